@@ -1,0 +1,1 @@
+"""Product and peer side by side. Run `python -m benchmarks --help`."""

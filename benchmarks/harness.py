@@ -1,0 +1,46 @@
+"""What every benchmark shares: data sets, timing and tables."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+T = TypeVar("T")
+
+
+def load(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
+    if name == "sms":
+        with np.load(folder / "sms-embeddings.npz") as arrays:
+            return arrays["X"].astype(float), arrays["y"]
+    frame = pd.read_csv(folder / f"{name}.csv", float_precision="round_trip")
+    return frame.drop(columns="label").to_numpy(float), frame["label"].to_numpy()
+
+
+def timed(work: Callable[[], T], repeats: int = 3, patience: float = 2.0) -> tuple[float, T]:
+    """The fastest of a few runs, in seconds, and the result. Slow work runs once."""
+    seconds: list[float] = []
+    while True:
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+        if len(seconds) == repeats or sum(seconds) > patience:
+            return min(seconds), result
+
+
+def geometric_mean(ratios: Iterable[float]) -> float:
+    return statistics.geometric_mean(ratios)
+
+
+def print_row(cells: Sequence[Any]) -> None:
+    print("|", " | ".join(f"{c:.3g}" if isinstance(c, float) else str(c) for c in cells), "|")
+
+
+def print_header(title: str, names: Sequence[str]) -> None:
+    """Start a Markdown table."""
+    print(f"\n{title}\n")
+    print_row(names)
+    print_row(["---"] * len(names))

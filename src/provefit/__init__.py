@@ -1,0 +1,1 @@
+"""Small classifiers with a verifiable bound on their true error."""

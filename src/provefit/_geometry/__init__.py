@@ -1,0 +1,1 @@
+"""Distances and kernels, in arithmetic that gives the same bits on every machine."""

@@ -1,0 +1,68 @@
+"""The one decorator for compiled kernels."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_SHARED_KERNELS = Path(__file__).parent / "_geometry"
+
+
+def kernel(function: F) -> F:
+    """Compile `function` on first use, without the GIL, and cache it where that is possible.
+
+    A kernel may call kernels of its own folder and of `_geometry`, and read constants of the
+    files that hold those kernels.
+    """
+    # Numba watches only a function's own file, so a caller could keep an outdated callee.
+    # It names cache files after the function, so a salted name retires them.
+    function.__qualname__ += "_" + _salt(Path(function.__code__.co_filename).parent)
+    try:
+        return cast(F, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
+    except RuntimeError:  # no folder is writable
+        return cast(F, numba.njit(function, nogil=True, error_model="numpy"))
+
+
+@cache
+def _salt(folder: Path) -> str:
+    paths = sorted({*folder.glob("*.py"), *_SHARED_KERNELS.glob("*.py"), Path(__file__)})
+    sources = (path.read_bytes() for path in paths)
+    return hashlib.sha256(b"".join(s for s in sources if b"@kernel" in s)).hexdigest()[:12]
+
+
+class _Compiler(event.Listener):
+    """Times the compilation of `@kernel` functions, and announces it."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.announce: Callable[[], None] | None = None
+        self._depth = 0
+        self._started = 0.0
+
+    def on_start(self, _: event.Event) -> None:
+        if self._depth == 0:
+            self._started = time.monotonic()
+            if self.announce:
+                self.announce()
+        self._depth += 1
+
+    def on_end(self, _: event.Event) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self.seconds += time.monotonic() - self._started
+
+
+compiler = _Compiler()
+event.register("numba:compile", compiler)
+
+
+def clock() -> float:
+    """Seconds on a clock that stands still during compilation, so time limits go to search."""
+    return time.monotonic() - compiler.seconds

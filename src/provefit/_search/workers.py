@@ -1,0 +1,98 @@
+"""Where the slices of a search run: on threads here, or on a Dask cluster."""
+
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import Any, Protocol, TypeAlias
+
+from provefit._record import Record
+
+Pending: TypeAlias = Callable[[], Any]
+Submit: TypeAlias = Callable[..., Pending]
+
+
+class Pace(Record, frozen=True):
+    """How many slices are under way at once, and the work in each.
+
+    The order of a search depends on its pace alone, not on how many threads run it.
+    """
+
+    window: int = 16
+    slice_work: int = 8_000_000
+
+
+class Workers(Protocol):
+    @property
+    def pace(self) -> Pace: ...
+
+    def holding(self, problem: Any) -> AbstractContextManager[Submit]:
+        """Give the workers `problem`; the result starts `problem.advance(*arguments)`."""
+
+
+class Threads:
+    def __init__(self, count: int, pace: Pace | None = None) -> None:
+        self.count = count
+        self.pace = pace or Pace()
+
+    @contextmanager
+    def holding(self, problem: Any) -> Iterator[Submit]:
+        if self.count == 1:
+            yield lambda *arguments: partial(problem.advance, *arguments)
+            return
+        pool = ThreadPoolExecutor(self.count, thread_name_prefix="provefit")
+        try:
+            yield lambda *arguments: pool.submit(problem.advance, *arguments).result
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+class Cluster:
+    """A Dask client's workers. Slices are pure, so those of a lost worker are simply rerun."""
+
+    def __init__(self, client: Any) -> None:
+        self.client = client
+        threads = sum(client.nthreads().values())
+        # Long slices hide the scheduler's latency and still let a stop take effect in time.
+        self.pace = Pace(window=max(3 * threads, 4), slice_work=100_000_000)
+
+    @contextmanager
+    def holding(self, problem: Any) -> Iterator[Submit]:
+        # A task, unlike scattered data, can be recomputed when its only holder dies.
+        held = self.client.submit(_unbox, _Box(problem), key=f"provefit-data-{uuid.uuid4().hex}")
+
+        def submit(*arguments: Any) -> Pending:
+            return self.client.submit(_advance, held, _Box(arguments), pure=False).result
+
+        try:
+            yield submit
+        finally:
+            held.cancel()
+
+
+class _Box:
+    """Keeps Dask from taking tuples and dataclasses apart in search of tasks."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+def _unbox(box: _Box) -> Any:
+    return box.content
+
+
+def _advance(problem: Any, arguments: _Box) -> Any:
+    return problem.advance(*arguments.content)
+
+
+def available_workers(threads: int) -> Workers:
+    """The active Dask client if there is one, and otherwise threads."""
+    distributed = sys.modules.get("distributed")
+    if distributed is not None:
+        try:
+            return Cluster(distributed.default_client())
+        except ValueError:  # no client is open
+            pass
+    return Threads(threads)
