@@ -1,0 +1,71 @@
+"""Bounds on true error, and the counts they rest on, as pure functions.
+
+Logarithms are natural. Counts and confidence levels are passed as logarithms, so that nothing
+overflows, and results are rounded to the safe side.
+
+The functions named ``*_upper`` are confidence bounds on true error. The penalties and risk terms
+are those published by Cannon, Ettinger, Hush and Scovel (JMLR 2, 2002), "the paper", and by Nowak
+(*Applications of VC Bound*, Connexions m16262), "the lecture"; they serve selection and study.
+"""
+
+from provefit.bounds._binomial import binomial_upper
+from provefit.bounds._counts import (
+    log_growth_halfspaces,
+    log_growth_sauer,
+    log_growth_stumps,
+    log_growth_trees,
+    log_shatter_pairs,
+    log_shatter_spheres,
+)
+from provefit.bounds._descriptions import compression_upper, dyadic_upper, per_class_upper
+from provefit.bounds._hypergeometric import (
+    hypergeometric_tail_inverse,
+    hypergeometric_upper,
+    log_hypergeometric_tail,
+)
+from provefit.bounds._lecture import (
+    dyadic_excess_risk,
+    dyadic_penalty,
+    linear_excess_risk,
+    srm_excess_risk,
+    srm_tree_excess_risk,
+    tree_excess_risk,
+    tree_penalty,
+    tree_vc_dimension,
+    vc_penalty,
+)
+from provefit.bounds._paper import (
+    deviation_probability,
+    estimation_error,
+    srm_penalty,
+    uniform_deviation,
+)
+
+__all__ = [
+    "binomial_upper",
+    "compression_upper",
+    "deviation_probability",
+    "dyadic_excess_risk",
+    "dyadic_penalty",
+    "dyadic_upper",
+    "estimation_error",
+    "hypergeometric_tail_inverse",
+    "hypergeometric_upper",
+    "linear_excess_risk",
+    "log_growth_halfspaces",
+    "log_growth_sauer",
+    "log_growth_stumps",
+    "log_growth_trees",
+    "log_hypergeometric_tail",
+    "log_shatter_pairs",
+    "log_shatter_spheres",
+    "per_class_upper",
+    "srm_excess_risk",
+    "srm_penalty",
+    "srm_tree_excess_risk",
+    "tree_excess_risk",
+    "tree_penalty",
+    "tree_vc_dimension",
+    "uniform_deviation",
+    "vc_penalty",
+]
