@@ -1,0 +1,132 @@
+"""The classes that may be searched on scored rows, and what it costs to name a member.
+
+`price` lists the choices that single out a hypothesis, each as the log of its number of options.
+Over all members of a class, the products of those numbers have reciprocals that sum to at most 1.
+"""
+
+import math
+from typing import Literal, NamedTuple, TypeAlias
+
+from provefit import bounds
+from provefit._certificate.price import Price
+from provefit._record import Record
+from provefit._rules.linear import Linear
+from provefit._rules.pairs import Planes
+from provefit._rules.spheres import Spheres
+from provefit._rules.steps import Matrix, Vector
+from provefit._rules.trees import DyadicTree, Tree
+
+
+class Shape(NamedTuple):
+    """The problem's dimensions. `rows` counts the units that are not design units."""
+
+    rows: int
+    features: int
+    classes: int
+
+
+class SphereClass(Record, frozen=True, tag="spheres"):
+    """At most `max_size` spheres: a union for two classes, an ordered list for more.
+
+    Centres that are not searched come from a pool of at most `max_size` points.
+    """
+
+    max_size: int
+    centres: Literal["search", "design", "given"] = "search"
+    radii: Literal["own", "shared", "given"] = "own"
+    inside: int | None = None
+    given_centres: Matrix = ()
+    given_radii: Vector = ()
+
+    def price(self, rule: Spheres, shape: Shape) -> Price:
+        q, log_rows, union = rule.size, math.log(shape.rows), shape.classes == 2
+        pool = shape.rows if self.centres == "search" else self.max_size
+        free_labels = int(self.inside is None) if union else q + 1
+        choices = {
+            "size": math.log(self.max_size + 1),
+            "labels": free_labels * math.log(shape.classes),
+        }
+        description = {"centres": _log_choose(pool, q) if union else q * math.log(pool)}
+        if self.centres == "given" and q:
+            # A given centre that equals a row may have been chosen by looking at the rows.
+            t = sum(sphere.row is not None for sphere in rule.spheres)
+            which = math.log(q) + _log_choose(q, t) + t * log_rows if t else 0.0
+            choices["given centres that are rows"] = math.log(2) + which
+        if self.radii == "own":
+            description["radii"] = q * log_rows
+        elif self.radii == "shared" and q:
+            description["radii"] = math.log(q) + log_rows  # one centre, and its border row
+        if not union or self.centres != "search":
+            return Price(choices, description)
+        log_shatter = bounds.log_shatter_spheres(2 * shape.rows, q, radii=self.radii)
+        return Price(choices, description, log_shatter=log_shatter)
+
+
+class PairClass(Record, frozen=True, tag="pairs"):
+    """At most one plane for two classes; an ordered list, one fewer than the classes, for more."""
+
+    def price(self, rule: Planes, shape: Shape) -> Price:
+        s, n = rule.size, shape.rows
+        # Swapping a pair's ends swaps the sides, so one plane between two classes needs no label.
+        published = (s, shape.classes) == (1, 2)
+        log_classes = math.log(shape.classes)
+        return Price(
+            {"size": log_classes, "labels": 0.0 if published else (s + 1) * log_classes},
+            {"pairs": s * math.log(n * max(n - 1, 1)), "thresholds": s * math.log(n)},
+            log_shatter=bounds.log_shatter_pairs(2 * n) if published else None,
+        )
+
+
+class LinearClass(Record, frozen=True, tag="linear"):
+    """All hyperplanes on the polynomial terms of one of `degrees`."""
+
+    degrees: tuple[int, ...]
+
+    def price(self, rule: Linear, shape: Shape) -> Price:
+        def log_growth(points: int) -> float:
+            # The winner among several scores follows from the sign of each difference of two.
+            differences = math.comb(shape.classes, 2)
+            return differences * bounds.log_growth_halfspaces(points, shape.features)
+
+        return Price({"degree": math.log(len(self.degrees))}, {}, log_growth)
+
+
+class TreeClass(Record, frozen=True, tag="tree"):
+    max_leaves: int
+    max_depth: int | None = None
+
+    def price(self, rule: Tree, shape: Shape) -> Price:
+        s, k = rule.size - 1, shape.classes
+        description = {
+            "shape": math.log(math.comb(2 * s, s) // (s + 1)),
+            "columns": s * math.log(shape.features),
+            "thresholds": s * math.log(shape.rows),
+            # The first two sibling leaves differ, which leaves the second one option fewer.
+            "labels": s * math.log(k) + math.log(k - 1 if s else k),
+        }
+        return Price({"size": math.log(self.max_leaves)}, description)
+
+
+class DyadicClass(Record, frozen=True, tag="dyadic"):
+    """`box` holds the lowest and the highest corner if the user gave them."""
+
+    max_leaves: int
+    max_depth: int | None = None
+    axes: Literal["cyclic", "free"] = "cyclic"
+    box: tuple[Vector, Vector] | None = None
+
+    def price(self, rule: DyadicTree, shape: Shape) -> Price:
+        # A bit for each node is a prefix code for shapes of every size.
+        description = {
+            "shape": (2 * rule.size - 1) * math.log(2),
+            "columns": (rule.size - 1) * math.log(shape.features) if self.axes == "free" else 0.0,
+            "labels": rule.size * math.log(shape.classes),
+        }
+        return Price({}, description)
+
+
+HypothesisClass: TypeAlias = SphereClass | PairClass | LinearClass | TreeClass | DyadicClass
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.log(math.comb(n, k))

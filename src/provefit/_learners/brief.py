@@ -1,0 +1,80 @@
+"""All that a learner on design rows is told, and what it hands back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from provefit._arrays import Ints
+from provefit._rules.features import Features
+from provefit._rules.rule import Rule
+from provefit._tables.table import Table
+
+
+class Design(NamedTuple):
+    """Design rows in the order drawn, so that a smaller design is a prefix of a larger one.
+
+    `positions` are their places in the whole table, and `groups` is None without groups.
+    """
+
+    table: Table
+    labels: Ints
+    positions: Ints
+    groups: Ints | None
+
+
+class DesignSource:
+    """Hands out design rows. Whatever was once handed out is never scored.
+
+    A unit is a row, or a group of rows where there are groups.
+    """
+
+    def __init__(self, n_units: int, first: Callable[[int], Design]) -> None:
+        self.n_units = n_units
+        self.taken = 0
+        self._first = first
+
+    def take(self, n_units: int) -> Design:
+        """The first `n_units` units of the draw; at least one is given and one is left."""
+        n_units = max(min(n_units, self.n_units - 1), 1)
+        self.taken = max(self.taken, n_units)
+        return self._first(n_units)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """The user's settings and the schema. Nothing here depends on a scored row.
+
+    Attributes
+    ----------
+    families : any of "spheres", "linear" and "tree".
+    max_size : the most spheres, leaves, prototypes or polynomial terms.
+    one_weight_per_column : whether a plain linear model may exceed `max_size`.
+    features : learns, from design rows, the features that every proposal starts from.
+    design_size : the number of units to take, or None to let the learner choose.
+    class_weights : the weight of an error in each class, given the design labels; or None.
+    inside : the class that two-class spheres must contain, if the user said so.
+    prototypes : whether linear models may use features other than polynomial terms.
+    min_sensitivity : the share of class `positive` that the user wants certified as found.
+    """
+
+    families: tuple[str, ...]
+    n_classes: int
+    max_size: int
+    one_weight_per_column: bool
+    features: Callable[[Design], Features]
+    delta: float
+    seed: int
+    design_size: int | None = None
+    class_weights: Callable[[Ints], tuple[float, ...]] | None = None
+    inside: int | None = None
+    max_depth: int | None = None
+    prototypes: bool = True
+    min_sensitivity: float | None = None
+    positive: int = 1
+
+
+class Proposal(NamedTuple):
+    """A rule learned on design rows. Its share of delta is its part of all the weights."""
+
+    rule: Rule
+    weight: int

@@ -1,0 +1,1 @@
+"""A fitted model as one record, and that record as a file."""

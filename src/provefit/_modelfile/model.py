@@ -1,0 +1,127 @@
+"""Everything that is known about a fitted model. The fields are the file's top-level keys."""
+
+from typing import Any, Literal
+
+from provefit._certificate.certificate import Certificate
+from provefit._certificate.plan import Claim, Plan, Route
+from provefit._record import Record, require
+from provefit._rules.rule import Rule
+from provefit._search.budget import Trace
+from provefit._tables import ReadOptions
+from provefit._tables.table import Column, Label
+
+
+class WeightedSearch(Record, frozen=True):
+    """What a search under class weights minimised: the sum of each error's class cost."""
+
+    costs: tuple[int, ...]
+    total: int
+    lower_bound: int
+
+
+class Search(Record, frozen=True):
+    """How close the model is to the best of its class.
+
+    Attributes
+    ----------
+    errors : int
+        The model's errors on the rows searched.
+    lower_bound : int
+        No member of the class makes fewer errors there.
+    rows : int
+        The number of rows searched.
+    on : {"all", "rest", "design"}
+        They were all rows, the rows that are not design rows, or the design rows.
+    among : str
+        The class, in words.
+    weighted : object or None
+        Under `class_weight`: `costs` per class, and their `total` and `lower_bound`.
+    """
+
+    errors: int
+    lower_bound: int
+    rows: int
+    on: Route
+    among: str
+    weighted: WeightedSearch | None = None
+
+    @property
+    def gap(self) -> int:
+        return self.errors - self.lower_bound
+
+    @property
+    def optimal(self) -> bool:
+        return self.gap == 0
+
+
+class FrontierRow(Record, frozen=True):
+    """One of the models on offer. The bounds of all rows hold at once."""
+
+    family: Literal["spheres", "pairs", "linear", "tree", "dyadic"]
+    size: int
+    route: Route
+    errors: int
+    scored: int
+    gap: int
+    bound: float
+    class_bounds: tuple[float, ...]
+
+
+class Goal(Record, frozen=True):
+    """The class code that counts as positive, and the sensitivity asked for, if any."""
+
+    positive: int
+    min_sensitivity: float | None = None
+
+
+class Run(Record, frozen=True):
+    """What a replay needs: the estimator with its settings, the versions, and the work done."""
+
+    estimator: str
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    trace: Trace
+
+
+class Schema(Record, frozen=True):
+    """The declared form of the data.
+
+    `label_type` is the NumPy type of the user's labels. `reading` says how a file was parsed.
+    `precomputed` marks a matrix against the training rows, to which two columns were added:
+    k(x, x) and the row's position. `diagonal` is k(x, x) if all training rows agreed on it.
+    """
+
+    columns: tuple[Column, ...]
+    named: bool
+    classes: tuple[Label, ...]
+    label_type: str
+    left_out: dict[str, str]
+    reading: ReadOptions | None = None
+    precomputed: bool = False
+    diagonal: float | None = None
+
+
+class Model(Record, frozen=True):
+    """`frontier[row]` is the model itself, and `notices` are remarks for whoever reads it."""
+
+    certificate: Certificate
+    search: Search
+    schema: Schema
+    rule: Rule
+    plan: Plan
+    claim: Claim
+    frontier: tuple[FrontierRow, ...]
+    row: int
+    goal: Goal
+    notices: tuple[str, ...]
+    run: Run
+
+    def __post_init__(self) -> None:
+        classes = self.schema.classes
+        require(len(set(classes)) == len(classes) > 1, "the classes must be two or more")
+        self.rule.check(self.schema.columns, len(classes))
+        counts = {len(self.certificate.per_class), *(len(r.class_bounds) for r in self.frontier)}
+        require(counts == {len(classes)}, "each class needs one bound")
+        require(0 <= self.claim.option < len(self.plan), "the claim names no option of the plan")
+        require(0 <= self.row < len(self.frontier), "the frontier has no such row")
+        require(0 <= self.goal.positive < len(classes), "the positive class does not exist")

@@ -1,0 +1,1 @@
+"""Classifiers as frozen data: what a model file stores and what predicts."""

@@ -1,0 +1,38 @@
+"""What a hypothesis says about rows."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._arrays import Floats, Ints
+from provefit._record import require
+
+NO_PART = -1
+
+
+class Decision(NamedTuple):
+    """For each row: its class code, the part that decided, and how far it is from a border."""
+
+    labels: Ints
+    parts: Ints
+    margins: Floats
+
+
+def first_match(depths: Floats, labels: Sequence[int], default: int) -> Decision:
+    """Decide by an ordered list of regions; `depths[i]` is at least 0 inside region i."""
+    n_rows = depths.shape[1]
+    if not labels:
+        return Decision(np.full(n_rows, default), np.full(n_rows, NO_PART), np.ones(n_rows))
+    # Where all regions agree their order is immaterial, and the deepest explains a row best.
+    nearest = depths.argmax(axis=0)
+    first = nearest if len(set(labels)) == 1 else (depths >= 0).argmax(axis=0)
+    rows = np.arange(n_rows)
+    inside = depths[nearest, rows] >= 0
+    parts = np.where(inside, first, NO_PART)
+    margins = np.abs(depths[np.where(inside, first, nearest), rows])
+    return Decision(np.array([*labels, default])[parts], parts, margins)
+
+
+def require_labels(labels: Iterable[int], n_classes: int) -> None:
+    require(all(0 <= label < n_classes for label in labels), "the rule names no such class")

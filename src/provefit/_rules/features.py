@@ -1,0 +1,63 @@
+"""The way from a table to the space in which a hypothesis decides."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from provefit._arrays import Floats
+from provefit._errors import InputError
+from provefit._record import Record, require
+from provefit._rules.inputs import Input, Number
+from provefit._rules.steps import Step
+from provefit._tables.table import Column, Table
+
+# Sums of squares of numbers up to this size stay finite.
+_LARGEST = 1e150
+
+
+class Features(Record, frozen=True):
+    """`inputs` give a row in the user's units; `steps` then transform it, in order."""
+
+    inputs: tuple[Input, ...]
+    steps: tuple[Step, ...] = ()
+
+    def __call__(self, table: Table) -> Floats:
+        return self.transform(self.encode(table))
+
+    def then(self, *steps: Step) -> "Features":
+        return Features(self.inputs, self.steps + steps)
+
+    def encode(self, table: Table) -> Floats:
+        plain = [item.column if isinstance(item, Number) else None for item in self.inputs]
+        if plain == list(range(len(table.columns))) and not np.isnan(table.values).any():
+            return table.values
+        return np.column_stack([item.values(table) for item in self.inputs])
+
+    def transform(self, encoded: Floats) -> Floats:
+        X = encoded
+        for step in self.steps:
+            with np.errstate(over="ignore", invalid="ignore"):
+                X = step.apply(moderate(X))
+        return np.ascontiguousarray(moderate(X) if self.steps else X)
+
+    def input_names(self, columns: Sequence[Column]) -> list[str]:
+        return [name for item in self.inputs for name in item.names(columns)]
+
+    def names(self, columns: Sequence[Column]) -> list[str]:
+        names = self.input_names(columns)
+        for step in self.steps:
+            require(names, "a step has no features to work on")
+            names = step.names(names)
+        require(names, "the rule has no features")
+        return names
+
+
+def moderate(X: Floats) -> Floats:
+    """Refuse values whose squares or products could overflow."""
+    if X.size and not max(X.max(), -X.min()) <= _LARGEST:
+        row, feature = np.argwhere(~(np.abs(X) <= _LARGEST))[0]
+        raise InputError(
+            f"feature {feature + 1} has the value {X[row, feature]:.3g}, too large for distances "
+            f"and products (the limit is {_LARGEST:g}); rescale the column or use a tree"
+        )
+    return X

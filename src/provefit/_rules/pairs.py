@@ -1,0 +1,56 @@
+"""Hyperplanes at right angles to the line between two rows."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from provefit._arrays import Floats
+from provefit._geometry.kernels import Kernel
+from provefit._record import Record, require
+from provefit._rules.decision import Decision, first_match, require_labels
+from provefit._rules.features import Features, moderate
+from provefit._rules.steps import Vector
+
+
+class Plane(Record, frozen=True):
+    """Holds the x with k(head, x) - k(tail, x) >= threshold. Both ends are in the user's units.
+
+    `rows` are the positions of the training rows that gave the head, the tail and the threshold.
+    """
+
+    head: Vector
+    tail: Vector
+    threshold: float
+    label: int
+    rows: tuple[int, int, int]
+
+
+class Planes(Record, frozen=True, tag="pairs"):
+    """The first plane that holds a row labels it; other rows get `default`."""
+
+    family: ClassVar[str] = "pairs"
+
+    kernel: Kernel
+    planes: tuple[Plane, ...]
+    default: int
+
+    @property
+    def size(self) -> int:
+        return len(self.planes)
+
+    @property
+    def rows(self) -> set[int | None]:
+        return {row for plane in self.planes for row in plane.rows}
+
+    def decide(self, X: Floats, features: Features) -> Decision:
+        depths = np.empty((len(self.planes), len(X)))
+        for i, plane in enumerate(self.planes):
+            ends = features.transform(np.array([plane.head, plane.tail]))
+            head, tail = self.kernel.gram(ends, moderate(X))
+            depths[i] = (head - tail) - plane.threshold
+        return first_match(depths, [plane.label for plane in self.planes], self.default)
+
+    def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
+        require_labels([self.default, *(plane.label for plane in self.planes)], n_classes)
+        lengths = {len(end) for plane in self.planes for end in (plane.head, plane.tail)}
+        require(lengths <= {n_inputs}, "a plane's end has a wrong length")

@@ -1,0 +1,86 @@
+"""Trees of thresholds on single features."""
+
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from provefit._arrays import Floats
+from provefit._record import Record, require
+from provefit._rules.decision import Decision, require_labels
+from provefit._rules.features import Features
+from provefit._rules.steps import Vector
+
+
+class Leaf(Record, frozen=True, tag="leaf"):
+    label: int
+
+
+class Fork(Record, frozen=True, tag="fork"):
+    """A row with `feature <= threshold` goes to the next node, any other to node `right`.
+
+    `row` is the position of the training row that gave the threshold, if one did.
+    """
+
+    feature: int
+    threshold: float
+    right: int
+    row: int | None = None
+
+
+Node: TypeAlias = Leaf | Fork
+
+
+class Tree(Record, frozen=True, tag="tree"):
+    """Nodes in preorder, so that a deep tree is no deeply nested file."""
+
+    family: ClassVar[str] = "tree"
+
+    nodes: tuple[Node, ...]
+
+    def __post_init__(self) -> None:
+        due = [0]
+        for position, node in enumerate(self.nodes):
+            require(due and due.pop() == position, "the nodes do not form a tree")
+            if isinstance(node, Fork):
+                due += [node.right, position + 1]
+        require(not due, "the nodes do not form a tree")
+
+    @property
+    def size(self) -> int:
+        """The number of leaves."""
+        return (len(self.nodes) + 1) // 2
+
+    @property
+    def rows(self) -> set[int | None]:
+        return {node.row for node in self.nodes if isinstance(node, Fork)}
+
+    def decide(self, X: Floats, features: Features) -> Decision:
+        """Parts count the leaves from the left; a margin is to the nearest threshold passed."""
+        labels, parts = np.zeros((2, len(X)), dtype=np.int64)
+        margins = np.full(len(X), np.inf if self.size > 1 else 1.0)
+        waiting, n_leaves = [np.arange(len(X))], 0
+        for node in self.nodes:
+            rows = waiting.pop()
+            if isinstance(node, Leaf):
+                labels[rows], parts[rows] = node.label, n_leaves
+                n_leaves += 1
+                continue
+            with np.errstate(over="ignore"):
+                excess = X[rows, node.feature] - node.threshold
+            margins[rows] = np.minimum(margins[rows], np.abs(excess))
+            waiting += [rows[excess > 0], rows[excess <= 0]]
+        return Decision(labels, parts, margins)
+
+    def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
+        require_labels((node.label for node in self.nodes if isinstance(node, Leaf)), n_classes)
+        used = (node.feature for node in self.nodes if isinstance(node, Fork))
+        require(all(0 <= j < n_features for j in used), "a split names no such feature")
+
+
+class DyadicTree(Tree, frozen=True, tag="dyadic"):
+    """A tree whose every split halves its cell of the box from `low` to `high`."""
+
+    family: ClassVar[str] = "dyadic"
+
+    low: Vector
+    high: Vector
