@@ -1,0 +1,8 @@
+"""Searches for unions and ordered lists of balls; docs/search-spheres.md has the arguments."""
+
+from provefit._search.spheres.fixed import search_radii
+from provefit._search.spheres.lists import search_list
+from provefit._search.spheres.scene import Ball, BallList
+from provefit._search.spheres.union import search_union
+
+__all__ = ["Ball", "BallList", "search_list", "search_radii", "search_union"]

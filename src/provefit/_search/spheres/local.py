@@ -1,0 +1,163 @@
+"""Greedy and local search for a union, over the chains at hand."""
+
+import numpy as np
+
+from provefit._arrays import Bools, Ints
+from provefit._jit import kernel
+from provefit._search.budget import Budget
+from provefit._search.spheres.chains import Chains, Pick, Picks, Rows
+from provefit._search.spheres.ladder import Ladder
+from provefit._search.spheres.scene import CALL_WORK, empty_errors
+
+_LAZY_BATCH = 16
+
+
+class Draft:
+    """A union being edited. `gains` is what covering each row would still gain."""
+
+    def __init__(self, chains: Chains, weights: Ints, picks: Picks = ()) -> None:
+        self.chains, self.weights = chains, weights
+        self.picks: list[Pick] = []
+        self.gains = weights.copy()
+        self.errors = empty_errors(weights)
+        self._depths = np.zeros(len(weights), np.int32)
+        self._unpaid = CALL_WORK + 3.0 * len(weights)
+        for pick in picks:
+            self.add(pick)
+
+    def add(self, pick: Pick) -> None:
+        self.picks.append(pick)
+        self._shift(pick, 1)
+
+    def remove(self, pick: Pick) -> None:
+        self.picks.remove(pick)
+        self._shift(pick, -1)
+
+    def pay(self, budget: Budget, work: float = 0.0) -> bool:
+        """Spend `work` and that of the edits so far."""
+        work, self._unpaid = work + self._unpaid, 0.0
+        return budget.spend(work + CALL_WORK, self.errors)
+
+    def scan(self, which: Ints, gains: Ints, stops: Ints, budget: Budget) -> bool:
+        """Fill in the best further ball of each of these chains; say whether to go on."""
+        c = self.chains
+        for block, work in c.blocks(which):
+            _best_prefixes(
+                c.rows, c.closes, c.starts, c.stops, c.rigid, self.gains, block, gains, stops
+            )
+            if not self.pay(budget, work):
+                return False
+        return True
+
+    def extend(self, budget: Budget) -> bool:
+        """Add the best ball, if any gains; say whether to go on."""
+        gains, stops = np.zeros((2, len(self.chains)), np.int64)
+        going = self.scan(np.arange(len(gains)), gains, stops, budget)
+        if gains.any():
+            self.add(Pick(best := int(gains.argmax()), int(stops[best])))
+        return going
+
+    def record(self, ladder: Ladder[Picks]) -> None:
+        """Drop the idle balls and offer what is left."""
+        while self._drop_idle():
+            pass
+        ladder.offer(tuple(self.picks), len(self.picks), self.errors)
+
+    def _drop_idle(self) -> bool:
+        count = len(self.picks)
+        # A ball inside another is idle; going from small to large leaves one ball per centre.
+        for pick in sorted(self.picks):
+            errors = self.errors
+            self.remove(pick)
+            if self.errors > errors:
+                self.add(pick)
+        return len(self.picks) < count
+
+    def _shift(self, pick: Pick, change: int) -> None:
+        members = self.chains.members(pick)
+        self.errors += _shift(members, change, self.weights, self._depths, self.gains)
+        self._unpaid += CALL_WORK / 8 + 2 * len(members)
+
+
+def grow(chains: Chains, weights: Ints, ladder: Ladder[Picks], budget: Budget) -> None:
+    """Greedy for every size. Its first ball is the best single one if the budget lasts."""
+    draft = Draft(chains, weights)
+    gains, stops = np.zeros((2, len(chains)), np.int64)
+    going = draft.scan(np.arange(len(chains)), gains, stops, budget)
+    while gains.any():
+        draft.add(Pick(best := int(gains.argmax()), int(stops[best])))
+        if draft.errors < ladder[len(draft.picks)].errors:
+            draft.record(ladder)
+        if not going or len(draft.picks) == ladder.max_size:
+            return
+        going = _rescan_leaders(draft, gains, stops, budget)
+
+
+def _rescan_leaders(draft: Draft, gains: Ints, stops: Ints, budget: Budget) -> bool:
+    """Gains seldom rise, so rescan by old gain until no old gain beats a fresh one."""
+    order = np.argsort(-gains, kind="stable")
+    old = gains[order]
+    gains[:] = 0
+    done, going = 0, True
+    while going and done < len(order) and gains.max() < max(old[done], 1):
+        batch = order[done : 2 * done + _LAZY_BATCH]
+        going = draft.scan(batch, gains, stops, budget)
+        done += len(batch)
+    if going:
+        gains[order[done:]] = np.minimum(old[done:], max(gains.max() - 1, 0))
+    return going
+
+
+def descend(draft: Draft, size: int, budget: Budget) -> bool:
+    """Fill up to `size`, then swap each ball for the best one until none changes the errors."""
+    going, fruitless = True, 0
+    while going and fruitless <= len(draft.picks) - (len(draft.picks) == size):
+        errors, count = draft.errors, len(draft.picks)
+        if count < size and fruitless == 0:
+            going = draft.extend(budget)
+        else:
+            draft.remove(oldest := draft.picks[0])
+            going = draft.extend(budget)
+            if draft.errors > errors:  # the scan was cut short
+                if len(draft.picks) == count:
+                    draft.remove(draft.picks[-1])
+                draft.add(oldest)
+        fruitless = 0 if draft.errors < errors else fruitless + 1
+    return going
+
+
+def polish(chains: Chains, weights: Ints, ladder: Ladder[Picks], size: int, budget: Budget) -> bool:
+    """Descend from the best union of this size; say whether to go on."""
+    draft = Draft(chains, weights, ladder[size].solution)
+    going = descend(draft, size, budget)
+    draft.record(ladder)
+    return going
+
+
+@kernel
+def _shift(members: Rows, change: int, weights: Ints, depths: Rows, gains: Ints) -> int:
+    """Add or remove a ball; return the change in errors."""
+    errors = 0
+    for row in members:
+        depths[row] += change
+        gain = weights[row] if depths[row] == 0 else 0
+        errors += gain - gains[row]
+        gains[row] = gain
+    return errors
+
+
+@kernel
+def _best_prefixes(
+    rows: Rows, closes: Bools, starts: Ints, stops: Ints, rigid: bool, weights: Ints, which: Ints,
+    gains: Ints, ends: Ints,
+) -> None:  # fmt: skip
+    for c in which:
+        members, closing = rows[starts[c] : stops[c]], closes[starts[c] : stops[c]]
+        gain = best = length = 0
+        for j in range(len(members)):
+            gain += weights[np.uint32(members[j])]
+            if gain > best and closing[j] and not rigid:
+                best, length = gain, j + 1
+        if rigid and gain > 0:
+            best, length = gain, len(members)
+        gains[c], ends[c] = best, starts[c] + length

@@ -1,0 +1,107 @@
+"""What a sphere search is given, what it returns, and what its distances cost."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._arrays import Bools, Floats, Ints
+from provefit._geometry.kernels import CallableKernel, PrecomputedKernel
+from provefit._geometry.metrics import (
+    CallableDistance,
+    Cosine,
+    KernelDistance,
+    Metric,
+    PrecomputedDistance,
+)
+
+SLICE_WORK = 16_000_000
+CALL_WORK = 20_000  # the Python around one small step
+SORT_WORK = 20  # per row
+_CALLBACK_WORK = 3_000
+
+
+class Ball(NamedTuple):
+    """A closed ball. A fitted radius is, bit for bit, a distance to the row `border`."""
+
+    centre: int
+    border: int | None
+    radius: float
+
+
+class BallList(NamedTuple):
+    """The first ball that holds a point gives its label; `default` is for the points in none."""
+
+    balls: tuple[Ball, ...]
+    labels: tuple[int, ...]
+    default: int
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Candidate centres and rows. `radii`, if given, has one radius for each centre."""
+
+    metric: Metric
+    centres: Floats
+    rows: Floats
+    radii: Floats | None = None
+
+    @classmethod
+    def of(
+        cls, metric: Metric, centres: Floats, rows: Floats, radii: str | float | Floats
+    ) -> "Scene":
+        given = None if isinstance(radii, str) else np.full(len(centres), radii, np.float64)
+        return cls(metric, centres, np.ascontiguousarray(rows, np.float64), given)
+
+    def distances(self, which: Ints) -> Floats:
+        return self.metric.distances(self.centres[which], self.rows)
+
+    def work(self, n_centres: int) -> float:
+        """The work of one call to `distances`."""
+        per_call, per_centre = self._work_per_row()
+        return CALL_WORK + len(self.rows) * (per_call + n_centres * per_centre)
+
+    def block(self, further_work_per_row: float) -> int:
+        """How many centres to take at once: a slice's worth, yet enough to repay the call."""
+        per_call, per_centre = self._work_per_row()
+        allowance = max(SLICE_WORK / max(len(self.rows), 1), 2 * per_call)
+        return max(int(allowance / (per_centre + further_work_per_row)), 1)
+
+    def shuffled_centres(self) -> Ints:
+        """A fixed shuffle, so that a stopped search has seen a fair sample of a sorted file."""
+        golden = np.uint64(0x9E3779B97F4A7C15)
+        return np.argsort(np.arange(len(self.centres), dtype=np.uint64) * golden)
+
+    def _work_per_row(self) -> tuple[float, float]:
+        width = self.rows.shape[1]
+        match self.metric:
+            case PrecomputedDistance() | KernelDistance(kernel=PrecomputedKernel()):
+                return 5, 8
+            case CallableDistance():
+                return 0, _CALLBACK_WORK
+            case KernelDistance(kernel=CallableKernel(on_blocks=True)):
+                return 10 * _CALLBACK_WORK, 20 + 0.1 * width
+            case KernelDistance(kernel=CallableKernel()):
+                return 2 * _CALLBACK_WORK, _CALLBACK_WORK
+            case Cosine() | KernelDistance():
+                return 4 * width, 8 + 0.1 * width
+        return width, 2 + 0.1 * width
+
+
+def signed_weights(inside: Bools, costs: tuple[int, int]) -> Ints:
+    """What covering each row gains: the empty union's errors are the sum of the positive ones."""
+    return np.where(inside, costs[0], -costs[1]).astype(np.int64)
+
+
+def empty_errors(weights: Ints) -> int:
+    return int(weights[weights > 0].sum())
+
+
+def best_border(distances: Floats, weights: Ints) -> tuple[int, int]:
+    """The largest gain of any radius, and the nearest row that gives it as the border."""
+    order = np.argsort(distances)
+    ordered = distances[order]
+    ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], True))
+    gains = np.cumsum(weights[order])[ends]
+    best = gains.argmax()
+    return int(gains[best]), int(order[ends[best]])
