@@ -1,0 +1,103 @@
+"""The best tree known at each size, fed by optimal pruning."""
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._jit import kernel
+from provefit._search.budget import Budget
+from provefit._search.driver import Found
+from provefit._search.trees.floors import class_floor
+from provefit._search.trees.nodes import Data, Node, Split
+
+
+class Frontier:
+    """Entry k - 1 is about trees of at most k leaves. Among equals it holds the smallest."""
+
+    def __init__(self, data: Data, leaves: int, conflict_floor: int) -> None:
+        self.data = data
+        totals = data.totals(data.everyone)
+        self.trees: list[Node] = [int(totals.argmax())] * leaves
+        self.errors = np.full(leaves, class_floor(totals, 1))
+        self.floors = np.full(leaves, conflict_floor)
+        for size in range(1, min(leaves + 1, len(totals))):
+            self.raise_floor(size, class_floor(totals, size))
+
+    def __getitem__(self, leaves: int) -> Found[Node]:
+        at = min(leaves, len(self.trees)) - 1
+        return Found(self.trees[at], int(self.errors[at]), int(self.floors[at]))
+
+    def is_proved(self, leaves: int) -> bool:
+        return bool(self.errors[leaves - 1] == self.floors[leaves - 1])
+
+    def raise_floor(self, leaves: int, floor: int) -> None:
+        """A floor for some size holds for all smaller ones."""
+        np.maximum(self.floors[:leaves], floor, out=self.floors[:leaves])
+
+    def record(self, tree: Node, leaves: int, errors: int) -> None:
+        """Keep a tree whose leaves are labelled and whose errors are counted."""
+        if errors < self.errors[leaves - 1]:
+            beaten = np.count_nonzero(self.errors[leaves - 1 :] >= errors)
+            self.errors[leaves - 1 : leaves - 1 + beaten] = errors
+            self.trees[leaves - 1 : leaves - 1 + beaten] = [tree] * beaten
+
+    def offer(self, tree: Node, budget: Budget) -> None:
+        """Keep the best prunings of `tree`. Its leaves' labels are ignored and chosen here."""
+        pruner = _Pruner(self.data, len(self.trees))
+        errors, trees, _ = pruner.prune(tree, self.data.everyone)
+        for at in np.flatnonzero(errors < self.errors[: len(errors)]).tolist():
+            self.record(trees[at], at + 1, int(errors[at]))
+        budget.spend(pruner.work, int(self.errors[-1]))
+
+    def listed(self, max_leaves: int) -> list[Found[Node]]:
+        found = [self[leaves] for leaves in range(1, len(self.trees) + 1)]
+        return found + found[-1:] * (max_leaves - len(found))
+
+
+class _Pruner:
+    def __init__(self, data: Data, leaves: int) -> None:
+        self.data = data
+        self.leaves = leaves
+        self.work = 0
+
+    def prune(self, tree: Node, members: Ints) -> tuple[Ints, list[Node], Ints]:
+        """The errors and the best pruning for each size, and the class totals."""
+        self.work += 12_000 + 5 * len(members)
+        if not isinstance(tree, Split):
+            totals = self.data.totals(members)
+            return np.array([class_floor(totals, 1)]), [int(totals.argmax())], totals
+        left, right = self.data.divide(tree, members)
+        if tree.row is not None and not (len(left) and len(right)):
+            return self.prune(tree.left if len(left) else tree.right, members)
+        left_errors, left_trees, left_totals = self.prune(tree.left, left)
+        right_errors, right_trees, right_totals = self.prune(tree.right, right)
+        totals = left_totals + right_totals
+        majority = int(totals.argmax())
+        if not len(left):
+            left_trees[0] = majority
+        if not len(right):
+            right_trees[0] = majority
+
+        size = min(len(left_errors) + len(right_errors), self.leaves)
+        errors, shares = np.full(size, class_floor(totals, 1)), np.zeros(size, np.int64)
+        combine(left_errors, right_errors, errors, shares)
+        trees: list[Node] = [majority]
+        gains = (errors[1:] < errors[:-1]).tolist()
+        for at, (gain, share) in enumerate(zip(gains, shares[1:].tolist(), strict=True)):
+            if gain:
+                trees.append(Split(*tree[:3], left_trees[share], right_trees[at - share]))
+            else:
+                trees.append(trees[-1])
+        return errors, trees, totals
+
+
+@kernel
+def combine(left: Ints, right: Ints, errors: Ints, shares: Ints) -> None:
+    """Lower `errors` by every pair of subtrees. All are indexed by leaves less one.
+
+    `shares` receives the index of the left subtree wherever a pair wins.
+    """
+    for i in range(len(left)):
+        for j in range(min(len(right), len(errors) - i - 1)):
+            if left[i] + right[j] < errors[i + j + 1]:
+                errors[i + j + 1] = left[i] + right[j]
+                shares[i + j + 1] = i
