@@ -1,6 +1,6 @@
 """Parsed data, in the one form that fitting, prediction and verification share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -35,3 +35,11 @@ class Table:
 
     def take(self, rows: Ints | slice) -> "Table":
         return Table(self.columns, self.values[rows], self.levels, self.named)
+
+    def select(self, chosen: Sequence[int]) -> "Table":
+        """The columns at these positions, in this order."""
+        if list(chosen) == list(range(len(self.columns))):
+            return self
+        levels = {new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels}
+        columns = tuple(self.columns[j] for j in chosen)
+        return Table(columns, self.values.take(chosen, axis=1), levels, self.named)

@@ -1,0 +1,57 @@
+"""The digest that ties a model file to its data. docs/input.md specifies it; do not change it."""
+
+import hashlib
+
+import numpy as np
+
+from provefit._arrays import Floats, Ints
+from provefit._tables.table import Table
+
+_NAN = 0x7FF8000000000000
+_BLOCK_CELLS = 1 << 17
+
+
+def digest(table: Table, codes: Ints, groups: Ints | None) -> str:
+    """SHA-256, in hexadecimal, of the parsed cells, the label codes and the groups."""
+    rows, width = table.values.shape
+    categorical = [j for j, column in enumerate(table.columns) if column.kind == "category"]
+    sha = hashlib.sha256(b"provefit data 1\n")
+    sha.update(_integers([rows, width, len(categorical), groups is not None]))
+    ranks = {}
+    for j in categorical:
+        used, ranks[j] = _used_levels(table, j)
+        sha.update(_integers([j, len(used)]))
+        for level in used:
+            sha.update(_integers([len(level)]) + level)
+    step = max(1, _BLOCK_CELLS // max(1, width))
+    for start in range(0, rows, step):
+        sha.update(_canonical(table.values[start : start + step], ranks))
+    sha.update(_integers(codes))
+    if groups is not None:
+        sha.update(_integers(groups))
+    return sha.hexdigest()
+
+
+def _integers(values: list[int] | Ints) -> bytes:
+    return np.asarray(values, dtype="<i8").tobytes()
+
+
+def _used_levels(table: Table, j: int) -> tuple[list[bytes], Floats]:
+    """The levels that occur, sorted, and the rank among them of each of the table's levels."""
+    levels = [level.encode() for level in table.levels[j]]
+    cells = table.values[:, j]
+    used = sorted({levels[int(code)] for code in np.unique(cells[~np.isnan(cells)])})
+    rank = {level: i for i, level in enumerate(used)}
+    return used, np.array([rank.get(level, np.nan) for level in levels], dtype=np.float64)
+
+
+def _canonical(values: Floats, ranks: dict[int, Floats]) -> bytes:
+    block = values.astype("<f8", order="C")
+    absent = np.isnan(block)
+    for j, rank in ranks.items():
+        present = ~absent[:, j]
+        block[present, j] = rank[block[present, j].astype(np.int64)]
+    bits = block.view("<u8")
+    bits[block == 0] = 0
+    bits[absent] = _NAN
+    return bits.tobytes()

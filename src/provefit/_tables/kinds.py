@@ -1,0 +1,96 @@
+"""The kind of a column, from the form of its cells alone."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from provefit._errors import InputError
+from provefit._tables.cells import Cells, among, is_text
+from provefit._tables.dates import readings
+from provefit._tables.numerals import ANY_NUMBER
+from provefit._tables.place import Place, flag
+from provefit._tables.spelling import MISSING_VALUE, TRUTH, quoted
+from provefit._tables.table import Kind
+
+_SAMPLE = 2_000
+# Up to this many different whole numbers can be the names of categories, as in 1, 2, 3, 4+.
+_FEW = 10
+_WITH_UNIT = re.compile(r"(-?[0-9]+(?:[.,][0-9]+)*) ?([^\s0-9]{1,12})")
+
+
+def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
+    """The kind of plain cells whose missing markers are null, and any doubt about it.
+
+    A column that is mostly numbers or dates counts as such, so that parsing refuses the rest.
+    """
+    if not is_text(cells):
+        if pa.types.is_boolean(cells.type):
+            return "boolean", None
+        return "date" if pa.types.is_timestamp(cells.type) else "number", None
+    filled = cells.drop_null()
+    if not len(filled):
+        return "number", None
+    sample = _sample(filled)
+    if not len(sample):
+        sample = _sample(filled.filter(pc.invert(among(filled, MISSING_VALUE))))
+    numeric = pc.match_substring_regex(sample, ANY_NUMBER)
+    if numeric.true_count and _are_measurements(sample, numeric):
+        return "number", None
+    texts = sample.to_pylist()
+    dated = {text for text in set(texts) if readings(text)}
+    if 2 * sum(text in dated for text in texts) > len(texts):
+        return "date", None
+    if texts and among(pc.utf8_lower(filled), [*TRUTH, *MISSING_VALUE]).false_count == 0:
+        return "boolean", None
+    _check_no_unit(texts, cells, place)
+    if not numeric.true_count:
+        return "category", None
+    number, word = (sample.filter(side)[0].as_py() for side in (numeric, pc.invert(numeric)))
+    return "category", (
+        f"{place} mixes numbers such as {quoted(number)} with words such as {quoted(word)} and "
+        f"is read as categories{place.advice('if a word means missing, use --missing')}"
+    )
+
+
+def _sample(filled: Cells) -> Cells:
+    """Evenly spaced cells, less the marks that would be missing values in a typed column."""
+    if len(filled) > _SAMPLE:
+        filled = filled.take(np.arange(_SAMPLE) * len(filled) // _SAMPLE)
+    return filled.filter(pc.invert(among(filled, MISSING_VALUE)))
+
+
+def _are_measurements(sample: Cells, numeric: Cells) -> bool:
+    if 10 * numeric.true_count >= 9 * len(sample):
+        return True
+    numbers = sample.filter(numeric).unique().to_pylist()
+    words = sample.filter(pc.invert(numeric)).unique()
+    return _are_varied(numbers) and len(words) <= max(min(3, len(numbers)), len(numbers) // _FEW)
+
+
+def _are_varied(numbers: list[str]) -> bool:
+    return len(set(numbers)) > _FEW or any("." in text or "," in text for text in numbers)
+
+
+def _check_no_unit(texts: list[str], cells: Cells, place: Place) -> None:
+    """Refuse measurements such as "39.1 mm", which would otherwise pass for categories."""
+    matches = [match for text in texts if (match := _WITH_UNIT.fullmatch(text))]
+    if 2 * len(matches) <= len(texts) or len({match[2] for match in matches}) > 2:
+        return
+    if len({match[1] for match in matches}) > _FEW:
+        text = matches[0][0]
+        advice = place.advice(
+            f"remove the unit, or use {place.type_flag('category')} or "
+            f"{flag('--ignore', place.column)}",
+            "remove the unit, or give the column a categorical type",
+        )
+        where = place.cell(cells.index(text).as_py())
+        raise InputError(f"{where}: {quoted(text)} is a number with a unit{advice}")
+
+
+def is_plainly(kind: Kind, cells: Cells) -> bool:
+    """Whether text in a frame, which could have had another type, still cannot be categories."""
+    if kind == "date":
+        return bool(pc.match_substring_regex(cells, r"^\d{4}-\d\d-\d\d").true_count)
+    return kind == "number" and pc.match_substring_regex(cells, "^[0-9]+$").false_count > 0

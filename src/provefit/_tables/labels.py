@@ -1,0 +1,182 @@
+"""Class labels and groups, as integer codes."""
+
+import decimal
+import math
+import numbers
+import re
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._errors import DataWarning, InputError
+from provefit._limits import MAX_CLASSES
+from provefit._tables.names import suggestion
+from provefit._tables.spelling import TRUTH, level_text, listed, lookalikes, quoted
+from provefit._tables.table import Label
+
+# With a leading zero it is a code, such as 007, and stays text.
+WHOLE_NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,17})")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`codes` index the sorted `classes`; `array` holds the classes in the user's own dtype."""
+
+    classes: tuple[Label, ...]
+    codes: Ints
+    array: np.ndarray
+
+
+def is_missing(value: object) -> bool:
+    if isinstance(value, float | np.floating | np.datetime64 | decimal.Decimal):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def as_labels(y: Any) -> Labels:
+    vector = _target(y)
+    values, codes = _distinct(vector, "y")
+    found = [_label(value) for value in values]
+    if len({isinstance(label, str) for label in found}) > 1:
+        examples = [next(v for v in found if isinstance(v, str) is side) for side in (True, False)]
+        raise InputError(f"Unknown label type: y mixes text and numbers, as in {listed(examples)}")
+    check_class_count(len(found), "y")
+    if pair := lookalikes(label for label in found if isinstance(label, str)):
+        message = f"the labels {listed(pair)} differ only in case or spaces, and are two classes"
+        warnings.warn(message, DataWarning, stacklevel=2)
+    order = sorted(range(len(found)), key=found.__getitem__)
+    classes = tuple(found[i] for i in order)
+    # scikit-learn's metrics refuse numbers in an array of objects.
+    keep_dtype = vector.dtype != object or all(isinstance(label, str) for label in classes)
+    array = np.array(classes, dtype=vector.dtype if keep_dtype else None)
+    return Labels(classes, np.argsort(order).astype(np.int64)[codes], array)
+
+
+def check_class_count(count: int, where: str, advice: str = "") -> None:
+    if count > MAX_CLASSES:
+        raise InputError(
+            f"{where} has {count:,} different labels; the limit is {MAX_CLASSES:,} classes{advice}"
+        )
+
+
+def code_labels(y: Any, classes: Sequence[Label]) -> Ints:
+    """The index of each label in `classes`, where 1, 1.0 and "1" are the same label."""
+    values, codes = _distinct(_target(y), "y")
+    return recode(values, codes, classes, lambda row: f"y, row {row}")
+
+
+def recode(
+    values: Sequence[Any], codes: Ints, classes: Sequence[Label], where: Callable[[int], str]
+) -> Ints:
+    """Turn codes into `values` into codes into `classes`."""
+    exact = {label: code for code, label in enumerate(classes)}
+    loose: dict[Label, int | None] = {}
+    for code, label in enumerate(classes):
+        key = _meaning(label)
+        loose[key] = None if key in loose else code
+    found = [exact[value] if value in exact else loose.get(_meaning(value)) for value in values]
+    if None in found:
+        index = found.index(None)
+        near = suggestion(str(values[index]), [c for c in classes if isinstance(c, str)])
+        raise InputError(
+            f"{where(int(np.argmax(codes == index)))}: the label {quoted(values[index])} is not "
+            f"one of the model's classes, {listed(classes)}{near}"
+        )
+    return np.array(found, dtype=np.int64)[codes]
+
+
+def _meaning(label: object) -> Label:
+    text = level_text(label)
+    return int(text) if WHOLE_NUMBER.fullmatch(text) else TRUTH.get(text.lower(), text)
+
+
+def as_groups(groups: Any, n: int) -> Ints | None:
+    """Group numbers in order of first appearance."""
+    if groups is None:
+        return None
+    vector = _vector(groups, "groups")
+    if len(vector) != n:
+        raise InputError(f"groups has {len(vector):,} entries, but there are {n:,} rows")
+    return by_first_appearance(_distinct(vector, "groups")[1])
+
+
+def by_first_appearance(codes: Ints) -> Ints:
+    _, starts, inverse = np.unique(codes, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(starts)).astype(np.int64)[inverse]
+
+
+def _target(y: Any) -> np.ndarray:
+    if y is None:
+        raise InputError("this classifier requires y to be passed, but the target y is None")
+    vector = _vector(y, "y")
+    if vector.dtype.kind == "c":
+        raise InputError("y: Complex data not supported")
+    if vector.dtype.kind in "mMV":
+        raise InputError(f"Unknown label type: {vector.dtype}; use text, integers or booleans")
+    return vector
+
+
+def _vector(data: Any, name: str) -> np.ndarray:
+    if hasattr(data, "toarray"):
+        raise InputError(f"{name} is sparse; pass a dense array with one entry for each row")
+    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        data = data.tolist()
+    try:
+        vector = np.asarray(data)
+    except ValueError:
+        raise InputError(f"{name} should be a 1d array, with one value for each row") from None
+    if vector.dtype.kind == "U" and isinstance(data, list | tuple):
+        # NumPy would turn a number or a NaN among strings into text.
+        objects = np.asarray(data, dtype=object)
+        vector = vector if all(isinstance(value, str) for value in objects.flat) else objects
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        return vector[:, 0]
+    if vector.ndim != 1:
+        raise InputError(f"{name} should be a 1d array, but its shape is {vector.shape}")
+    return vector
+
+
+def _distinct(vector: np.ndarray, name: str) -> tuple[list[Any], Ints]:
+    """The different values and each row's index among them. A missing value is refused."""
+    if vector.dtype.kind in "OT":
+        seen: dict[Any, int] = {}
+        try:
+            codes = np.array([seen.setdefault(v, len(seen)) for v in vector.tolist()], np.int64)
+        except TypeError as error:
+            raise InputError(f"Unknown label type in {name}: {error}") from None
+        values = [value.item() if isinstance(value, np.generic) else value for value in seen]
+    else:
+        unique, codes = np.unique(vector, return_inverse=True)
+        values = unique.tolist()
+    absent = np.array([is_missing(value) for value in values], dtype=bool)[codes]
+    if absent.any():
+        raise InputError(
+            f"{name} is missing (NaN or None) in {absent.sum():,} of {len(absent):,} rows, first "
+            f"in row {absent.argmax()}; fill in or remove those rows"
+        )
+    return values, codes
+
+
+def _label(value: Any) -> Label:
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, bytes) and value.isascii():
+        return value.decode()
+    if isinstance(value, numbers.Integral):
+        return int(value)
+    if not isinstance(value, numbers.Real | decimal.Decimal):
+        raise InputError(f"Unknown label type: {type(value).__name__}; use text or integers")
+    if math.isinf(value):
+        raise InputError("y contains infinity, which is not a label")
+    if not float(value).is_integer():
+        raise InputError(
+            f"Unknown label type: continuous. y holds values such as {value}, but a classifier "
+            "needs classes: text, whole numbers or booleans"
+        )
+    return float(value)

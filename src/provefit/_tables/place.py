@@ -1,0 +1,52 @@
+"""Where a cell came from, for messages."""
+
+import shlex
+from dataclasses import dataclass
+
+from provefit._arrays import Ints
+from provefit._errors import InputError
+from provefit._limits import MAX_CELLS, MAX_COLUMNS
+from provefit._tables.spelling import quoted
+
+
+class CellTypeError(InputError, TypeError):
+    """A cell holds an object that is no kind of value. scikit-learn expects a TypeError."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A column of a file, with the file's number for each row, or of data in memory."""
+
+    source: str
+    column: str
+    rows: Ints | None = None
+
+    def __str__(self) -> str:
+        return f"{self.source}, column {quoted(self.column)}"
+
+    def cell(self, index: int) -> str:
+        row = index if self.rows is None else self.rows[index]
+        return f"{self.source}, row {row}, column {quoted(self.column)}"
+
+    def advice(self, for_file: str, for_memory: str = "") -> str:
+        """The end of a message. Flags are of use only to someone who is reading a file."""
+        text = for_memory if self.rows is None else for_file
+        return f"; {text}" if text else ""
+
+    def type_flag(self, kind: str) -> str:
+        return flag("--type", f"{self.column}={kind}")
+
+
+def flag(name: str, value: str) -> str:
+    """A flag with its value, ready to paste into a shell."""
+    return f"{name} {shlex.quote(value) if value.isprintable() else quoted(value)}"
+
+
+def check_size(source: str, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{source} has {rows:,} rows of {columns:,} columns; as a dense table that is "
+            f"past the limit of {MAX_CELLS:,} cells"
+        )
