@@ -1,0 +1,155 @@
+"""A rule's features, traced back to the user's columns for as long as each has just one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from provefit._report import wording
+from provefit._rules.features import Features
+from provefit._rules.inputs import Input, Level, Missing, Number
+from provefit._rules.steps import Root, Select, Standardize, Step
+from provefit._tables import Column, printable
+
+
+class Scaling(NamedTuple):
+    """`(x - offset) / scale`, of x after `roots` signed square roots."""
+
+    roots: int = 0
+    offset: float = 0.0
+    scale: float = 1.0
+
+    def apply(self, x: float) -> float:
+        return (math.copysign(abs(x) ** 0.5**self.roots, x) - self.offset) / self.scale
+
+    def undo(self, z: float) -> float:
+        x = z * self.scale + self.offset
+        for _ in range(self.roots):
+            x *= abs(x)
+        return x
+
+    def formula(self, inner: str, digits: int | None) -> str:
+        text = "sqrt(" * self.roots + inner + ")" * self.roots
+        if self.offset:
+            shift = wording.rounded_beside(abs(self.offset), self.scale, digits)
+            text = f"{text} {'-' if self.offset > 0 else '+'} {shift}"
+        if self.scale == 1:
+            return text
+        return f"{f'({text})' if self.offset else text} / {wording.rounded(self.scale, digits)}"
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One input of a rule, with the scalings that it goes through by itself.
+
+    `position` is its place in a centre. A flag is 1 where "`column` is `state`" is true.
+    """
+
+    position: int
+    source: Input
+    column: str
+    kind: Literal["number", "boolean", "date", "flag"]
+    state: str = ""
+    scalings: tuple[Scaling, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.column} is {self.state}" if self.kind == "flag" else self.column
+
+    @property
+    def term(self) -> str:
+        """The name of the scaled value in a formula."""
+        if self.scalings:
+            return f"z({self.name})"
+        return f"[{self.name}]" if self.kind == "flag" else self.name
+
+    @property
+    def two_valued(self) -> bool:
+        return self.kind in ("flag", "boolean")
+
+    @property
+    def fill(self) -> str:
+        """What a missing cell counts as."""
+        return self.show(self.source.fill) if isinstance(self.source, Number) else ""
+
+    def show(self, value: float) -> str:
+        """A value of the column, exactly."""
+        if self.kind == "date":
+            return wording.date(value)
+        if self.two_valued and value in (0, 1):
+            return "true" if value else "false"
+        return wording.exact(value)
+
+    def scaled(self, x: float) -> float:
+        for scaling in self.scalings:
+            x = scaling.apply(x)
+        return x
+
+    def unscaled(self, z: float) -> float:
+        for scaling in reversed(self.scalings):
+            z = scaling.undo(z)
+        return z
+
+    def formula(self, digits: int | None) -> str:
+        text = "x"
+        for scaling in self.scalings:
+            text = scaling.formula(text, digits)
+        return text
+
+    def without_offset(self) -> "Axis":
+        """The axis for a rule that only takes differences, in which the last offset cancels."""
+        last = [scaling._replace(offset=0.0) for scaling in self.scalings[-1:]]
+        return replace(self, scalings=(*self.scalings[:-1], *(s for s in last if s != Scaling())))
+
+    def then(self, following: Scaling) -> "Axis":
+        if following == Scaling():
+            return self
+        if following.roots or not self.scalings:
+            return replace(self, scalings=(*self.scalings, following))
+        roots, offset, scale = self.scalings[-1]
+        merged = Scaling(roots, offset + following.offset * scale, scale * following.scale)
+        return replace(self, scalings=(*self.scalings[:-1], merged))
+
+
+def trace(features: Features, columns: Sequence[Column]) -> tuple[list[Axis], Sequence[Step]]:
+    """The axes, and the steps from the first one that mixes them."""
+    axes = input_axes(features, columns)
+    for i, step in enumerate(features.steps):
+        if isinstance(step, Select):
+            axes = [axes[j] for j in step.features]
+        elif isinstance(step, Standardize | Root):
+            axes = [axis.then(s) for axis, s in zip(axes, scalings_of(step), strict=True)]
+        else:
+            return axes, features.steps[i:]
+    return axes, ()
+
+
+def input_axes(features: Features, columns: Sequence[Column]) -> list[Axis]:
+    axes: list[Axis] = []
+    for source in features.inputs:
+        axes += _axes_of(source, len(axes), columns)
+    return axes
+
+
+def scalings_of(step: Standardize | Root) -> list[Scaling]:
+    if isinstance(step, Root):
+        return [Scaling(roots=times) for times in step.times]
+    return [Scaling(0, *pair) for pair in zip(step.centres, step.scales, strict=True)]
+
+
+def _axes_of(source: Input, position: int, columns: Sequence[Column]) -> Iterator[Axis]:
+    if not isinstance(source, Number | Missing | Level):
+        for i, name in enumerate(source.outputs):
+            yield Axis(position + i, source, printable(name), "number")
+        return
+    column = columns[source.column]
+    name = printable(column.name)
+    if isinstance(source, Level):
+        # A category that is called "missing" or "not red" must not read as another condition.
+        plain = source.level != "missing" and not source.level.startswith(("not ", '"'))
+        state = wording.bare(source.level) if plain else wording.named(source.level)
+        yield Axis(position, source, name, "flag", state)
+    elif isinstance(source, Missing) or column.kind == "category":
+        yield Axis(position, source, name, "flag", "missing")
+    else:
+        yield Axis(position, source, name, column.kind)

@@ -1,0 +1,194 @@
+"""How a row becomes the features that a rule reads. What the rule never reads is left out."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from provefit._modelfile.model import Model
+from provefit._report import wording
+from provefit._report.axes import scalings_of, trace
+from provefit._report.layout import Block, Bullets, Grid
+from provefit._rules.inputs import Level, Number, Transformed
+from provefit._rules.steps import (
+    Mapped,
+    Polynomial,
+    Project,
+    Prototypes,
+    Root,
+    Select,
+    Standardize,
+    Step,
+    UnitLength,
+)
+
+
+class FeatureText:
+    """Describes the features at the positions `used`, or all of them.
+
+    `differences` says that the rule only subtracts features, so that their offsets cancel.
+
+    Attributes
+    ----------
+    axes, steps : what `trace` returns. Without `steps`, the features are the axes.
+    names : the name of every feature.
+    read : the axes that the used features depend on.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        digits: int | None,
+        used: Iterable[int] | None = None,
+        differences: bool = False,
+    ) -> None:
+        self.digits = digits
+        self.axes, self.steps = trace(model.rule.features, model.schema.columns)
+        if differences and not self.steps:
+            self.axes = [axis.without_offset() for axis in self.axes]
+        self._stages = [[axis.term for axis in self.axes]]
+        for step in self.steps:
+            self._stages.append([wording.bare(name) for name in step.names(self._stages[-1])])
+        self.names = self._stages[-1]
+        self._needed = [list(range(len(self.names)) if used is None else used)]
+        for step, names in zip(self.steps[::-1], self._stages[-2::-1], strict=True):
+            self._needed.insert(0, _sources(step, self._needed[0], len(names)))
+        self.read = [self.axes[j] for j in self._needed[0]]
+
+    @property
+    def scaled(self) -> bool:
+        return any(axis.scalings for axis in self.read)
+
+    @property
+    def noun(self) -> str:
+        """What the rule adds up or compares."""
+        return "feature" if self.steps else "scaled value" if self.scaled else "value"
+
+    def blocks(self, extra: Mapping[str, Sequence[str]] | None = None) -> Iterator[Block]:
+        """The table of the columns read, with `extra` cells for each, and then the steps."""
+        cells: dict[str, Sequence[str]] = {}
+        if self.scaled:
+            cells["scaled value z"] = [axis.formula(self.digits) for axis in self.read]
+        left = 1 + len(cells)
+        if not self._one_fill:
+            cells["if missing"] = [axis.fill for axis in self.read]
+        if cells := cells | dict(extra or {}):
+            rows = list(zip((axis.name for axis in self.read), *cells.values(), strict=True))
+            rows = [row for row in rows if any(row[1:])]
+            yield Grid(
+                ["column x", *cells] if self.scaled else ["column", *cells], rows, "column", left
+            )
+        for i, step in enumerate(self.steps):
+            yield from self._step_blocks(step, i)
+
+    def points(self, points: Mapping[str, Sequence[float]]) -> dict[str, list[str]]:
+        """Points in the user's units, as `extra` cells."""
+        return {
+            name: [axis.show(point[axis.position]) for axis in self.read]
+            for name, point in points.items()
+        }
+
+    def notes(self, arithmetic: bool) -> list[str]:
+        """The conventions that a reader needs; more of them if the rule computes with values."""
+        arithmetic = arithmetic or self.scaled or bool(self.steps)
+        sources = [axis.source for axis in self.read]
+        notes = [
+            f"The columns named here are the outputs of your fitted {wording.bare(name)}."
+            for name in {s.transformer.name for s in sources if isinstance(s, Transformed)}
+        ]
+        if any(isinstance(source, Number) for source in sources):
+            fill = "0" if self._one_fill else 'the value under "if missing"'
+            notes.append(f"A missing cell counts as {fill}.")
+        if any(isinstance(source, Level) for source in sources):
+            notes.append(
+                "A category that is missing, new or not named here is none of those named."
+            )
+        if arithmetic and any(axis.two_valued for axis in self.read):
+            notes.append("In sums, true is 1 and false is 0.")
+        if any(axis.kind == "date" for axis in self.read):
+            notes.append("A date is a number of days, and day 0 is 1970-01-01.")
+        rooted = any(scaling.roots for axis in self.read for scaling in axis.scalings)
+        if rooted or any(isinstance(step, Root) for step in self.steps):
+            notes.append("For a negative x, sqrt(x) means -sqrt(-x).")
+        return notes
+
+    @property
+    def _one_fill(self) -> bool:
+        return all(axis.fill == "0" for axis in self.read if isinstance(axis.source, Number))
+
+    def _step_blocks(self, step: Step, i: int) -> Iterator[Block]:
+        names, outputs = self._stages[i], self._stages[i + 1]
+        sources, needed = self._needed[i], self._needed[i + 1]
+        match step:
+            case Standardize() | Root():
+                scalings = scalings_of(step)
+                rows = [
+                    (outputs[j], scalings[j].formula(names[j], self.digits))
+                    for j in needed
+                    if outputs[j] != names[j]
+                ]
+                if rows:
+                    yield Grid(["feature", "is"], rows, "feature", 2)
+            case UnitLength():
+                yield (
+                    f"unit(f) is f divided by the root of the sum of squares of all {len(names)} "
+                    "features so far; it is 0 if they all are."
+                )
+            case Project():
+                yield "A component is the sum of each feature times its weight below."
+                weights = {outputs[k]: step.directions[k] for k in needed}
+                yield _matrix(names, sources, weights, lambda j, x: wording.rounded(x, self.digits))
+            case Prototypes():
+                yield from self._prototype_blocks(step, i)
+            case Mapped():
+                yield (
+                    f"Your function {wording.bare(step.function.name)} turns a row x of these "
+                    f"values into {wording.count(step.width, 'feature')}."
+                )
+
+    def _prototype_blocks(self, step: Prototypes, i: int) -> Iterator[Block]:
+        names, needed = self._stages[i], sorted(self._needed[i + 1])
+        yield (
+            "Closeness to a prototype p is exp(-gamma * sum(((f - p) / scale)^2)), summed over "
+            "the features f below: 1 at the prototype, and near 0 far from it."
+        )
+        gammas = [(str(k + 1), wording.rounded(step.gammas[k], self.digits)) for k in needed]
+        if len({gamma for _, gamma in gammas}) == 1:
+            yield Bullets([f"gamma is {gammas[0][1]} for every prototype."])
+        else:
+            yield Grid(["prototype", "gamma"], gammas, "prototype")
+
+        def coordinate(j: int, value: float) -> str:
+            if i == 0 and not self.axes[j].scalings:
+                return self.axes[j].show(value)
+            return wording.rounded_beside(value, step.scales[j], self.digits)
+
+        points = {f"prototype {k + 1}": step.points[k] for k in needed}
+        grid = _matrix(names, range(len(names)), points, coordinate)
+        rows = [
+            (row[0], wording.rounded(scale, self.digits), *row[1:])
+            for row, scale in zip(grid.rows, step.scales, strict=True)
+        ]
+        yield Grid(["feature", "scale", *points], rows, "feature")
+
+
+def _matrix(
+    names: Sequence[str],
+    shown: Iterable[int],
+    vectors: Mapping[str, Sequence[float]],
+    show: Callable[[int, float], str],
+) -> Grid:
+    rows = [(names[j], *(show(j, vector[j]) for vector in vectors.values())) for j in shown]
+    return Grid(["feature", *vectors], rows, "feature")
+
+
+def _sources(step: Step, outputs: Sequence[int], width: int) -> list[int]:
+    """The inputs of `step` on which these outputs depend."""
+    match step:
+        case Standardize() | Root():
+            return sorted(outputs)
+        case Select():
+            return sorted({step.features[k] for k in outputs})
+        case Polynomial():
+            return sorted({j for k in outputs for j in step.terms[k]})
+        case Project():
+            return [j for j in range(width) if any(step.directions[k][j] for k in outputs)]
+        case _:
+            return list(range(width))

@@ -1,0 +1,95 @@
+"""Paragraphs and tables, apart from how they are set. The terminal and the page share them."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from rich.cells import cell_len
+
+_PARAGRAPH_WIDTH = 88
+_GRID_WIDTH = 100
+_GUTTER = "  "
+
+
+class Grid(NamedTuple):
+    """A table. The first `left` columns are set flush left, and `noun` says what a row is."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    noun: str = "row"
+    left: int = 1
+
+    def widths(self) -> list[int]:
+        return [max(map(cell_len, cells)) for cells in zip(self.header, *self.rows, strict=True)]
+
+    def panels(self) -> list["Grid"]:
+        """The table in pieces that fit a page. Each repeats the first column."""
+        widths, groups = self.widths(), [[0]]
+        for j in range(1, len(widths)):
+            needed = sum(widths[k] + len(_GUTTER) for k in [*groups[-1], j])
+            if needed > _GRID_WIDTH and len(groups[-1]) > 1:
+                groups.append([0])
+            groups[-1].append(j)
+        return [self._only(group) for group in groups]
+
+    def _only(self, columns: Sequence[int]) -> "Grid":
+        header, *rows = ([row[j] for j in columns] for row in [self.header, *self.rows])
+        return Grid(header, rows, self.noun, sum(j < self.left for j in columns))
+
+
+class Lines(NamedTuple):
+    """Lines that are never wrapped."""
+
+    lines: Sequence[str]
+
+
+class Bullets(NamedTuple):
+    items: Sequence[str]
+
+
+Block: TypeAlias = str | Grid | Lines | Bullets
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    return "\n\n".join("\n".join(_lines(block)) for block in blocks)
+
+
+def _lines(block: Block) -> Iterable[str]:
+    match block:
+        case Grid():
+            return _grid_lines(block)
+        case Lines(lines):
+            return lines
+        case Bullets(items):
+            return [line for item in items for line in _wrap(item, "- ")]
+        case _:
+            return _wrap(block, "")
+
+
+def _wrap(text: str, bullet: str) -> list[str]:
+    return textwrap.wrap(
+        text,
+        _PARAGRAPH_WIDTH,
+        initial_indent=bullet,
+        subsequent_indent=" " * len(bullet),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _grid_lines(grid: Grid) -> Iterator[str]:
+    for i, panel in enumerate(grid.panels()):
+        if i:
+            yield ""
+        widths = panel.widths()
+        for row in [panel.header, *panel.rows]:
+            cells = (
+                _padded(cell, width, flush_left=j < panel.left)
+                for j, (cell, width) in enumerate(zip(row, widths, strict=True))
+            )
+            yield "".join(_GUTTER + cell for cell in cells).rstrip()
+
+
+def _padded(cell: str, width: int, flush_left: bool) -> str:
+    padding = " " * (width - cell_len(cell))
+    return cell + padding if flush_left else padding + cell

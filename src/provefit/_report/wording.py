@@ -1,0 +1,101 @@
+"""Numbers and labels as a reader sees them. A guarantee is only ever rounded to its safe side."""
+
+import datetime as dt
+import math
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+
+from provefit._tables import Label, printable
+
+FAMILIES = {
+    "spheres": "spheres",
+    "pairs": "pair hyperplanes",
+    "linear": "linear",
+    "tree": "decision tree",
+    "dyadic": "dyadic tree",
+}
+
+_EPOCH = dt.datetime(1970, 1, 1)
+_DAY = dt.timedelta(days=1)
+_MOST_PLACES = 12
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def rounded(value: float, digits: int | None) -> str:
+    return exact(value if digits is None else float(f"{value:.{digits}g}"))
+
+
+def rounded_beside(value: float, scale: float, digits: int | None) -> str:
+    """`value` to the decimal place at which `scale` is rounded, however large `value` is."""
+    if digits is None:
+        return exact(value)
+    return exact(round(value, digits - 1 - math.floor(math.log10(abs(scale)))))
+
+
+def date(days: float) -> str:
+    """A date, or its day number if no date reads back as exactly `days`."""
+    try:
+        moment = _EPOCH + days * _DAY
+    except OverflowError:
+        return f"day {exact(days)}"
+    if (moment - _EPOCH) / _DAY != days:
+        return f"day {exact(days)}"
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def at_most(share: float) -> str:
+    """An upper bound as a percentage, rounded up."""
+    return _percent(share, ROUND_CEILING)
+
+
+def at_least(share: float) -> str:
+    """A lower bound as a percentage, rounded down."""
+    return _percent(share, ROUND_FLOOR)
+
+
+def _percent(share: float, rounding: str) -> str:
+    percent = 100 * Decimal(repr(float(share)))
+    # Two digits of the distance to 0% or to 100%, so that 0.04% does not become 0.1%.
+    distance = min(percent, 100 - percent)
+    places = min(max(1, 1 - distance.adjusted()), _MOST_PLACES) if distance > 0 else 0
+    return f"{percent.quantize(Decimal(10) ** -places, rounding):f}%"
+
+
+def confidence(delta: float) -> str:
+    risk = (100 * Decimal(repr(float(delta)))).quantize(Decimal(10) ** -_MOST_PLACES, ROUND_CEILING)
+    risk = risk.quantize(Decimal(10) ** (risk.adjusted() - 2), ROUND_CEILING)
+    return f"{(100 - risk).normalize():f}%"
+
+
+def observed(errors: int, rows: int) -> str:
+    """A rate that was counted, which promises nothing and so is rounded to the nearest."""
+    return f"{errors / rows:.1%}" if rows else "-"
+
+
+def bare(label: Label) -> str:
+    return printable(str(label))
+
+
+def named(label: Label) -> str:
+    """A label inside a sentence."""
+    return f'"{bare(label)}"' if isinstance(label, str) else bare(label)
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def joined(items: Sequence[str], most: int = 12) -> str:
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def sentence(text: str) -> str:
+    """A clause written elsewhere, as a sentence."""
+    text = printable(text)
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) else ".")
