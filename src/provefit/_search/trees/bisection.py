@@ -47,7 +47,9 @@ def middle(passed: Ints, low: int, high: int, least: int, most: int) -> int:
 
 
 @kernel
-def list_thresholds(rows: Places, ends: Bools, weights: Ints, sizes: Ints, passed: Ints) -> int:
+def list_thresholds(
+    rows: Places, ends: Bools, weights: Ints, sizes: Ints, passed: Ints
+) -> np.int64:
     """Write the number and cost of the rows left of each threshold, and give the last one's index.
 
     Threshold 0 has no row on its left, and the last has all.

@@ -13,13 +13,13 @@ from provefit._search.trees.nodes import Data, Node, Split
 class Frontier:
     """Entry k - 1 is about trees of at most k leaves. Among equals it holds the smallest."""
 
-    def __init__(self, data: Data, leaves: int, conflict_floor: int) -> None:
+    def __init__(self, data: Data, leaves: int) -> None:
         self.data = data
         totals = data.totals(data.everyone)
         self.trees: list[Node] = [int(totals.argmax())] * leaves
         self.errors = np.full(leaves, class_floor(totals, 1))
-        self.floors = np.full(leaves, conflict_floor)
-        for size in range(1, min(leaves + 1, len(totals))):
+        self.floors = np.zeros(leaves, np.int64)
+        for size in range(1, min(leaves, len(totals)) + 1):
             self.raise_floor(size, class_floor(totals, size))
 
     def __getitem__(self, leaves: int) -> Found[Node]:
@@ -28,6 +28,9 @@ class Frontier:
 
     def is_proved(self, leaves: int) -> bool:
         return bool(self.errors[leaves - 1] == self.floors[leaves - 1])
+
+    def is_complete(self) -> bool:
+        return bool((self.errors == self.floors).all())
 
     def raise_floor(self, leaves: int, floor: int) -> None:
         """A floor for some size holds for all smaller ones."""
@@ -40,13 +43,14 @@ class Frontier:
             self.errors[leaves - 1 : leaves - 1 + beaten] = errors
             self.trees[leaves - 1 : leaves - 1 + beaten] = [tree] * beaten
 
-    def offer(self, tree: Node, budget: Budget) -> None:
-        """Keep the best prunings of `tree`. Its leaves' labels are ignored and chosen here."""
+    def offer(self, tree: Node, budget: Budget) -> list[Node]:
+        """Prune `tree` to each size, keep what gains, and give them all. Labels are chosen here."""
         pruner = _Pruner(self.data, len(self.trees))
         errors, trees, _ = pruner.prune(tree, self.data.everyone)
         for at in np.flatnonzero(errors < self.errors[: len(errors)]).tolist():
             self.record(trees[at], at + 1, int(errors[at]))
         budget.spend(pruner.work, int(self.errors[-1]))
+        return trees
 
     def listed(self, max_leaves: int) -> list[Found[Node]]:
         found = [self[leaves] for leaves in range(1, len(self.trees) + 1)]

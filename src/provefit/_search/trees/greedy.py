@@ -4,7 +4,7 @@ import heapq
 from typing import Protocol, Self
 
 from provefit._search.budget import Budget
-from provefit._search.trees.nodes import DEEPEST, Node, Split, count_leaves
+from provefit._search.trees.nodes import DEEPEST, Node, Split
 
 
 class Region(Protocol):
@@ -15,7 +15,7 @@ class Region(Protocol):
         """Of one call to either method."""
 
     def greedy_split(self) -> tuple[float, Split] | None:
-        """The fall in weighted impurity and the split that brings it, if a split can help."""
+        """The fall in weighted impurity and the split or chain that brings it, if any can help."""
 
     def side(self, split: Split, left: bool) -> Self: ...
 
@@ -40,10 +40,9 @@ def grow(root: Region, seed: Node, leaves: int, depth: int, budget: Budget) -> N
 
     if depth:
         visit(1, root, seed)
-    for _ in range(leaves - count_leaves(seed)):
-        if buds:
-            _, place, split, region = heapq.heappop(buds)
-            branch(place, region, split)
+    while buds and len(splits) + 1 < leaves:
+        _, place, split, region = heapq.heappop(buds)
+        branch(place, region, split)
     return _assemble(splits, 1)
 
 

@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
+from provefit._arrays import Bools, Ints
 from provefit._jit import kernel
 from provefit._limits import SEARCH_BYTES
 from provefit._search.budget import Budget
-from provefit._search.trees.nodes import Data
+from provefit._search.trees.boxes import Box, trace_paths
 
 Halvings: TypeAlias = tuple[int, ...]  # the axes that were halved, sorted, with repeats
 
@@ -26,9 +26,11 @@ class Grid(NamedTuple):
 
 
 class Graph:
-    def __init__(self, data: Data, low: Floats, high: Floats, limits: list[int] | None) -> None:
+    def __init__(self, box: Box, limits: tuple[int, ...] | None) -> None:
         """`limits` gives the most halvings of each axis if axes are free, and None if cyclic."""
-        self.data, self.low, self.high, self.limits = data, low, high, limits
+        self.data = data = box.data
+        self.low, self.high, self.limits = box.low, box.high, limits
+        self.root = len(data.costs)
         classes, totals = len(data.costs), data.totals(data.everyone)
         members = np.argsort(data.labels.astype(np.min_scalar_type(classes)), kind="stable")
         leaf = np.array([[totals.sum() - totals.max(), totals.argmax()]])
@@ -76,9 +78,10 @@ class Graph:
 
     def _halve(self, grid: Grid, axis: int, times: int, first: int, edges: Ints) -> Grid:
         if (axis, times) not in self._sides:
-            values = np.array(self.data.X[:, axis])
-            self._sides[axis, times] = right = np.empty(len(values), bool)
-            _goes_right(values, self.low[axis], self.high[axis], times, right)
+            values, only = np.array(self.data.X[:, axis : axis + 1], order="C"), [axis]
+            paths = np.empty(values.shape, np.uint8)
+            trace_paths(values, self.low[only], self.high[only], times + 1, paths)
+            self._sides[axis, times] = paths[:, 0] % 2 == 1
             self._bytes += len(values)
         halves = np.zeros((2 * len(grid.leaves), 6), np.int64)
         members, cells = np.empty_like(grid.members), np.empty_like(grid.cells)
@@ -138,35 +141,3 @@ def _halve_cells(
             empty = halves[half, _TOTAL] == 0
             halves[half, _CELL] = leaves[half // 2, 1] if empty else halves[half, _LABEL]
     return size, count
-
-
-@kernel
-def _goes_right(values: Floats, low: float, high: float, times: int, right: Bools) -> None:
-    """The side of each value at the halving that follows `times` others."""
-    for i in range(len(values)):
-        a, b = low, high
-        for _ in range(times):
-            midpoint = a / 2 + b / 2
-            a = midpoint if values[i] > midpoint else a
-            b = b if values[i] > midpoint else midpoint
-        right[i] = values[i] > a / 2 + b / 2
-
-
-def useful_halvings(values: Floats, low: float, high: float, most: int) -> int:
-    """The last halving of an axis, up to `most`, that parts two values. Later ones are idle."""
-    values = np.unique(values)
-    pairs = np.stack([values[:-1], values[1:]])  # the neighbours that are still together
-    lows, highs = np.full(len(values) - 1, low), np.full(len(values) - 1, high)
-    useful = 0
-    for times in range(1, most + 1):
-        midpoints = lows / 2 + highs / 2
-        right = pairs > midpoints
-        together = right[0] == right[1]
-        if not together.all():
-            useful = times
-        lows = np.where(right[0], midpoints, lows)[together]
-        highs = np.where(right[0], highs, midpoints)[together]
-        pairs = pairs[:, together]
-        if not len(lows):
-            break
-    return useful

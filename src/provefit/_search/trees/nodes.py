@@ -3,6 +3,7 @@
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from provefit._arrays import Bools, Floats, Ints
 
@@ -43,7 +44,7 @@ class Data:
         self.weights = self.costs[self.labels]
         self.everyone = np.arange(len(self.labels))
 
-    def totals(self, members: Ints) -> Ints:
+    def totals(self, members: NDArray[np.integer]) -> Ints:
         """The summed cost of each class."""
         return np.bincount(self.labels[members], minlength=len(self.costs)) * self.costs
 
@@ -52,6 +53,16 @@ class Data:
 
     def goes_left(self, split: Split, members: Ints) -> Bools:
         return self.X[:, split.column][members] <= split.threshold
+
+    def losses(self, tree: Node, members: Ints) -> Ints:
+        """What each row costs under the labels that the leaves have."""
+        if not isinstance(tree, Split):
+            return self.weights[members] * (self.labels[members] != tree)
+        left = self.goes_left(tree, members)
+        losses = np.empty(len(members), np.int64)
+        for subtree, places in ((tree.left, left.nonzero()), (tree.right, (~left).nonzero())):
+            losses[places] = self.losses(subtree, members[places])
+        return losses
 
     def divide(self, split: Split, members: Ints) -> tuple[Ints, Ints]:
         left = self.goes_left(split, members)

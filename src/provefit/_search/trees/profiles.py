@@ -5,6 +5,7 @@ import numpy as np
 from provefit._arrays import Floats, Ints
 from provefit._jit import kernel
 from provefit._search.budget import Budget
+from provefit._search.trees.boxes import halve
 from provefit._search.trees.frontier import combine
 from provefit._search.trees.grids import Graph
 from provefit._search.trees.nodes import Node, Split
@@ -30,6 +31,8 @@ class Profiles:
         self.pool[: 2 * count : 2] = self.leaves[:, 0]
         self.spans = 2 * np.arange(count)[:, None] + np.array([0, 1])  # of profiles in the pool
         self.spans[graph.starts[-2] :, 1] += hopeful
+        self.tree_work = 0
+        self._trees: dict[tuple[int, int], Split] = {}
 
     def solve(self, budget: Budget) -> bool:
         used, starts = 2 * len(self.leaves), self.graph.starts
@@ -53,21 +56,29 @@ class Profiles:
 
     def tree(self, cell: int, leaves: int, low: Floats, high: Floats) -> Node:
         """The smallest of the best trees with at most `leaves` on the cell from `low` to `high`."""
-        profile = self.of(cell)[:leaves]
-        leaves = int(profile.argmin()) + 1
+        leaves = int(self.of(cell)[:leaves].argmin()) + 1
         if leaves == 1:
             return int(self.leaves[cell, 1])
-        for _, axis, left, right in self.edges[self.first_edge[cell] : self.first_edge[cell + 1]]:
-            errors, shares = np.full(leaves, profile[0]), np.zeros(leaves, np.int64)
+        if (cell, leaves) not in self._trees:
+            axis, left, right, share = self._best_split(cell, leaves)
+            midpoint, left_high, right_low = halve(low, high, axis)
+            left_tree = self.tree(left, share, low, left_high)
+            right_tree = self.tree(right, leaves - share, right_low, high)
+            self._trees[cell, leaves] = Split(axis, midpoint, None, left_tree, right_tree)
+        return self._trees[cell, leaves]
+
+    def _best_split(self, cell: int, leaves: int) -> tuple[int, int, int, int]:
+        """The axis, the two halves and the left one's leaves."""
+        profile, shares = self.of(cell), np.zeros(leaves, np.int64)
+        errors = np.full(leaves, profile[0])
+        edges = iter(self.edges[self.first_edge[cell] : self.first_edge[cell + 1]].tolist())
+        self.tree_work += 15_000
+        while True:
+            _, axis, left, right = next(edges)
             combine(self.of(left), self.of(right), errors, shares)
-            if errors[-1] == profile[-1]:
-                break
-        midpoint = float(low[axis] / 2 + high[axis] / 2)
-        left_high, right_low = high.copy(), low.copy()
-        left_high[axis] = right_low[axis] = midpoint
-        left_tree = self.tree(left, shares[-1] + 1, low, left_high)
-        right_tree = self.tree(right, leaves - shares[-1] - 1, right_low, high)
-        return Split(int(axis), midpoint, None, left_tree, right_tree)
+            self.tree_work += 3_000
+            if errors[-1] == profile[leaves - 1]:
+                return axis, left, right, int(shares[-1]) + 1
 
 
 @kernel
@@ -81,7 +92,7 @@ def _solve_cells(
     stop: int,
     used: int,
 ) -> tuple[int, int, int]:
-    """Append profiles to the pool for a while. Gives the next cell, the pool's fill and the work."""
+    """Append profiles to the pool for a while. Gives the next cell, the fill and the work."""
     work = 0
     while cell < stop and used + len(shares) <= len(pool) and work < _SLICE_WORK:
         size, leaf_errors = 1, pool[spans[cell, 0]]

@@ -10,7 +10,8 @@ from provefit._search.trees import scans
 from provefit._search.trees.nodes import Data, Node, Split
 from provefit._search.trees.scans import Places
 
-BYTES_PER_CELL = 9
+# For the order and the ends. A node that is searched exactly needs up to as much again for cuts.
+BYTES_PER_CELL = 5
 
 
 class Stumps(NamedTuple):
@@ -22,7 +23,7 @@ class Stumps(NamedTuple):
     best_cuts: Ints
 
 
-class Sorted:
+class Shared:
     """What all the nodes of one search share."""
 
     def __init__(self, data: Data, conflicts: Ints) -> None:
@@ -37,7 +38,7 @@ class Sorted:
 
 
 class Rows:
-    def __init__(self, shared: Sorted, order: Places, ends: Bools) -> None:
+    def __init__(self, shared: Shared, order: Places, ends: Bools) -> None:
         self.shared = shared
         self.data = shared.data
         self.order = order
@@ -91,15 +92,15 @@ class Rows:
         return int(stumps.errors[column]), 0 if cut < 0 else self.stump(column, cut)
 
 
-def sort_rows(data: Data, conflicts: Ints, budget: Budget) -> Rows | None:
-    """All the rows, or None if the budget ends first."""
-    order = np.empty(data.X.T.shape, np.uint32)
-    ends = np.ones(order.shape, bool)
-    for column, strided in enumerate(data.X.T):
+def sort_rows(shared: Shared, columns: slice, budget: Budget) -> Rows | None:
+    """All the rows, sorted by those columns, or None if the budget ends first."""
+    table = shared.data.X.T[columns]
+    order, ends = np.empty(table.shape, np.uint32), np.ones(table.shape, bool)
+    for column, strided in enumerate(table):
         values = np.ascontiguousarray(strided)
         order[column] = ascending = values.argsort()
         values = values[ascending]
         ends[column, :-1] = values[1:] != values[:-1]
         if not budget.spend(5_000 + 2 * len(values) * len(values).bit_length()):
             return None
-    return Rows(Sorted(data, conflicts), order, ends)
+    return Rows(shared, order, ends)

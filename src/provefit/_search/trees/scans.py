@@ -57,13 +57,13 @@ def find_cuts(order: Places, ends: Bools, labels: Ints, cuts: Places, counts: In
 @kernel
 def best_cut(
     rows: Places, cuts: Places, weights: Ints, labels: Ints, tally: Ints, sums: Ints, total: int
-) -> tuple[int, int]:
+) -> tuple[int, np.int64]:
     """The fewest errors of a stump, and its cut, or -1 for a single leaf.
 
     Rows of weight zero are absent, and `total` is the cost of the others. With two classes
     `tally` is empty and the sign of a weight is its class. `tally` and `sums` are scratch space.
     """
-    where = -1
+    where = np.int64(-1)
     if len(tally) == 0:
         balance = 0
         for i in range(len(rows)):
@@ -79,19 +79,19 @@ def best_cut(
         tally[label] = 0
     most = 0
     for i in range(len(rows)):
-        label = np.uint64(labels[rows[i]])
-        tally[label] += weights[rows[i]]
-        most = max(most, tally[label])
+        own = np.uint64(labels[rows[i]])
+        tally[own] += weights[rows[i]]
+        most = max(most, tally[own])
         sums[i] = most
     for label in range(len(tally)):
         tally[label] = 0
     right, most = most, 0
     for back in range(len(rows)):
-        i = np.uint64(len(rows) - 1 - back)
-        sums[i] += most
-        label = np.uint64(labels[rows[i]])
-        tally[label] += weights[rows[i]]
-        most = max(most, tally[label])
+        at = np.uint64(len(rows) - 1 - back)
+        sums[at] += most
+        own = np.uint64(labels[rows[at]])
+        tally[own] += weights[rows[at]]
+        most = max(most, tally[own])
     for i in range(len(cuts)):
         if sums[cuts[i]] > right:
             right, where = sums[cuts[i]], np.int64(cuts[i])
@@ -133,14 +133,27 @@ def purest_cut(
             tally[label] = 0.0
         left, left_squares, right_squares = 0.0, 0.0, squares
         for i in range(len(rows) - 1):
-            label = np.uint64(labels[rows[i]])
-            cost, before = costs[label], tally[label]
+            own = np.uint64(labels[rows[i]])
+            cost, before = costs[own], tally[own]
             left_squares += cost * (2 * before + cost)
-            right_squares -= cost * (2 * (totals[label] - before) - cost)
-            tally[label] = before + cost
+            right_squares -= cost * (2 * (totals[own] - before) - cost)
+            tally[own] = before + cost
             left += cost
             right = total - left
             purity = (left_squares * right + right_squares * left) / (left * right)
             if (purity > best) & changes[i] & (left * right > 0):
                 best, best_column, where = purity, column, i
     return best - squares / total, best_column, where
+
+
+@kernel
+def heaviest_prefix(order: Places, ends: Bools, gains: Ints) -> tuple[int, int, int]:
+    """The greatest sum of gains left of a cut, with its column and cut, or 0 if none is more."""
+    best, best_column, where = 0, -1, -1
+    for column in range(len(order)):
+        rows, changes, total = order[column], ends[column], 0
+        for i in range(len(rows)):
+            total += gains[rows[i]]
+            if total * changes[i] > best:
+                best, best_column, where = total, column, i
+    return best, best_column, where

@@ -1,14 +1,21 @@
 """The search for trees on continuous columns: greedy, then improved, then exact."""
 
 from provefit._arrays import Floats, Ints
+from provefit._limits import SEARCH_BYTES
 from provefit._search.budget import Budget
 from provefit._search.driver import Found, explore
 from provefit._search.trees.exact import Trees
 from provefit._search.trees.floors import conflict_costs
 from provefit._search.trees.frontier import Frontier
 from provefit._search.trees.greedy import grow
-from provefit._search.trees.nodes import Data, Node, reachable_size
-from provefit._search.trees.rows import Rows, sort_rows
+from provefit._search.trees.nodes import DEEPEST, Data, Node, Split, count_leaves, reachable_size
+from provefit._search.trees.polish import Polisher, trimmed
+from provefit._search.trees.rows import BYTES_PER_CELL, Rows, Shared, sort_rows
+
+# Growth holds the root, the leaves and one node in between.
+_MOST_CELLS = SEARCH_BYTES // (3 * BYTES_PER_CELL)
+# Data this many times a sample's size take long to sort, so a sample gives the first trees.
+_SAMPLE_CELLS, _SAMPLE_RATIO, _SAMPLE_ROWS = 300_000, 16, 2_000
 
 
 def search_trees(
@@ -23,31 +30,124 @@ def search_trees(
 ) -> list[Found[Node]]:
     """The best tree of at most k leaves and at most `max_depth`, for k = 1 to `max_leaves`.
 
-    Unless `every_size`, only the last entry is searched exactly.
+    Unless `every_size`, only the last entry is searched exactly. The best stump and the greedy
+    trees take polynomial time, so only the clock or Ctrl-C keeps them from being finished.
     """
     data = Data(X, labels, costs)
     leaves, depth = reachable_size(min(max_leaves, max(len(labels), 1)), max_depth)
-    polynomial = budget.unmetered()
-    conflicts = conflict_costs(data, polynomial)
-    frontier = Frontier(data, leaves, int(conflicts.sum()))
-    if frontier.is_proved(leaves) or not (rows := sort_rows(data, conflicts, polynomial)):
-        return frontier.listed(max_leaves)
-    errors, stump = rows.best_stump()
-    frontier.offer(stump, polynomial)
-    frontier.raise_floor(2, errors)
-    if leaves > 2:
-        frontier.offer(grow(rows, 0, leaves, depth, polynomial), polynomial)
-    for size in range(3 if every_size else leaves, leaves + 1):
-        _prove(rows, frontier, size, depth, budget.part(1 if size == leaves else 0.5))
-    return frontier.listed(max_leaves)
+    return _Search(data, leaves, depth, every_size).run(budget).listed(max_leaves)
 
 
-def _prove(rows: Rows, frontier: Frontier, leaves: int, depth: int, budget: Budget) -> None:
-    if frontier.is_proved(leaves) or not budget.spend():
-        return
-    known = frontier[leaves]
-    problem = Trees(rows, leaves, depth, known.lower_bound)
-    found = explore(problem, [problem.root], known, budget)
-    if found.errors < known.errors:
-        frontier.offer(found.solution, budget)
-    frontier.raise_floor(leaves, found.lower_bound)
+class _Search:
+    def __init__(self, data: Data, leaves: int, depth: int, every_size: bool) -> None:
+        self.data, self.leaves, self.depth, self.every_size = data, leaves, depth, every_size
+        self.frontier = Frontier(data, leaves)
+
+    def run(self, budget: Budget) -> Frontier:
+        data, frontier = self.data, self.frontier
+        if frontier.is_complete():
+            return frontier
+        step = len(data.labels) // max(_SAMPLE_CELLS // max(data.X.shape[1], 1), _SAMPLE_ROWS)
+        if step >= _SAMPLE_RATIO:
+            self._search_sample(step, budget.part(0.2).at_most(50 * data.X.size))
+
+        polynomial = budget.unmetered()
+        shared = Shared(data, conflict_costs(data, polynomial))
+        frontier.raise_floor(self.leaves, int(shared.conflicts.sum()))
+        if frontier.is_complete():
+            return frontier
+        if data.X.size > _MOST_CELLS:
+            self._search_stumps_in_blocks(shared, polynomial)
+            self._search_sample(-(-data.X.size // _MOST_CELLS), budget.part(0.9))
+        elif (rows := sort_rows(shared, slice(None), polynomial)) is not None:
+            errors, stump = rows.best_stump()
+            frontier.offer(stump, polynomial)
+            frontier.raise_floor(2, errors)
+            if self.leaves > 2:
+                frontier.offer(grow(rows, 0, self.leaves, self.depth, polynomial), polynomial)
+                budget.spend(polynomial.trace().work)
+                self._improve(rows, budget)
+        self._trim(budget.unmetered())
+        return frontier
+
+    def _improve(self, rows: Rows, budget: Budget) -> None:
+        polisher = Polisher(rows, self.frontier, self.depth)
+        ladder = [size for size in range(3, self.leaves) if _is_rung(size)] + [self.leaves]
+        wanted = list(range(3, self.leaves + 1)) if self.every_size else [self.leaves]
+        if self.depth > 3:
+            polisher.polish(ladder, budget.part(0.6))
+            for size in (3, 4):  # cheap to prove, and good seeds for larger trees
+                self._prove(rows, size, budget.part(0.4 if self.every_size else 0.05))
+            polisher.polish(ladder, budget.part(0.3))
+            polisher.shake([size for size in ladder if size > 4], budget.part(0.4))
+            polisher.polish(wanted, budget.part(0.3))
+        elif self.depth == 3:  # at depth two, the exact search is itself the fastest way
+            polisher.polish(ladder if self.every_size else wanted, budget.part(0.3))
+        # Each size costs many times the one before, so the smallest open one gets the most.
+        for size in wanted:
+            self._prove(rows, size, budget.part(1 if size == self.leaves else 0.7))
+
+    def _prove(self, rows: Rows, leaves: int, budget: Budget) -> None:
+        depth = reachable_size(leaves, self.depth)[1]
+        # A worker holds the sorted rows of one node at each level, the last two excepted.
+        held = 2 * BYTES_PER_CELL * rows.order.size * (depth - 2)
+        if held > SEARCH_BYTES or depth > DEEPEST:
+            return
+        if self.frontier.is_proved(leaves) or not budget.spend():
+            return
+        if held * budget.workers.pace.window > 4 * SEARCH_BYTES:
+            budget = budget.local()
+        known = self.frontier[leaves]
+        problem = Trees(rows, leaves, depth, known.lower_bound)
+        found = explore(problem, [problem.root], known, budget)
+        if found.errors < known.errors:
+            self.frontier.offer(found.solution, budget)
+        self.frontier.raise_floor(leaves, found.lower_bound)
+
+    def _search_sample(self, step: int, budget: Budget) -> None:
+        """Search every `step`-th row. Fewer rows make fewer errors, so the floors carry over."""
+        data = self.data
+        sample = Data(data.X[::step], data.labels[::step], data.costs)
+        found = _Search(sample, self.leaves, self.depth, self.every_size).run(budget)
+        for size, floor in enumerate(found.floors.tolist(), 1):
+            self.frontier.raise_floor(size, floor)
+        # The largest tree is counted whatever the budget says: its prunings fill every size.
+        sizes = [size for size in range(2, self.leaves) if _is_rung(size)]
+        self.frontier.offer(_renumbered(found.trees[-1], step), budget)
+        recounting = budget.unmetered()
+        for tree in dict.fromkeys(found[size].solution for size in sizes):
+            if recounting.spend():
+                self.frontier.offer(_renumbered(tree, step), recounting)
+
+    def _search_stumps_in_blocks(self, shared: Shared, budget: Budget) -> None:
+        floor = self.frontier[1].errors
+        for column in range(self.data.X.shape[1]):
+            rows = sort_rows(shared, slice(column, column + 1), budget)
+            if rows is None:
+                return
+            stumps = rows.stumps()
+            if stumps.errors[0] < floor:
+                floor = int(stumps.errors[0])
+                stump = self.data.split_at(column, rows.order[0, stumps.best_cuts[0]])
+                self.frontier.offer(stump, budget)
+        self.frontier.raise_floor(2, floor)
+
+    def _trim(self, budget: Budget) -> None:
+        while budget.spend():
+            tree = self.frontier.trees[-1]
+            shorter = trimmed(self.data, tree, self.data.everyone)
+            if count_leaves(shorter) == count_leaves(tree):
+                return
+            self.frontier.offer(shorter, budget)
+
+
+def _is_rung(size: int) -> bool:
+    """2, 3, 4, 6, 8, 12, 16 and so on. Pruning and growth carry gains to the sizes in between."""
+    return size // (size & -size) in (1, 3)
+
+
+def _renumbered(tree: Node, step: int) -> Node:
+    if not isinstance(tree, Split) or tree.row is None:
+        return tree
+    sides = _renumbered(tree.left, step), _renumbered(tree.right, step)
+    return Split(tree.column, tree.threshold, tree.row * step, *sides)

@@ -1,0 +1,153 @@
+"""Local search that improves the frontier where an exact search would take too long."""
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._search.budget import Budget
+from provefit._search.trees import scans
+from provefit._search.trees.exact import Trees
+from provefit._search.trees.frontier import Frontier
+from provefit._search.trees.greedy import grow
+from provefit._search.trees.nodes import Data, Node, Split, count_leaves
+from provefit._search.trees.rows import Rows
+
+# Subtrees of up to this many leaves are searched exactly, for so many passes over their rows.
+_EXACT_LEAVES, _EXACT_PASSES, _EXACT_WORK = 4, 20, 30_000_000
+# Fruitless shakes in a row, after which the budget is better spent on a proof.
+_PATIENCE = 60
+
+
+class Polisher:
+    def __init__(self, rows: Rows, frontier: Frontier, depth: int) -> None:
+        self.rows, self.frontier, self.depth = rows, frontier, depth
+        self.data = rows.data
+        self._extended: set[Node] = set()
+        # A subtree is known by its rows' count and sum. A collision only skips an attempt.
+        self._settled: set[tuple[int, int, Node]] = set()
+
+    def polish(self, sizes: list[int], budget: Budget) -> None:
+        """Refit and extend the trees of those sizes, until none of them changes."""
+        changed = True
+        while changed:
+            changed = False
+            for size in sizes:
+                tree = self.frontier[size].solution
+                if (
+                    tree not in self._extended
+                    and not self.frontier.is_complete()
+                    and budget.spend()
+                ):
+                    self._extended.add(tree)
+                    self._extend(tree, size, budget)
+                    changed = True
+
+    def shake(self, sizes: list[int], budget: Budget) -> None:
+        """Force a different split on a random node, regrow below it, and keep what gains."""
+        random, failures = np.random.default_rng(0), 0
+        while failures < _PATIENCE and budget.spend():
+            open_sizes = [size for size in sizes if not self.frontier.is_proved(size)]
+            if not open_sizes:
+                return
+            size, before = int(random.choice(open_sizes)), self.frontier.errors.sum()
+            seed = self._shaken(self.frontier[size].solution, self.data.everyone, random)
+            budget.spend(100_000 + 30 * len(self.data.everyone))
+            tree = grow(self.rows, seed, size + size // 2, self.depth, budget)
+            pruned = self.frontier.offer(tree, budget)[:size][-1]
+            self.frontier.offer(self._refit(self.rows, pruned, self.depth, budget), budget)
+            failures = 0 if self.frontier.errors.sum() < before else failures + 1
+            self.polish(sizes, budget)
+
+    def _extend(self, tree: Node, size: int, budget: Budget) -> None:
+        refitted = self._refit(self.rows, tree, self.depth, budget)
+        if refitted != tree:
+            self.frontier.offer(refitted, budget)
+        if budget.spend():
+            self.frontier.offer(grow(self.rows, refitted, 2 * size, self.depth, budget), budget)
+
+    def _shaken(self, tree: Node, members: Ints, random: np.random.Generator) -> Node:
+        """`tree` with one subtree replaced by a stump, more often near the root."""
+        if not isinstance(tree, Split) or not len(members):
+            return tree
+        leaves, choice = count_leaves(tree), random.random()
+        if leaves > _EXACT_LEAVES and choice < 0.6:
+            left, right = self.data.divide(tree, members)
+            if random.random() * leaves < count_leaves(tree.left):
+                return tree._replace(left=self._shaken(tree.left, left, random))
+            return tree._replace(right=self._shaken(tree.right, right, random))
+        # A split that serves further down is a better guess than one at random.
+        if random.random() < 0.7:
+            splits = _splits(self.frontier[2 * leaves].solution) + _splits(tree)
+            return Split(*splits[random.integers(len(splits))][:3], 0, 0)
+        return self.data.split_at(
+            int(random.integers(self.data.X.shape[1])), random.choice(members)
+        )
+
+    def _refit(self, rows: Rows, tree: Node, depth: int, budget: Budget) -> Node:
+        """Move each split to its best place for the subtrees it has, from the root down."""
+        key = len(rows.members), int(rows.members.sum()), tree
+        if not isinstance(tree, Split) or key in self._settled or not len(rows.members):
+            return tree
+        leaves = count_leaves(tree)
+        if not budget.spend(
+            rows.work + leaves * 8_000 + 10 * len(rows.members) * leaves.bit_length()
+        ):
+            return tree
+        if leaves <= _EXACT_LEAVES:
+            better = self._solve(rows, tree, leaves, depth, budget)
+        else:
+            better = self._move_root(rows, tree)
+            if better is tree.left or better is tree.right:
+                return self._refit(rows, better, depth, budget)
+            assert isinstance(better, Split)
+            for name, child in (("left", better.left), ("right", better.right)):
+                if isinstance(child, Split) and budget.spend(rows.work):
+                    child = self._refit(rows.side(better, name == "left"), child, depth - 1, budget)
+                    better = better._replace(**{name: child})
+        if better == tree and budget.spend():
+            self._settled.add(key)
+        return better
+
+    def _solve(self, rows: Rows, tree: Split, leaves: int, depth: int, budget: Budget) -> Node:
+        errors = int(self.data.losses(tree, rows.members).sum())
+        stump_errors, stump = rows.best_stump()
+        if stump_errors <= errors - (leaves == 2):
+            return stump
+        if leaves == 2:
+            return tree
+        problem = Trees(rows, leaves, depth, 0)
+        step = problem.advance(problem.root, errors, min(_EXACT_PASSES * rows.work, _EXACT_WORK))
+        budget.spend(step.work)
+        return tree if step.better is None else step.better.solution
+
+    def _move_root(self, rows: Rows, tree: Split) -> Node:
+        members = rows.members
+        gains = np.empty_like(self.data.weights)  # of sending a row left and not right
+        gains[members] = self.data.losses(tree.right, members) - self.data.losses(
+            tree.left, members
+        )
+        own = gains[members]
+        present = int(own.compress(self.data.goes_left(tree, members)).sum())
+        best, column, cut = scans.heaviest_prefix(rows.order, rows.ends, gains)
+        if best == 0:
+            return tree.right
+        if best == own.sum():
+            return tree.left
+        return tree if best == present else Split(*rows.stump(column, cut)[:3], *tree[3:])
+
+
+def trimmed(data: Data, tree: Node, members: Ints) -> Node:
+    """`tree` after a split has given way to one of its subtrees, if one can at no cost."""
+    if not isinstance(tree, Split):
+        return tree
+    left, right = data.divide(tree, members)
+    for kept, dropped, theirs in ((tree.left, tree.right, right), (tree.right, tree.left, left)):
+        if data.losses(kept, theirs).sum() <= data.losses(dropped, theirs).sum():
+            return kept
+    shorter = trimmed(data, tree.left, left)
+    if shorter != tree.left:
+        return tree._replace(left=shorter)
+    return tree._replace(right=trimmed(data, tree.right, right))
+
+
+def _splits(tree: Node) -> list[Split]:
+    return [tree, *_splits(tree.left), *_splits(tree.right)] if isinstance(tree, Split) else []
