@@ -1,0 +1,10 @@
+"""A second implementation of the model format, which checks a file against its data.
+
+It shares no prediction, counting or tail code with the rest; docs/model-format.md is all that
+the two have in common.
+"""
+
+from provefit._verify.checks import check
+from provefit._verify.verdict import Check, Verdict
+
+__all__ = ["Check", "Verdict", "check"]

@@ -1,0 +1,92 @@
+"""What follows from a file and its data, worked out as the checks ask for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from provefit._arrays import Bools, Ints
+from provefit._tables import Table
+from provefit._verify.claims import Json, by_type
+from provefit._verify.draw import Roles, redraw
+from provefit._verify.families import FAMILIES
+from provefit._verify.families.family import Family
+from provefit._verify.features import Space
+from provefit._verify.ledger import Ledger
+
+
+@dataclass
+class Case:
+    """Any property may raise `Refuted`."""
+
+    document: Json
+    table: Table
+    labels: Ints
+    groups: Ints | None
+
+    @property
+    def certificate(self) -> Json:
+        return self.document["certificate"]
+
+    @property
+    def classes(self) -> list[object]:
+        return self.document["schema"]["classes"]
+
+    @property
+    def option(self) -> Json:
+        return self.document["plan"][self.document["claim"]["option"]]
+
+    @property
+    def designed(self) -> bool:
+        """Whether the whole rule is said to come from design rows."""
+        return self.option["route"] == "design"
+
+    @cached_property
+    def roles(self) -> Roles:
+        seed, listed = self.certificate["seed"], self.certificate["design_rows"]
+        return redraw(seed, self.labels, self.groups, listed)
+
+    @cached_property
+    def n(self) -> int:
+        """The number of units that are not design units."""
+        return int(self.roles.drawn.sum())
+
+    @cached_property
+    def rule(self) -> Family:
+        features, hypothesis = (self.document["rule"][key] for key in ("features", "hypothesis"))
+        family = by_type(FAMILIES, hypothesis)
+        return family(hypothesis, Space(features, self.table), self.roles, len(self.classes))
+
+    @cached_property
+    def anchors(self) -> list[int]:
+        if self.designed:
+            self.rule.check_designed()
+            return []
+        return sorted(self.rule.decode(self.option["searched"]))
+
+    @cached_property
+    def scored(self) -> Bools:
+        scored = self.roles.drawn.copy()
+        scored[self.anchors] = False
+        return scored
+
+    @cached_property
+    def wrong(self) -> Bools:
+        """The drawn rows, anchors included, that the rule gets wrong."""
+        return self.mistakes(self.roles.drawn)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        own = (
+            Ledger(shatter=1) if self.designed else self.rule.price(self.option["searched"], self.n)
+        )
+        return own.under(self.document["plan"], self.document["claim"])
+
+    def mistakes(self, among: Bools) -> Bools:
+        wrong, space = np.zeros_like(among), self.rule.space
+        for rows in space.batches(np.flatnonzero(among)):
+            wrong[rows] = self.rule.predict(space.features(rows)) != self.labels[rows]
+        return wrong
+
+    def by_class(self, rows: Bools) -> list[int]:
+        return np.bincount(self.labels[rows], minlength=len(self.classes)).tolist()

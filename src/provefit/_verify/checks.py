@@ -1,0 +1,221 @@
+"""The checks, in order. Each returns what it found, or raises `Refuted`."""
+
+import json
+from collections.abc import Callable
+from hashlib import sha256
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._tables import Table, digest
+from provefit._verify.case import Case
+from provefit._verify.claims import Json, Refuted, demand, demand_equal
+from provefit._verify.tails import check_bound, check_theorem3, log, mp
+from provefit._verify.verdict import Check, Verdict
+
+
+def check(document: Json, table: Table, labels: Ints, groups: Ints | None) -> Verdict:
+    """Check a well-formed model file against data in its schema's columns and class codes."""
+    case = Case(document, table, labels, groups)
+    checks, skipped = [], []
+    for done, stage in enumerate(_STAGES, 1):
+        checks.append(_run(stage, case))
+        if stage.needed_later and not checks[-1].passed:
+            names = ", ".join(later.name for later in _STAGES[done:])
+            skipped = [f"These checks build on the one that failed, and were not made: {names}."]
+            break
+    certificate = case.certificate
+    conditional = bool(certificate["design_rows"])
+    unchecked = (*skipped, *([_DESIGN] if conditional else []), *_ALWAYS_UNCHECKED)
+    bound, delta = float(certificate["bound"]), float(certificate["delta"])
+    return Verdict(tuple(checks), unchecked, bound, delta, conditional)
+
+
+class _Stage(NamedTuple):
+    name: str
+    run: Callable[[Case], str]
+    needed_later: bool = False
+
+
+def _run(stage: _Stage, case: Case) -> Check:
+    try:
+        with np.errstate(all="ignore"):  # a false file may overflow; the results are checked
+            return Check(stage.name, True, stage.run(case))
+    except Refuted as reason:
+        return Check(stage.name, False, str(reason))
+    except KeyError as key:  # reading a model fills in defaults, but the format has none
+        return Check(stage.name, False, f"the file lacks the key {key}")
+
+
+def _seal(case: Case) -> str:
+    content = {key: value for key, value in case.document.items() if key != "seal"}
+    try:
+        text = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    except ValueError:
+        raise Refuted("the file holds a number that is not finite") from None
+    intact = sha256(text.encode()).hexdigest() == case.document["seal"]
+    demand(intact, "the file was changed after it was sealed")
+    return "the file matches its seal"
+
+
+def _data(case: Case) -> str:
+    table, certificate, schema = case.table, case.certificate, case.document["schema"]
+    n_groups = None if case.groups is None else len(np.unique(case.groups))
+    demand_equal("the number of rows", certificate["rows"], len(table))
+    demand(
+        certificate["groups"] is None or n_groups, "the model needs the groups it was fitted with"
+    )
+    demand_equal("the number of groups", certificate["groups"], n_groups)
+    kinds = [column.kind for column in table.columns]
+    demand(kinds == [column["kind"] for column in schema["columns"]], "the columns differ")
+    demand(np.isin(case.labels, range(len(case.classes))).all(), "a label is not a declared class")
+    if schema["precomputed"]:
+        square = len(kinds) == len(table) + 2 and (table.values[:, -1] == range(len(table))).all()
+        demand(square, "the data are not a matrix of the training rows against themselves")
+    demand(
+        certificate["digest"] == digest(table, case.labels, case.groups),
+        "these are not the data that the model was fitted on: their digest differs",
+    )
+    return f"{len(table)} rows match the digest"
+
+
+def _draw(case: Case) -> str:
+    route, n_design = case.option["route"], int(case.roles.design.sum())
+    demand_equal("the route", case.certificate["route"], route)
+    demand(route != "all" or not n_design, "a search on all rows leaves no design rows")
+    demand(route != "design" or n_design, "the rule is said to come from design rows, but has none")
+    if not n_design:
+        return "there are no design rows"
+    return f"seed {case.certificate['seed']} draws the {n_design} design rows listed"
+
+
+def _class(case: Case) -> str:
+    rule, declared = case.rule, case.option["searched"]
+    columns = enumerate(case.document["schema"]["columns"])
+    numbers = [j for j, column in columns if column["kind"] != "category"]
+    read = [item["column"] if item["type"] == "number" else None for item in rule.space.inputs]
+    # A precomputed column stands for a training row, so only a paid-for anchor may point to one.
+    demand(
+        rule.precomputed == case.document["schema"]["precomputed"],
+        "a precomputed matrix and a precomputed metric or kernel must go together",
+    )
+    if rule.precomputed:
+        untouched = read == list(range(len(case.table.columns))) and not rule.space.steps
+        demand(untouched, "a precomputed matrix must be read as it is")
+    if case.designed:
+        return "any rule learned on design rows may be proposed"
+    demand_equal("the family", rule.hypothesis["type"], declared["type"])
+    rule.check_member(declared)
+    if not case.roles.design.any():
+        fixed = read == numbers and not any(item["fill"] for item in rule.space.inputs)
+        demand(fixed, "there are no design rows, yet the rule has learned inputs")
+        rule.check_unlearned(declared)
+    return f"the rule is in the declared class ({declared['type']}, size {rule.size})"
+
+
+def _decoding(case: Case) -> str:
+    demand_equal("the anchor rows", case.certificate["anchor_rows"], case.anchors)
+    if case.designed:
+        return "the rule names no row but design rows"
+    if not case.anchors:
+        return "the rule needs no anchor rows"
+    return f"the rule follows from its anchor rows, {len(case.anchors)} in all"
+
+
+def _errors(case: Case) -> str:
+    certificate = case.certificate
+    errors, scored = case.by_class(case.wrong & case.scored), case.by_class(case.scored)
+    demand_equal("the number of scored rows", certificate["scored"], sum(scored))
+    demand_equal("the number of errors", certificate["errors"], sum(errors))
+    for key, found in (("label", case.classes), ("scored", scored), ("errors", errors)):
+        stored = [entry[key] for entry in certificate["per_class"]]
+        demand_equal(f"{key!r} of each class", stored, found)
+    return f"{sum(errors)} errors on {sum(scored)} scored rows"
+
+
+def _ledger(case: Case) -> str:
+    tail = "hypergeometric" if case.ledger.log_growth else "binomial"
+    demand_equal("the tail", case.certificate["tail"], tail)
+    case.ledger.compare(case.certificate["ledger"], case.n)
+    return "every choice made on scored rows is paid for"
+
+
+def _bounds(case: Case) -> str:
+    certificate, ledger = case.certificate, case.ledger
+    delta = certificate["delta"]
+    demand(0 < delta < 1, f"delta is {delta!r}, which is not between 0 and 1")
+    pooled = mp.log(delta) - ledger.log_cost
+    statements = [("the bound", certificate, pooled)] + [
+        (f"the bound of class {entry['label']!r}", entry, pooled - log(len(case.classes)))
+        for entry in certificate["per_class"]
+    ]
+    for what, said, level in statements:
+        check_bound(what, said["bound"], said["errors"], said["scored"], level, ledger.log_growth)
+    figure = certificate["theorem3"]
+    if ledger.shatter is None:
+        demand(figure is None, "Theorem 3 does not apply to this rule")
+    else:
+        demand(figure is not None, "the Theorem 3 figure is missing")
+        log_count = log(ledger.shatter) + ledger.log_choices
+        check_theorem3(figure, int(case.wrong.sum()), case.n, log_count, delta)
+    return f"the {certificate['tail']} tail gives the bound, pooled and for each class"
+
+
+def _search(case: Case) -> str:
+    search = case.document["search"]
+    demand_equal("the rows searched", search["on"], case.option["route"])
+    rows = case.roles.design if case.designed else case.roles.drawn
+    errors = case.by_class(case.mistakes(rows) if case.designed else case.wrong)
+    demand_equal("the number of rows searched", search["rows"], int(rows.sum()))
+    demand_equal("the errors on the rows searched", search["errors"], sum(errors))
+    demand(0 <= search["lower_bound"] <= sum(errors), "the lower bound is not from 0 to the errors")
+    if (weighted := search["weighted"]) is not None:
+        costs = weighted["costs"]
+        demand(len(costs) == len(errors) and min(costs) >= 0, "each class needs a cost")
+        total = sum(cost * count for cost, count in zip(costs, errors, strict=True))
+        demand(weighted["total"] == total, "the weighted errors are not those of the rule")
+        demand(0 <= weighted["lower_bound"] <= total, "the weighted lower bound is out of range")
+    return f"{sum(errors)} errors on the {search['rows']} rows searched"
+
+
+def _frontier(case: Case) -> str:
+    certificate, search = case.certificate, case.document["search"]
+    listed = case.document["frontier"][case.document["row"]]
+    expected = {key: certificate[key] for key in ("route", "errors", "scored", "bound")} | {
+        "family": case.rule.hypothesis["type"],
+        "size": case.rule.size,
+        "class_bounds": [entry["bound"] for entry in certificate["per_class"]],
+    }
+    for key, value in expected.items():
+        demand_equal(f"{key!r} in the model's row", listed[key], value)
+    gap = search["errors"] - search["lower_bound"]
+    demand(listed["gap"] == gap, "'gap' in the model's row is not that of the search")
+    return "the model's row agrees with the certificate"
+
+
+_STAGES = (
+    _Stage("seal", _seal),
+    _Stage("data", _data, needed_later=True),
+    _Stage("draw", _draw, needed_later=True),
+    _Stage("class", _class, needed_later=True),
+    _Stage("decoding", _decoding, needed_later=True),
+    _Stage("errors", _errors, needed_later=True),
+    _Stage("ledger", _ledger),
+    _Stage("bounds", _bounds),
+    _Stage("search", _search),
+    _Stage("frontier", _frontier),
+)
+
+_DESIGN = (
+    "That everything said to be learned on design rows, and the number of those rows, came from "
+    "design rows alone. A replay checks this."
+)
+_ALWAYS_UNCHECKED = (
+    "That no rule of the class beats the lower bound, and the other rows of the frontier. "
+    "A replay checks these.",
+    "That the rows (or groups) are independent draws from the population the model will meet, "
+    "and were not filtered, resampled or transformed using other rows.",
+    "That the columns, classes, settings, seed and sharing of delta, and any given centres, radii, "
+    "box, metric or kernel, were fixed before the rows were seen, and that this was the only try.",
+)

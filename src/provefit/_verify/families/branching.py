@@ -1,0 +1,52 @@
+"""What trees on rows and dyadic trees have in common: nodes in preorder."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from provefit._arrays import Floats, Ints
+from provefit._verify.claims import Json, demand
+from provefit._verify.families.family import Family
+
+
+class Branching(Family):
+    @property
+    def nodes(self) -> list[Json]:
+        return self.hypothesis["nodes"]
+
+    @property
+    def size(self) -> int:
+        return sum(node["type"] == "leaf" for node in self.nodes)
+
+    def forks(self) -> Iterator[tuple[int, int, Json]]:
+        """The position, the depth and the record of each fork, in preorder."""
+        depths = {0: 0}
+        for position, node in enumerate(self.nodes):
+            depth = depths.pop(position)
+            if node["type"] == "fork":
+                depths[position + 1] = depths[node["right"]] = depth + 1
+                yield position, depth, node
+
+    def predict(self, X: Floats) -> Ints:
+        labels = np.empty(len(X), dtype=np.int64)
+        visits = [(0, np.arange(len(X)))]
+        while visits:
+            position, rows = visits.pop()
+            node = self.nodes[position]
+            if node["type"] == "leaf":
+                labels[rows] = node["label"]
+            elif len(rows):
+                left = X[rows, node["feature"]] <= float(node["threshold"])
+                visits += [(position + 1, rows[left]), (node["right"], rows[~left])]
+        return labels
+
+    def check_member(self, declared: Json) -> None:
+        leaves, limit = declared["max_leaves"], declared["max_depth"]
+        demand(self.size <= leaves, f"the tree has {self.size} leaves, but at most {leaves} may be")
+        height = max((depth + 1 for _, depth, _ in self.forks()), default=0)
+        demand(limit is None or height <= limit, f"the tree is {height} deep, not at most {limit}")
+
+    def check_designed(self) -> None:
+        for position, _, fork in self.forks():
+            if fork["row"] is not None:
+                self.roles.demand_design(fork["row"], f"node {position}")
