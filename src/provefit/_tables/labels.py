@@ -19,7 +19,7 @@ from provefit._tables.spelling import TRUTH, level_text, listed, lookalikes, quo
 from provefit._tables.table import Label
 
 # With a leading zero it is a code, such as 007, and stays text.
-WHOLE_NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,17})")
+_WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]*)?(?:[eE][-+]?0*1?[0-9])?")
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,15 @@ def recode(
 
 def _meaning(label: object) -> Label:
     text = level_text(label)
-    return int(text) if WHOLE_NUMBER.fullmatch(text) else TRUTH.get(text.lower(), text)
+    number = whole_number(text)
+    return TRUTH.get(text.lower(), text) if number is None else number
+
+
+def whole_number(text: str) -> int | None:
+    """The integer that text such as "+1", "1.0" or "1.00e+00" stands for."""
+    if _WHOLE.fullmatch(text) and (number := decimal.Decimal(text)) == int(number):
+        return int(number)
+    return None
 
 
 def as_groups(groups: Any, n: int) -> Ints | None:

@@ -1,0 +1,196 @@
+"""Where the table starts in a grid of text, and whether it has a header."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median, multimode
+
+from provefit._errors import InputError
+from provefit._tables.dates import readings
+from provefit._tables.names import name_key
+from provefit._tables.numerals import ANY_NUMBER
+from provefit._tables.options import ReadOptions
+from provefit._tables.place import check_size
+from provefit._tables.spelling import MISSING, MISSING_VALUE, TRUTH, clean, counted, quoted
+
+Row = list[str]
+SAMPLE_ROWS = 200
+_EDGE_COLUMNS = 50
+_NUMBER = re.compile(ANY_NUMBER)
+_BLANK_NAME = "Unnamed: "  # As pandas calls it, so that a frame of the same file matches.
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of a file before it is opened."""
+
+    options: ReadOptions
+    # Names that a header would hold.
+    names: Sequence[str] = ()
+    # Whether a model that was fitted without names reads it.
+    headerless: bool = False
+
+
+@dataclass(frozen=True)
+class Heading:
+    names: list[str]
+    named: bool
+    start: int
+    notices: list[str]
+
+
+def has_blank_name(name: str) -> bool:
+    return name.startswith(_BLANK_NAME)
+
+
+def common_width(rows: Sequence[Row]) -> int:
+    return max(multimode(len(row) for row in rows if len(row) > 1), default=1)
+
+
+def find_heading(sample: Sequence[Row], name: str, expected: Expected) -> Heading:
+    """Read the first rows of a file. `start` counts the rows above its data."""
+    check_size(name, 0, max(map(len, sample), default=0))
+    rows = [[clean(cell) for cell in row] for row in sample]
+    if not any(map(any, rows)):
+        raise InputError(f"{name} is empty")
+    grid = _Grid(rows, expected.options.missing)
+    notices = []
+    at = None
+    if expected.options.header is not False:
+        at = grid.header_by_name(expected.names)
+        if at is None:
+            at = grid.header_by_form(name, expected)
+            if at is None and not expected.headerless:
+                notices.append(f"{name} seems to have no header; if it has one, use --header")
+            elif at is not None and not expected.options.header and not grid.has_words(rows[at]):
+                notices.append(
+                    f"took row {at + 1} of {name} as its header; if not, use --no-header"
+                )
+    top = grid.first_row() if at is None else at
+    titles = [row for row in rows[:top] if any(row)]
+    if titles:
+        text = quoted(next(filter(None, titles[0])))
+        notices.append(f"skipped {counted(len(titles), 'row')} above the table, starting {text}")
+    if at is None:
+        return Heading([f"column_{j + 1}" for j in range(grid.width)], False, top, notices)
+    used = max(map(_extent, rows[at:]))
+    names = [cell or f"{_BLANK_NAME}{j}" for j, cell in enumerate(rows[at][:used])]
+    return Heading(names, True, at + 1, notices)
+
+
+def _extent(row: Row) -> int:
+    return next((j + 1 for j in reversed(range(len(row))) if row[j]), 0)
+
+
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_NUMBER.match(cell) or cell.lower() in TRUTH or readings(cell))
+
+
+class _Grid:
+    """The last rows of a sample show the form of the data; the header is what departs from it."""
+
+    def __init__(self, rows: list[Row], missing: Sequence[str]) -> None:
+        self.rows = rows
+        self.absent = {"", *MISSING, *MISSING_VALUE, *missing}
+        used = [row for row in rows if any(row)]
+        body = used[len(used) // 2 :][-30:]
+        self.width = common_width(body)
+        self.typical = median(map(_filled, body))
+        columns = range(self.width)
+        edges = sorted({*columns[:_EDGE_COLUMNS], *columns[-_EDGE_COLUMNS:]})
+        self.typed = [j for j in edges if self._holds_values(body, j)]
+
+    def _holds_values(self, body: list[Row], j: int) -> bool:
+        cells = [row[j] for row in body if j < len(row) and row[j] not in self.absent]
+        return 2 * sum(map(_is_value, cells)) > len(cells)
+
+    def _forms(self, row: Row) -> list[bool]:
+        """For each filled cell in a column of values, whether it is one."""
+        return [_is_value(row[j]) for j in self.typed if j < len(row) and row[j] not in self.absent]
+
+    def has_words(self, row: Row) -> bool:
+        return not all(self._forms(row))
+
+    def _is_full(self, row: Row) -> bool:
+        return 2 * _filled(row) > self.typical
+
+    def _recurs(self, i: int, j: int) -> bool:
+        below = self.rows[i + 1 :]
+        return any(row[j : j + 1] == [self.rows[i][j]] and row != self.rows[i] for row in below)
+
+    def header_by_name(self, names: Sequence[str]) -> int | None:
+        keys = {name_key(name) for name in names} - {""}
+        best, found = (0, 0), None
+        for i, row in enumerate(self.rows[: SAMPLE_ROWS // 2] if keys else []):
+            hits = [j for j, cell in enumerate(row) if name_key(cell) in keys]
+            score = (len({row[j] for j in hits}), _filled(row))
+            if not hits or score <= best or 2 * (_filled(row) + 1) <= self.typical:
+                continue
+            plain = any(not _is_value(row[j]) and not self._recurs(i, j) for j in hits)
+            if (plain and len(row) + 1 >= self.typical) or score[0] > max(1, len(keys) / 2):
+                best, found = score, i
+            if best[0] == len(keys) and best[1] >= self.typical:
+                break
+        return found
+
+    def header_by_form(self, name: str, expected: Expected) -> int | None:
+        full = [i for i, row in enumerate(self.rows) if self._is_full(row)]
+        if not self.typed:
+            top = next((i for i in full if len(self.rows[i]) >= self.typical), full[0])
+            is_data = expected.headerless or any(
+                self._recurs(top, j)
+                for j, cell in enumerate(self.rows[top][:_EDGE_COLUMNS])
+                if cell
+            )
+            return None if is_data and not expected.options.header else top
+        data = next((i for i in full if self._is_data(self.rows[i])), len(self.rows))
+        above = [i for i in full if i < data and len(self.rows[i]) + 1 >= self.typical]
+        if not above:
+            top = data if data < len(self.rows) else full[0]
+            return top if expected.options.header or self._counts_columns(top) else None
+        # Details of the export can be as wide as a narrow table, but a gap sets them apart.
+        at = max(
+            above, key=lambda i: (_filled(self.rows[i]), sum(not any(r) for r in self.rows[:i]))
+        )
+        forms = self._forms(self.rows[at])
+        if not expected.options.header and 2 * sum(forms) >= len(forms) > 0:
+            word = next(filter(None, self._words(self.rows[at])), "")
+            raise InputError(
+                f"{name}, row {at + 1}: this could be a header, or data with {quoted(word)} "
+                "among its numbers; use --header or --no-header"
+            )
+        return at
+
+    def _words(self, row: Row) -> list[str]:
+        cells = (row[j] for j in self.typed if j < len(row))
+        return [cell for cell in cells if cell not in self.absent and not _is_value(cell)]
+
+    def _is_data(self, row: Row) -> bool:
+        forms = self._forms(row)
+        return all(forms) and (
+            bool(forms) or any(cell in self.absent for cell in filter(None, row))
+        )
+
+    def _counts_columns(self, i: int) -> bool:
+        """Whether a row is 0, 1, 2 and so on, which is how pandas heads unnamed columns."""
+        cells = [cell for cell in self.rows[i] if cell]
+        # Among a few columns of whole numbers, such a row can be chance.
+        unlike_data = len(cells) > 5 or any("." in cell for row in self.rows for cell in row)
+        return len(cells) > 2 and cells == [str(j) for j in range(len(cells))] and unlike_data
+
+    def first_row(self) -> int:
+        """Where data without a header starts: below the rows that can only be titles."""
+        start = 0
+        for i, row in enumerate(self.rows):
+            if not any(row):
+                continue
+            forms = self._forms(row)
+            sparse_data = all(forms) and (bool(forms) or set(row) <= self.absent)
+            if len(row) + 1 >= self.typical and (self._is_full(row) or sparse_data):
+                return i if start else 0
+            start = i + 1
+        return 0

@@ -1,0 +1,89 @@
+"""Opening a file as the format that its first bytes show, whatever it is called."""
+
+import gzip
+import os
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from provefit._errors import InputError
+from provefit._files import PathLike
+from provefit._limits import MAX_TABLE_BYTES
+from provefit._tables.binary import read_npy, read_npz, read_parquet
+from provefit._tables.delimited import read_delimited
+from provefit._tables.encoding import detect_encoding
+from provefit._tables.header import Expected
+from provefit._tables.place import check_size
+from provefit._tables.source import Source, read_as
+from provefit._tables.workbook import read_workbook
+from provefit._tables.writing import printable
+
+
+@contextmanager
+def open_source(path: PathLike, expected: Expected, *, whole: bool) -> Iterator[Source]:
+    """Open `path`, or standard input for "-". Limits on size apply if it is to be held `whole`."""
+    from_stdin = os.fspath(path) == "-"
+    name = "standard input" if from_stdin else printable(os.fspath(path))
+    with ExitStack() as stack:
+        try:
+            file = _spooled(sys.stdin.buffer, name, stack) if from_stdin else Path(path)
+            if not file.is_file():
+                file = _spooled(stack.enter_context(file.open("rb")), name, stack)
+            if _magic(file).startswith(b"\x1f\x8b"):
+                with read_as(name, "gzip"), gzip.open(file) as packed:
+                    file = _spooled(packed, name, stack)
+            if whole:
+                _check_bytes(name, file.stat().st_size)
+            source = _read(file, name, expected, stack)
+        except OSError as error:
+            raise InputError(f"cannot read {name}: {error.strerror or error}") from error
+        if not source.names:
+            raise InputError(f"{name} has no columns")
+        check_size(name, (source.length or 0) if whole else 0, len(source.names))
+        yield source
+
+
+def _spooled(stream: IO[bytes] | gzip.GzipFile, name: str, stack: ExitStack) -> Path:
+    """A copy on disk of what can be read only once: every format needs more than one pass."""
+    path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="provefit-"))) / "table"
+    with path.open("wb") as copy:
+        while block := stream.read(1 << 20):
+            copy.write(block)
+            _check_bytes(name, copy.tell())
+    return path
+
+
+def _check_bytes(name: str, size: int) -> None:
+    if size > MAX_TABLE_BYTES:
+        raise InputError(f"{name} holds more than the limit of {MAX_TABLE_BYTES:,} bytes")
+
+
+def _magic(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(8)
+
+
+def _read(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source:
+    magic = _magic(file)
+    if magic.startswith(b"PAR1\x15"):
+        return read_parquet(file, name, stack)
+    if magic.startswith(b"\x93NUMPY"):
+        return read_npy(file, name)
+    if magic.startswith(b"\xd0\xcf\x11\xe0"):
+        return read_workbook(file, name, expected)
+    if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        with read_as(name, "a workbook or .npz file"), zipfile.ZipFile(file) as archive:
+            members = archive.infolist()
+        _check_bytes(name, sum(member.file_size for member in members))
+        if all(member.filename.endswith(".npy") for member in members):
+            return read_npz(file, name)
+        return read_workbook(file, name, expected)
+    encoding, notice = detect_encoding(file, name, expected.options.encoding)
+    stream = stack.enter_context(file.open(encoding=encoding, newline=""))
+    source = read_delimited(stream, name, expected)
+    source.notices += [notice] if notice else []
+    return source

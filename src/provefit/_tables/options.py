@@ -1,0 +1,80 @@
+"""What reading a file takes, and what it gives."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from provefit._arrays import Ints
+from provefit._errors import InputError
+from provefit._record import Record
+from provefit._tables.labels import Labels
+from provefit._tables.spelling import listed, quoted
+from provefit._tables.table import Kind, Table
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class ReadOptions(Record, frozen=True, omit_defaults=True):
+    """How to read a file. A column is a name, a number from 1 (or back from -1), or "last".
+
+    `separator`, `decimal`, `encoding` and `date_order` settle what a file leaves open, and give
+    way where it plainly shows otherwise; so a model's options still fit a file saved elsewhere.
+    `layout` is every column of the training file, to place the columns of a file without names.
+    """
+
+    target: str | None = None
+    group: str | None = None
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    missing: tuple[str, ...] = ()
+    kinds: tuple[tuple[str, Kind], ...] = ()
+    date_order: DateOrder | None = None
+    layout: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        _check_choice("--decimal", self.decimal, (".", ","))
+        _check_choice("--date-order", self.date_order, get_args(DateOrder))
+        for _, kind in self.kinds:
+            _check_choice("the kind in --type", kind, get_args(Kind))
+        if (char := self.separator_character) is not None and (len(char) != 1 or char in '"\r\n\0'):
+            raise InputError(f"--separator must be one character, tab or space, not {quoted(char)}")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(f"--encoding {quoted(self.encoding)} is not a text encoding") from None
+
+    @property
+    def separator_character(self) -> str | None:
+        spelt_out: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
+        return spelt_out.get(self.separator, self.separator)
+
+
+def _check_choice(what: str, value: str | None, choices: tuple[str, ...]) -> None:
+    if value is not None and value not in choices:
+        raise InputError(f"{what} must be one of {listed(choices)}, not {quoted(value)}")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The labelled rows of a file. `notices` also tell of `left_out` and `unlabelled`."""
+
+    table: Table
+    labels: Labels
+    groups: Ints | None
+    notices: tuple[str, ...]
+    options: ReadOptions
+    left_out: dict[str, str]
+    unlabelled: int
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows of a file, with the notices that no earlier batch gave."""
+
+    table: Table
+    kept: dict[str, list[str]]
+    notices: tuple[str, ...] = ()
