@@ -134,7 +134,7 @@ class _Reader:
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=len(data) + 1, column_names=names
                 ),
-                pyarrow.csv.ParseOptions(separator),
+                pyarrow.csv.ParseOptions(delimiter=separator),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
             )
         except pa.ArrowInvalid:
