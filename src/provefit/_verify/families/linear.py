@@ -38,6 +38,8 @@ class Linear(Family):
         return np.concatenate([_first_largest(piece, self._machine) for piece in pieces])
 
     def check_member(self, declared: Json) -> None:
+        if 1 in declared["degrees"] and self.roles.design.any():
+            return  # design rows may have given any features, products included
         steps, degree = self.space.steps, 1
         if steps and steps[-1]["type"] == "polynomial":
             degree = _complete_degree(steps[-1]["terms"], self.space.widths[-2])
