@@ -53,8 +53,8 @@ def _block_winners(weights: Floats, intercepts: Floats, X: Floats) -> Ints:
         key = point.tobytes()
         if key not in settled:
             settled[key] = max(
-                np.flatnonzero(contenders[:, row]),
-                key=lambda c: _exact_score(weights[c, used], intercepts[c], point),
+                np.flatnonzero(contenders[:, row]).tolist(),
+                key=lambda c: _exact_score(weights[c, used], float(intercepts[c]), point),
             )
         best[row] = settled[key]
     return best

@@ -1,0 +1,158 @@
+"""Either a hyperplane that gets a set of rows right, or a conflict among them that none does.
+
+With z = sign * (1, x), a set is separable unless some of its z have a zero sum with positive
+weights (Gordan's theorem). Floating point proposes such a conflict; it counts once it is proved.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from provefit._arrays import Bools, Floats, Ints
+from provefit._geometry.halfspaces import winners
+from provefit._search.hyperplanes.frame import Frame, Halfspaces, whitening
+from provefit._search.hyperplanes.integers import CELL_WORK, is_conflict, signed_integers
+
+_EPS = np.finfo(float).eps
+_UNDERFLOW = 1e-200
+_NOISE = 1e-11
+_ZOOM = 1e6
+_ZOOMS = 2
+_MAX_EXACT_ROWS = 32
+_MAX_SOLVE_WORK = 1e7
+_ROWS_PER_COLUMN = 8
+
+
+class Verdict(NamedTuple):
+    """At most one of `normal` and `conflict`; neither if floating point cannot tell."""
+
+    work: float
+    normal: Floats | None = None
+    conflict: Ints | None = None
+
+
+def can_examine(n: int, d: int) -> bool:
+    """Whether one step of `SignedRows.examine` is short enough to need no check of the budget."""
+    return min(n, _ROWS_PER_COLUMN * (d + 1)) * (d + 1) * min(n, d + 1) <= _MAX_SOLVE_WORK
+
+
+class SignedRows:
+    """Distinct rows of two classes: each has a sign, 1 for class 1 or else -1, and a cost."""
+
+    def __init__(self, X: Floats, signs: Ints, costs: Ints) -> None:
+        self.X, self.signs, self.costs = X, signs, costs
+        self.frame = Frame(X)
+        self.points = self.frame.points(X) * signs[:, None]
+        self._whiten = whitening(self.points, 1e-4)[0]
+        self._round = _unit(self.points if self._whiten is None else self.points @ self._whiten)
+
+    def errors(self, halfspaces: Halfspaces) -> int:
+        return int(self.costs @ self.wrong(halfspaces))
+
+    def wrong(self, halfspaces: Halfspaces) -> Bools:
+        return winners(*halfspaces, self.X) != (self.signs > 0)
+
+    def halfspaces(self, normal: Floats) -> Halfspaces:
+        unwhitened = normal if self._whiten is None else self._whiten @ normal
+        return self.frame.halfspaces(unwhitened[None] / np.abs(unwhitened).max())
+
+    def examine(self, rows: Ints, appeal: Floats) -> Verdict:
+        """Judge `rows`, starting from the first few and adding those that a normal gets wrong.
+
+        A conflict tends to be made of rows with a high `appeal`, which is indexed like the costs.
+        """
+        batch = _ROWS_PER_COLUMN * self.points.shape[1]
+        chosen, work = rows[:batch], 0.0
+        while True:
+            verdict = self._examine_few(chosen, appeal[chosen])
+            work += verdict.work
+            if verdict.normal is None or len(chosen) == len(rows):
+                return verdict._replace(work=work)
+            margins = self._round @ verdict.normal
+            margins[chosen] = np.inf
+            missed = rows[margins[rows] <= _NOISE]
+            work += 2e4 + self._round.size / 2 + 5 * len(rows)
+            if not len(missed):
+                return verdict._replace(work=work)
+            worst = np.argsort((margins[missed] - _NOISE) * appeal[missed], kind="stable")
+            chosen = np.concatenate([chosen, missed[worst[: batch // 2]]])
+
+    def _examine_few(self, rows: Ints, appeal: Floats) -> Verdict:
+        points, work = self._round[rows], 0.0
+        zooms: list[Floats] = []
+        while True:
+            weights = _nearest_to_origin(points, appeal)
+            work += 5e4 + points.size * min(points.shape)
+            normal = weights @ points
+            length = np.sqrt(normal @ normal)
+            if (points @ normal).min() > _NOISE * length:
+                for zoom in reversed(zooms):
+                    normal = zoom @ normal
+                return Verdict(work, normal=normal / np.sqrt(normal @ normal))
+            support = np.flatnonzero(weights > _NOISE * weights.max())
+            if not len(support):
+                return Verdict(work)
+            proved, used = self._prove(rows[support[np.argsort(-weights[support], kind="stable")]])
+            work += used
+            if proved or len(zooms) == _ZOOMS or self._whiten is None:
+                return Verdict(work, conflict=rows[support] if proved else None)
+            # The gap may be too thin to see: widen the directions in which these rows are flat.
+            _, spreads, axes = np.linalg.svd(points[support])
+            spreads = np.pad(spreads, (0, len(axes) - len(spreads)))
+            zooms.append(axes.T / np.maximum(spreads, spreads[0] / _ZOOM))
+            points = _unit(points @ zooms[-1])
+            work += 1e5 + 200 * axes.size
+
+    def _prove(self, rows: Ints) -> tuple[bool, float]:
+        """Whether `rows` conflict, and the work done."""
+        X = self.X[rows]
+        # A column that is constant here is a multiple of the intercept's, and adds no equation.
+        varies = (X[0] != X).any(axis=0)
+        points = self.points[rows][:, np.concatenate([[True], varies[self.frame.varies]])]
+        work = 7e4 + 40 * points.size
+        if len(rows) == points.shape[1] + 1 and _surely_positive(points[1:].T, -points[0]):
+            return True, work
+        if len(rows) > _MAX_EXACT_ROWS:
+            return False, work
+        work += 1e5 + CELL_WORK * points.size * (1 + len(rows) ** 2 / 8)
+        return is_conflict(signed_integers(X[:, varies], self.signs[rows])), work
+
+
+def _unit(points: Floats) -> Floats:
+    return points / np.sqrt(np.einsum("ij,ij->i", points, points))[:, None]
+
+
+def _nearest_to_origin(points: Floats, appeal: Floats) -> Floats:
+    """Weights of the point of the convex hull that is nearest the origin, up to a factor.
+
+    Scaling a row changes only how soon the active-set method turns to it.
+    """
+    system = np.empty((points.shape[1] + 1, len(points)))
+    system[:-1], system[-1] = points.T * appeal, appeal
+    target = np.zeros(len(system))
+    target[-1] = 1.0
+    try:
+        return nnls(system, target, maxiter=20 * len(system))[0] * appeal
+    except (RuntimeError, np.linalg.LinAlgError):  # it did not converge
+        return np.zeros(len(points))
+
+
+def _surely_positive(matrix: Floats, target: Floats) -> bool:
+    """Whether `matrix @ x = target` has a positive solution, for all data within one rounding.
+
+    For any R with |I - R A| <= 1/2 in the maximum norm, A is regular and any x is within
+    2 |R (A x - target)| of the solution. `slack` covers the rounding of the data and of this test.
+    """
+    try:
+        inverse = np.linalg.inv(matrix)
+    except np.linalg.LinAlgError:
+        return False
+    slack, size = 2 * (len(matrix) + 4) * _EPS, np.abs(inverse)
+    with np.errstate(over="ignore", invalid="ignore"):
+        doubt = slack * np.abs(matrix) + _UNDERFLOW
+        drift = np.abs(np.eye(len(matrix)) - inverse @ matrix) + size @ doubt
+        x = inverse @ target
+        residual = np.abs(matrix @ x - target) + doubt @ np.abs(x) + slack * np.abs(target)
+        error = (size @ (residual + _UNDERFLOW)).max()
+        return bool(drift.sum(axis=1).max() < 0.4 and x.min() > 2 * error)
