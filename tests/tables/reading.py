@@ -20,3 +20,11 @@ def batches(path, data, keep=()):
 
 def predicted_on(path, data):
     return np.vstack([batch.table.values for batch in batches(path, data)])
+
+
+def kinds(table):
+    return [column.kind for column in table.columns]
+
+
+def names(table):
+    return [column.name for column in table.columns]

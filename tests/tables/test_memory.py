@@ -15,6 +15,7 @@ from sklearn.utils import estimator_checks
 
 from provefit._errors import DataWarning, InputError
 from provefit._tables import Column, as_labels, as_table, conform, drop_unusable
+from tests.tables.reading import kinds
 
 MIXED = {
     "size": [1.5, None, -2.0],
@@ -23,10 +24,6 @@ MIXED = {
     "day": [dt.date(1970, 1, 2), dt.date(2024, 1, 31), None],
 }
 MIXED_VALUES = [[1.5, 1, 1, 1], [np.nan, 0, np.nan, 19753], [-2, np.nan, 0, np.nan]]
-
-
-def kinds(table):
-    return [column.kind for column in table.columns]
 
 
 @pytest.mark.parametrize(

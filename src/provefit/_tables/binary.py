@@ -5,10 +5,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet
 
 from provefit._errors import InputError
-from provefit._tables.cells import from_numpy
+from provefit._tables.cells import TEXT, Cells, from_numpy
 from provefit._tables.names import made_up_names
 from provefit._tables.place import Place, check_size
 from provefit._tables.source import CHUNK_CELLS, Chunk, Source, numbered, read_as
@@ -27,10 +28,15 @@ def read_parquet(path: Path, name: str, stack: ExitStack) -> Source:
             for batch in file.iter_batches(_chunk_rows(len(names)), use_threads=False):
                 batch.validate(full=True)
                 if len(batch):
-                    yield Chunk(batch.columns, numbered(start, len(batch)))
+                    yield Chunk([_widened(c) for c in batch.columns], numbered(start, len(batch)))
                 start += len(batch)
 
     return Source(name, names, True, chunks(), length=file.metadata.num_rows)
+
+
+def _widened(cells: Cells) -> Cells:
+    """Text as the one type that can be filtered, and joined past 2 GB."""
+    return cells.cast(TEXT) if cells.type in (pa.string(), pa.string_view()) else cells
 
 
 def _chunk_rows(width: int) -> int:

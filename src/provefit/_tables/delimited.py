@@ -21,6 +21,7 @@ BLOCK_CHARACTERS = 1 << 23
 MAX_LINE = 1 << 24
 # In order of preference: a file with semicolons and decimal commas splits evenly at either.
 _SEPARATORS = "\t;|,"
+_END_OF_FILE = "\x1a"  # As DOS programs write it.
 _DECLARATION = re.compile(r'"?sep=([^"\r\n\0])"?[,;\s]*')
 
 
@@ -115,6 +116,9 @@ class _Reader:
 
     def chunks(self, lines: list[str], stream: TextIO) -> Iterator[Chunk]:
         while lines := lines + stream.readlines(BLOCK_CHARACTERS):
+            # End on a line with text, so that only the blank lines that end the file end a block.
+            while lines[-1].isspace() and (line := stream.readline()):
+                lines.append(line)
             chunk = self._unquoted(lines) or self._any(lines, stream)
             lines = []
             if len(chunk.rows):
@@ -164,11 +168,16 @@ class _Reader:
 
 
 def chunk_of_rows(rows: Sequence[Row], start: int, width: int, name: str) -> Chunk:
-    """Rows of text, which follow `start` others, as columns. Blank lines are not rows."""
+    """Rows of text, which follow `start` others, as columns.
+
+    A blank line is no row, except between the cells of a single column, where it is an empty one.
+    """
+    last = next((i for i in reversed(range(len(rows))) if rows[i]), 0) + start + 1
     kept, numbers = [], []
     for number, row in enumerate(rows, start + 1):
         if len(row) != width:
-            if not "".join(row).strip(PADDING + "\x1a") and len(row) <= 1:
+            blank = len(row) <= 1 and not "".join(row).strip(PADDING + _END_OF_FILE)
+            if blank and (width > 1 or number >= last):
                 continue
             row = _fitted(row, width, f"{name}, row {number}")
         kept.append(row)

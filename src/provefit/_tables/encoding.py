@@ -34,10 +34,11 @@ def detect_encoding(path: Path, name: str, given: str | None) -> tuple[str, str 
     # Text in another encoding is next to never valid UTF-8, unless it is all ASCII.
     if _first_bad_line(path, "utf-8") is None:
         return (given if given and b"\x1b$" in head else "utf-8"), None
-    if given:
-        return _checked(path, name, given), None
+    if given and _first_bad_line(path, given) is None:
+        return given, None
     guess = _checked(path, name, _guess(path))
-    return guess, f"{name} is not UTF-8 and was read as {guess}; if that is wrong, use --encoding"
+    tried = given or "UTF-8"
+    return guess, f"{name} is not {tried} and was read as {guess}; if it is wrong, use --encoding"
 
 
 def _wide_encoding(head: bytes) -> str | None:

@@ -119,8 +119,7 @@ class _Grid:
         return 2 * _filled(row) > self.typical
 
     def _recurs(self, i: int, j: int) -> bool:
-        below = self.rows[i + 1 :]
-        return any(row[j : j + 1] == [self.rows[i][j]] and row != self.rows[i] for row in below)
+        return any(row[j : j + 1] == [self.rows[i][j]] for row in self.rows[i + 1 :])
 
     def header_by_name(self, names: Sequence[str]) -> int | None:
         keys = {name_key(name) for name in names} - {""}
@@ -130,7 +129,9 @@ class _Grid:
             score = (len({row[j] for j in hits}), _filled(row))
             if not hits or score <= best or 2 * (_filled(row) + 1) <= self.typical:
                 continue
-            plain = any(not _is_value(row[j]) and not self._recurs(i, j) for j in hits)
+            # Files that were joined repeat their header, which is for parsing to refuse.
+            joined = self.has_words(row) and row in self.rows[i + 1 :]
+            plain = any(not _is_value(row[j]) and (joined or not self._recurs(i, j)) for j in hits)
             if (plain and len(row) + 1 >= self.typical) or score[0] > max(1, len(keys) / 2):
                 best, found = score, i
             if best[0] == len(keys) and best[1] >= self.typical:

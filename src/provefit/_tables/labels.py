@@ -46,7 +46,7 @@ def as_labels(y: Any) -> Labels:
         raise InputError(f"Unknown label type: y mixes text and numbers, as in {listed(examples)}")
     check_class_count(len(found), "y")
     if pair := lookalikes(label for label in found if isinstance(label, str)):
-        message = f"the labels {listed(pair)} differ only in case or spaces, and are two classes"
+        message = f"{listed(pair)} differ only in case, spaces or a full stop, and are two classes"
         warnings.warn(message, DataWarning, stacklevel=2)
     order = sorted(range(len(found)), key=found.__getitem__)
     classes = tuple(found[i] for i in order)

@@ -20,14 +20,17 @@ _BLOCK = 1 << 14
 
 def _dressed(digits: str) -> str:
     before = f"(?:{_SIGN}(?:[{_CURRENCY}][{_SPACE}]?)?|[{_CURRENCY}][{_SPACE}]?{_SIGN})"
-    return f"{before}(?:{digits})(?:[{_SPACE}]?[%{_CURRENCY}])?"
+    after = f"(?:[{_SPACE}]?[%{_CURRENCY}])?"
+    # Accountants put a negative amount in brackets.
+    return rf"(?:{before}(?:{digits}){after}|\([{_CURRENCY}]?(?:{digits}){after}\))"
 
 
 def _pattern(mark: str) -> str:
     grouped = f"[1-9][0-9]{{0,2}}(?:[{_GROUPING[mark]}][0-9]{{3}})+"
     lakhs = "|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if mark == "." else ""
     digits = f"(?:[0-9]+|{grouped}{lakhs})(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
-    return f"^(?:{_dressed(digits)}|{_SIGN}(?:(?:{digits})[eE][-+]?[0-9]+|(?i:inf|infinity)))$"
+    scientific = f"{_SIGN}(?:(?:{digits})[eE][-+]?[0-9]+|(?i:inf|infinity))"
+    return f"^(?:{_dressed(digits)}|{scientific})$"
 
 
 _NUMBER = {mark: _pattern(mark) for mark in ".,"}
@@ -48,8 +51,8 @@ def parse_numbers(cells: Cells, mark: str, place: Place) -> Floats:
     if (index := first(pc.invert(_matches(cells, _NUMBER[mark])))) is not None:
         raise _not_a_number(cells[index].as_py(), index, place)
     _check_one_unit(cells, place)
-    bare = pc.replace_substring_regex(cells, f"[+{_GROUPING[mark]}{_CURRENCY}]", "")
-    for old, new in ((mark, "."), ("\u2212", "-"), ("%", "e-2")):
+    bare = pc.replace_substring_regex(cells, f"[+){_GROUPING[mark]}{_CURRENCY}]", "")
+    for old, new in ((mark, "."), ("\u2212", "-"), ("(", "-"), ("%", "e-2")):
         bare = pc.replace_substring(bare, old, new)
     return doubles(bare)
 
@@ -78,10 +81,11 @@ def _check_one_unit(cells: Cells, place: Place) -> None:
     if not _matches(cells, f"[%{_CURRENCY}]").true_count:
         return
     units = pc.replace_substring_regex(cells, f"[^%{_CURRENCY}]", "")
-    if (index := first(pc.not_equal(units, units.drop_null()[0]))) is not None:
+    # A cell with two signs, such as $5%, differs from the first sign even if it is that cell.
+    if (index := first(pc.not_equal(units, units.drop_null()[0].as_py()[:1]))) is not None:
         raise InputError(
-            f"{place.cell(index)}: {quoted(cells[index].as_py())} is not in the same unit as "
-            f"{quoted(cells.drop_null()[0].as_py())} above it"
+            f"{place.cell(index)}: {quoted(cells[index].as_py())} is not in the one unit of "
+            f"{quoted(cells.drop_null()[0].as_py())}, the first in the column"
         )
 
 

@@ -1,5 +1,6 @@
 """From columns of cells to a table."""
 
+import contextlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -86,8 +87,9 @@ class Parser:
         marked = self._markers.total()
         if arrays.is_text(cells):
             cells = self._without(arrays.trimmed(cells), ["", *MISSING, *self.missing])
-        elif self.missing:
-            cells = self._without_sentinels(cells)
+        elif self.missing and not pa.types.is_timestamp(cells.type):
+            coded = np.isin(arrays.doubles(cells), self._numeric_markers())
+            cells = arrays.blank_out(cells, pa.array(coded))
         if kind is None:
             kind, doubt = infer_kind(cells, raw.place)
             if doubt:
@@ -108,10 +110,6 @@ class Parser:
                     self._markers[entry["values"]] += entry["counts"]
         return arrays.blank_out(cells, flags)
 
-    def _without_sentinels(self, cells: Cells) -> Cells:
-        markers = [level_text(marker) for marker in self.missing]
-        return arrays.blank_out(cells, arrays.among(arrays.as_text(cells), markers))
-
     def _categories(self, cells: Cells, place: Place) -> tuple[Floats, tuple[str, ...]]:
         coded = cells.dictionary_encode()
         mark = self.mark if self.mark and arrays.is_text(cells) else "."
@@ -119,8 +117,8 @@ class Parser:
         levels = tuple(sorted(set(texts)))
         if pair := lookalikes(levels):
             self.doubts[place.column] = (
-                f"{place}: {listed(pair)} differ only in case or spaces, and are read as "
-                "different categories"
+                f"{place}: {listed(pair)} differ only in case, spaces or a full stop, and are "
+                "read as different categories"
             )
         rank = {level: i for i, level in enumerate(levels)}
         ranks = pa.array([rank[text] for text in texts], pa.int64())
@@ -150,9 +148,11 @@ class Parser:
 
     def _numeric_markers(self) -> list[float]:
         """Markers such as -999 as numbers, since a file may also write them as -999.0."""
-        markers = pa.array([marker.replace(",", ".") for marker in self.missing], arrays.TEXT)
-        numeric = pc.match_substring_regex(markers, r"^-?[0-9]+(\.[0-9]+)?$")
-        return [float(text) for text in markers.filter(numeric).to_pylist()]
+        numbers = []
+        for marker in self.missing:
+            with contextlib.suppress(ValueError):
+                numbers.append(float(marker.replace(",", ".")))
+        return numbers
 
 
 def _booleans(cells: Cells, place: Place) -> Floats:

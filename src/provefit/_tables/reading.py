@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from provefit._arrays import Ints
 from provefit._errors import InputError
 from provefit._files import PathLike
 from provefit._tables.cells import as_text, plain
@@ -121,8 +122,8 @@ def _first(source: Source) -> Chunk:
 
 
 def _whole(source: Source) -> Chunk:
-    chunks = [_first(source)]
-    for chunk in source.chunks:
+    chunks = []
+    for chunk in chain([_first(source)], source.chunks):
         chunks.append(chunk)
         check_size(source.name, sum(len(part.rows) for part in chunks), len(source.names))
     rows = np.concatenate([chunk.rows for chunk in chunks])
@@ -181,7 +182,7 @@ class _Reader:
         columns = (Column(name, c.kind) for (name, _), c in zip(wanted, table.columns, strict=True))
         return Table(tuple(columns), table.values, table.levels, named)
 
-    def groups(self, chunk: Chunk) -> np.ndarray | None:
+    def groups(self, chunk: Chunk) -> Ints | None:
         if self.roles.group is None:
             return None
         return read_groups(*self._column(chunk, self.roles.group), self.missing)

@@ -55,10 +55,10 @@ def level_text(value: object, decimal: str = ".") -> str:
 
 
 def lookalikes(texts: Iterable[str]) -> tuple[str, str] | None:
-    """Two different texts that differ only in case or spacing, if there are any."""
+    """Two different texts that differ only in case, spacing or a full stop, if there are any."""
     seen: dict[str, str] = {}
     for text in texts:
-        if (other := seen.setdefault(fold(text), text)) != text:
+        if (other := seen.setdefault(fold(text).removesuffix("."), text)) != text:
             return other, text
     return None
 

@@ -108,7 +108,7 @@ def infer_labels(cells: Cells, place: Place, mark: str, *, as_is: bool) -> tuple
     elif pair := lookalikes(texts):
         raise InputError(
             f"{where(pair[1])}: the labels {quoted(pair[0])} and {quoted(pair[1])} differ only "
-            f"in case or spaces; correct one or, {remedy}"
+            f"in case, spaces or a full stop; correct one or, {remedy}"
         )
     elif numeric:
         word = next(text for text in texts if text not in numeric)
