@@ -31,10 +31,6 @@ class Branch(NamedTuple):
         return " and ".join(map(str, last.values()))
 
 
-def split_features(tree: Tree) -> list[int]:
-    return sorted({node.feature for node in tree.nodes if isinstance(node, Fork)})
-
-
 def branches(tree: Tree, features: FeatureText) -> list[Branch]:
     """A branch for each node, in preorder; the root's path is empty."""
     found: list[Branch] = []

@@ -98,6 +98,11 @@ def class_blocks(
     certificate: Certificate, positive: Label | None, prevalence: float | None
 ) -> Iterator[Block]:
     yield class_statement(certificate)
+    yield class_grid(certificate)
+    yield from screening_blocks(certificate, positive, prevalence)
+
+
+def class_grid(certificate: Certificate) -> Grid:
     rows = [
         (
             wording.bare(entry.label),
@@ -108,8 +113,7 @@ def class_blocks(
         )
         for entry in certificate.per_class
     ]
-    yield Grid(["class", "scored rows", "errors", "observed", "true error at most"], rows)
-    yield from screening_blocks(certificate, positive, prevalence)
+    return Grid(["class", "scored rows", "errors", "observed", "true error at most"], rows)
 
 
 def class_statement(certificate: Certificate) -> str:
@@ -170,6 +174,8 @@ def row_use(certificate: Certificate) -> str:
         total += f" in {count(certificate.groups, 'group')}"
     roles = [f"{n:,} {'was' if n == 1 else 'were'} {use}" for _, n, use in row_roles(certificate)]
     text = f"Of {total}, {wording.joined(roles)}. "
+    if certificate.scored == certificate.rows > 1:
+        text = f"All {total} were used to count errors. "
     if certificate.route == "fresh":
         return text + "The model was fixed before it met them."
     if not certificate.ledger:
@@ -186,14 +192,19 @@ def search_verdict(model: Model) -> str:
     return f"within a cost of {gap:,} of optimal" if gap else "optimal under the class weights"
 
 
-def search_blocks(model: Model) -> Iterator[Block]:
-    search, weighted = model.search, model.search.weighted
+def search_claim(model: Model) -> str:
+    search = model.search
     rows = {
         "all": f"all {count(search.rows, 'row')}",
         "rest": f"the {count(search.rows, 'row')} outside the design",
         "design": f"the {count(search.rows, 'design row')}",
     }[search.on]
-    yield f"The model is {search_verdict(model)} among {printable(search.among)}, on {rows}."
+    return f"The model is {search_verdict(model)} among {printable(search.among)}, on {rows}."
+
+
+def search_blocks(model: Model) -> Iterator[Block]:
+    search, weighted = model.search, model.search.weighted
+    yield search_claim(model)
     made = f"It makes {count(search.errors, 'error')} there"
     if weighted is None:
         closed = search.optimal

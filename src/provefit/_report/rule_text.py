@@ -9,7 +9,8 @@ from provefit._errors import InputError
 from provefit._geometry.halfspaces import winners
 from provefit._modelfile.model import Model
 from provefit._report import wording
-from provefit._report.branches import Branch, branches, split_features
+from provefit._report.axes import Axis
+from provefit._report.branches import Branch, branches
 from provefit._report.distance_text import DIFFERENCES, describe_kernel, describe_metric
 from provefit._report.feature_text import FeatureText
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
@@ -18,7 +19,7 @@ from provefit._rules.linear import Linear
 from provefit._rules.pairs import Planes
 from provefit._rules.spheres import Spheres
 from provefit._rules.steps import Polynomial, Prototypes
-from provefit._rules.trees import Leaf, Tree
+from provefit._rules.trees import Fork, Leaf, Tree
 
 # A longer table is cut to its first rows unless every digit was asked for.
 _LONGEST_TABLE = 100
@@ -95,7 +96,26 @@ def part_names(model: Model) -> dict[int, str]:
 
 
 def tree_branches(model: Model, tree: Tree) -> list[Branch]:
-    return branches(tree, FeatureText(model, None, split_features(tree)))
+    return branches(tree, FeatureText(model, None))
+
+
+def read_axes(model: Model) -> list[Axis]:
+    """The inputs that the rule reads."""
+    return FeatureText(model, None, _used_features(model)).read
+
+
+def _used_features(model: Model) -> list[int] | None:
+    """In the order to show them; None for a rule that reads them all."""
+    hypothesis = model.rule.hypothesis
+    if isinstance(hypothesis, Tree):
+        forks = (node for node in hypothesis.nodes if isinstance(node, Fork))
+        return list(dict.fromkeys(fork.feature for fork in forks))
+    if not isinstance(hypothesis, Linear):
+        return None
+    sizes = np.abs(hypothesis.weights).max(axis=0)
+    # Weights can be compared, and so put in order, only once their features are scaled.
+    order = np.argsort(-sizes, kind="stable") if model.rule.features.steps else range(len(sizes))
+    return [int(j) for j in order if sizes[j]]
 
 
 def _constant_label(model: Model) -> int:
@@ -169,10 +189,7 @@ def _point_blocks(
 
 
 def _linear_blocks(model: Model, rule: Linear, digits: int | None) -> Iterator[Block]:
-    classes, sizes = model.schema.classes, np.abs(rule.weights).max(axis=0)
-    # Weights can be compared, and so put in order, only once their features are scaled.
-    order = np.argsort(-sizes, kind="stable") if model.rule.features.steps else range(len(sizes))
-    used = [int(j) for j in order if sizes[j]]
+    classes, used = model.schema.classes, _used_features(model) or []
     features = FeatureText(model, digits, used)
     intercepts = [wording.rounded(intercept, digits) for intercept in rule.intercepts]
     total = f"plus the sum of each weight times its {features.noun}"
@@ -204,7 +221,7 @@ def _linear_blocks(model: Model, rule: Linear, digits: int | None) -> Iterator[B
 
 
 def _tree_blocks(model: Model, tree: Tree, digits: int | None) -> Iterator[Block]:
-    features = FeatureText(model, digits, split_features(tree))
+    features = FeatureText(model, digits, _used_features(model))
     yield "Start at the top and follow the conditions that a row meets, down to a leaf."
     lines = []
     for path, leaf, label in branches(tree, features)[1:]:

@@ -1,0 +1,251 @@
+"""Matplotlib displays in scikit-learn's style."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.patches import Patch
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator, PercentFormatter
+
+from provefit._arrays import Floats, Ints
+from provefit._errors import InputError
+from provefit._modelfile.model import FrontierRow, Model
+from provefit._report import plane_view, wording
+from provefit._report.palette import colour
+from provefit._tables import Column, Label, code_labels, conform
+
+_MARKERS = "osD^v"
+_LINES = {"design": "-", "rest": "--", "all": ":"}
+_ROUTES = {"design": "design rows", "rest": "other rows", "all": "all rows"}
+# Keeps `$x$` from being read as mathematics.
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+class FrontierDisplay:
+    """The bound on true error against model size, with a line for each family and route.
+
+    Create one with `from_estimator`.
+
+    Parameters
+    ----------
+    frontier : sequence
+        Rows with `family`, `route`, `size` and `bound`.
+    row : int or None
+        The row to ring as the model itself.
+    delta : float
+        The probability with which any of the bounds may fail.
+
+    Attributes
+    ----------
+    lines_ : dict
+        The `Line2D` of each `(family, route)`.
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+    """
+
+    def __init__(
+        self, frontier: Sequence[FrontierRow], *, row: int | None = None, delta: float = 0.05
+    ) -> None:
+        self.frontier = frontier
+        self.row = row
+        self.delta = delta
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, *, ax: Axes | None = None) -> Self:
+        """Plot the frontier of a fitted provefit classifier, on `ax` or in a new figure."""
+        model = _model_of(estimator)
+        return cls(model.frontier, row=model.row, delta=model.certificate.delta).plot(ax)
+
+    def plot(self, ax: Axes | None = None) -> Self:
+        """Draw on `ax`, or in a new figure."""
+        self.ax_ = ax = ax or _new_axes()
+        self.figure_ = ax.figure
+        series: dict[tuple[str, str], list[tuple[int, float]]] = {}
+        for row in self.frontier:
+            series.setdefault((row.family, row.route), []).append((row.size, row.bound))
+        self.lines_ = {key: _frontier_line(ax, *key, points) for key, points in series.items()}
+        if self.row is not None:
+            own = self.frontier[self.row]
+            ax.plot(own.size, own.bound, "o", ms=13, mfc="none", mec="black", label="this model")
+        _size_axis(ax, max(row.size for row in self.frontier))
+        ax.set_ylim(0, min(1.15 * max(row.bound for row in self.frontier), 1.05))
+        ax.yaxis.set_major_formatter(PercentFormatter(1.0))
+        ax.set_ylabel(f"error bound, {wording.confidence(self.delta)} confidence")
+        ax.grid(axis="y", alpha=0.3)
+        ax.legend(fontsize="small")
+        return self
+
+
+class DecisionRegionDisplay:
+    """The class that a model predicts at each point of the plane of two columns.
+
+    Create one with `from_estimator`.
+
+    Parameters
+    ----------
+    xs, ys : ndarray
+        The grid along each column.
+    regions : ndarray of shape (len(ys), len(xs))
+        The index into `classes` that is predicted at each point.
+    classes : sequence
+    columns : pair
+        The `name` and `kind` of the two columns.
+    points : ndarray of shape (n_rows, 2)
+        The rows to show.
+    codes : ndarray of shape (n_rows,) or None
+        Their indices into `classes`.
+    marks : dict
+        Points to mark, such as centres, by name.
+    held : int
+        The number of other columns, which were held fixed.
+
+    Attributes
+    ----------
+    surface_ : matplotlib QuadMesh
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+    """
+
+    def __init__(
+        self,
+        *,
+        xs: Floats,
+        ys: Floats,
+        regions: Ints,
+        classes: Sequence[Label],
+        columns: Sequence[Column],
+        points: Floats,
+        codes: Ints | None = None,
+        marks: Mapping[str, Floats] | None = None,
+        held: int = 0,
+    ) -> None:
+        self.xs, self.ys, self.regions = xs, ys, regions
+        self.classes, self.columns = classes, columns
+        self.points, self.codes = points, codes
+        self.marks, self.held = marks or {}, held
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any,
+        y: Any = None,
+        *,
+        columns: Sequence[str | int] | None = None,
+        grid_resolution: int = 300,
+        ax: Axes | None = None,
+    ) -> Self:
+        """Plot the decision regions of a fitted provefit classifier.
+
+        Parameters
+        ----------
+        estimator : fitted provefit classifier
+        X : table of shape (n_rows, n_columns)
+            The rows to show. They set the extent of the plot.
+        y : array-like of shape (n_rows,), optional
+            Labels by which to colour the rows.
+        columns : pair of names or positions, optional
+            By default, two columns that the rule reads. The others are held at their medians
+            in `X`, or at their commonest category.
+        grid_resolution : int, default 300
+            Points along each axis.
+        ax : matplotlib Axes, optional
+        """
+        model = _model_of(estimator)
+        schema, chosen = model.schema, plane_view.choose_columns(model, columns)
+        if grid_resolution < 2:
+            raise InputError(f"grid_resolution must be at least 2, not {grid_resolution}")
+        table = conform(X, schema.columns, named=schema.named)
+        codes = None if y is None else code_labels(y, schema.classes)
+        if codes is not None and len(codes) != len(table):
+            raise InputError(f"X has {len(table)} rows, but y has {len(codes)}")
+        points, marks = table.values[:, chosen], plane_view.landmarks(model, chosen)
+        shown = np.vstack([points, *marks.values()])
+        xs, ys = (plane_view.span(values, grid_resolution) for values in shown.T)
+        return cls(
+            xs=xs,
+            ys=ys,
+            regions=plane_view.predict_plane(model, table, chosen, xs, ys),
+            classes=schema.classes,
+            columns=[schema.columns[j] for j in chosen],
+            points=points,
+            codes=codes,
+            marks=marks,
+            held=len(schema.columns) - 2,
+        ).plot(ax)
+
+    def plot(self, ax: Axes | None = None) -> Self:
+        """Draw on `ax`, or in a new figure."""
+        self.ax_ = ax = ax or _new_axes()
+        self.figure_ = ax.figure
+        colours = [colour(code) for code in range(len(self.classes))]
+        self.surface_ = ax.pcolormesh(
+            self.xs, self.ys, self.regions, cmap=ListedColormap(colours), alpha=0.2, rasterized=True
+        )
+        self.surface_.set_clim(-0.5, len(colours) - 0.5)
+        fill = "0.3" if self.codes is None else np.array(colours)[self.codes]
+        ax.scatter(self.points[:, 0], self.points[:, 1], c=fill, s=12, linewidths=0)
+        keys: list[Artist] = [Patch(color=shade) for shade in colours]
+        for marked in self.marks.values():
+            keys.append(ax.scatter(marked[:, 0], marked[:, 1], c="k", marker="X", s=70, ec="w"))
+        _legend(ax, keys, [*map(wording.bare, self.classes), *self.marks])
+        for axis, column in zip((ax.xaxis, ax.yaxis), self.columns, strict=True):
+            axis.set_label_text(wording.bare(column.name), **_LITERAL)
+            if column.kind == "date":
+                axis.set_major_locator(locator := AutoDateLocator())
+                axis.set_major_formatter(ConciseDateFormatter(locator))
+        if self.held:
+            others = wording.count(self.held, "other column")
+            ax.set_title(f"{others} held at the median or commonest value", fontsize="medium")
+        return self
+
+
+def _model_of(estimator: Any) -> Model:
+    from sklearn.utils.validation import check_is_fitted  # The page needs no scikit-learn.
+
+    check_is_fitted(estimator)
+    if not isinstance(model := getattr(estimator, "_model", None), Model):
+        raise InputError(f"{type(estimator).__name__} holds no provefit rule to draw")
+    return model
+
+
+def _new_axes() -> Axes:
+    from matplotlib import pyplot  # It picks a backend, which only a new window needs.
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def _frontier_line(ax: Axes, family: str, route: str, points: list[tuple[int, float]]) -> Artist:
+    index = list(wording.FAMILIES).index(family)
+    (line,) = ax.plot(
+        *zip(*sorted(points), strict=True),
+        color=colour(index),
+        marker=_MARKERS[index],
+        markersize=5,
+        markerfacecolor=colour(index) if route == "design" else "white",
+        linestyle=_LINES[route],
+        label=f"{wording.FAMILIES[family]}, fitted on {_ROUTES[route]}",
+    )
+    return line
+
+
+def _size_axis(ax: Axes, largest: int) -> None:
+    """Sizes double along the axis, which still has room for 0."""
+    ax.set_xscale("symlog", base=2, linthresh=1, linscale=0.5)
+    doublings = max(largest - 1, 1).bit_length()
+    ax.xaxis.set_major_locator(FixedLocator([0, *(2**k for k in range(doublings + 1))]))
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda size, _: f"{size:.0f}"))
+    ax.set_xlim(-0.3, 1.25 * 2**doublings)
+    ax.set_xlabel("size (spheres, planes, weights or leaves)")
+
+
+def _legend(ax: Axes, keys: Sequence[Artist], names: Sequence[str]) -> None:
+    # Names are set afterwards: a legend drops those that begin with an underscore.
+    legend = ax.legend(keys, ["name"] * len(keys), fontsize="small", loc="upper right")
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, **_LITERAL)

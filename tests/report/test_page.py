@@ -1,0 +1,154 @@
+import math
+import re
+import shlex
+from html.parser import HTMLParser
+from itertools import pairwise
+from types import SimpleNamespace
+
+import matplotlib
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from provefit._report import pictures
+from provefit._report.page import render_card, render_page
+from provefit._report.slack import slack_shares
+from provefit._rules.rule import Rule
+from provefit._rules.steps import Project, Root
+from provefit._rules.trees import Leaf, Tree
+from provefit._tables import Table
+from provefit.bounds import binomial_upper
+from tests.report import models
+
+TABLE = models.mixed_table()
+TREE = models.model_of(TABLE, models.tree(TABLE, models.plain(TABLE)))
+FAMILIES = [models.spheres, models.plane, models.linear, models.tree]
+
+
+class Parsed(HTMLParser):
+    """The text, tags and links of a page, whose tags must nest properly."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.text, self.tags, self.links, self.open = "", set(), [], []
+        self.feed(html)
+        assert not self.open
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links += [value for name, value in attrs if name.endswith(("href", "src"))]
+        if tag not in ("meta", "br"):
+            self.open.append(tag)
+
+    def handle_endtag(self, tag):
+        assert self.open.pop() == tag
+
+    def handle_data(self, data):
+        self.text += data if "style" not in self.open else ""
+
+
+def page(model, table=TABLE, **changes):
+    settings = {"verdict": models.VERDICT, "model_name": "m.json", "data_name": "d.csv"} | changes
+    labels = models.noisy_labels(table, model.rule)
+    return render_page(model, table=table, labels=labels, **settings)
+
+
+@pytest.mark.parametrize("build", FAMILIES)
+def test_a_page_is_offline_and_users_text_stays_text(build):
+    table = models.numeric_table(models.HOSTILE)
+    model = models.model_of(table, build(table, models.scaled(table)), ("<script>", '"><img>'))
+    model = replace(model, notices=("<iframe>",))
+    verdict = SimpleNamespace(**vars(models.VERDICT) | {"unchecked": ["<iframe>"]})
+    whole = page(model, table, verdict=verdict, data_name="<img>.csv")
+    for html in (whole, render_card(model)):
+        parsed = Parsed(html)
+        assert not parsed.tags & {"script", "img", "iframe", "link"}
+        assert all(link.startswith("#") for link in parsed.links)
+        assert not re.search(r"https?:|@import|url\((?!#)|\x1b", html)
+        assert all(text in parsed.text for text in ("<script>", '"><img>', "<iframe>"))
+    shown = Parsed(whole).text
+    assert all(name in shown for name in models.HOSTILE[:6])
+
+
+def test_a_page_holds_what_a_reviewer_needs():
+    parsed = Parsed(page(TREE, prevalence=0.25))
+    bound = math.ceil(1000 * TREE.certificate.bound) / 10
+    assert "svg" in parsed.tags
+    for expected in (
+        f"True error at most {bound}% with 95% confidence",
+        "The rows are independent",
+        "At a prevalence of 25%",
+        f"leaf {TREE.rule.size}:",
+        "Finite sample",
+        "optimal among rules of this size",
+        "The guarantee holds.",
+        "The sampling",
+    ):
+        assert expected in parsed.text
+
+
+def test_a_failed_verdict_takes_the_headline():
+    checks = [("bound", False, "too low")]
+    verdict = SimpleNamespace(ok=False, conditional=True, checks=checks, unchecked=[])
+    html = page(replace(TREE, certificate=replace(TREE.certificate, bound=0.0)), verdict=verdict)
+    assert "did not pass verification" in re.search("<h1>(.*)</h1>", html)[1]
+    assert "too low" in html
+    assert "guarantee holds" not in html
+
+
+def test_the_command_survives_a_shell():
+    text = Parsed(page(TREE, model_name="-m.json", data_name="it's $(my) data.csv")).text
+    command = shlex.split(re.search("provefit verify .*", text)[0])
+    assert command == ["provefit", "verify", "./-m.json", "it's $(my) data.csv"]
+
+
+def test_a_page_repeats_and_leaves_matplotlib_alone():
+    first = page(TREE)
+    with matplotlib.rc_context({"font.size": 30.0, "text.usetex": True}):
+        assert page(TREE) == first
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_a_constant_model_has_a_page():
+    model = models.model_of(TABLE, Rule(models.plain(TABLE), Tree((Leaf(0),))))
+    assert 'Predict "no" for every row' in Parsed(page(model)).text
+
+
+def test_the_cards_styles_are_scoped():
+    styles = re.search("<style>(.*)</style>", render_card(TREE), re.DOTALL)[1]
+    selectors = [s for rule in re.findall(r"([^{}]+)\{", styles) for s in rule.split(",")]
+    assert selectors
+    assert all(selector.strip().startswith(".provefit-card") for selector in selectors)
+
+
+def test_the_slack_runs_from_zero_to_the_bound():
+    certificate = TREE.certificate
+    shares = slack_shares(certificate)
+    assert [share.name for share in shares[2:]] == [entry.name for entry in certificate.ledger]
+    assert all(a.start <= a.end == b.start for a, b in pairwise(shares))
+    assert shares[1].end == binomial_upper(certificate.errors, certificate.scored, math.log(0.05))
+    assert (shares[0].start, shares[-1].end) == (0, certificate.bound)
+
+
+def parts_of(model, table):
+    labels = models.noisy_labels(table, model.rule)
+    return pictures.count_parts(model, model.rule.decide(table), labels)
+
+
+@pytest.mark.parametrize("build", FAMILIES)
+def test_the_parts_share_out_all_rows_and_errors(build):
+    model = models.model_of(TABLE, build(TABLE, models.scaled(TABLE)))
+    parts = parts_of(model, TABLE)
+    assert (sum(p.rows for p in parts), sum(p.errors for p in parts)) == (200, 8)
+
+
+@pytest.mark.parametrize("step", [Root((1, 0, 2)), Project(((1.0, 2.0, 0.5), (0.0, -3.0, 1.0)))])
+def test_a_reach_ends_where_the_sphere_does(step):
+    table = models.numeric_table("abc")
+    model = models.model_of(table, models.spheres(table, models.scaled(table).then(step), [1]))
+    found = pictures.sphere_reaches(model, model.rule.hypothesis, table, parts_of(model, table))
+    for j, reach in enumerate(found.balls[0].reaches):
+        low, high = map(float, reach.extent.split(" to "))
+        rows, nudge = np.tile(table.values[0], (4, 1)), (high - low) / 100
+        rows[:, j] = low - nudge, low + nudge, high - nudge, high + nudge
+        assert model.rule.decide(Table(table.columns, rows)).labels.tolist() == [0, 1, 1, 0]
