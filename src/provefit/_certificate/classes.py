@@ -2,6 +2,7 @@
 
 `price` lists the choices that single out a hypothesis, each as the log of its number of options.
 Over all members of a class, the products of those numbers have reciprocals that sum to at most 1.
+`penalty` is the published penalty for structural risk minimisation, which certifies nothing.
 """
 
 import math
@@ -61,6 +62,14 @@ class SphereClass(Record, frozen=True, tag="spheres"):
         log_shatter = bounds.log_shatter_spheres(2 * shape.rows, q, radii=self.radii)
         return Price(choices, description, log_shatter=log_shatter)
 
+    def penalty(self, rule: Spheres, shape: Shape) -> float:
+        centers: Literal["search", "fixed"] = "search" if self.centres == "search" else "fixed"
+        n = max(shape.rows, 2)
+        log_shatter = bounds.log_shatter_spheres(
+            2 * n, rule.size, radii=self.radii, centers=centers
+        )
+        return bounds.srm_penalty(n, log_shatter)
+
 
 class PairClass(Record, frozen=True, tag="pairs"):
     """At most one plane for two classes; an ordered list, one fewer than the classes, for more."""
@@ -76,6 +85,10 @@ class PairClass(Record, frozen=True, tag="pairs"):
             log_shatter=bounds.log_shatter_pairs(2 * n) if published else None,
         )
 
+    def penalty(self, rule: Planes, shape: Shape) -> float:
+        n = max(shape.rows, 2)
+        return bounds.srm_penalty(n, rule.size * bounds.log_shatter_pairs(2 * n))
+
 
 class LinearClass(Record, frozen=True, tag="linear"):
     """All hyperplanes on the polynomial terms of one of `degrees`."""
@@ -89,6 +102,9 @@ class LinearClass(Record, frozen=True, tag="linear"):
             return differences * bounds.log_growth_halfspaces(points, shape.features)
 
         return Price({"degree": math.log(len(self.degrees))}, {}, log_growth)
+
+    def penalty(self, rule: Linear, shape: Shape) -> float:
+        return bounds.vc_penalty(shape.rows, shape.features + 1)
 
 
 class TreeClass(Record, frozen=True, tag="tree"):
@@ -105,6 +121,9 @@ class TreeClass(Record, frozen=True, tag="tree"):
             "labels": s * math.log(k) + math.log(k - 1 if s else k),
         }
         return Price({"size": math.log(self.max_leaves)}, description)
+
+    def penalty(self, rule: Tree, shape: Shape) -> float:
+        return bounds.tree_penalty(shape.rows, shape.features, rule.size)
 
 
 class DyadicClass(Record, frozen=True, tag="dyadic"):
@@ -123,6 +142,9 @@ class DyadicClass(Record, frozen=True, tag="dyadic"):
             "labels": rule.size * math.log(shape.classes),
         }
         return Price({}, description)
+
+    def penalty(self, rule: DyadicTree, shape: Shape) -> float:
+        return bounds.dyadic_penalty(shape.rows, rule.size)
 
 
 HypothesisClass: TypeAlias = SphereClass | PairClass | LinearClass | TreeClass | DyadicClass

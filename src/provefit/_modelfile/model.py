@@ -1,6 +1,9 @@
 """Everything that is known about a fitted model. The fields are the file's top-level keys."""
 
+import re
 from typing import Any, Literal
+
+import numpy as np
 
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.plan import Claim, Plan, Route
@@ -9,6 +12,8 @@ from provefit._rules.rule import Rule
 from provefit._search.budget import Trace
 from provefit._tables import ReadOptions
 from provefit._tables.table import Column, Label
+
+_LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
 
 class WeightedSearch(Record, frozen=True):
@@ -99,6 +104,14 @@ class Schema(Record, frozen=True):
     reading: ReadOptions | None = None
     precomputed: bool = False
     diagonal: float | None = None
+
+    def __post_init__(self) -> None:
+        require(_LABEL_TYPE.fullmatch(self.label_type), "the labels have no known type")
+        require(self.labels().tolist() == list(self.classes), "the labels do not fit their type")
+
+    def labels(self) -> np.ndarray:
+        """The classes as an array of the user's own type."""
+        return np.array(self.classes, dtype=self.label_type)
 
 
 class Model(Record, frozen=True):

@@ -1,0 +1,1 @@
+"""The scikit-learn estimators: settings in, a `Model` record out."""

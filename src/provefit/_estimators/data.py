@@ -1,0 +1,138 @@
+"""From the user's X and y to a sample and its schema, and from new X to that schema."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import DataConversionWarning
+
+from provefit._arrays import Floats, Ints
+from provefit._errors import DataWarning, InputError
+from provefit._modelfile.model import Model, Schema
+from provefit._rules.pairs import Planes
+from provefit._selection.sample import Sample
+from provefit._tables import (
+    Column,
+    Dataset,
+    Labels,
+    Table,
+    as_groups,
+    as_labels,
+    as_table,
+    code_labels,
+    conform,
+    drop_unusable,
+)
+
+_ADDED_COLUMNS = (Column("k(x, x)"), Column("position"))
+
+
+def training_data(X: Any, y: Any, groups: Any, precomputed: bool) -> tuple[Sample, Schema]:
+    table, labels = as_table(X), training_labels(y)
+    require_same_length(len(table), labels.codes)
+    left_out: dict[str, str] = {}
+    diagonal = None
+    if precomputed:
+        table = _with_positions(table)
+        values = np.unique(table.values[:, -2])
+        diagonal = float(values[0]) if len(values) == 1 else None
+    else:
+        table, left_out = drop_unusable(table)
+    for name, reason in left_out.items():
+        warnings.warn(f"the column {name!r} is left out: it is {reason}", DataWarning, stacklevel=3)
+    described = (table.columns, table.named, labels.classes, _label_type(labels), left_out)
+    sample = Sample(table, labels.codes, labels.classes, as_groups(groups, len(table)))
+    return sample, Schema(*described, precomputed=precomputed, diagonal=diagonal)
+
+
+def training_labels(y: Any) -> Labels:
+    labels = as_labels(y)
+    if np.asarray(y).ndim == 2:
+        message = "A column-vector y was passed when a 1d array was expected; it is read as one"
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
+    _require_two_classes(labels)
+    return labels
+
+
+def from_file(dataset: Dataset) -> tuple[Sample, Schema]:
+    table, labels = dataset.table, dataset.labels
+    _require_two_classes(labels)
+    described = (table.columns, table.named, labels.classes, _label_type(labels))
+    sample = Sample(table, labels.codes, labels.classes, dataset.groups)
+    return sample, Schema(*described, dataset.left_out, dataset.options)
+
+
+def same_data(X: Any, y: Any, groups: Any, schema: Schema) -> Sample:
+    """Rows that are said to be a model's training rows, in the model's terms."""
+    if schema.precomputed:
+        matrix = conform(X, schema.columns[:-2], named=False)
+        table = _with_positions(matrix)
+    else:
+        table = conform(X, schema.columns, named=schema.named)
+    labels = code_labels(y, schema.classes)
+    require_same_length(len(table), labels)
+    return Sample(table, labels, schema.classes, as_groups(groups, len(table)))
+
+
+def new_rows(X: Any, model: Model, owner: str) -> Table:
+    schema = model.schema
+    if not schema.precomputed:
+        return conform(X, schema.columns, named=schema.named, owner=owner)
+    given, n_training = as_table(X), len(schema.columns) - 2
+    with_diagonal = len(given.columns) == n_training + 1
+    columns = schema.columns[: n_training + with_diagonal]
+    matrix = _complete(conform(given, columns, named=False, owner=owner))
+    diagonal = matrix[:, -1] if with_diagonal else _diagonal(matrix, model)
+    values = np.column_stack([matrix[:, :n_training], diagonal, np.zeros(len(matrix))])
+    return Table(schema.columns, values, named=False)
+
+
+def _diagonal(matrix: Floats, model: Model) -> Floats:
+    """k(x, x) for new rows, which a kernel-induced distance needs and the matrix lacks."""
+    hypothesis: Any = model.rule.hypothesis
+    if isinstance(hypothesis, Planes) or not hasattr(hypothesis.metric, "kernel"):
+        return np.zeros(len(matrix))
+    if model.schema.diagonal is not None:
+        return np.full(len(matrix), model.schema.diagonal)
+    is_training_matrix = matrix.shape[0] == matrix.shape[1] and all(
+        np.array_equal(matrix[int(sphere.centre[-1])], sphere.centre[:-2])
+        for sphere in hypothesis.spheres
+    )
+    if is_training_matrix or not hypothesis.spheres:
+        return matrix.diagonal() if is_training_matrix else np.zeros(len(matrix))
+    raise InputError(
+        "distances from a precomputed kernel need k(x, x) for each new row; add it as a last column"
+    )
+
+
+def _with_positions(table: Table) -> Table:
+    matrix = _complete(table)
+    if matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"a precomputed matrix must be square, but its shape is {matrix.shape}")
+    columns = tuple(Column(f"x{j}") for j in range(len(matrix))) + _ADDED_COLUMNS
+    values = np.column_stack([matrix, matrix.diagonal(), np.arange(len(matrix))])
+    return Table(columns, values, named=False)
+
+
+def _complete(table: Table) -> Floats:
+    if table.levels or np.isnan(table.values).any():
+        raise InputError("a precomputed matrix must hold numbers only, and no NaN")
+    return table.values
+
+
+def require_same_length(n_rows: int, labels: Ints) -> None:
+    if n_rows != len(labels):
+        raise InputError(
+            f"inconsistent numbers of samples: X has {n_rows:,} rows and y has {len(labels):,}"
+        )
+
+
+def _label_type(labels: Labels) -> str:
+    dtype = labels.array.dtype
+    return dtype.name if dtype.kind in "biufO" and dtype.itemsize <= 8 else "str"
+
+
+def _require_two_classes(labels: Labels) -> None:
+    if len(labels.classes) < 2:
+        found = f"one class only, {labels.classes[0]!r}" if labels.classes else "no class"
+        raise InputError(f"the labels hold {found}; a classifier needs rows of at least two")

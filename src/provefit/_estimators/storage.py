@@ -1,0 +1,62 @@
+"""Saving and loading estimators."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from provefit._errors import InputError
+from provefit._estimators.auto import AutoClassifier
+from provefit._estimators.base import ProvenClassifier
+from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
+from provefit._estimators.settings import restored
+from provefit._estimators.spheres import SphereClassifier
+from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
+from provefit._files import PathLike, check_output
+from provefit._modelfile.document import read_model, write_model
+from provefit._modelfile.model import Model
+
+BY_FAMILY: dict[str, type[ProvenClassifier]] = {
+    "auto": AutoClassifier,
+    "spheres": SphereClassifier,
+    "pairs": PairHyperplaneClassifier,
+    "linear": LinearClassifier,
+    "tree": TreeClassifier,
+    "dyadic": DyadicTreeClassifier,
+}
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a fitted model, with its certificate, as JSON. A failed save leaves `path` as it was.
+
+    Spheres, pair hyperplanes and prototypes are made of training rows, so the file holds those.
+    """
+    record = model_of(model)
+    check_output(path)
+    write_model(record, path)
+
+
+def load(path: PathLike) -> Any:
+    """The fitted estimator in a model file. Loading runs no code from the file."""
+    model = read_model(path)
+    return unfitted(model, strict=False)._adopt(model, [model])
+
+
+def model_of(estimator: Any) -> Model:
+    if not isinstance(estimator, ProvenClassifier):
+        raise InputError(
+            f"a {type(estimator).__name__} has no model file; only provefit's own families have. "
+            "To keep a transformer with a model, pass it as preprocess"
+        )
+    check_is_fitted(estimator)
+    return estimator._model
+
+
+def unfitted(model: Model, strict: bool) -> ProvenClassifier:
+    """The estimator that fitted `model`, with its settings."""
+    kinds = {kind.__name__: kind for kind in BY_FAMILY.values()}
+    try:
+        return kinds[model.run.estimator](**restored(model.run.settings, strict))
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"the model file is damaged: its settings hold {error}") from None

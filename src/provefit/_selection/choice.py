@@ -1,0 +1,45 @@
+"""Picking one candidate. Their bounds hold at once, so any way of picking keeps them true."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._selection.contest import Candidate, Outcome, shape_of
+from provefit._selection.task import Task
+
+
+def choose(outcome: Outcome, task: Task, labels: Ints) -> Candidate:
+    if task.strategy.fixed:
+        return outcome.candidates[-1]
+    score = _score(outcome, task, labels)
+    return min(outcome.candidates, key=lambda c: (score(c), c.finding.rule.size))
+
+
+def _score(outcome: Outcome, task: Task, labels: Ints) -> Callable[[Candidate], Any]:
+    if task.min_sensitivity is not None:
+        return lambda c: _by_sensitivity(c, task.positive, task.min_sensitivity or 0.0)
+    if task.criterion == "classical":
+        return lambda c: _penalised_error(c, outcome)
+    if task.class_weights is not None:
+        shares = task.class_weights.shares(labels)
+        return lambda c: float(shares @ [entry.bound for entry in c.certificate.per_class])
+    # Among bounds that all say nothing, the fewest errors is still the better model.
+    return lambda c: (c.certificate.bound, c.errors / len(c.rows.labels))
+
+
+def _penalised_error(candidate: Candidate, outcome: Outcome) -> float:
+    rule, rows = candidate.finding.rule, candidate.rows
+    searched: Any = outcome.plan[candidate.claim.option].searched
+    error = candidate.finding.cost / np.sum(rows.costs[rows.labels])
+    return float(error + searched.penalty(rule.hypothesis, shape_of(rule, rows)))
+
+
+def _by_sensitivity(candidate: Candidate, positive: int, target: float) -> tuple[int, float]:
+    """The fewest false alarms that meet the target, or else the best useful sensitivity."""
+    per_class = candidate.certificate.per_class
+    missed, false_alarms = per_class[positive].bound, per_class[1 - positive].bound
+    if 1 - missed >= target:
+        return 0, false_alarms
+    return (1 if missed + false_alarms < 1 else 2), missed

@@ -1,0 +1,160 @@
+"""One fit: learn on design rows, search on the others, and certify every candidate."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from provefit._certificate.certificate import Certificate
+from provefit._certificate.classes import Shape
+from provefit._certificate.issue import Issuer
+from provefit._certificate.plan import Claim, Plan, Route, claim_costs
+from provefit._certificate.price import Price
+from provefit._certificate.roles import Draw
+from provefit._errors import InputError
+from provefit._learners.brief import DesignSource
+from provefit._rules.rule import Rule
+from provefit._search.budget import WORK_PER_SECOND, Budget
+from provefit._selection.assumptions import assumptions
+from provefit._selection.design_stage import DesignStage, Learned, class_costs
+from provefit._selection.families.family import Finding
+from provefit._selection.sample import Rows, Sample
+from provefit._selection.task import Strategy, Task
+from provefit._tables import digest
+
+# A ceiling: the learners stop by themselves well before it, except on very large tables.
+_LEARNING_WORK = 40 * WORK_PER_SECOND
+# The part of a time limit that learning may use when a search follows.
+_LEARNING_TIME = 0.7
+
+
+class Candidate(NamedTuple):
+    """A certified finding. `rows` are the rows searched, and `errors` the plain count there."""
+
+    finding: Finding
+    claim: Claim
+    certificate: Certificate
+    rows: Rows
+    errors: int
+
+
+class Outcome(NamedTuple):
+    plan: Plan
+    candidates: list[Candidate]
+
+
+def default_work(strategy: Strategy) -> float:
+    return _design_work(strategy) + (0 if strategy.search_design else strategy.work)
+
+
+def _design_work(strategy: Strategy) -> float:
+    if strategy.learning:
+        return _LEARNING_WORK
+    return strategy.work if strategy.search_design else strategy.work / 4
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`effort` scales the default work; it is infinite under a time limit."""
+
+    sample: Sample
+    task: Task
+    effort: float
+
+    def run(self, budget: Budget) -> Outcome:
+        strategy = self.task.strategy
+        fraction = _design_work(strategy) / default_work(strategy)
+        if math.isinf(self.effort) and not strategy.search_design:
+            fraction = min(fraction, _LEARNING_TIME)
+        source = DesignSource(
+            self._draw.n_units, lambda units: self.sample.design(self._draw.design_rows(units))
+        )
+        table = self.sample.table
+        incomplete = bool(np.isnan(table.values).any())
+        stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), incomplete)
+        learned = stage.run(budget.part(fraction, "learning on design rows"))
+
+        routes = {learned.plan[i].route for i in learned.searchers}
+        routes |= {"design"} if learned.proposals else set()
+        scenes = {route: self._scene(route, source.taken) for route in routes}
+        candidates = list(self._proposed(learned, *scenes["design"])) if learned.proposals else []
+        searching = budget.at_most(self.effort * strategy.work)
+        for done, (index, searcher) in enumerate(learned.searchers.items()):
+            issuer, rows = scenes[learned.plan[index].route]
+            findings = searcher.search(rows, searching.part(1 / (len(learned.searchers) - done)))
+            for finding in _distinct(findings, keep_last=strategy.fixed):
+                candidates.append(self._searched(finding, learned.plan, Claim(index), issuer, rows))
+        most = strategy.max_size or math.inf
+        small = [candidate for candidate in candidates if candidate.finding.rule.size <= most]
+        if not small:
+            raise InputError(f"no model of these families is as small as max_size={most}")
+        return Outcome(learned.plan, small)
+
+    @cached_property
+    def _draw(self) -> Draw:
+        return Draw(self.task.seed, self.sample.labels, self.sample.groups)
+
+    @cached_property
+    def _digest(self) -> str:
+        return digest(self.sample.table, self.sample.labels, self.sample.groups)
+
+    @cached_property
+    def _rows_by_design_size(self) -> dict[int, Rows]:
+        return {}
+
+    def _scene(self, route: Route, design_units: int) -> tuple[Issuer, Rows]:
+        sample, units = self.sample, 0 if route == "all" else design_units
+        given = [name for family in self.task.strategy.families for name in family.given]
+        said = assumptions(route, sample.groups is not None, given)
+        issuer = Issuer(
+            self._draw,
+            units,
+            sample.labels,
+            sample.classes,
+            self.task.delta,
+            self._digest,
+            route,
+            said,
+        )
+        if units not in self._rows_by_design_size:
+            costs = class_costs(self.task, sample.labels[issuer.rows], len(sample.classes))
+            self._rows_by_design_size[units] = sample.rows(issuer.rows, costs)
+        return issuer, self._rows_by_design_size[units]
+
+    def _proposed(self, learned: Learned, issuer: Issuer, rows: Rows) -> Iterable[Candidate]:
+        design, total = learned.design_rows, sum(weight for _, weight in learned.proposals)
+        assert design is not None
+        for finding, weight in learned.proposals:
+            claim = Claim(len(learned.plan) - 1, weight, total)
+            price = Price(claim_costs(learned.plan, claim), {}, log_shatter=0.0)
+            certificate = issuer.issue(finding.rule.decide(rows.table).labels, (), price)
+            errors = np.count_nonzero(finding.rule.decide(design.table).labels != design.labels)
+            yield Candidate(finding, claim, certificate, design, int(errors))
+
+    def _searched(
+        self, finding: Finding, plan: Plan, claim: Claim, issuer: Issuer, rows: Rows
+    ) -> Candidate:
+        rule, predicted = finding.rule, finding.rule.decide(rows.table).labels
+        searched: Any = plan[claim.option].searched
+        price = searched.price(rule.hypothesis, shape_of(rule, rows))
+        certificate = issuer.issue(predicted, rule.rows, price.after(claim_costs(plan, claim)))
+        wrong = rows.labels[predicted != rows.labels]
+        recounted = finding._replace(cost=int(rows.costs[wrong].sum()))
+        return Candidate(recounted, claim, certificate, rows, len(wrong))
+
+
+def shape_of(rule: Rule, rows: Rows) -> Shape:
+    return Shape(len(rows.labels), len(rule.features.names(rows.table.columns)), len(rows.costs))
+
+
+def _distinct(findings: list[Finding], keep_last: bool) -> list[Finding]:
+    """Each rule once: under the smallest class that holds it, or the largest."""
+    kept: dict[Rule, Finding] = {}
+    for finding in findings:
+        if keep_last:
+            kept.pop(finding.rule, None)
+        kept.setdefault(finding.rule, finding)
+    return list(kept.values())

@@ -1,0 +1,131 @@
+"""All that is learned from design rows. It ends before any search reads a scored row."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from provefit._arrays import Ints
+from provefit._certificate.plan import Option, Plan, Route
+from provefit._errors import InputError
+from provefit._learners import propose
+from provefit._learners.brief import Brief, Design, DesignSource
+from provefit._rules.features import Features
+from provefit._rules.inputs import fixed_inputs
+from provefit._search.budget import Budget
+from provefit._selection import routes
+from provefit._selection.families.family import (
+    Family,
+    Finding,
+    Need,
+    Searcher,
+    Setting,
+    counted,
+    equal_costs,
+)
+from provefit._selection.sample import Rows
+from provefit._selection.task import Learning, Task
+from provefit._selection.transformers import learn_features
+from provefit._tables import Column
+
+_PARTS = {"spheres": ("sphere",), "linear": ("feature",), "tree": ("leaf", "leaves")}
+
+
+class Learned(NamedTuple):
+    """The plan, the searches by their place in it, and weighted rules for its last option."""
+
+    plan: Plan
+    searchers: dict[int, Searcher]
+    proposals: list[tuple[Finding, int]]
+    design_rows: Rows | None
+
+
+@dataclass(frozen=True)
+class DesignStage:
+    """Sees rows only through `source`. `incomplete` says whether any cell at all is missing."""
+
+    task: Task
+    source: DesignSource
+    columns: tuple[Column, ...]
+    n_classes: int
+    incomplete: bool
+
+    def run(self, budget: Budget) -> Learned:
+        strategy = self.task.strategy
+        families = () if strategy.search_design else strategy.families
+        shares = [routes.search_shares(family, self.task, self.columns) for family in families]
+        taken = [self._route(share) for share in shares]
+        proposals: list[tuple[Finding, int]] = []
+        if strategy.learning or strategy.search_design or "rest" in taken:
+            proposals = self._take_and_propose(families, budget)
+        design = self.source.take(self.source.taken) if self.source.taken else None
+        settings = {
+            route: self._setting(design if route == "rest" else None) for route in set(taken)
+        }
+
+        options: list[Option] = []
+        searchers = {}
+        for family, share, route in zip(families, shares, taken, strict=True):
+            searcher = family.prepare(settings[route], budget)
+            searchers[len(options) + list(share).index(route)] = searcher
+            options += [Option(name, part, searcher.searched) for name, part in share.items()]
+        if strategy.learning or strategy.search_design:
+            options.append(Option("design", routes.design_share(len(families))))
+        return Learned(tuple(options), searchers, proposals, design and self._rows(design))
+
+    def _route(self, shares: dict[Route, int]) -> Route:
+        return "rest" if "rest" in shares and (self.incomplete or len(shares) == 1) else "all"
+
+    def _take_and_propose(
+        self, families: tuple[Family, ...], budget: Budget
+    ) -> list[tuple[Finding, int]]:
+        if self.source.n_units < 2:
+            raise InputError("there is one group only; design rows and scored rows need one each")
+        strategy = self.task.strategy
+        if strategy.learning:
+            return self._learn(strategy.learning, budget)
+        needs = [routes.need(family, self.task, self.columns) or Need.MANY for family in families]
+        size = routes.design_units(max(needs, default=Need.MANY), self.source.n_units)
+        design = self.source.take(self.task.design_size or size)
+        if not strategy.search_design:
+            return []
+        searcher = strategy.families[0].prepare(self._setting(design), budget)
+        return [(searcher.search(self._rows(design), budget)[-1], 1)]
+
+    def _learn(self, learning: Learning, budget: Budget) -> list[tuple[Finding, int]]:
+        task = self.task
+        brief = Brief(
+            **vars(learning),
+            n_classes=self.n_classes,
+            features=partial(learn_features, transformer=task.strategy.transformer, seed=task.seed),
+            delta=task.delta,
+            seed=task.seed,
+            design_size=task.design_size,
+            class_weights=task.class_weights,
+            min_sensitivity=task.min_sensitivity,
+            positive=task.positive,
+        )
+        proposals = propose(self.source, brief, budget)
+        rows = self._rows(self.source.take(self.source.taken))
+        findings = []
+        for rule, weight in proposals:
+            wrong = rows.labels[rule.decide(rows.table).labels != rows.labels]
+            among = f"rules of this kind with at most {counted(rule.size, *_PARTS[rule.family])}"
+            findings.append((Finding(rule, int(rows.costs[wrong].sum()), 0, among), int(weight)))
+        return findings
+
+    def _setting(self, design: Design | None) -> Setting:
+        strategy = self.task.strategy
+        if design is None:
+            features = Features(fixed_inputs(self.columns))
+        else:
+            features = learn_features(design, strategy.transformer, self.task.seed)
+        width = len(features.names(self.columns))
+        return Setting(features, width, design, self.n_classes, every_size=not strategy.fixed)
+
+    def _rows(self, design: Design) -> Rows:
+        costs = class_costs(self.task, design.labels, self.n_classes)
+        return Rows(design.table, design.labels, design.positions, costs)
+
+
+def class_costs(task: Task, labels: Ints, n_classes: int) -> Ints:
+    return task.class_weights.costs(labels) if task.class_weights else equal_costs(n_classes)

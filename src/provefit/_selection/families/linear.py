@@ -1,0 +1,91 @@
+"""All hyperplanes, on the columns or on a feature map of them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from provefit._certificate.classes import LinearClass
+from provefit._errors import InputError
+from provefit._limits import MAX_POLYNOMIAL_TERMS
+from provefit._record import Opaque
+from provefit._rules.features import Features
+from provefit._rules.linear import Linear
+from provefit._rules.rule import Rule
+from provefit._rules.steps import Mapped, Polynomial, as_matrix, as_vector
+from provefit._search.budget import Budget
+from provefit._search.hyperplanes import search_linear
+from provefit._selection.families.family import Finding, Need, Searcher, Setting, counted
+from provefit._selection.sample import Rows
+
+_HIGHEST_AUTO_DEGREE = 5
+
+
+@dataclass(frozen=True)
+class LinearFamily:
+    """With `degree` None: degree 1, and each higher one that has at most `max_terms` terms."""
+
+    degree: int | None
+    max_terms: int
+    feature_map: Callable[..., Any] | None = None
+
+    @property
+    def need(self) -> Need:
+        return Need.NONE
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return ("feature map",) if self.feature_map else ()
+
+    def prepare(self, setting: Setting, budget: Budget) -> Searcher:
+        features, width = setting.features, setting.width
+        if self.feature_map:
+            with np.errstate(all="ignore"):
+                width = np.size(self.feature_map(np.ones((1, width))))
+            features = features.then(Mapped(Opaque(self.feature_map, "feature map"), width))
+        degrees = self._degrees(width)
+        spaces = [
+            features if degree == 1 else features.then(Polynomial.complete(width, degree))
+            for degree in degrees
+        ]
+        return Searcher(LinearClass(degrees), partial(_search, spaces))
+
+    def _degrees(self, width: int) -> tuple[int, ...]:
+        if self.degree is None:
+            higher = range(2, _HIGHEST_AUTO_DEGREE + 1)
+            return (1, *(degree for degree in higher if _terms(width, degree) <= self.max_terms))
+        if self.degree > 1 and _terms(width, self.degree) > MAX_POLYNOMIAL_TERMS:
+            raise InputError(
+                f"degree {self.degree} on {width} features has {_terms(width, self.degree):,} "
+                f"terms; the limit is {MAX_POLYNOMIAL_TERMS:,}"
+            )
+        return (self.degree,)
+
+
+def _terms(width: int, degree: int) -> int:
+    return math.comb(width + degree, degree) - 1
+
+
+def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]:
+    findings = []
+    for done, features in enumerate(spaces):
+        X = features(rows.table)
+        _refuse_batch_dependence(features, rows, X[0])
+        found = search_linear(X, rows.labels, rows.costs, budget.part(1 / (len(spaces) - done)))
+        weights, intercepts = found.solution
+        rule = Rule(features, Linear(as_matrix(weights), as_vector(intercepts)))
+        among = f"linear rules on {counted(X.shape[1], 'feature')}"
+        findings.append(Finding(rule, found.errors, found.lower_bound, among))
+    return findings
+
+
+def _refuse_batch_dependence(features: Features, rows: Rows, first: np.ndarray) -> None:
+    mapped = any(isinstance(step, Mapped) for step in features.steps)
+    if mapped and not np.allclose(features(rows.table.take(slice(1)))[0], first, rtol=1e-6):
+        raise InputError(
+            "the feature map gives a row other values alone than among other rows, so it learns "
+            "from scored rows; pass a transformer instead, which is fitted on design rows"
+        )

@@ -1,0 +1,45 @@
+"""The labelled rows of one fit, and the parts of them that a search sees."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._learners.brief import Design
+from provefit._tables import Label, Table
+
+
+class Rows(NamedTuple):
+    """Rows to search, with their positions in the whole table and the cost of each class."""
+
+    table: Table
+    labels: Ints
+    positions: Ints
+    costs: Ints
+
+    def position(self, index: int | None) -> int | None:
+        return None if index is None else int(self.positions[index])
+
+
+@dataclass(frozen=True)
+class Sample:
+    table: Table
+    labels: Ints
+    classes: tuple[Label, ...]
+    groups: Ints | None
+
+    def design(self, positions: Ints) -> Design:
+        # Renumbered, since the codes of the whole table say where other groups lie.
+        groups = None if self.groups is None else _renumbered(self.groups[positions])
+        return Design(self.table.take(positions), self.labels[positions], positions, groups)
+
+    def rows(self, positions: Ints, costs: Ints) -> Rows:
+        whole = len(positions) == len(self.table)
+        table = self.table if whole else self.table.take(positions)
+        return Rows(table, self.labels[positions], positions, costs)
+
+
+def _renumbered(groups: Ints) -> Ints:
+    """Groups 0, 1, ... for rows that come group by group."""
+    return np.concatenate([[0], np.cumsum(groups[1:] != groups[:-1])])

@@ -1,0 +1,75 @@
+"""Signs in the data that a guarantee is void. Each names a valid way to the same end."""
+
+import math
+
+import numpy as np
+
+from provefit._arrays import Floats
+from provefit._selection.sample import Sample
+
+# Fewer rows or distinct values than this show nothing that chance could not.
+_ENOUGH = 12
+_INSPECTED_ROWS = 1000
+_REPEATED_SHARE = 0.25
+
+
+def warning_signs(sample: Sample, scale_matters: bool) -> list[str]:
+    """`scale_matters` is false for trees, which a rescaled column cannot help."""
+    X = sample.table.values
+    head = np.sort(X[:: max(len(X) // _INSPECTED_ROWS, 1)], axis=0)
+    distinct = 1 + np.count_nonzero(head[1:] > head[:-1], axis=0)
+    distinct[[column.kind != "number" for column in sample.table.columns]] = 0
+    varied = np.flatnonzero(distinct >= _ENOUGH)
+    signs = []
+    if scale_matters and (how := _fitted_to_these_rows(X, varied)):
+        signs.append(
+            f"the columns look {how} on exactly these rows, which lets scored rows shape the model "
+            "and voids the guarantee; give the raw columns, and pass the transformer as "
+            "preprocess, which is fitted on design rows only"
+        )
+    finest = varied[np.argsort(-distinct[varied], kind="stable")[:2]]
+    if sample.groups is None and len(finest) == 2 and _heavily_repeated(X[:, finest], sample):
+        signs.append(
+            "many rows of continuous values occur more than once, so they are not independent "
+            "and the guarantee is void; use class_weight (--class-weight) instead of "
+            "oversampling, or groups (--group) for several rows of one subject"
+        )
+    return signs
+
+
+def sorted_by_label(labels: np.ndarray, n_classes: int) -> bool:
+    changes = int(np.count_nonzero(labels[1:] != labels[:-1]))
+    return len(labels) >= _ENOUGH and changes < n_classes
+
+
+def _fitted_to_these_rows(X: Floats, varied: np.ndarray) -> str | None:
+    # A sample's own mean strays by 1/sqrt(n) deviations; a fitted one only by rounding.
+    tolerance = min(1e-4, 1e-3 / math.sqrt(len(X)))
+    centred = standardised = stretched = 0
+    inspected = varied[:_ENOUGH]
+    for j in inspected:
+        column = X[:, j][~np.isnan(X[:, j])]
+        with np.errstate(over="ignore", invalid="ignore"):
+            mean, spreads = column.mean(), np.array([column.std(), column.std(ddof=1)])
+        if abs(mean) <= tolerance * spreads[0] < math.inf and (column % 1).any():
+            centred += 1
+            standardised += bool(np.abs(spreads - 1).min() <= 1e-4)
+        ends = np.count_nonzero(np.abs(np.abs(column - 0.5) - 0.5) < 1e-12)
+        stretched += column.min() == 0 and abs(column.max() - 1) < 1e-12 and ends == 2
+    if 2 * standardised > len(inspected):
+        return "standardised"
+    if 2 * centred > max(len(inspected), 2):
+        return "centred"
+    return "scaled to the range 0 to 1" if 2 * stretched > max(len(inspected), 2) else None
+
+
+def _heavily_repeated(two_columns: Floats, sample: Sample) -> bool:
+    pairs = two_columns[:, 0] + 1j * two_columns[:, 1]
+    for label in range(len(sample.classes)):
+        values, counts = np.unique(pairs[sample.labels == label], return_counts=True)
+        if len(values) < _ENOUGH or np.mean(counts > 1) <= _REPEATED_SHARE:
+            continue
+        # Values that repeat by chance also repeat in one column alone.
+        if all(len(np.unique(part)) > 0.7 * len(values) for part in (values.real, values.imag)):
+            return True
+    return False

@@ -1,0 +1,84 @@
+"""What one fit is asked to do. Everything here is settled before any row is read."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from provefit._arrays import Floats, Ints
+from provefit._selection.families.family import Family
+
+# Searches take whole costs; the cheapest class gets this many, which keeps ratios to 0.5%.
+_COST_UNIT = 100
+_LARGEST_COST = 1_000_000
+
+
+@dataclass(frozen=True)
+class Learning:
+    """Which models to learn on design rows; the fields are those of a learner's `Brief`."""
+
+    families: tuple[str, ...]
+    max_size: int
+    one_weight_per_column: bool = True
+    inside: int | None = None
+    max_depth: int | None = None
+    prototypes: bool = True
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """What an estimator brings to a fit.
+
+    `families` are searched on scored rows with `work` in all. Design rows give whole models
+    through `learning`, or, with `search_design`, through the search of the one family.
+    With `fixed`, the best member of the whole class is wanted and not a choice of size.
+    A rule above `max_size` is not offered.
+    """
+
+    families: tuple[Family, ...]
+    work: float
+    fixed: bool
+    learning: Learning | None = None
+    search_design: bool = False
+    transformer: Any = None
+    max_size: int | None = None
+
+
+@dataclass(frozen=True)
+class ClassWeights:
+    """Weights by class code, or None for weights that make all classes count the same."""
+
+    given: tuple[float, ...] | None
+    n_classes: int
+
+    def __call__(self, labels: Ints) -> tuple[float, ...]:
+        if self.given is not None:
+            return self.given
+        counts = np.maximum(np.bincount(labels, minlength=self.n_classes), 1)
+        return tuple((counts.sum() / (self.n_classes * counts)).tolist())
+
+    def costs(self, labels: Ints) -> Ints:
+        weights = np.array(self(labels))
+        scaled = np.minimum(_COST_UNIT * weights / weights.min(), _LARGEST_COST)
+        costs = np.rint(scaled).astype(np.int64)
+        return costs // math.gcd(*costs.tolist())
+
+    def shares(self, labels: Ints) -> Floats:
+        """How much each class's error rate matters."""
+        mass = np.array(self(labels)) * np.bincount(labels, minlength=self.n_classes)
+        return mass / mass.sum()
+
+
+@dataclass(frozen=True)
+class Task:
+    """`design_size` counts units; None leaves it to the fit."""
+
+    strategy: Strategy
+    delta: float
+    seed: int
+    design_size: int | None
+    criterion: Literal["bound", "classical"]
+    class_weights: ClassWeights | None
+    positive: int
+    min_sensitivity: float | None
