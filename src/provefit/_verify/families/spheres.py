@@ -118,7 +118,9 @@ class Spheres(Family):
         demand(not self._union or Counter(chosen) <= Counter(pool), "a union repeats a centre")
 
     def _decode_centre(self, sphere: Json, source: str, what: str) -> set[int]:
-        if source == "given" and sphere["row"] is None and not self.precomputed:
+        if source == "given" and sphere["row"] is None:
+            if self.precomputed:  # the centre points to a row, and that one is not paid for
+                self._decode_centre(sphere | {"row": int(sphere["centre"][-1])}, "design", what)
             return set()
         from_design = source == "design"
         demand_role = self.roles.demand_design if from_design else self.roles.demand_anchor
