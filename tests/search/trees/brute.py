@@ -4,6 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from provefit._search.budget import Budget, Trace
+from provefit._search.workers import Pace, Threads
+
 
 def small_case(seed, rows=14):
     """Few distinct values, so that ties, duplicates and conflicting labels are all common."""
@@ -12,6 +15,20 @@ def small_case(seed, rows=14):
     X = rng.integers(0, rng.choice([2, 4, 9, 30]), (n, d)).astype(float)
     costs = rng.integers(0, 6, classes) if seed % 2 else np.ones(classes, np.int64)
     return X, rng.integers(0, classes, n), costs
+
+
+def noisy_case(seed, rows, columns=3, classes=2, values=50):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, values, (rows, columns)).astype(float)
+    pattern = (3 * X[:, 0] // values + 2 * X[:, -1] // values).astype(np.int64) % classes
+    y = np.where(rng.random(rows) < 0.5, pattern, rng.integers(0, classes, rows))
+    return X, y, rng.integers(1, 5 if seed % 3 else 2, classes)
+
+
+def stopped_at(check):
+    """A budget of tiny slices that ends, as by Ctrl-C, after so many calls to `spend`."""
+    pace = Pace(4, 1)
+    return Budget(workers=Threads(1, pace), replayed=Trace(0, check, (), pace))
 
 
 def leaf_errors(labels, costs):

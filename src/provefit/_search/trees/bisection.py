@@ -9,7 +9,7 @@ import numpy as np
 
 from provefit._arrays import Bools, Ints
 from provefit._jit import kernel
-from provefit._search.trees.scans import Places, best_cut
+from provefit._search.trees.scans import Labels, Places, best_cut
 
 # Stands for a column that was ruled out. Sums of two stay within 64 bits.
 _OUT = 1 << 61
@@ -71,7 +71,7 @@ def sweep(
     counts: Ints,
     whole: Ints,
     weights: Ints,
-    labels: Ints,
+    labels: Labels,
     columns: Ints,
     stumped: Bools,
     marks: Ints,
@@ -94,7 +94,7 @@ def sweep(
     """
     d, size = order.shape
     sizes, passed, sums = scratch[0], scratch[1], scratch[2]
-    work, scan_work = 0, size * (3 if len(tally) else 1) // 2 + 20
+    work, scan_work = 0, size * (6 if len(tally) else 1) // 2 + 20
     for finished in range(len(columns)):
         rows = order[columns[finished]]
         last = list_thresholds(rows, ends[columns[finished]], weights, sizes, passed)

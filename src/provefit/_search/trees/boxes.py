@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from provefit._arrays import Floats, Ints
 from provefit._jit import kernel
+from provefit._search.budget import Budget
 from provefit._search.trees.nodes import Data, Node, Split
 
 Paths: TypeAlias = NDArray[np.uint8]
@@ -61,20 +62,20 @@ class Box:
     def __init__(self, data: Data, members: Ints, low: Floats, high: Floats) -> None:
         self.data, self.members, self.low, self.high = data, members, low, high
         self.sample = members[:: 1 + len(members) * len(low) // _SAMPLE_CELLS]
-        self.work = 30_000 + 5 * len(members) + len(low) * (500 + 4 * len(self.sample))
 
-    def side(self, split: Split, left: bool) -> "Box":
+    def side(self, split: Split, left: bool, budget: Budget) -> "Box":
+        budget.spend(15_000 + 8 * self.data.slowness * len(self.members))
         _, left_high, right_low = halve(self.low, self.high, split.column)
         members = self.members.compress(self.data.goes_left(split, self.members) == left)
         corners = (self.low, left_high) if left else (right_low, self.high)
         return Box(self.data, members, *corners)
 
-    def greedy_split(self) -> tuple[float, Split] | None:
+    def greedy_split(self, budget: Budget) -> tuple[float, Split] | None:
         """The chain of halvings on one axis whose last one removes the most impurity per split."""
-        weights = self.data.weights[self.sample]
         totals = self.data.totals(self.sample)
         if np.count_nonzero(totals) < 2:
             return None
+        budget.spend(100_000 + len(self.low) * (1_000 + 20 * len(self.sample)))
         paths = np.empty((len(self.sample), len(self.low)), np.uint8)
         trace_paths(
             np.ascontiguousarray(self.data.X[self.sample]), self.low, self.high, _LOOKAHEAD, paths
@@ -88,7 +89,7 @@ class Box:
             left += below
             left_squares += below**2
             right_squares += (totals[label] - below) ** 2
-        total = float(weights.sum())
+        total = float(totals.sum())
         purity = left_squares / np.maximum(left, 1) + right_squares / np.maximum(total - left, 1)
         borders = np.arange(1, bins)
         splits = _LOOKAHEAD - np.log2(borders & -borders)

@@ -17,6 +17,8 @@ from provefit._search.trees.profiles import Profiles
 
 # Solving a graph that took less work to build is not worth an early stop.
 _FIRST_SOLVE = 10_000_000
+# The most work that free axes spend on the cyclic trees they start from.
+_CYCLIC_START = 200_000_000
 
 
 def search_dyadic(
@@ -38,16 +40,18 @@ def search_dyadic(
     data = Data(X, labels, costs)
     box = Box(data, data.everyone, np.array(low, np.float64), np.array(high, np.float64))
     leaves, depth = reachable_size(max_leaves, max_depth)
+    leaves = min(leaves, len(labels) * depth + 1)  # a useful split lies on the path of some row
     frontier = Frontier(data, leaves)
     polynomial = budget.unmetered()
     if leaves > 1:
         frontier.raise_floor(leaves, int(conflict_costs(data, polynomial.part(0.2)).sum()))
-    if not frontier.is_complete():
-        if axes == "free":
-            frontier.offer(grow(box, 0, 2 * leaves, depth, polynomial), polynomial)
-        _solve(Graph(box, None), frontier, depth, polynomial, proves=axes == "cyclic")
-        if budget.spend(polynomial.trace().work) and axes == "free":
-            _search_free_axes(box, frontier, depth, budget)
+    if axes == "cyclic":
+        _solve(Graph(box, None), frontier, depth, polynomial, proves=True)
+    elif not frontier.is_complete():
+        frontier.offer(grow(box, 0, 2 * leaves, depth, polynomial), polynomial)
+        _solve(Graph(box, None), frontier, depth, polynomial.at_most(_CYCLIC_START), proves=False)
+    if budget.spend(polynomial.trace().work) and not frontier.is_complete() and axes == "free":
+        _search_free_axes(box, frontier, depth, budget)
     return frontier.listed(max_leaves)
 
 

@@ -9,11 +9,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Ints
 from provefit._search.driver import Found, Step
 from provefit._search.trees import bisection
 from provefit._search.trees.floors import class_floor
-from provefit._search.trees.nodes import Node, Split, reachable_size
+from provefit._search.trees.nodes import Node, reachable_size
 from provefit._search.trees.rows import Rows
 from provefit._search.trees.scans import Places
 from provefit._search.trees.shallow import Sweep, run_sweep
@@ -28,11 +27,10 @@ class Mark(NamedTuple):
 
 
 class Probe(NamedTuple):
-    """A threshold whose sides are being searched, the left one first."""
+    """A threshold, with the searches begun on its sides: the left one, then the right."""
 
     at: int
-    left: "Search | None" = None
-    right: "Search | None" = None
+    sides: tuple["Search", ...] = ()
 
 
 class Span(NamedTuple):
@@ -79,14 +77,13 @@ class Trees:
     def __init__(self, rows: Rows, leaves: int, depth: int, floor: int) -> None:
         self.rows = rows
         self.leaves, self.depth = reachable_size(leaves, depth)
-        self.conflict_floor = int(rows.shared.conflicts[rows.members].sum())
-        self.floor = max(floor, self.conflict_floor)
+        self.floor = max(floor, self.rows.lost)
         self.root = Branch(self.floor, Untried())
         rows.stumps()  # kept by `rows`, so that slices only read it
 
     def advance(self, branch: Branch, incumbent: int, work: int) -> Step[Branch, Node]:
         # Resuming sorts out the rows of the paused nodes again, which must not be most of a slice.
-        part = _Slice(max(work, 2 * self.rows.work))
+        part = _Slice(max(work, 2 * self.rows.work * (self.depth > 2)))
         search = Search(self.leaves, self.depth, incumbent, branch.floor, tasks=(branch.task,))
         search = part.resume(self.rows, search)
         better = None if search.tree is None else Found(search.tree, search.errors)
@@ -95,16 +92,8 @@ class Trees:
 
     def _floor(self, task: Task) -> int:
         if isinstance(task, Span):
-            return self.conflict_floor + task.low.left + task.high.right
+            return self.rows.lost + task.low.left + task.high.right
         return self.floor
-
-
-class _Thresholds(NamedTuple):
-    """A column's rows, and what lies left of each threshold."""
-
-    order: Places
-    sizes: Ints
-    passed: Ints  # cost, less that of the rows lost to conflicts anyway
 
 
 class _Slice:
@@ -137,49 +126,61 @@ class _Slice:
         return search._replace(errors=swept.errors, tree=tree, tasks=(*swept.rest, *search.tasks))
 
     def _bisect(self, rows: Rows, search: Search, span: Span) -> Search:
-        order, sizes, passed = _thresholds(rows, span.column)
-        self.work += 15_000 + 2 * len(order)
-        low, high, conflicts = span.low, span.high, rows.shared.conflicts
-        slack = search.errors - int(conflicts[rows.members].sum())
-        width = int(passed[high.at] - passed[low.at])
+        """Drop the span, or probe its middle and leave its two halves as tasks."""
+        order, low, high = rows.order[span.column], span.low, span.high
+        # Costs are counted less those of rows lost to conflicts anyway, which tightens the bounds.
+        sizes, passed = np.empty((2, len(order) + 1), np.int64)
+        bisection.list_thresholds(
+            order, rows.ends[span.column], rows.shared.at_stake, sizes, passed
+        )
+        self.work += 30_000 + 5 * len(order)
+        slack, width = search.errors - rows.lost, int(passed[high.at] - passed[low.at])
         least, most = bisection.open_range(low.left, low.right, high.left, high.right, width, slack)
         at = bisection.middle(passed, low.at, high.at, least, most)
         if at < 0:
             return search
-        at, left, right = span.probe or Probe(at)
-        before = int(passed[at] - passed[low.at])
-        left_rows, right_rows = order[: sizes[at]], order[sizes[at] :]
-        left_lost, right_lost = int(conflicts[left_rows].sum()), int(conflicts[right_rows].sum())
 
+        probe = span.probe or Probe(at)
+        members = order[: sizes[probe.at]], order[sizes[probe.at] :]
+        left_lost = rows.shared.lost(members[0])
+        lost = left_lost, rows.lost - left_lost
+        before = int(passed[probe.at] - passed[low.at])
+        floors = max(low.left, high.left - width + before), max(high.right, low.right - before)
         # A side this bad rules out half of the span, so its exact optimum is not needed.
-        if left is None:
-            floor = left_lost + max(low.left, high.left - (width - before))
-            left = Search(span.leaves[0], search.depth - 1, left_lost + slack - high.right, floor)
-            left = self._begin(rows, left_rows, left)
-        elif left.tasks:
-            left = self.resume(self._keep(rows, left_rows), left)
-        elif right is None:
-            floor = right_lost + max(high.right, low.right - before)
-            right = Search(span.leaves[1], search.depth - 1, right_lost + slack - low.left, floor)
-            right = self._begin(rows, right_rows, right)
-        else:
-            right = self.resume(self._keep(rows, right_rows), right)
-        if right is None or right.tasks:
-            paused = span._replace(probe=Probe(at, left, right))
+        cutoffs = slack - high.right, slack - low.left
+        fresh = [
+            Search(span.leaves[i], search.depth - 1, lost[i] + cutoffs[i], lost[i] + floors[i])
+            for i in range(2)
+        ]
+        sides = self._advance_sides(rows, members, probe.sides, fresh)
+        if len(sides) < 2 or sides[1].tasks:
+            paused = span._replace(probe=Probe(probe.at, sides))
             return search._replace(tasks=(paused, *search.tasks))
 
-        errors = left.errors + right.errors
-        if left.tree is not None and right.tree is not None and errors < search.errors:
-            tree: Split = rows.data.split_at(span.column, left_rows[-1], left.tree, right.tree)
-            search = search._replace(errors=errors, tree=tree)
-        mark = Mark(
-            at,
-            max(left.errors, left.floor) - left_lost,
-            max(right.errors, right.floor) - right_lost,
-        )
+        left, right = sides
+        if left.tree is not None and right.tree is not None:
+            tree = rows.data.split_at(span.column, members[0][-1], left.tree, right.tree)
+            search = _improved(search, left.errors + right.errors, tree)
+        mark = Mark(probe.at, *(max(sides[i].errors, sides[i].floor) - lost[i] for i in range(2)))
         halves = [Span(*span[:2], low, mark), Span(*span[:2], mark, high)]
         halves.sort(key=lambda half: half.low.left + half.high.right)
         return search._replace(tasks=(*halves, *search.tasks))
+
+    def _advance_sides(
+        self,
+        rows: Rows,
+        members: tuple[Places, Places],
+        sides: tuple[Search, ...],
+        fresh: list[Search],
+    ) -> tuple[Search, ...]:
+        while True:
+            if sides and sides[-1].tasks:
+                kept = self._keep(rows, members[len(sides) - 1])
+                sides = *sides[:-1], self.resume(kept, sides[-1])
+            else:
+                sides = *sides, self._begin(rows, members[len(sides)], fresh[len(sides)])
+            if len(sides) == 2 or self.work >= self.allowance:
+                return sides
 
     def _begin(self, parent: Rows, members: Places, search: Search) -> Search:
         """Start the search of a side from its best leaf or stump."""
@@ -203,13 +204,6 @@ class _Slice:
 
 def _improved(search: Search, errors: int, tree: Node) -> Search:
     return search._replace(errors=errors, tree=tree) if errors < search.errors else search
-
-
-def _thresholds(rows: Rows, column: int) -> _Thresholds:
-    order = rows.order[column]
-    sizes, passed = np.empty((2, len(order) + 1), np.int64)
-    last = bisection.list_thresholds(order, rows.ends[column], rows.shared.at_stake, sizes, passed)
-    return _Thresholds(order, sizes[: last + 1], passed[: last + 1])
 
 
 def _take_up(rows: Rows, search: Search, untried: Untried) -> Search:

@@ -21,6 +21,8 @@ def conflict_costs(data: Data, budget: Budget) -> Ints:
         _, groups, sizes = np.unique(
             groups * len(members) + ranks, return_inverse=True, return_counts=True
         )
+        if not budget.spend(50 * len(members)):
+            return lost
         repeated = sizes[groups] > 1
         members, groups = members[repeated], groups[repeated]
         if not len(members):

@@ -1,5 +1,7 @@
 """The best tree known at each size, fed by optimal pruning."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from provefit._arrays import Ints
@@ -7,7 +9,7 @@ from provefit._jit import kernel
 from provefit._search.budget import Budget
 from provefit._search.driver import Found
 from provefit._search.trees.floors import class_floor
-from provefit._search.trees.nodes import Data, Node, Split
+from provefit._search.trees.nodes import Data, Node, Split, routing_work
 
 
 class Frontier:
@@ -45,11 +47,15 @@ class Frontier:
 
     def offer(self, tree: Node, budget: Budget) -> list[Node]:
         """Prune `tree` to each size, keep what gains, and give them all. Labels are chosen here."""
-        pruner = _Pruner(self.data, len(self.trees))
-        errors, trees, _ = pruner.prune(tree, self.data.everyone)
+        data, classes = self.data, len(self.data.costs)
+        reached, leaves = data.route(tree, data.everyone)
+        counts = np.bincount(reached * classes + data.labels, minlength=len(leaves) * classes)
+        by_leaf = iter(counts.reshape(-1, classes) * data.costs)
+        errors, trees, _ = _prune(tree, by_leaf, len(self.trees))
         for at in np.flatnonzero(errors < self.errors[: len(errors)]).tolist():
             self.record(trees[at], at + 1, int(errors[at]))
-        budget.spend(pruner.work, int(self.errors[-1]))
+        work = 25_000 * len(leaves) + routing_work(len(leaves), len(reached))
+        budget.spend(work, int(self.errors[-1]))
         return trees
 
     def listed(self, max_leaves: int) -> list[Found[Node]]:
@@ -57,41 +63,32 @@ class Frontier:
         return found + found[-1:] * (max_leaves - len(found))
 
 
-class _Pruner:
-    def __init__(self, data: Data, leaves: int) -> None:
-        self.data = data
-        self.leaves = leaves
-        self.work = 0
+def _prune(tree: Node, by_leaf: Iterator[Ints], leaves: int) -> tuple[Ints, list[Node], Ints]:
+    """The errors and the best pruning at each size, and the class totals, from the leaves'."""
+    if not isinstance(tree, Split):
+        totals = next(by_leaf)
+        return np.array([class_floor(totals, 1)]), [int(totals.argmax())], totals
+    left_errors, left_trees, left_totals = left = _prune(tree.left, by_leaf, leaves)
+    right_errors, right_trees, right_totals = right = _prune(tree.right, by_leaf, leaves)
+    totals = left_totals + right_totals
+    majority = int(totals.argmax())
+    for (_, subtrees, own_totals), other in ((left, right), (right, left)):
+        if not np.count_nonzero(own_totals):
+            if tree.row is not None:  # a dyadic split stays: it sets the midpoints below it
+                return other
+            subtrees[0] = majority
 
-    def prune(self, tree: Node, members: Ints) -> tuple[Ints, list[Node], Ints]:
-        """The errors and the best pruning for each size, and the class totals."""
-        self.work += 12_000 + 5 * len(members)
-        if not isinstance(tree, Split):
-            totals = self.data.totals(members)
-            return np.array([class_floor(totals, 1)]), [int(totals.argmax())], totals
-        left, right = self.data.divide(tree, members)
-        if tree.row is not None and not (len(left) and len(right)):
-            return self.prune(tree.left if len(left) else tree.right, members)
-        left_errors, left_trees, left_totals = self.prune(tree.left, left)
-        right_errors, right_trees, right_totals = self.prune(tree.right, right)
-        totals = left_totals + right_totals
-        majority = int(totals.argmax())
-        if not len(left):
-            left_trees[0] = majority
-        if not len(right):
-            right_trees[0] = majority
-
-        size = min(len(left_errors) + len(right_errors), self.leaves)
-        errors, shares = np.full(size, class_floor(totals, 1)), np.zeros(size, np.int64)
-        combine(left_errors, right_errors, errors, shares)
-        trees: list[Node] = [majority]
-        gains = (errors[1:] < errors[:-1]).tolist()
-        for at, (gain, share) in enumerate(zip(gains, shares[1:].tolist(), strict=True)):
-            if gain:
-                trees.append(Split(*tree[:3], left_trees[share], right_trees[at - share]))
-            else:
-                trees.append(trees[-1])
-        return errors, trees, totals
+    size = min(len(left_errors) + len(right_errors), leaves)
+    errors, shares = np.full(size, class_floor(totals, 1)), np.zeros(size, np.int64)
+    combine(left_errors, right_errors, errors, shares)
+    trees: list[Node] = [majority]
+    gains = (errors[1:] < errors[:-1]).tolist()
+    for at, (gain, share) in enumerate(zip(gains, shares[1:].tolist(), strict=True)):
+        if gain:
+            trees.append(Split(*tree[:3], left_trees[share], right_trees[at - share]))
+        else:
+            trees.append(trees[-1])
+    return errors, trees, totals
 
 
 @kernel

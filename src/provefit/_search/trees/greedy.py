@@ -10,14 +10,11 @@ from provefit._search.trees.nodes import DEEPEST, Node, Split
 class Region(Protocol):
     """The rows that reach a node."""
 
-    @property
-    def work(self) -> int:
-        """Of one call to either method."""
-
-    def greedy_split(self) -> tuple[float, Split] | None:
+    def greedy_split(self, budget: Budget) -> tuple[float, Split] | None:
         """The fall in weighted impurity and the split or chain that brings it, if any can help."""
 
-    def side(self, split: Split, left: bool) -> Self: ...
+    def side(self, split: Split, left: bool, budget: Budget) -> Self:
+        """One side of a split. Not to be used if the budget has ended."""
 
 
 def grow(root: Region, seed: Node, leaves: int, depth: int, budget: Budget) -> Node:
@@ -27,16 +24,18 @@ def grow(root: Region, seed: Node, leaves: int, depth: int, budget: Budget) -> N
     buds: list[tuple[float, int, Split, Region]] = []
 
     def visit(place: int, region: Region, tree: Node) -> None:
+        if not budget.spend():
+            return
         if isinstance(tree, Split):
             branch(place, region, tree)
-        elif budget.spend(region.work) and (best := region.greedy_split()):
+        elif best := region.greedy_split(budget):
             heapq.heappush(buds, (-best[0], place, best[1], region))
 
     def branch(place: int, region: Region, split: Split) -> None:
         splits[place] = split
         for child, tree in ((2 * place, split.left), (2 * place + 1, split.right)):
-            if place.bit_length() < depth and budget.spend(region.work):
-                visit(child, region.side(split, left=child == 2 * place), tree)
+            if place.bit_length() < depth and budget.spend():
+                visit(child, region.side(split, child == 2 * place, budget), tree)
 
     if depth:
         visit(1, root, seed)

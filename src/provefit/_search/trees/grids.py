@@ -56,13 +56,15 @@ class Graph:
             for slot, axis in enumerate(axes):
                 key = tuple(sorted((*halvings, axis)))
                 first = finer[key].first if key in finer else count
-                child = self._halve(grid, axis, halvings.count(axis), first, block[:, slot])
+                child = self._halve(grid, axis, halvings.count(axis), first, block[:, slot], budget)
                 if key not in finer and len(child.leaves):
                     finer[key] = child
                     count += len(child.leaves)
                     held += 1_000 + 4 * child.members.nbytes  # with the level before
-                work = 12_000 + 6 * len(grid.members) + 30 * len(grid.leaves)
-                if not budget.spend(work) or self._bytes + held > SEARCH_BYTES:
+                work = int(
+                    18_000 + 7 * self.data.slowness * len(grid.members) + 50 * len(grid.leaves)
+                )
+                if not budget.spend(work) or self._bytes + held > SEARCH_BYTES // 2:
                     return False
             edges.append(block.reshape(-1, 4))
         self.grids = finer
@@ -76,13 +78,16 @@ class Graph:
             return [len(halvings) % len(self.low)]
         return [axis for axis, limit in enumerate(self.limits) if halvings.count(axis) < limit]
 
-    def _halve(self, grid: Grid, axis: int, times: int, first: int, edges: Ints) -> Grid:
+    def _halve(
+        self, grid: Grid, axis: int, times: int, first: int, edges: Ints, budget: Budget
+    ) -> Grid:
         if (axis, times) not in self._sides:
             values, only = np.array(self.data.X[:, axis : axis + 1], order="C"), [axis]
             paths = np.empty(values.shape, np.uint8)
             trace_paths(values, self.low[only], self.high[only], times + 1, paths)
             self._sides[axis, times] = paths[:, 0] % 2 == 1
             self._bytes += len(values)
+            budget.spend(10_000 + len(values) * (10 + 3 * times))
         halves = np.zeros((2 * len(grid.leaves), 6), np.int64)
         members, cells = np.empty_like(grid.members), np.empty_like(grid.cells)
         leaves = np.empty((len(halves), 2), np.int64)

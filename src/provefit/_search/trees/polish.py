@@ -1,14 +1,15 @@
 """Local search that improves the frontier where an exact search would take too long."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from provefit._arrays import Ints
 from provefit._search.budget import Budget
-from provefit._search.trees import scans
 from provefit._search.trees.exact import Trees
 from provefit._search.trees.frontier import Frontier
 from provefit._search.trees.greedy import grow
-from provefit._search.trees.nodes import Data, Node, Split, count_leaves
+from provefit._search.trees.nodes import Data, Node, Split, count_leaves, routing_work
 from provefit._search.trees.rows import Rows
 
 # Subtrees of up to this many leaves are searched exactly, for so many passes over their rows.
@@ -18,9 +19,11 @@ _PATIENCE = 60
 
 
 class Polisher:
-    def __init__(self, rows: Rows, frontier: Frontier, depth: int) -> None:
+    def __init__(
+        self, rows: Rows, frontier: Frontier, depth: int, is_done: Callable[[], bool]
+    ) -> None:
         self.rows, self.frontier, self.depth = rows, frontier, depth
-        self.data = rows.data
+        self.data, self._is_done = rows.data, is_done
         self._extended: set[Node] = set()
         # A subtree is known by its rows' count and sum. A collision only skips an attempt.
         self._settled: set[tuple[int, int, Node]] = set()
@@ -32,11 +35,7 @@ class Polisher:
             changed = False
             for size in sizes:
                 tree = self.frontier[size].solution
-                if (
-                    tree not in self._extended
-                    and not self.frontier.is_complete()
-                    and budget.spend()
-                ):
+                if tree not in self._extended and not self._is_done() and budget.spend():
                     self._extended.add(tree)
                     self._extend(tree, size, budget)
                     changed = True
@@ -44,7 +43,7 @@ class Polisher:
     def shake(self, sizes: list[int], budget: Budget) -> None:
         """Force a different split on a random node, regrow below it, and keep what gains."""
         random, failures = np.random.default_rng(0), 0
-        while failures < _PATIENCE and budget.spend():
+        while failures < _PATIENCE and not self._is_done() and budget.spend():
             open_sizes = [size for size in sizes if not self.frontier.is_proved(size)]
             if not open_sizes:
                 return
@@ -83,70 +82,71 @@ class Polisher:
         )
 
     def _refit(self, rows: Rows, tree: Node, depth: int, budget: Budget) -> Node:
-        """Move each split to its best place for the subtrees it has, from the root down."""
+        """Move each split to its best place for the subtrees it has, from the root down.
+
+        The result may have leaves whose labels are still open.
+        """
+        if not isinstance(tree, Split) or not budget.spend(5_000) or not len(rows.members):
+            return tree
         key = len(rows.members), int(rows.members.sum()), tree
-        if not isinstance(tree, Split) or key in self._settled or not len(rows.members):
+        if key in self._settled:
             return tree
-        leaves = count_leaves(tree)
-        if not budget.spend(
-            rows.work + leaves * 8_000 + 10 * len(rows.members) * leaves.bit_length()
-        ):
-            return tree
-        if leaves <= _EXACT_LEAVES:
-            better = self._solve(rows, tree, leaves, depth, budget)
+        if count_leaves(tree) <= _EXACT_LEAVES and rows.work <= _EXACT_WORK:
+            better = self._solve(rows, tree, depth, budget)
         else:
-            better = self._move_root(rows, tree)
-            if better is tree.left or better is tree.right:
-                return self._refit(rows, better, depth, budget)
-            assert isinstance(better, Split)
-            for name, child in (("left", better.left), ("right", better.right)):
-                if isinstance(child, Split) and budget.spend(rows.work):
-                    child = self._refit(rows.side(better, name == "left"), child, depth - 1, budget)
-                    better = better._replace(**{name: child})
+            better = self._move_root(rows, tree, depth, budget)
         if better == tree and budget.spend():
             self._settled.add(key)
         return better
 
-    def _solve(self, rows: Rows, tree: Split, leaves: int, depth: int, budget: Budget) -> Node:
-        errors = int(self.data.losses(tree, rows.members).sum())
+    def _solve(self, rows: Rows, tree: Split, depth: int, budget: Budget) -> Node:
+        leaves, errors = count_leaves(tree), int(self.data.losses(tree, rows.members).sum())
         stump_errors, stump = rows.best_stump()
-        if stump_errors <= errors - (leaves == 2):
-            return stump
+        budget.spend(30_000 + rows.work)
         if leaves == 2:
-            return tree
+            return stump if stump_errors < errors else tree
+        if stump_errors <= errors:
+            return stump
         problem = Trees(rows, leaves, depth, 0)
         step = problem.advance(problem.root, errors, min(_EXACT_PASSES * rows.work, _EXACT_WORK))
         budget.spend(step.work)
         return tree if step.better is None else step.better.solution
 
-    def _move_root(self, rows: Rows, tree: Split) -> Node:
-        members = rows.members
-        gains = np.empty_like(self.data.weights)  # of sending a row left and not right
-        gains[members] = self.data.losses(tree.right, members) - self.data.losses(
-            tree.left, members
-        )
-        own = gains[members]
-        present = int(own.compress(self.data.goes_left(tree, members)).sum())
-        best, column, cut = scans.heaviest_prefix(rows.order, rows.ends, gains)
-        if best == 0:
-            return tree.right
-        if best == own.sum():
-            return tree.left
-        return tree if best == present else Split(*rows.stump(column, cut)[:3], *tree[3:])
+    def _move_root(self, rows: Rows, tree: Split, depth: int, budget: Budget) -> Node:
+        data, members = self.data, rows.members
+        gains = np.empty_like(data.weights)  # of sending a row left and not right
+        gains[members] = own = data.losses(tree.right, members) - data.losses(tree.left, members)
+        budget.spend(2 * routing_work(count_leaves(tree), len(members)))
+        best = rows.heaviest_left(gains, budget)
+        if not budget.spend():
+            return tree
+        if best is None or best[0] == own.sum():
+            return self._refit(rows, tree.right if best is None else tree.left, depth, budget)
+        if best[0] > own.compress(data.goes_left(tree, members)).sum():
+            tree = Split(*best[1][:3], tree.left, tree.right)
+        sides = [
+            self._refit(rows.side(tree, left, budget), side, depth - 1, budget)
+            if isinstance(side, Split) and budget.spend()
+            else side
+            for left, side in ((True, tree.left), (False, tree.right))
+        ]
+        return Split(*tree[:3], *sides)
 
 
-def trimmed(data: Data, tree: Node, members: Ints) -> Node:
-    """`tree` after a split has given way to one of its subtrees, if one can at no cost."""
+def trimmed(data: Data, tree: Node, members: Ints, budget: Budget) -> Node:
+    """`tree` after one split has given way to one of its subtrees, if any can at no cost."""
     if not isinstance(tree, Split):
         return tree
     left, right = data.divide(tree, members)
     for kept, dropped, theirs in ((tree.left, tree.right, right), (tree.right, tree.left, left)):
+        if not budget.spend(routing_work(count_leaves(tree), len(theirs))):
+            return tree
         if data.losses(kept, theirs).sum() <= data.losses(dropped, theirs).sum():
             return kept
-    shorter = trimmed(data, tree.left, left)
+    shorter = trimmed(data, tree.left, left, budget)
     if shorter != tree.left:
         return tree._replace(left=shorter)
-    return tree._replace(right=trimmed(data, tree.right, right))
+    return tree._replace(right=trimmed(data, tree.right, right, budget))
 
 
 def _splits(tree: Node) -> list[Split]:

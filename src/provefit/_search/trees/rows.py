@@ -1,5 +1,6 @@
 """The rows that reach a node, kept sorted by every column."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from provefit._search.trees.scans import Places
 
 # For the order and the ends. A node that is searched exactly needs up to as much again for cuts.
 BYTES_PER_CELL = 5
+_BLOCK_WORK = 30_000_000
 
 
 class Stumps(NamedTuple):
@@ -28,6 +30,7 @@ class Shared:
 
     def __init__(self, data: Data, conflicts: Ints) -> None:
         self.data = data
+        self.labels = data.labels.astype(np.uint16)  # small, to stay in the cache
         self.conflicts = conflicts
         self.at_stake = data.weights - conflicts
         present = np.flatnonzero(data.totals(data.everyone))
@@ -35,9 +38,16 @@ class Shared:
         self.tally_size = len(data.costs) if len(present) > 2 else 0
         negated = (data.labels == present[:1].sum()) & (self.tally_size == 0)
         self.weights = np.where(negated, -data.weights, data.weights)
+        self._any_conflict = bool(conflicts.any())
+
+    def lost(self, members: Ints | Places) -> int:
+        """The conflict floor of the rows of a node."""
+        return int(self.conflicts[members].sum()) if self._any_conflict else 0
 
 
 class Rows:
+    """A method that is given a budget spends it block by block, and gives up when it ends."""
+
     def __init__(self, shared: Shared, order: Places, ends: Bools) -> None:
         self.shared = shared
         self.data = shared.data
@@ -45,43 +55,62 @@ class Rows:
         self.ends = ends
         self.members = order[0].astype(np.int64)
         self.totals = self.data.totals(self.members)
-        self.work = 15_000 + 3 * order.size
+        self.lost = shared.lost(self.members)
+        self.work = int(25_000 + 4 * order.size * self.data.slowness)  # of one pass
         self._stumps: Stumps | None = None
 
-    def keep(self, members: Ints | Places) -> "Rows":
+    def keep(self, members: Ints | Places, budget: Budget | None = None) -> "Rows":
+        """Those rows. Not to be used if the budget has ended."""
         kept = np.zeros(len(self.data.labels), bool)
         kept[members] = True
         shape = len(self.order), len(members)
         order = np.empty(shape[0] * shape[1] + 1, np.uint32)
         ends = np.empty(len(order), bool)
-        scans.keep_rows(self.order, self.ends, kept, order, ends)
+        for block in self._blocks(budget):
+            start = block.start * len(members)
+            scans.keep_rows(self.order[block], self.ends[block], kept, order[start:], ends[start:])
         return Rows(self.shared, order[:-1].reshape(shape), ends[1:].reshape(shape))
 
-    def side(self, split: Split, left: bool) -> "Rows":
-        return self.keep(self.members.compress(self.data.goes_left(split, self.members) == left))
+    def side(self, split: Split, left: bool, budget: Budget) -> "Rows":
+        members = self.members.compress(self.data.goes_left(split, self.members) == left)
+        return self.keep(members, budget)
 
-    def greedy_split(self) -> tuple[float, Split] | None:
+    def greedy_split(self, budget: Budget) -> tuple[float, Split] | None:
         if np.count_nonzero(self.totals) < 2:
             return None
         costs, totals = self.data.costs.astype(float), self.totals.astype(float)
-        gain, column, cut = scans.purest_cut(
-            self.order, self.ends, self.data.labels, costs, totals, np.empty_like(totals)
-        )
-        return None if column < 0 else (gain, self.stump(column, cut))
+        tally = np.empty_like(totals)
+        return self._best(scans.purest_cut, (self.shared.labels, costs, totals, tally), budget)
+
+    def heaviest_left(self, gains: Ints, budget: Budget) -> tuple[float, Split] | None:
+        """The split whose left side has the greatest sum of gains, if that is positive."""
+        return self._best(scans.heaviest_prefix, (gains,), budget)
 
     def stump(self, column: int, cut: int) -> Split:
         return self.data.split_at(column, self.order[column, cut])
 
-    def stumps(self) -> Stumps:
+    def stumps(self, budget: Budget | None = None) -> Stumps:
+        """Computed once. Not to be used if the budget has ended."""
         if self._stumps is None:
             columns, size = self.order.shape
-            cuts, counts = np.empty_like(self.order), np.empty(columns, np.int64)
-            scans.find_cuts(self.order, self.ends, self.data.labels, cuts, counts)
-            best = np.empty((2, columns), np.int64)
+            cuts = np.empty_like(self.order)
+            counts, errors, best = np.empty((3, columns), np.int64)
             scratch = np.empty(self.shared.tally_size, np.int64), np.empty(size, np.int64)
-            weights, labels, total = self.shared.weights, self.data.labels, self.totals.sum()
-            scans.best_cuts(self.order, cuts, counts, weights, labels, *scratch, total, best)
-            self._stumps = Stumps(cuts, counts, best[0], best[1])
+            labels, total = self.shared.labels, self.totals.sum()
+            for block in self._blocks(budget):
+                order, found = self.order[block], (cuts[block], counts[block])
+                scans.find_cuts(order, self.ends[block], labels, *found)
+                scans.best_cuts(
+                    order,
+                    *found,
+                    self.shared.weights,
+                    labels,
+                    *scratch,
+                    total,
+                    errors[block],
+                    best[block],
+                )
+            self._stumps = Stumps(cuts, counts, errors, best)
         return self._stumps
 
     def best_stump(self) -> tuple[int, Node]:
@@ -91,9 +120,27 @@ class Rows:
         cut = stumps.best_cuts[column]
         return int(stumps.errors[column]), 0 if cut < 0 else self.stump(column, cut)
 
+    def _best(
+        self, scan: Callable[..., tuple[float, int, int]], arguments: tuple, budget: Budget
+    ) -> tuple[float, Split] | None:
+        best = None
+        for block in self._blocks(budget):
+            score, column, cut = scan(self.order[block], self.ends[block], *arguments)
+            if column >= 0 and (best is None or score > best[0]):
+                best = score, self.stump(block.start + column, cut)
+        return best
+
+    def _blocks(self, budget: Budget | None) -> Iterator[slice]:
+        columns = len(self.order)
+        width = max(columns * _BLOCK_WORK // self.work, 1)
+        for start in range(0, columns, width):
+            yield slice(start, start + width)
+            if budget and not budget.spend(self.work * min(width, columns - start) // columns):
+                return
+
 
 def sort_rows(shared: Shared, columns: slice, budget: Budget) -> Rows | None:
-    """All the rows, sorted by those columns, or None if the budget ends first."""
+    """All the rows, sorted by those columns and with their stumps, unless the budget ends."""
     table = shared.data.X.T[columns]
     order, ends = np.empty(table.shape, np.uint32), np.ones(table.shape, bool)
     for column, strided in enumerate(table):
@@ -101,6 +148,8 @@ def sort_rows(shared: Shared, columns: slice, budget: Budget) -> Rows | None:
         order[column] = ascending = values.argsort()
         values = values[ascending]
         ends[column, :-1] = values[1:] != values[:-1]
-        if not budget.spend(5_000 + 2 * len(values) * len(values).bit_length()):
+        if not budget.spend(10_000 + 4 * len(values) * len(values).bit_length()):
             return None
-    return Rows(shared, order, ends)
+    rows = Rows(shared, order, ends)
+    rows.stumps(budget)
+    return rows if budget.spend() else None

@@ -14,6 +14,7 @@ from provefit._jit import kernel
 
 # Unsigned, which spares every look-up the check for a negative index.
 Places: TypeAlias = NDArray[np.uint32]
+Labels: TypeAlias = NDArray[np.uint16]
 
 
 @kernel
@@ -34,7 +35,7 @@ def keep_rows(order: Places, ends: Bools, kept: Bools, new_order: Places, new_en
 
 
 @kernel
-def find_cuts(order: Places, ends: Bools, labels: Ints, cuts: Places, counts: Ints) -> None:
+def find_cuts(order: Places, ends: Bools, labels: Labels, cuts: Places, counts: Ints) -> None:
     """List the cuts at which a stump on any subset of the rows can be at its best.
 
     Between two values that hold one and the same class, a cut can move on in one direction
@@ -56,7 +57,7 @@ def find_cuts(order: Places, ends: Bools, labels: Ints, cuts: Places, counts: In
 
 @kernel
 def best_cut(
-    rows: Places, cuts: Places, weights: Ints, labels: Ints, tally: Ints, sums: Ints, total: int
+    rows: Places, cuts: Places, weights: Ints, labels: Labels, tally: Ints, sums: Ints, total: int
 ) -> tuple[int, np.int64]:
     """The fewest errors of a stump, and its cut, or -1 for a single leaf.
 
@@ -79,7 +80,7 @@ def best_cut(
         tally[label] = 0
     most = 0
     for i in range(len(rows)):
-        own = np.uint64(labels[rows[i]])
+        own = labels[rows[i]]
         tally[own] += weights[rows[i]]
         most = max(most, tally[own])
         sums[i] = most
@@ -89,7 +90,7 @@ def best_cut(
     for back in range(len(rows)):
         at = np.uint64(len(rows) - 1 - back)
         sums[at] += most
-        own = np.uint64(labels[rows[at]])
+        own = labels[rows[at]]
         tally[own] += weights[rows[at]]
         most = max(most, tally[own])
     for i in range(len(cuts)):
@@ -104,22 +105,23 @@ def best_cuts(
     cuts: Places,
     counts: Ints,
     weights: Ints,
-    labels: Ints,
+    labels: Labels,
     tally: Ints,
     sums: Ints,
     total: int,
-    stumps: Ints,
+    errors: Ints,
+    best: Ints,
 ) -> None:
-    """Write each column's errors to `stumps[0]` and its cut to `stumps[1]`."""
+    """Write the errors and the cut of each column's best stump."""
     for c in range(len(order)):
-        stumps[0, c], stumps[1, c] = best_cut(
+        errors[c], best[c] = best_cut(
             order[c], cuts[c, : counts[c]], weights, labels, tally, sums, total
         )
 
 
 @kernel
 def purest_cut(
-    order: Places, ends: Bools, labels: Ints, costs: Floats, totals: Floats, tally: Floats
+    order: Places, ends: Bools, labels: Labels, costs: Floats, totals: Floats, tally: Floats
 ) -> tuple[float, int, int]:
     """The greatest fall in weighted Gini impurity, with its column and cut, or column -1."""
     total, squares = 0.0, 0.0
@@ -133,7 +135,7 @@ def purest_cut(
             tally[label] = 0.0
         left, left_squares, right_squares = 0.0, 0.0, squares
         for i in range(len(rows) - 1):
-            own = np.uint64(labels[rows[i]])
+            own = labels[rows[i]]
             cost, before = costs[own], tally[own]
             left_squares += cost * (2 * before + cost)
             right_squares -= cost * (2 * (totals[own] - before) - cost)

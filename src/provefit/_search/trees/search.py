@@ -4,6 +4,7 @@ from provefit._arrays import Floats, Ints
 from provefit._limits import SEARCH_BYTES
 from provefit._search.budget import Budget
 from provefit._search.driver import Found, explore
+from provefit._search.trees import cart
 from provefit._search.trees.exact import Trees
 from provefit._search.trees.floors import conflict_costs
 from provefit._search.trees.frontier import Frontier
@@ -14,8 +15,11 @@ from provefit._search.trees.rows import BYTES_PER_CELL, Rows, Shared, sort_rows
 
 # Growth holds the root, the leaves and one node in between.
 _MOST_CELLS = SEARCH_BYTES // (3 * BYTES_PER_CELL)
+# Each of 16 workers holds a node at every level but the last two, and sorts them out to resume.
+_MOST_NESTED_CELLS = SEARCH_BYTES // (16 * 2 * BYTES_PER_CELL)
 # Data this many times a sample's size take long to sort, so a sample gives the first trees.
 _SAMPLE_CELLS, _SAMPLE_RATIO, _SAMPLE_ROWS = 300_000, 16, 2_000
+_TRIM_WORK = 300_000_000
 
 
 def search_trees(
@@ -53,25 +57,41 @@ class _Search:
 
         polynomial = budget.unmetered()
         shared = Shared(data, conflict_costs(data, polynomial))
-        frontier.raise_floor(self.leaves, int(shared.conflicts.sum()))
+        frontier.raise_floor(self.leaves, shared.lost(data.everyone))
         if frontier.is_complete():
             return frontier
         if data.X.size > _MOST_CELLS:
-            self._search_stumps_in_blocks(shared, polynomial)
-            self._search_sample(-(-data.X.size // _MOST_CELLS), budget.part(0.9))
-        elif (rows := sort_rows(shared, slice(None), polynomial)) is not None:
-            errors, stump = rows.best_stump()
-            frontier.offer(stump, polynomial)
-            frontier.raise_floor(2, errors)
-            if self.leaves > 2:
-                frontier.offer(grow(rows, 0, self.leaves, self.depth, polynomial), polynomial)
-                budget.spend(polynomial.trace().work)
+            self._search_stumps_by_column(shared, polynomial)
+            if budget.spend(polynomial.trace().work) and self.leaves > 2:
+                self._search_sample(-(-data.X.size // _MOST_CELLS), budget.part(0.9))
+        elif rows := sort_rows(shared, slice(None), polynomial):
+            self._start_greedily(rows, polynomial)
+            if budget.spend(polynomial.trace().work) and self.leaves > 2:
                 self._improve(rows, budget)
-        self._trim(budget.unmetered())
+            self._match_cart(rows, budget)
+        self._trim(budget.unmetered().at_most(_TRIM_WORK))
         return frontier
 
+    def _is_done(self) -> bool:
+        frontier = self.frontier
+        return frontier.is_complete() if self.every_size else frontier.is_proved(self.leaves)
+
+    def _start_greedily(self, rows: Rows, budget: Budget) -> None:
+        errors, stump = rows.best_stump()
+        self.frontier.offer(stump, budget)
+        self.frontier.raise_floor(2, errors)
+        if not self.frontier.is_complete():
+            # CART's tree of each size is among the prunings of this one.
+            self.frontier.offer(grow(rows, 0, 2 * self.leaves, self.depth, budget), budget)
+
+    def _match_cart(self, rows: Rows, budget: Budget) -> None:
+        if not self._is_done() and rows.order.size <= cart.MOST_CELLS:
+            for tree in cart.cart_trees(rows, self.leaves, self.depth):
+                self.frontier.offer(tree, budget)
+                budget.spend(1_000_000 + 500 * rows.order.size)
+
     def _improve(self, rows: Rows, budget: Budget) -> None:
-        polisher = Polisher(rows, self.frontier, self.depth)
+        polisher = Polisher(rows, self.frontier, self.depth, self._is_done)
         ladder = [size for size in range(3, self.leaves) if _is_rung(size)] + [self.leaves]
         wanted = list(range(3, self.leaves + 1)) if self.every_size else [self.leaves]
         if self.depth > 3:
@@ -89,14 +109,10 @@ class _Search:
 
     def _prove(self, rows: Rows, leaves: int, budget: Budget) -> None:
         depth = reachable_size(leaves, self.depth)[1]
-        # A worker holds the sorted rows of one node at each level, the last two excepted.
-        held = 2 * BYTES_PER_CELL * rows.order.size * (depth - 2)
-        if held > SEARCH_BYTES or depth > DEEPEST:
+        if rows.order.size * max(depth - 2, 0.25) > _MOST_NESTED_CELLS or depth > DEEPEST // 2:
             return
-        if self.frontier.is_proved(leaves) or not budget.spend():
+        if self._is_done() or self.frontier.is_proved(leaves) or not budget.spend():
             return
-        if held * budget.workers.pace.window > 4 * SEARCH_BYTES:
-            budget = budget.local()
         known = self.frontier[leaves]
         problem = Trees(rows, leaves, depth, known.lower_bound)
         found = explore(problem, [problem.root], known, budget)
@@ -119,7 +135,7 @@ class _Search:
             if recounting.spend():
                 self.frontier.offer(_renumbered(tree, step), recounting)
 
-    def _search_stumps_in_blocks(self, shared: Shared, budget: Budget) -> None:
+    def _search_stumps_by_column(self, shared: Shared, budget: Budget) -> None:
         floor = self.frontier[1].errors
         for column in range(self.data.X.shape[1]):
             rows = sort_rows(shared, slice(column, column + 1), budget)
@@ -135,7 +151,7 @@ class _Search:
     def _trim(self, budget: Budget) -> None:
         while budget.spend():
             tree = self.frontier.trees[-1]
-            shorter = trimmed(self.data, tree, self.data.everyone)
+            shorter = trimmed(self.data, tree, self.data.everyone, budget)
             if count_leaves(shorter) == count_leaves(tree):
                 return
             self.frontier.offer(shorter, budget)

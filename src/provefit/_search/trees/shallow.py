@@ -30,7 +30,7 @@ def run_sweep(rows: Rows, task: Sweep, incumbent: int, floor: int, allowance: in
     stumps = rows.stumps()
     marks = np.empty(bisection.STACK_HEIGHT, np.int64)
     bounds = np.empty((len(marks), 2, columns + 1), np.int64)
-    height = 0
+    height, pace = 0, 1.5 * rows.data.slowness
     if task.paused is not None:
         height = len(task.paused[0])
         marks[:height], bounds[:height] = task.paused
@@ -43,7 +43,7 @@ def run_sweep(rows: Rows, task: Sweep, incumbent: int, floor: int, allowance: in
         stumps.counts,
         np.append(stumps.errors, stumps.errors.min()),
         rows.shared.weights,
-        rows.data.labels,
+        rows.shared.labels,
         task.columns,
         np.array([task.leaves[0] > 1, task.leaves[1] > 1]),
         marks,
@@ -54,7 +54,7 @@ def run_sweep(rows: Rows, task: Sweep, incumbent: int, floor: int, allowance: in
         np.empty(rows.shared.tally_size, np.int64),
         height,
         floor,
-        allowance,
+        int(allowance / pace),
     )
     rest, left_over = [], task.columns[finished:]
     if height:
@@ -64,7 +64,9 @@ def run_sweep(rows: Rows, task: Sweep, incumbent: int, floor: int, allowance: in
     if len(left_over):
         rest.append(Sweep(task.leaves, left_over))
     errors, *cuts = best.tolist()
-    return Swept(work + 15_000, errors, _tree(rows, cuts) if errors < incumbent else None, rest)
+    return Swept(
+        int(work * pace) + 25_000, errors, _tree(rows, cuts) if errors < incumbent else None, rest
+    )
 
 
 def _tree(rows: Rows, cuts: list[int]) -> Split:
