@@ -74,7 +74,7 @@ def test_guarantees_at_a_prevalence():
 def test_several_classes_have_a_sensitivity_only_when_asked():
     model = models.model_of(TABLE, models.tree(TABLE, models.plain(TABLE), 4, 3), (1, 2, 3))
     assert "sensitivity" not in summary(model)
-    assert "with 2 as the positive class" in summary(model, prevalence=0.5)
+    assert 'with "2" as the positive class' in summary(model, prevalence=0.5)
 
 
 def test_the_use_of_rows_adds_up_and_groups_change_the_claim():
@@ -82,7 +82,8 @@ def test_the_use_of_rows_adds_up_and_groups_change_the_claim():
     text = flat(describe_certificate(grouped))
     assert "a random row of a new group" in text
     assert "Of 200 rows in 80 groups, 50 were drawn at random" in text
-    assert "1 was built into the rule, 59 were used to count errors and 90 were passed" in text
+    assert "1 was built into the rule (anchor rows), 90 were passed over" in text
+    assert "59 were used to count errors" in text
     assert "fixed before" in flat(describe_certificate(certificate(route="fresh", ledger=())))
 
 

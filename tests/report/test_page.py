@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from provefit._report import pictures
 from provefit._report.page import render_card, render_page
+from provefit._report.reaches import sphere_reaches
 from provefit._report.slack import slack_shares
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Project, Root
@@ -81,7 +82,7 @@ def test_a_page_holds_what_a_reviewer_needs():
         f"leaf {TREE.rule.size}:",
         "Finite sample",
         "optimal among rules of this size",
-        "The guarantee holds.",
+        "The certificate holds.",
         "The sampling",
     ):
         assert expected in parsed.text
@@ -93,7 +94,7 @@ def test_a_failed_verdict_takes_the_headline():
     html = page(replace(TREE, certificate=replace(TREE.certificate, bound=0.0)), verdict=verdict)
     assert "did not pass verification" in re.search("<h1>(.*)</h1>", html)[1]
     assert "too low" in html
-    assert "guarantee holds" not in html
+    assert "certificate holds" not in html
 
 
 def test_the_command_survives_a_shell():
@@ -130,15 +131,11 @@ def test_the_slack_runs_from_zero_to_the_bound():
     assert (shares[0].start, shares[-1].end) == (0, certificate.bound)
 
 
-def parts_of(model, table):
-    labels = models.noisy_labels(table, model.rule)
-    return pictures.count_parts(model, model.rule.decide(table), labels)
-
-
 @pytest.mark.parametrize("build", FAMILIES)
 def test_the_parts_share_out_all_rows_and_errors(build):
     model = models.model_of(TABLE, build(TABLE, models.scaled(TABLE)))
-    parts = parts_of(model, TABLE)
+    labels = models.noisy_labels(TABLE, model.rule)
+    parts = pictures.count_parts(model, model.rule.decide(TABLE), labels)
     assert (sum(p.rows for p in parts), sum(p.errors for p in parts)) == (200, 8)
 
 
@@ -146,9 +143,13 @@ def test_the_parts_share_out_all_rows_and_errors(build):
 def test_a_reach_ends_where_the_sphere_does(step):
     table = models.numeric_table("abc")
     model = models.model_of(table, models.spheres(table, models.scaled(table).then(step), [1]))
-    found = pictures.sphere_reaches(model, model.rule.hypothesis, table, parts_of(model, table))
-    for j, reach in enumerate(found.balls[0].reaches):
-        low, high = map(float, reach.extent.split(" to "))
-        rows, nudge = np.tile(table.values[0], (4, 1)), (high - low) / 100
+    found = sphere_reaches(model, model.rule.hypothesis, table, model.rule.decide(table).parts)
+    assert len(found.by_sphere[0]) == 3
+    for column, centre, extent, _ in found.by_sphere[0]:
+        if extent.text.startswith("±"):
+            low, high = (float(centre.text) + side * float(extent.text[2:]) for side in (-1, 1))
+        else:
+            low, high = map(float, extent.text.split(" to "))
+        j, rows, nudge = "abc".index(column), np.tile(table.values[0], (4, 1)), (high - low) / 100
         rows[:, j] = low - nudge, low + nudge, high - nudge, high + nudge
         assert model.rule.decide(Table(table.columns, rows)).labels.tolist() == [0, 1, 1, 0]

@@ -20,7 +20,7 @@ from provefit._tables import Column, Label, code_labels, conform
 
 _MARKERS = "osD^v"
 _LINES = {"design": "-", "rest": "--", "all": ":"}
-_ROUTES = {"design": "design rows", "rest": "other rows", "all": "all rows"}
+_ROUTES = {"design": "design rows", "rest": "non-design rows", "all": "all rows"}
 # Keeps `$x$` from being read as mathematics.
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 

@@ -154,28 +154,24 @@ def screening_blocks(
     )
 
 
-def row_roles(certificate: Certificate) -> list[tuple[str, int, str]]:
-    """The name, number and purpose of each kind of row that there is."""
+def row_use(certificate: Certificate) -> str:
+    """What became of the rows. It also introduces the words "design" and "scored"."""
     design, anchors = len(certificate.design_rows), len(certificate.anchor_rows)
     unused = certificate.rows - design - anchors - certificate.scored
     learned = "the model" if certificate.route == "design" else "how to prepare the columns"
-    roles = [
-        ("design", design, f"drawn at random to learn {learned}"),
-        ("anchor", anchors, "built into the rule"),
-        ("scored", certificate.scored, "used to count errors"),
-        ("unused", unused, "passed over because one row speaks for its group"),
+    uses = [
+        (design, f"drawn at random to learn {learned} (design rows)"),
+        (anchors, "built into the rule (anchor rows)"),
+        (unused, "passed over, since one row speaks for its group"),
+        (certificate.scored, "used to count errors (scored rows)"),
     ]
-    return [role for role in roles if role[1]]
-
-
-def row_use(certificate: Certificate) -> str:
     total = count(certificate.rows, "row")
     if certificate.groups is not None:
         total += f" in {count(certificate.groups, 'group')}"
-    roles = [f"{n:,} {'was' if n == 1 else 'were'} {use}" for _, n, use in row_roles(certificate)]
+    roles = [f"{n:,} {'was' if n == 1 else 'were'} {use}" for n, use in uses if n]
     text = f"Of {total}, {wording.joined(roles)}. "
     if certificate.scored == certificate.rows > 1:
-        text = f"All {total} were used to count errors. "
+        text = f"All {total} were scored, that is, used to count errors. "
     if certificate.route == "fresh":
         return text + "The model was fixed before it met them."
     if not certificate.ledger:
@@ -227,7 +223,7 @@ def search_blocks(model: Model) -> Iterator[Block]:
 
 def _floor(beats: str, lower_bound: int, closed: bool) -> str:
     if not closed and not lower_bound:
-        return "it is not ruled out that some such model makes none."
+        return "a model without any is not ruled out."
     return f"no such model {beats}{'' if closed else f' than {lower_bound:,}'}."
 
 

@@ -11,6 +11,7 @@ from provefit._arrays import Ints
 from provefit._modelfile.model import Model
 from provefit._report import guarantee_text, pictures, rule_text, wording
 from provefit._report.palette import colour
+from provefit._report.reaches import sphere_reaches
 from provefit._report.slack import slack_shares
 from provefit._rules.linear import Linear
 from provefit._rules.spheres import Spheres
@@ -79,13 +80,15 @@ def _pictures(model: Model, table: Table, labels: Ints) -> dict[str, Any]:
     if model.rule.constant:
         return {"picture": None}
     hypothesis = model.rule.hypothesis
-    parts = pictures.count_parts(model, model.rule.decide(table), labels)
+    decision = model.rule.decide(table)
+    parts = pictures.count_parts(model, decision, labels)
     match hypothesis:
         case Tree():
-            return {"picture": "tree", "nodes": pictures.tree_nodes(model, hypothesis, parts)}
+            nodes = pictures.tree_nodes(model, hypothesis, parts)
+            return {"picture": "tree", "nodes": nodes, "across": pictures.fits_across(model, nodes)}
         case Spheres():
-            spheres = pictures.sphere_reaches(model, hypothesis, table, parts)
-            return {"picture": "spheres", "parts": parts, "spheres": spheres}
+            reaches = sphere_reaches(model, hypothesis, table, decision.parts)
+            return {"picture": "spheres", "parts": parts, "reaches": reaches}
         case Linear():
             weights = pictures.strongest_weights(model, hypothesis, table)
             return {"picture": "weights", "parts": parts, "weights": weights}

@@ -24,7 +24,7 @@ from provefit._rules.trees import Fork, Leaf, Tree
 # A longer table is cut to its first rows unless every digit was asked for.
 _LONGEST_TABLE = 100
 _ROWS_KEPT = 12
-_ROW_NUMBERS = "Rows of the training data are numbered from 1, without the header."
+_ROW_NUMBERS = "Rows of the training data are numbered from 1; only rows with a label count."
 
 
 def describe_rule(model: Model, digits: int | None = 6) -> str:
@@ -173,7 +173,7 @@ def _first_match(model: Model, labels: Sequence[int], default: int, noun: str, s
     otherwise = f"and {wording.named(classes[default])} for any other row."
     if len(set(labels)) > 1:
         return f"Predict the label of the first {noun} below that a row is {side}, {otherwise}"
-    which = f"this {noun}" if len(labels) == 1 else f"any of these {len(labels)} {noun}s"
+    which = f"the {noun}" if len(labels) == 1 else f"one of the {len(labels)} {noun}s"
     return f"Predict {wording.named(classes[labels[0]])} for a row {side} {which}, {otherwise}"
 
 

@@ -82,7 +82,7 @@ def bare(label: Label) -> str:
 
 def named(label: Label) -> str:
     """A label inside a sentence."""
-    return f'"{bare(label)}"' if isinstance(label, str) else bare(label)
+    return f'"{bare(label)}"'
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -1,0 +1,123 @@
+"""Each sphere in the user's units, one column at a time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._arrays import Floats, Ints
+from provefit._modelfile.model import Model
+from provefit._report import wording
+from provefit._report.axes import Axis
+from provefit._report.distance_text import DIFFERENCES
+from provefit._report.feature_text import FeatureText
+from provefit._rules.spheres import Sphere, Spheres
+from provefit._rules.steps import Project, Select, Standardize
+from provefit._tables import Table
+
+_MOST_COLUMNS = 10
+_MIDDLE = (0.05, 0.95)
+
+
+class Stretch(NamedTuple):
+    """Part of a column. `start` and `end` run from 0 to 1 over the column's values."""
+
+    text: str = ""
+    start: float = 0.0
+    end: float = 0.0
+
+
+class Reach(NamedTuple):
+    """A sphere's centre, its `extent` along a column, and the `bulk` of the rows it decides."""
+
+    column: str
+    centre: Stretch
+    extent: Stretch
+    bulk: Stretch
+
+
+class Reaches(NamedTuple):
+    """`measured` is false where the distance gives no fixed extent along a column."""
+
+    by_sphere: list[list[Reach]]
+    columns: int
+    measured: bool
+
+
+class _Ruler(NamedTuple):
+    axis: Axis
+    low: float
+    high: float
+
+    def stretch(self, text: str, start: float, end: float) -> Stretch:
+        width = self.high - self.low
+        shares = ((value - self.low) / width if width else 0.5 for value in (start, end))
+        return Stretch(text, *(min(max(share, 0.0), 1.0) for share in shares))
+
+    def between(self, start: float, end: float) -> Stretch:
+        ends = dict.fromkeys(self.show(value, end - start) for value in (start, end))
+        both = self.axis.two_valued and len(ends) > 1
+        return self.stretch("either" if both else " to ".join(ends), start, end)
+
+    def show(self, value: float, width: float, digits: int = 3) -> str:
+        if self.axis.kind == "date":
+            seconds = len("1970-01-01 00:00:00")
+            return wording.date(math.floor(value) if width > 2 else value)[:seconds]
+        if self.axis.two_valued or not 0 < width < math.inf:
+            return self.axis.show(value)
+        return wording.rounded_beside(value, width, digits)
+
+
+def sphere_reaches(model: Model, rule: Spheres, table: Table, parts: Ints) -> Reaches:
+    """Each sphere along the columns in which the rows that it decides stand out most."""
+    features = FeatureText(model, None)
+    axes = [] if model.schema.precomputed else features.read
+    strides = _strides(features, rule)
+    values = model.rule.features.encode(table)[:, [axis.position for axis in axes]]
+    lows, highs, means = values.min(axis=0), values.max(axis=0), values.mean(axis=0)
+    rulers = [_Ruler(*ends) for ends in zip(axes, lows.tolist(), highs.tolist(), strict=True)]
+    spreads = np.where(highs > lows, values.std(axis=0), np.inf)
+    found = []
+    for part, sphere in enumerate(rule.spheres):
+        rows = values[parts == part]
+        contrast = np.abs(rows.mean(axis=0) - means) if len(rows) else np.zeros(len(axes))
+        shown = np.argsort(-contrast / spreads, kind="stable")[:_MOST_COLUMNS]
+        found.append([_reach(sphere, rulers[j], strides.get(axes[j]), rows[:, j]) for j in shown])
+    return Reaches(found, len(axes), bool(strides))
+
+
+def _strides(features: FeatureText, rule: Spheres) -> dict[Axis, float]:
+    """The distance that one unit along each axis covers, where that is the same everywhere."""
+    affine = all(isinstance(step, Project | Select | Standardize) for step in features.steps)
+    if not affine or not isinstance(rule.metric, DIFFERENCES):
+        return {}
+    if not features.steps:
+        return dict.fromkeys(features.axes, 1.0)
+    moves = np.eye(len(features.axes) + 1, len(features.axes))  # the last row stays put
+    for step in features.steps:
+        moves = np.ascontiguousarray(step.apply(moves))
+    lengths = rule.metric.distances(moves[-1:], moves[:-1])[0].tolist()
+    return {axis: length for axis, length in zip(features.axes, lengths, strict=True) if length}
+
+
+def _reach(sphere: Sphere, ruler: _Ruler, stride: float | None, rows: Floats) -> Reach:
+    centre = sphere.centre[ruler.axis.position]
+    middle = np.quantile(rows, _MIDDLE, method="nearest").tolist() if len(rows) else None
+    return Reach(
+        ruler.axis.name,
+        ruler.stretch(ruler.show(centre, ruler.high - ruler.low, 6), centre, centre),
+        _extent(ruler, centre, sphere.radius / stride) if stride else Stretch(),
+        ruler.between(*middle) if middle else Stretch(),
+    )
+
+
+def _extent(ruler: _Ruler, centre: float, scaled_radius: float) -> Stretch:
+    axis = ruler.axis
+    start, end = sorted(axis.unscaled(axis.scaled(centre) + s * scaled_radius) for s in (-1, 1))
+    if axis.two_valued:
+        other = 1 - centre if start <= 1 - centre <= end else centre
+        return ruler.between(*sorted((centre, other)))
+    if any(scaling.roots for scaling in axis.scalings):
+        return ruler.between(start, end)
+    unit = " days" if axis.kind == "date" else ""
+    return ruler.stretch(f"± {wording.rounded((end - start) / 2, 3)}{unit}", start, end)
