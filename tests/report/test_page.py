@@ -15,7 +15,7 @@ from provefit._report.page import render_card, render_page
 from provefit._report.reaches import sphere_reaches
 from provefit._report.slack import slack_shares
 from provefit._rules.rule import Rule
-from provefit._rules.steps import Project, Root
+from provefit._rules.steps import Project, Prototypes, Root
 from provefit._rules.trees import Leaf, Tree
 from provefit._tables import Table
 from provefit.bounds import binomial_upper
@@ -77,7 +77,7 @@ def test_a_page_holds_what_a_reviewer_needs():
     assert "svg" in parsed.tags
     for expected in (
         f"True error at most {bound}% with 95% confidence",
-        "The rows are independent",
+        "drawn independently",
         "At a prevalence of 25%",
         f"leaf {TREE.rule.size}:",
         "Finite sample",
@@ -108,6 +108,14 @@ def test_a_page_repeats_and_leaves_matplotlib_alone():
     with matplotlib.rc_context({"font.size": 30.0, "text.usetex": True}):
         assert page(TREE) == first
         assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_a_prototype_is_placed_in_the_users_units():
+    table = models.numeric_table("ab")
+    features = models.scaled(table)
+    point = features.transform(np.array([[1.5, -0.25]]))[0]
+    rule = models.linear(table, features.then(Prototypes((tuple(point),), (1.0, 1.0), (1.0,))))
+    assert "closeness 1 to a 1.5, b -0.25" in Parsed(page(models.model_of(table, rule), table)).text
 
 
 def test_a_constant_model_has_a_page():

@@ -71,6 +71,13 @@ def test_printed_weights_and_planes_agree_with_predict(features, digits):
     assert_agrees(several, by_hand.linear, digits)
 
 
+def test_weights_keep_the_digits_that_a_large_intercept_cancels():
+    features = PLAIN.then(steps.Select((2,)))
+    model = models.model_of(TABLE, Rule(features, Linear(((1 / 7,),), (-(1e9 + 20.5) / 7,))))
+    assert_agrees(model, by_hand.linear, 6)
+    assert "rounded to 13 digits" in describe_rule(model)
+
+
 def test_rounding_is_stated():
     model = models.model_of(TABLE, models.spheres(TABLE, SCALED))
     assert "rounded to 3 digits" in describe_rule(model, 3)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from provefit._report import wording
 from provefit._rules.features import Features
 from provefit._rules.inputs import Input, Level, Missing, Number
@@ -79,6 +81,15 @@ class Axis:
         if self.two_valued and value in (0, 1):
             return "true" if value else "false"
         return wording.exact(value)
+
+    def roughly(self, value: float, width: float, digits: int = 3) -> str:
+        """A value of the column, to `digits` digits of a range of this width."""
+        if self.kind == "date":
+            seconds = len("1970-01-01 00:00:00")
+            return wording.date(float(np.floor(value)) if width > 2 else value)[:seconds]
+        if not 0 < width < math.inf or (self.two_valued and value in (0, 1)):
+            return self.show(value)
+        return wording.rounded_beside(value, width, digits)
 
     def scaled(self, x: float) -> float:
         for scaling in self.scalings:

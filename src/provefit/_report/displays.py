@@ -67,10 +67,11 @@ class FrontierDisplay:
         series: dict[tuple[str, str], list[tuple[int, float]]] = {}
         for row in self.frontier:
             series.setdefault((row.family, row.route), []).append((row.size, row.bound))
-        self.lines_ = {key: _frontier_line(ax, *key, points) for key, points in series.items()}
+        self.lines_ = {key: _frontier_line(ax, *key, series[key]) for key in sorted(series)}
         if self.row is not None:
             own = self.frontier[self.row]
-            ax.plot(own.size, own.bound, "o", ms=13, mfc="none", mec="black", label="this model")
+            (ring,) = ax.plot(own.size, own.bound, "ko", ms=13, mfc="none", label="this model")
+            ring.set(clip_on=False, in_layout=False)
         _size_axis(ax, max(row.size for row in self.frontier))
         ax.set_ylim(0, min(1.15 * max(row.bound for row in self.frontier), 1.05))
         ax.yaxis.set_major_formatter(PercentFormatter(1.0))

@@ -266,10 +266,10 @@ def assumptions(certificate: Certificate) -> list[str]:
     return [wording.sentence(assumption) for assumption in certificate.assumptions]
 
 
-def schema_blocks(model: Model) -> Iterator[Block]:
-    """The declared form of the data, which the guarantee takes as given."""
+def schema_blocks(model: Model, most: int = 12) -> Iterator[Block]:
+    """The declared form of the data, with about `most` names in each list."""
     schema = model.schema
-    classes = wording.joined([wording.named(label) for label in schema.classes], most=24)
+    classes = wording.joined([wording.named(label) for label in schema.classes], most)
     if schema.precomputed:
         yield f"The data are a matrix against the training rows, and the classes are {classes}."
         return
@@ -279,6 +279,6 @@ def schema_blocks(model: Model) -> Iterator[Block]:
     for kind, number in kinds.items():
         names = [printable(column.name) for column in schema.columns if column.kind == kind]
         noun = count(number, kind, "categories" if kind == "category" else None)
-        items.append(f"{noun}: {wording.joined(names, most=6 if len(kinds) == 1 else 24)}")
+        items.append(f"{noun}: {wording.joined(names, most)}")
     left_out = [printable(f"{name} ({reason})") for name, reason in schema.left_out.items()]
-    yield Bullets(items + [f"left out: {wording.joined(left_out, most=24)}"] * bool(left_out))
+    yield Bullets(items + [f"left out: {wording.joined(left_out, most)}"] * bool(left_out))

@@ -15,10 +15,12 @@ from provefit._rules.decision import NO_PART, Decision
 from provefit._rules.linear import Linear
 from provefit._rules.pairs import Plane, Planes
 from provefit._rules.spheres import Sphere, Spheres
+from provefit._rules.steps import Prototypes
 from provefit._rules.trees import Tree
 from provefit._tables import Table
 
 _MOST_WEIGHTS = 20
+_MOST_COORDINATES = 3
 # In characters: the page, and the least that a leaf takes of it.
 _PAGE_WIDTH, _LEAF_WIDTH = 130, 18
 
@@ -40,9 +42,13 @@ class TreeNode(NamedTuple):
 
 
 class Weight(NamedTuple):
-    """A feature's weight in each score, and its pull there, from -1 to 1."""
+    """A feature's weight in each score, and its pull there, from -1 to 1.
+
+    `place` says where the feature's prototype lies, if it has one.
+    """
 
     feature: str
+    place: str
     values: list[str]
     pulls: list[float]
 
@@ -101,8 +107,26 @@ def strongest_weights(model: Model, rule: Linear, table: Table) -> list[Weight]:
     pulls /= np.abs(pulls).max() or 1.0
     features = FeatureText(model, None)
     names = features.names if features.steps else [axis.name for axis in features.axes]
+    places = _prototype_places(model, features, table) or [""] * len(names)
     order = np.argsort(-np.abs(pulls).max(axis=1), kind="stable")
     return [
-        Weight(names[j], [wording.rounded(w, 3) for w in weights[j]], pulls[j].tolist())
+        Weight(names[j], places[j], [wording.rounded(w, 3) for w in weights[j]], pulls[j].tolist())
         for j in order[weights[order].any(axis=1)][:_MOST_WEIGHTS]
     ]
+
+
+def _prototype_places(model: Model, features: FeatureText, table: Table) -> list[str]:
+    """Each prototype in the user's units, by the columns in which it is furthest from average."""
+    if len(features.steps) != 1 or not isinstance(step := features.steps[0], Prototypes):
+        return []
+    axes = features.axes
+    values = model.rule.features.encode(table)[:, [axis.position for axis in axes]]
+    means, spreads = values.mean(axis=0), values.std(axis=0)
+    places = []
+    for point in step.points:
+        own = np.array([axis.unscaled(z) for axis, z in zip(axes, point, strict=True)])
+        contrast = np.abs(own - means) / np.where(spreads > 0, spreads, np.inf)
+        shown = sorted(np.argsort(-contrast, kind="stable")[:_MOST_COORDINATES])
+        place = ", ".join(f"{axes[j].name} {axes[j].roughly(own[j], spreads[j])}" for j in shown)
+        places.append(f"to {place}{', ...' if len(shown) < len(axes) else ''}")
+    return places

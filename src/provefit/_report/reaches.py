@@ -1,6 +1,5 @@
 """Each sphere in the user's units, one column at a time."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -55,17 +54,9 @@ class _Ruler(NamedTuple):
         return Stretch(text, *(min(max(share, 0.0), 1.0) for share in shares))
 
     def between(self, start: float, end: float) -> Stretch:
-        ends = dict.fromkeys(self.show(value, end - start) for value in (start, end))
+        ends = dict.fromkeys(self.axis.roughly(value, end - start) for value in (start, end))
         both = self.axis.two_valued and len(ends) > 1
         return self.stretch("either" if both else " to ".join(ends), start, end)
-
-    def show(self, value: float, width: float, digits: int = 3) -> str:
-        if self.axis.kind == "date":
-            seconds = len("1970-01-01 00:00:00")
-            return wording.date(math.floor(value) if width > 2 else value)[:seconds]
-        if self.axis.two_valued or not 0 < width < math.inf:
-            return self.axis.show(value)
-        return wording.rounded_beside(value, width, digits)
 
 
 def sphere_reaches(model: Model, rule: Spheres, table: Table, parts: Ints) -> Reaches:
@@ -105,7 +96,7 @@ def _reach(sphere: Sphere, ruler: _Ruler, stride: float | None, rows: Floats) ->
     middle = np.quantile(rows, _MIDDLE, method="nearest").tolist() if len(rows) else None
     return Reach(
         ruler.axis.name,
-        ruler.stretch(ruler.show(centre, ruler.high - ruler.low, 6), centre, centre),
+        ruler.stretch(ruler.axis.roughly(centre, ruler.high - ruler.low, 6), centre, centre),
         _extent(ruler, centre, sphere.radius / stride) if stride else Stretch(),
         ruler.between(*middle) if middle else Stretch(),
     )

@@ -149,9 +149,9 @@ def _plane_blocks(model: Model, rule: Planes, digits: int | None) -> Iterator[Bl
     features = FeatureText(model, digits, differences=isinstance(rule.kernel, DIFFERENCES))
     labels = [plane.label for plane in rule.planes]
     yield (
-        f"{_first_match(model, labels, rule.default, 'plane', 'past')} A plane lies between two "
-        "training rows, its head and its tail. A row is past it if "
-        "k(row, head) - k(row, tail) is at least the threshold."
+        f"{_first_match(model, labels, rule.default, 'plane', 'past')} A plane is set by two "
+        "training rows, its head and its tail. A row is past it if its likeness to the head, "
+        "minus its likeness to the tail, is at least the threshold."
     )
     rows = [
         (str(i), _label(model, p.label), *map(_row, p.rows), wording.exact(p.threshold))
@@ -190,6 +190,9 @@ def _point_blocks(
 
 def _linear_blocks(model: Model, rule: Linear, digits: int | None) -> Iterator[Block]:
     classes, used = model.schema.classes, _used_features(model) or []
+    if digits is not None:
+        # A large intercept cancels columns that lie far from 0, and takes leading digits with it.
+        digits += max(len(f"{max(map(abs, rule.intercepts)):.0f}") - 2, 0)
     features = FeatureText(model, digits, used)
     intercepts = [wording.rounded(intercept, digits) for intercept in rule.intercepts]
     total = f"plus the sum of each weight times its {features.noun}"
@@ -215,8 +218,10 @@ def _linear_blocks(model: Model, rule: Linear, digits: int | None) -> Iterator[B
     if features.steps:
         rows = list(zip((features.names[j] for j in used), *weights.values(), strict=True))
         yield Grid(["feature", *weights], rows, "feature")
-        yield "The features come from the columns as follows."
-    yield from features.blocks(None if features.steps else weights)
+        if definitions := list(features.blocks()):
+            yield from ["The features come from the columns as follows.", *definitions]
+    else:
+        yield from features.blocks(weights)
     yield Bullets([*features.notes(arithmetic=True), _rounding(features, "", computed=True)])
 
 

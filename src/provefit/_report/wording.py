@@ -90,7 +90,7 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def joined(items: Sequence[str], most: int = 12) -> str:
-    if len(items) > most:
+    if len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
