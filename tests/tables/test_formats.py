@@ -92,6 +92,8 @@ def test_no_header(read, text, target):
     [
         ("400,410,y\n1,2,a\n3,4,b\n", "y", ["400", "410"], 2),
         ("0,1,2\n0.5,2,1\n3,4,0\n", "last", ["0", "1"], 2),
+        (",x,y\n7,1,y\n7,2,n\n7,3,y\n7,4,n\n", "y", ["Unnamed: 0", "x"], 4),
+        ("cap,y\nflat,y\nbell,n\nbell,y\n", "y", ["cap"], 3),
         ("cap,y\nflat,a\nbell,b\nflat,a\n", "2", ["cap"], 3),
         ("flat,a\nbell,b\nflat,a\n", "2", ["column_1"], 3),
         (" 1.5  2 a\n 3.5  4 b\n", "3", ["column_1", "column_2"], 2),
@@ -160,6 +162,7 @@ OBJECTS = np.array([[{}, 1]], dtype=object)
         ("y\na\nb\n", "y", "no column to learn from"),
         ("x,y\n1,\n", "y", "holds no labels"),
         ("x,z,y\n1,2,a\n\n3,b\n4,5,a\n", "y", "row 4 has 2 cells"),
+        (CSV + CSV, "y", "row 6, column 'größe': 'größe' is not a number"),
         ("x,y\n1,5,a\n2,5,b\n", "y", "row 2 has 3 cells"),
         ('x,y\n1,a\n2,"b\n3,a\n', "y", "row 3: a quoted cell is not closed"),
         (CSV.encode() + b"1,\xff,True,,malin\n", "y", "line 6: the text is not valid utf-8"),

@@ -1,5 +1,6 @@
 import tracemalloc
 
+import msgspec
 import numpy as np
 import pandas as pd
 import pytest
@@ -62,6 +63,20 @@ def test_scoring_keeps_groups_and_refuses_new_labels(read, save):
     assert fingerprint(rescored(save(NAMED.replace("y", "other")), data)) == fingerprint(data)
     with pytest.raises(InputError, match="row 2, column 'column_3': the label 'w'"):
         rescored(save(HEADERLESS.replace("v", "w")), data)
+
+
+def test_the_flags_of_training_can_be_repeated(read, save):
+    data = read(HEADERLESS, "3", ignore=("1",))
+    options = msgspec.structs.replace(data.options, target="3", ignore=("1",))
+    again = read_scored(save(HEADERLESS), options, data.table.columns, False, data.labels.classes)
+    assert fingerprint(again) == fingerprint(data)
+
+
+def test_after_decimal_commas_a_lone_point_is_not_guessed(read, save):
+    data = read("a\tb\ty\n1,5\t1.234\tu\n")
+    assert predicted_on(save("a,b\n1.5,1.234\n"), data).tolist() == [[1.5, 1.234]]
+    with pytest.raises(InputError, match="--decimal"):
+        batches(save("a\tb\n2\t1.234\n"), data)
 
 
 def test_kept_columns_are_verbatim(read, save):

@@ -27,11 +27,27 @@ class Frame:
         """Whether the chosen columns already are numbers of the right kinds."""
         if isinstance(self.data, Table):
             have: list[Kind] = [self.data.columns[j].kind for j in chosen]
-        elif isinstance(self.data, np.ndarray) and self.data.dtype.kind in "fiub":
-            have = ["boolean" if self.data.dtype.kind == "b" else "number"] * len(chosen)
+        elif self._dtype_codes(chosen) <= set("fiu"):
+            have = ["number"] * len(chosen)
+        elif self._dtype_codes(chosen) == {"b"}:
+            have = ["boolean"] * len(chosen)
         else:
             return False
         return all(kind in (None, found) for kind, found in zip(kinds, have, strict=True))
+
+    def _dtype_codes(self, chosen: list[int]) -> set[str]:
+        if isinstance(self.data, np.ndarray):
+            return {self.data.dtype.kind}
+        if not _is(self.data, "pandas", "DataFrame"):
+            return {"O"}
+        dtypes = set(self.data.dtypes.to_numpy()[chosen])
+        return {dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in dtypes}
+
+    def matrix(self, chosen: list[int]) -> np.ndarray:
+        """Chosen columns that are `ready`. An array has no names, so it is chosen whole."""
+        if isinstance(self.data, np.ndarray):
+            return self.data
+        return np.asarray(self.data.iloc[:, chosen].to_numpy())
 
     def cells(self, j: int, place: Place) -> "Cells":
         from provefit._tables import cells  # Arrow is loaded only for data that needs it.

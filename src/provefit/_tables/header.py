@@ -62,10 +62,8 @@ def find_heading(sample: Sequence[Row], name: str, expected: Expected) -> Headin
             at = grid.header_by_form(name, expected)
             if at is None and not expected.headerless:
                 notices.append(f"{name} seems to have no header; if it has one, use --header")
-            elif at is not None and not expected.options.header and not grid.has_words(rows[at]):
-                notices.append(
-                    f"took row {at + 1} of {name} as its header; if not, use --no-header"
-                )
+            elif at is not None and not expected.options.header and len(grid.words(rows[at])) < 2:
+                notices.append(f"took row {at + 1} of {name} as a header; if not, use --no-header")
     top = grid.first_row() if at is None else at
     titles = [row for row in rows[:top] if any(row)]
     if titles:
@@ -112,8 +110,10 @@ class _Grid:
         """For each filled cell in a column of values, whether it is one."""
         return [_is_value(row[j]) for j in self.typed if j < len(row) and row[j] not in self.absent]
 
-    def has_words(self, row: Row) -> bool:
-        return not all(self._forms(row))
+    def words(self, row: Row) -> list[str]:
+        """The cells of a row that are out of place in columns of values."""
+        cells = (row[j] for j in self.typed if j < len(row))
+        return [cell for cell in cells if cell not in self.absent and not _is_value(cell)]
 
     def _is_full(self, row: Row) -> bool:
         return 2 * _filled(row) > self.typical
@@ -122,19 +122,24 @@ class _Grid:
         return any(row[j : j + 1] == [self.rows[i][j]] for row in self.rows[i + 1 :])
 
     def header_by_name(self, names: Sequence[str]) -> int | None:
+        """The row with the most of these names. Data can hold them too, as labels y and n do."""
         keys = {name_key(name) for name in names} - {""}
-        best, found = (0, 0), None
+        best, found, below_data = (0, 0), None, False
         for i, row in enumerate(self.rows[: SAMPLE_ROWS // 2] if keys else []):
-            hits = [j for j, cell in enumerate(row) if name_key(cell) in keys]
-            score = (len({row[j] for j in hits}), _filled(row))
-            if not hits or score <= best or 2 * (_filled(row) + 1) <= self.typical:
+            if min(len(row), 2 * _filled(row)) + 1 < self.typical:
                 continue
-            # Files that were joined repeat their header, which is for parsing to refuse.
-            joined = self.has_words(row) and row in self.rows[i + 1 :]
-            plain = any(not _is_value(row[j]) and (joined or not self._recurs(i, j)) for j in hits)
-            if (plain and len(row) + 1 >= self.typical) or score[0] > max(1, len(keys) / 2):
-                best, found = score, i
-            if best[0] == len(keys) and best[1] >= self.typical:
+            words = self.words(row)
+            hits = [j for j, cell in enumerate(row) if name_key(cell) in keys]
+            score = (len({row[j] for j in hits}), len(words))
+            if hits and score > best and (words or not below_data):
+                plain = [j for j in hits if not _is_value(row[j])]
+                if self.typed and not words:
+                    plain = [j for j in plain if not self._recurs(i, j)]
+                if plain or score[0] > max(1, len(keys) / 2):
+                    best, found = score, i
+            if not words and self._is_full(row) and len(row) >= self.width:
+                below_data = below_data or bool(self.typed) or found is not None
+            if below_data and found is not None:
                 break
         return found
 
@@ -158,17 +163,13 @@ class _Grid:
             above, key=lambda i: (_filled(self.rows[i]), sum(not any(r) for r in self.rows[:i]))
         )
         forms = self._forms(self.rows[at])
-        if not expected.options.header and 2 * sum(forms) >= len(forms) > 0:
-            word = next(filter(None, self._words(self.rows[at])), "")
+        if not expected.options.header and 2 * sum(forms) >= len(forms) > sum(forms):
+            word = self.words(self.rows[at])[0]
             raise InputError(
                 f"{name}, row {at + 1}: this could be a header, or data with {quoted(word)} "
                 "among its numbers; use --header or --no-header"
             )
         return at
-
-    def _words(self, row: Row) -> list[str]:
-        cells = (row[j] for j in self.typed if j < len(row))
-        return [cell for cell in cells if cell not in self.absent and not _is_value(cell)]
 
     def _is_data(self, row: Row) -> bool:
         forms = self._forms(row)

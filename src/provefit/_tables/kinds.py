@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from provefit._errors import InputError
 from provefit._tables.cells import Cells, among, is_text
 from provefit._tables.dates import readings
-from provefit._tables.numerals import ANY_NUMBER
+from provefit._tables.numerals import ANY_NUMBER, plain_numbers
 from provefit._tables.place import Place, flag
 from provefit._tables.spelling import MISSING_VALUE, TRUTH, quoted
 from provefit._tables.table import Kind
@@ -35,6 +35,8 @@ def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
     sample = _sample(filled)
     if not len(sample):
         sample = _sample(filled.filter(pc.invert(among(filled, MISSING_VALUE))))
+    if len(sample) and plain_numbers(sample) is not None:
+        return "number", None
     numeric = pc.match_substring_regex(sample, ANY_NUMBER)
     if numeric.true_count and _are_measurements(sample, numeric):
         return "number", None

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from provefit._errors import InputError
 from provefit._tables.names import check_distinct, positions
 from provefit._tables.options import ReadOptions
@@ -62,6 +64,7 @@ def _by_position(
 ) -> Roles:
     """Set aside the columns that the file or the user names, and lay the model over the rest."""
     layout = list(options.layout) if set(wanted) <= set(options.layout) else wanted
+    options = _in_layout(columns, options, layout, wanted)
     target = options.target or _usual_target(columns, len(wanted))
     if labelled and target is None:
         raise columns.no_target()
@@ -86,6 +89,25 @@ def _by_position(
     found |= known
     label, group = (found[name] if labelled and name else None for name in (target, options.group))
     return Roles([found[name] for name in wanted], label, group)
+
+
+def _in_layout(
+    columns: Columns, options: ReadOptions, layout: list[str], wanted: list[str]
+) -> ReadOptions:
+    """In a file laid out like the training file, `--target 24` is the column it was there."""
+
+    def name(column: str) -> str:
+        j = None if column in layout else columns.find(column)
+        return column if j is None or j >= len(layout) or layout[j] in wanted else layout[j]
+
+    if len(columns.main) != len(layout):
+        return options
+    return msgspec.structs.replace(
+        options,
+        target=options.target and name(options.target),
+        group=options.group and name(options.group),
+        ignore=tuple(map(name, options.ignore)),
+    )
 
 
 def _usual_target(columns: Columns, features: int) -> str | None:

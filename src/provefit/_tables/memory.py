@@ -55,8 +55,10 @@ def _build(
     frame: Frame, chosen: list[int], names: list[str], kinds: list[Kind | None], named: bool
 ) -> Table:
     if frame.ready(chosen, kinds):
-        whole = frame.data if isinstance(frame.data, Table) else _from_matrix(frame.data, names)
-        table = whole.select(chosen)
+        if isinstance(frame.data, Table):
+            table = frame.data.select(chosen)
+        else:
+            table = _from_matrix(frame.matrix(chosen), names)
         columns = tuple(Column(n, old.kind) for n, old in zip(names, table.columns, strict=True))
         return Table(columns, table.values, table.levels, named)
 

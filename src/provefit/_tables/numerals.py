@@ -16,6 +16,8 @@ _SPACE = " \u00a0\u202f\u2009"
 _CURRENCY = "$€£¥₹"
 _GROUPING = {".": f",'\u2019{_SPACE}", ",": f".'\u2019{_SPACE}"}
 _BLOCK = 1 << 14
+# A cast is slow to fail, so it is tried on this many cells first.
+_TRIAL = 100
 
 
 def _dressed(digits: str) -> str:
@@ -39,15 +41,20 @@ _EITHER_WAY = f"^{_dressed('[1-9][0-9]{0,2}[.,][0-9]{3}')}$"
 ANY_NUMBER = "|".join(_NUMBER.values())
 
 
+def plain_numbers(cells: Cells) -> Floats | None:
+    """The cells as doubles, if all are written as programs write them. It needs no pattern."""
+    try:
+        if len(cells) > _TRIAL:
+            doubles(cells[:_TRIAL])
+        return doubles(cells)
+    except pa.ArrowInvalid:
+        return None
+
+
 def parse_numbers(cells: Cells, mark: str, place: Place) -> Floats:
     """The nearest double to each trimmed cell; anything that is not a number is refused."""
-    if mark == ".":
-        try:
-            # A failing cast is slow, so try a few cells first.
-            doubles(cells[:100])
-            return doubles(cells)
-        except pa.ArrowInvalid:
-            pass
+    if mark == "." and (values := plain_numbers(cells)) is not None:
+        return values
     if (index := first(pc.invert(_matches(cells, _NUMBER[mark])))) is not None:
         raise _not_a_number(cells[index].as_py(), index, place)
     _check_one_unit(cells, place)
@@ -107,6 +114,8 @@ def decimal_mark(
         advice = place.advice(f"correct one, or use --decimal or {place.type_flag('category')}")
         raise InputError(f"{comma} has a decimal comma, but {point} has a decimal point{advice}")
     for cells, place in columns:
+        if usual == "." and not pc.match_substring(cells, ",").true_count:
+            continue
         doubtful = _matches(cells, _EITHER_WAY)
         if usual == ".":
             doubtful = pc.and_(doubtful, pc.match_substring(cells, ","))
@@ -125,7 +134,9 @@ def _proof(columns: Sequence[tuple[Cells, Place]], mark: str) -> tuple[str, Plac
     for cells, place in columns:
         for start in range(0, len(cells), _BLOCK):
             block = cells[start : start + _BLOCK]
-            if start and not pc.match_substring(block, mark).true_count:
+            marked = pc.match_substring(block, mark).true_count
+            # Without the mark only a cell like 1.234.567 is proof, and the first block is enough.
+            if not marked and (start or plain_numbers(block) is not None):
                 continue
             only = pc.and_not(_matches(block, _NUMBER[mark]), _matches(block, _NUMBER[other]))
             if (index := first(only)) is not None:

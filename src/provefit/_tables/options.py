@@ -18,7 +18,9 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
 
     `separator`, `decimal`, `encoding` and `date_order` settle what a file leaves open, and give
     way where it plainly shows otherwise; so a model's options still fit a file saved elsewhere.
-    `layout` is every column of the training file, to place the columns of a file without names.
+
+    Training fills in the last two. `layout` is every column of its file, to place the columns of
+    a file without names; after `decimal_commas`, no later 1.234 is taken at face value.
     """
 
     target: str | None = None
@@ -34,6 +36,7 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     kinds: tuple[tuple[str, Kind], ...] = ()
     date_order: DateOrder | None = None
     layout: tuple[str, ...] = ()
+    decimal_commas: bool = False
 
     def __post_init__(self) -> None:
         _check_choice("--decimal", self.decimal, (".", ","))

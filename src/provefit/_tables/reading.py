@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -53,6 +54,7 @@ def read_training(path: PathLike, options: ReadOptions) -> Dataset:
         source.notices.append(f"did not use the arrays {listed(unused)} of {source.name}")
     labels, notices = infer_labels(*reader.target(chunk), reader.mark, as_is=reader.labels_as_is)
     notices = [*reader.notices(), *notices]
+    options = msgspec.structs.replace(options, decimal_commas=reader.mark == ",")
     return Dataset(
         table, labels, reader.groups(chunk), tuple(notices), options, left_out, unlabelled
     )
@@ -143,7 +145,7 @@ class _Reader:
         self.parser = Parser(
             self.missing,
             options.decimal,
-            source.usual_decimal,
+            None if options.decimal_commas else source.usual_decimal,
             options.date_order,
             mark=source.mark,
         )
