@@ -1,23 +1,34 @@
 """The hyperplane searches against NumPy sorting and scikit-learn's linear classifiers."""
 
+import warnings
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
 from benchmarks.harness import load, print_header, print_row, timed
 from provefit._geometry.kernels import LinearKernel
 from provefit._search.budget import Budget
-from provefit._search.hyperplanes import search_pairs
+from provefit._search.hyperplanes import search_linear, search_pairs
 from provefit._search.workers import Threads
 
 SAMPLED_HEADS = 24
 WORK = 5e9
+LINEAR_SETS = (
+    *("haberman", "banana", "banknote", "wisconsin", "ionosphere", "sonar", "wdbc", "pima"),
+    *("raisin", "rice", "wilt", "phoneme", "htru", "magic", "spambase", "segment", "sms"),
+)
 
 
 def run(data: Path) -> None:
     pairs_against_sorting(data)
     pairs_on_two_threads(data)
+    linear_against_surrogates(data)
 
 
 def pairs_against_sorting(data: Path) -> None:
@@ -47,6 +58,31 @@ def pairs_on_two_threads(data: Path) -> None:
         one, alone = timed(partial(pairs, X, labels))
         two, together = timed(partial(pairs, X, labels, threads=2))
         print_row([name, one, one / two, alone == together])
+
+
+def linear_against_surrogates(data: Path) -> None:
+    print_header(
+        f"Linear classifiers at {WORK:.0e} work: training errors. Each peer has default settings "
+        "and gets the better of scaled and unscaled columns.",
+        ["data", "rows x columns", "errors", "lower bound", "seconds", "logistic", "linear SVM"],
+    )
+    linear(*coded(data, "haberman"))  # compiles
+    for name in LINEAR_SETS:
+        X, labels = coded(data, name)
+        seconds, found = timed(partial(linear, X, labels), repeats=1)
+        peers = [fewest_errors(peer, X, labels) for peer in (LogisticRegression, LinearSVC)]
+        shape = f"{len(X)} x {X.shape[1]}"
+        print_row([name, shape, found.errors, found.lower_bound, seconds, *peers])
+
+
+def linear(X, labels):
+    return search_linear(X, labels, np.ones(labels.max() + 1, np.int64), Budget(WORK))
+
+
+def fewest_errors(peer, X, labels):
+    models = peer(random_state=0), make_pipeline(StandardScaler(), peer(random_state=0))
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return min(int((model.fit(X, labels).predict(X) != labels).sum()) for model in models)
 
 
 def coded(data, name):

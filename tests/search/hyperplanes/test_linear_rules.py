@@ -63,7 +63,7 @@ def test_the_exact_methods_agree_in_more_dimensions(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 @pytest.mark.parametrize("unit", [1.0, 0.1])
 def test_the_flag_filter_keeps_every_flag_that_is_better(seed, unit):
-    X, labels, costs = awkward_rows(seed + 20, 12, 2 + seed % 3)
+    X, labels, costs = awkward_rows(seed + 40, 12, 2 + seed % 3)
     rows, _, _ = distinct_rows(X * unit + 7 * unit, labels, costs)
     problem = pickle.loads(pickle.dumps(flags._Flags.of(rows, Budget())))
     n, length = len(rows.X), len(problem.columns) - 2

@@ -108,11 +108,12 @@ def test_stopped_searches_are_valid_and_repeat_on_two_threads(classes):
             assert found.errors == recount(LINEAR, X, labels, costs, *found.solution)
 
 
-def test_a_large_table_stays_within_its_budget():
-    (X, labels), budget = noisy(100_000), Budget(1e8)
-    constant, found = search_pairs(LINEAR, X, labels, ONES, budget)
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_large_table_stays_within_its_budget(classes):
+    (X, labels), costs, budget = noisy(100_000, classes), np.ones(classes, np.int64), Budget(1e8)
+    constant, *_, found = search_pairs(LINEAR, X, labels, costs, budget)
     assert budget.trace().work < 1.5e8
-    assert found.errors == recount(LINEAR, X, labels, ONES, *found.solution) < constant.errors / 2
+    assert found.errors == recount(LINEAR, X, labels, costs, *found.solution) < constant.errors / 2
 
 
 @pytest.mark.parametrize("seed", range(20))

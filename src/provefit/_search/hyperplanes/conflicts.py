@@ -13,10 +13,10 @@ from provefit._search.driver import Found, Step, explore
 from provefit._search.hyperplanes.frame import Halfspaces
 from provefit._search.hyperplanes.separation import SignedRows
 
-_PACKING_WORK = 2e8
+_PACKING_WORK = 3e8
 # The tree grows several times over with each row between the two bounds.
 _WIDEST_GAP_IN_ROWS = 10
-_APPEAL = 100.0
+_APPEAL_IF_WRONG, _APPEAL_IF_RIGHT, _APPEAL_IF_KEPT = 1e-3, (0.1, 1.0), 100.0
 _IMPOSSIBLE = 1 << 62
 
 Rows = tuple[int, ...]
@@ -77,10 +77,12 @@ class _Conflicts:
 
     @classmethod
     def around(cls, rows: SignedRows, best: Found[Halfspaces]) -> "_Conflicts":
-        """The incumbent guides: conflicts that use few of its errors leave some for the others."""
+        """The incumbent guides: a conflict should leave its errors and its border to others."""
         margins = np.nan_to_num(scores(*best.solution, rows.X)[:, 0] * rows.signs)
-        appeal = np.where(margins > 0, 1.0, 1 / _APPEAL)
-        return cls(rows, margins, np.argsort(np.abs(margins), kind="stable"), appeal)
+        nearest = np.argsort(np.abs(margins), kind="stable")
+        appeal = np.empty(len(margins))
+        appeal[nearest] = np.linspace(*_APPEAL_IF_RIGHT, len(margins))
+        return cls(rows, margins, nearest, np.where(margins > 0, appeal, _APPEAL_IF_WRONG))
 
     def advance(self, branch: _Node, incumbent: int, work: int) -> Step[_Node, Halfspaces | None]:
         stack, spent = [branch], 0.0
@@ -107,12 +109,12 @@ class _Conflicts:
         free = np.ones(len(self.appeal), bool)
         free[[*node.dropped, *node.kept, *(row for rows in node.conflicts for row in rows)]] = False
         kept, appeal = np.array(node.kept, np.int64), self.appeal.copy()
-        appeal[kept] = _APPEAL
+        appeal[kept] = _APPEAL_IF_KEPT
         rows = np.concatenate([kept, self.nearest[free[self.nearest]]])
         if not len(rows):
             return node._replace(packed=True), 0.0
         work, normal, conflict = self.rows.examine(rows, appeal)
-        work += 4e4 + 4 * len(free) + 500 * len(node.conflicts)
+        work += 6e4 + 4 * len(free) + 500 * len(node.conflicts)
         if conflict is None:
             return node._replace(normal=normal, packed=True), work
         added = tuple(conflict[free[conflict]].tolist())

@@ -1,11 +1,14 @@
 """The point on a line of classifiers at which the fewest rows are wrong, without sorting."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._jit import kernel
+
+# Passing a literal 0 to a kernel would have it compiled a second time.
+ZERO: Any = np.intp(0)
 
 
 class Line(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._jit import kernel
-from provefit._search.hyperplanes.cuts import Line, cheapest_gap
+from provefit._search.hyperplanes.cuts import ZERO, Line, cheapest_gap
 
 _UNDERFLOW = 1e-250
 
@@ -62,7 +62,7 @@ def next_hopeful_flag(
     Returns the work done, and whether it stopped at such a flag.
     """
     n, last = len(costs), len(flag)
-    level, spent = 0, 0
+    level, spent = ZERO, 0
     while flag[0] < stop:
         if levels.settled[level] >= incumbent:
             level = next_flag(flag, level - 1, n)
@@ -78,7 +78,7 @@ def next_hopeful_flag(
             break
         else:
             row, width = flag[level], last + 2 - level
-            column = 0
+            column = ZERO
             for c in range(width):
                 if abs(levels.values[level, c, row]) > abs(levels.values[level, column, row]):
                     column = c

@@ -15,14 +15,12 @@ _FIRST_ROWS_PER_COLUMN = 16
 _MAX_CELLS = 24_000_000
 _BLOCK_CELLS = 2_000_000
 _GROWTH = 8
-_PATIENCE = 4
 
 # Each path is a series of (power, ridge) for `Descent.run`; all start from logistic regression.
 _LOGISTIC = (0.0, 1e-1)
 _PATHS = (
     ((0.5, 1e-1), (1.0, 1e-1), (1.0, 1e-2), (1.0, 1e-3), (1.0, 1e-4)),
     ((0.0, 1e-3), (0.0, 1e-6), (0.25, 1e-6), (1.0, 1e-6)),
-    ((1.0, 3.0), (1.0, 3e-1), (1.0, 3e-2), (1.0, 3e-3), (1.0, 3e-4)),
 )
 
 
@@ -77,11 +75,11 @@ def _improve(
     sample: Sample, whiten: Floats | None, start: Floats, budget: Budget
 ) -> tuple[Floats, Floats]:
     """Logistic regression, to start a larger sample from, and the best weights found."""
-    descent, smooth = Descent(sample, whiten, start), budget.part(0.7)
+    descent, smooth = Descent(sample, whiten, start), budget.part(0.6)
     logistic = descent.run(start, *_LOGISTIC, smooth)
     for path in _PATHS:
         weights = logistic
         for power, ridge in path:
             if descent.best.errors:
                 weights = descent.run(weights, power, ridge, smooth)
-    return logistic, polish(sample, descent.best.weights, _PATIENCE, budget).weights
+    return logistic, polish(sample, descent.best.weights, budget).weights

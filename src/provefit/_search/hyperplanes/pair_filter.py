@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from provefit._arrays import Floats, Ints
 from provefit._jit import kernel
+from provefit._search.hyperplanes.cuts import ZERO
 from provefit._search.hyperplanes.thresholds import SORT_WORK
 
 # Larger Gram values could give a difference whose key reads as not-a-number.
@@ -15,6 +16,7 @@ HEADROOM = 2.0**9
 _LANES = 32
 _KEYS_PER_WORK = 20
 _PASS_WORK = 25
+_PAIR_WORK = 80
 _MAX_PASSES = SORT_WORK * _KEYS_PER_WORK
 
 Keys = NDArray[np.float32]
@@ -71,10 +73,11 @@ def next_hopeful(
     spent = 0
     while head < len(heads) and spent < work:
         if head < tail + lead:
-            _write_keys(heads[head, :positives], tails[tail, :positives], keys)
-            _write_keys(heads[head, positives:], tails[tail, positives:], keys[split:])
-            hopeful, used = _bisect(heads[head], tails[tail], sides, incumbent, keys, ends, counts)
-            spent += used + heads.shape[1] // 6
+            first, second = heads[head], tails[tail]
+            _write_keys(first, second, ZERO, positives, keys, ZERO)
+            _write_keys(first, second, positives, sides.negatives, keys, split)
+            hopeful, used = _bisect(first, second, sides, incumbent, keys, ends, counts)
+            spent += used + _PAIR_WORK + heads.shape[1] // 6
             if hopeful:
                 return head * len(tails) + tail, spent, True
         tail += 1
@@ -89,19 +92,20 @@ def _padded(count: int) -> int:
 
 
 @kernel
-def _write_keys(head: Floats, tail: Floats, keys: Keys) -> None:
+def _write_keys(head: Floats, tail: Floats, start: int, count: int, keys: Keys, to: int) -> None:
     # The upper half of a double, read as a single, keeps the order of scores at any scale. So a
     # cut between keys is a cut between scores, and a pass reads half as much.
-    for i in range(len(head)):
-        upper = np.int32(np.float64(head[i] - tail[i]).view(np.int64) >> 32)
-        keys[i] = np.int32(upper).view(np.float32)
+    for i in range(count):
+        score = np.float64(head[np.uint64(start + i)] - tail[np.uint64(start + i)])
+        keys[np.uint64(to + i)] = np.int32(score.view(np.int64) >> 32).view(np.float32)
 
 
 @kernel
-def _count_below(keys: Keys, threshold: float) -> int:
+def _count_below(keys: Keys, start: int, stop: int, threshold: float) -> int:
+    # Unsigned offsets vectorise as a slice does, without its reference counting.
     count = np.int32(0)
-    for i in range(len(keys)):
-        count = np.int32(count + np.int32(keys[i] < threshold))
+    for i in range(stop - start):
+        count = np.int32(count + np.int32(keys[np.uint64(start + i)] < threshold))
     return int(count)
 
 
@@ -136,8 +140,8 @@ def _bisect(
             if i < len(pivots):
                 top += 1
                 ends[top] = keys[pivots[i]]
-                counts[top, 0] = _count_below(keys[:split], ends[top])
-                counts[top, 1] = _count_below(keys[split:], ends[top])
+                counts[top, 0] = _count_below(keys, ZERO, split, ends[top])
+                counts[top, 1] = _count_below(keys, split, len(keys), ends[top])
                 continue
             if _hides_a_cut(head, tail, positives, keys, low):
                 return True, spent

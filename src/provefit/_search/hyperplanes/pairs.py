@@ -41,25 +41,33 @@ def best_cut(
     if best.errors == 0:
         return best
     gains = np.where(positive[subset], costs[1], -costs[0])
-    points = rows[subset]
-    budget.spend(1e5 + 2 * points.size + 10 * len(points))
+    if len(subset) >= _SAMPLED_FROM:
+        found = _from_sample(kernel, rows, subset, gains, costs, budget)
+        best = best if found is None or found.errors >= best.errors else found
 
-    if len(subset) >= _SAMPLED_FROM:  # a sample tries far more pairs for the same work
-        sample = best_cut(kernel, rows, subset[::_SAMPLING], positive, costs, budget.part(0.75))
-        if sample.solution is not None:
-            pair = np.array([np.argmax(subset == row) for row in sample.solution[:2]])
-            head, tail = gram_rows(kernel, points, pair)
-            found = _fit(pair[0], pair[1], head - tail, gains)
-            best = found if found.errors < best.errors else best
-            budget.spend(gram_work(kernel, points, 2) + SORT_WORK * len(points), best.errors)
-
-    if best.errors and budget.spend():
+    if best.errors and budget.spend(1e5 + 20 * len(rows), best.errors):
+        points = rows[subset]
+        budget.spend(4 * points.size)
         sides = lay_out(int(counts[1]), int(counts[0]), int(costs[1]), int(costs[0]))
         blocks = GramBlocks(kernel, points, _by_promise(kernel, points, sides.positives, budget))
         best = _try_all_pairs(blocks, sides, gains, best, budget)
     if best.solution is None:
         return best
     return replace(best, solution=Cut(*subset[list(best.solution)].tolist()))
+
+
+def _from_sample(
+    kernel: Kernel, rows: Floats, subset: Ints, gains: Ints, costs: Ints, budget: Budget
+) -> Found[Cut | None] | None:
+    """A sample tries far more pairs for the same work; its best gets a threshold on all rows."""
+    sample, positive = rows[subset[::_SAMPLING]], gains[::_SAMPLING] > 0
+    cut = best_cut(kernel, sample, np.arange(len(sample)), positive, costs, budget.part(0.75))
+    if cut.solution is None:
+        return None
+    pair = _SAMPLING * np.array(cut.solution[:2])
+    head, tail = gram_rows(kernel, rows, subset[pair])
+    budget.spend(gram_work(kernel, rows, 2) + 2 * SORT_WORK * len(subset))
+    return _fit(pair[0], pair[1], (head - tail)[subset], gains)
 
 
 def _by_promise(kernel: Kernel, points: Floats, positives: int, budget: Budget) -> Ints:

@@ -1,5 +1,6 @@
 """Lists of pair hyperplanes: exact for two classes, greedy for more."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,10 @@ from provefit._search.hyperplanes.gram_blocks import gram_rows, gram_work
 from provefit._search.hyperplanes.pairs import Cut, best_cut
 
 _CLASSES_TRIED = 8
+_MAX_SHARES = 48
+_GREEDY_ROWS = 8192
+# What a sample has found is worth this much work past the budget, to count it on all rows.
+_GRACE_WORK = 4e8
 
 
 class Plane(NamedTuple):
@@ -48,39 +53,78 @@ def search_pairs(
     Where no plane beats a constant, the entry has none.
     """
     task = _Task(kernel, rows, labels, costs)
-    masses = np.sort(task.masses(np.ones(len(rows), bool)))[::-1]
-    best = task.tidy([])
-    entries = [Found(best.solution, best.errors, best.errors)]
-    peeled: list[_Placed] = []
-    left = np.ones(len(rows), bool)
-    for size in range(1, max(len(costs), 2)):
-        floor = int(masses[size + 1 :].sum())  # s planes predict at most s + 1 labels
-        classes = int(np.count_nonzero(task.masses(left)))
-        if classes >= 2 and budget.spend():
-            last, proved = task.split(left, budget.part(1 / _searches(classes)))
-            if size == 1 and np.count_nonzero(masses) == 2:
-                floor = proved
-            peel = task.peel(left, budget) if classes > 2 else []
-            tried = [task.tidy(peeled + extra) for extra in (last, peel) if extra]
-            best = min([best, *tried], key=lambda found: found.errors)
-            budget.spend(4 * (size + 1) ** 2 * len(rows), best.errors)
-            peeled += peel
-            left &= ~peel[0].side & (labels != peel[0].plane.label) if peel else False
-        entries.append(Found(best.solution, best.errors, min(floor, best.errors)))
+    masses = np.sort(task.masses())[::-1]
+    constant = task.tidy([])
+    entries = [replace(constant, lower_bound=constant.errors)]
+    if np.count_nonzero(masses) <= 2:
+        placed, proved = task.split(np.ones(len(rows), bool), budget)
+        entries.append(replace(task.tidy(placed), lower_bound=proved))
+    else:
+        entries += task.greedy(budget) if len(rows) <= _GREEDY_ROWS else _by_sample(task, budget)
+    frontier: list[Found[PlaneList]] = []
+    for size in range(max(len(costs), 2)):
+        best = min(entries[: size + 1], key=lambda found: found.errors)
+        floor = entries[size].lower_bound if size < len(entries) else 0
+        # s planes predict at most s + 1 labels.
+        floor = max(floor, int(masses[size + 1 :].sum()))
+        frontier.append(replace(best, lower_bound=min(floor, best.errors)))
+    return frontier
+
+
+def _by_sample(task: "_Task", budget: Budget) -> list[Found[PlaneList]]:
+    """The greedy lists of a sample, counted on all rows."""
+    sample = np.sort(np.random.default_rng(0).choice(len(task.rows), _GREEDY_ROWS, replace=False))
+    few = _Task(task.kernel, task.rows[sample], task.labels[sample], task.costs)
+    placed: dict[Plane, list[_Placed]] = {}
+    entries, overtime = [], 0.0
+    for found in few.greedy(budget.part(0.75)):
+        planes = found.solution.planes
+        work = _tidy_work(len(planes), len(task.rows))
+        work += len({*planes} - {*placed}) * gram_work(task.kernel, task.rows, 2)
+        overtime += 0 if budget.spend(work) else work
+        if overtime > _GRACE_WORK:
+            break
+        for plane in (plane for plane in planes if plane not in placed):
+            placed[plane] = task.place(Cut(*sample[list(plane[:3])].tolist()), plane.label)
+        entries.append(task.tidy([item for plane in planes for item in placed[plane]]))
     return entries
 
 
+def _tidy_work(planes: int, rows: int) -> float:
+    return (planes + 1) * (planes + 4) * (2e4 + 2 * rows)
+
+
 def _searches(classes: int) -> int:
-    """How many two-class searches are still to come."""
-    return 1 + sum(1 + min(left, _CLASSES_TRIED) for left in range(3, classes + 1))
+    """How many two-class searches share what is left. Too many would each find nothing."""
+    to_come = 1 + sum(1 + min(left, _CLASSES_TRIED) for left in range(3, classes + 1))
+    return min(to_come, _MAX_SHARES)
 
 
 class _Task:
     def __init__(self, kernel: Kernel, rows: Floats, labels: Ints, costs: Ints) -> None:
         self.kernel, self.rows, self.labels, self.costs = kernel, rows, labels, costs
+        self._total = int(self.masses().sum())
 
-    def masses(self, among: Bools) -> Ints:
-        return np.bincount(self.labels[among], minlength=len(self.costs)) * self.costs
+    def masses(self, among: Bools | None = None) -> Ints:
+        counts = np.bincount(self.labels, among, minlength=len(self.costs))
+        return counts.astype(np.int64) * self.costs
+
+    def greedy(self, budget: Budget) -> list[Found[PlaneList]]:
+        """A list for each size from 1, as far as the classes and the budget go."""
+        entries: list[Found[PlaneList]] = []
+        peeled: list[_Placed] = []
+        left = np.ones(len(self.rows), bool)
+        while (classes := int(np.count_nonzero(self.masses(left)))) >= 2 and budget.spend():
+            last, _ = self.split(left, budget.part(1 / _searches(classes)))
+            peel = self.peel(left, budget) if classes > 2 else []
+            tried = self.tidy(peeled + last), self.tidy(peeled + peel)
+            entries.append(min(tried, key=lambda found: found.errors))
+            budget.spend(2 * _tidy_work(len(entries), len(left)), entries[-1].errors)
+            if not peel:
+                break
+            peeled += peel
+            left &= ~peel[0].side & (self.labels != peel[0].plane.label)
+        return entries
 
     def split(self, left: Bools, budget: Budget) -> tuple[list[_Placed], int]:
         """The plane between the two heaviest classes, if any, and a floor on their errors."""
@@ -88,7 +132,8 @@ class _Task:
         subset = np.flatnonzero(left & np.isin(self.labels, both))
         positive = self.labels == both[1]
         found = best_cut(self.kernel, self.rows, subset, positive, self.costs[both], budget)
-        return self._place(found.solution, int(both[1]), budget), found.lower_bound
+        budget.spend(gram_work(self.kernel, self.rows, 2) + _tidy_work(1, len(left)))
+        return self.place(found.solution, int(both[1])), found.lower_bound
 
     def peel(self, left: Bools, budget: Budget) -> list[_Placed]:
         """The plane that takes most of one class, less what it takes of the others, if any."""
@@ -106,7 +151,8 @@ class _Task:
             found = best_cut(self.kernel, self.rows, subset, positive, costs, part)
             if found.solution is not None and masses[label] - found.errors > most:
                 most, cut, chosen = masses[label] - found.errors, found.solution, label
-        return self._place(cut, chosen, budget)
+        budget.spend(gram_work(self.kernel, self.rows, 2))
+        return self.place(cut, chosen)
 
     def tidy(self, placed: list[_Placed]) -> Found[PlaneList]:
         """The list with its best default, less the planes whose removal costs nothing."""
@@ -118,19 +164,20 @@ class _Task:
         return best
 
     def _count(self, placed: list[_Placed]) -> Found[PlaneList]:
-        given = np.full(len(self.labels), -1)
-        for plane, side in reversed(placed):
-            given[side] = plane.label
-        open_masses = self.masses(given < 0)
+        is_open, errors = np.ones(len(self.labels), bool), self._total
+        for plane, side in placed:
+            taken = np.count_nonzero(is_open & side & (self.labels == plane.label))
+            errors -= taken * self.costs[plane.label]
+            is_open &= ~side
+        open_masses = self.masses(is_open)
         default = int(open_masses.argmax())
-        errors = self.masses(given != self.labels).sum() - open_masses[default]
+        errors -= open_masses[default]
         return Found(PlaneList(tuple(plane for plane, _ in placed), default), int(errors))
 
-    def _place(self, cut: Cut | None, label: int, budget: Budget) -> list[_Placed]:
+    def place(self, cut: Cut | None, label: int) -> list[_Placed]:
         if cut is None:
             return []
         head, tail = gram_rows(self.kernel, self.rows, np.array([cut.head, cut.tail]))
-        budget.spend(gram_work(self.kernel, self.rows, 2))
         scores = head - tail
         threshold = float(scores[cut.border])
         return [_Placed(Plane(*cut, threshold, label), scores >= threshold)]

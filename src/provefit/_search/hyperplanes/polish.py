@@ -1,39 +1,57 @@
 """Local search on 0-1 loss: exact line searches that move one class's weights at a time."""
 
+import itertools
+
 import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._jit import kernel
 from provefit._search.budget import Budget
-from provefit._search.hyperplanes.cuts import Line, cheapest_gap, line_for
+from provefit._search.hyperplanes.cuts import ZERO, Line, cheapest_gap, line_for
 from provefit._search.hyperplanes.descent import Machine, Sample, class_scores, pass_work
 from provefit._search.hyperplanes.frame import whitening
 
 _LINES = 64
 _ROUND_CELLS = 1 << 20
 _NEAR_PER_COLUMN = 4
+_PATIENCE = 150
+_ROUNDS_PER_SHAKE = 3
+_IGNORED = 0.3
+_SLACK_IN_ROWS = 2
 # A gap that is narrower, relative to the scores, may be an artefact of rounding.
 _NARROWEST = 1e-9
 
 
-def polish(sample: Sample, start: Floats, patience: int, budget: Budget) -> Machine:
-    """Walk until `patience` rounds for each class bring nothing. Level steps are taken too."""
-    rng, line = np.random.default_rng(0), line_for(len(sample.labels))
-    weights = np.vstack([np.zeros(start.shape[1]), start])
-    best, idle, turn = None, 0, 0
-    while True:
-        scores = class_scores(sample, weights[1:])
+def polish(sample: Sample, start: Floats, budget: Budget) -> Machine:
+    """Walk until many rounds bring nothing. Level steps are taken too.
+
+    To leave a local minimum, some rounds ignore a random part of the rows.
+    """
+    n, classes = len(sample.labels), len(start) + 1
+    rng, line = np.random.default_rng(0), line_for(n)
+    patience = max(min(n // 4, _PATIENCE), 2 * classes)
+    slack = _SLACK_IN_ROWS * sample.costs.mean()
+    best, weights, idle = Machine(start, int(sample.costs.sum()) + 1), start, 0
+    for turn in itertools.count(1):
+        scores = class_scores(sample, weights)
         errors = int(sample.costs @ (scores.argmax(axis=0) != sample.labels))
-        idle += 1
-        if best is None or errors < best.errors:
-            best, idle = Machine(weights[1:].copy(), errors), 0
+        idle = 0 if errors < best.errors else idle + 1
+        if errors <= best.errors:
+            best = Machine(weights, errors)
         going = budget.spend(pass_work(sample, start) + 12 * scores.size)
-        if not going or best.errors == 0 or idle >= patience * len(weights):
-            return best
-        turn = (turn + 1) % len(weights)
-        weights[turn] += _move(sample, scores, turn, line, rng, budget)
-        weights -= weights[0]
+        if not going or best.errors == 0 or idle >= patience:
+            break
+        costs = sample.costs
+        if idle and turn % _ROUNDS_PER_SHAKE == 0:
+            costs = costs * (rng.random(n) > _IGNORED)
+            if errors > best.errors + slack:
+                weights, scores = best.weights, class_scores(sample, best.weights)
+        label = int(rng.integers(classes))
+        change = _move(sample._replace(costs=costs), scores, label, line, rng, budget)
+        # Raising the first class's score is lowering all the others.
+        weights = weights + (np.outer(np.arange(1, classes) == label, change) if label else -change)
         weights /= np.abs(weights).max() or 1.0
+    return best
 
 
 def _move(
@@ -82,7 +100,7 @@ def _walk(
     places, gains, work = line.places[0], line.gains[0], 0
     for k in range(len(slopes)):
         slope = slopes[k]
-        count, errors, steepest = 0, 0, 0.0
+        count, errors, steepest = ZERO, 0, 0.0
         for i in range(len(margins)):
             moves = (slope[i] != 0) & (costs[i] != 0)
             places[count] = -margins[i] / slope[i]

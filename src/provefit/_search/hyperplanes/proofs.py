@@ -112,7 +112,7 @@ def _solve(rows: SignedRows, best: Found[Halfspaces], budget: Budget) -> Found[H
     """Conflicts win with few errors and enumeration in few dimensions: try the first briefly."""
     work = enumeration_work(rows)
     if work > _QUICK_ENUMERATION:
-        brief = budget.part(0.1).at_most(work / 10) if work < 1e10 else budget.at_most(work / 10)
+        brief = budget.at_most(work / 10)
         best = branch_on_conflicts(rows, pack_conflicts(rows, best, brief), brief)
     if best.errors > best.lower_bound and work < math.inf:
         best = enumerate_flags(rows, best, budget)

@@ -20,8 +20,8 @@ _NOISE = 1e-11
 _ZOOM = 1e6
 _ZOOMS = 2
 _MAX_EXACT_ROWS = 32
-_MAX_SOLVE_WORK = 1e7
-_ROWS_PER_COLUMN = 8
+_MAX_SOLVE_WORK = 5e6
+_ROWS_PER_COLUMN = 6
 
 
 class Verdict(NamedTuple):
@@ -83,7 +83,7 @@ class SignedRows:
         zooms: list[Floats] = []
         while True:
             weights = _nearest_to_origin(points, appeal)
-            work += 5e4 + points.size * min(points.shape)
+            work += 9e4 + 4 * points.size * min(points.shape)
             normal = weights @ points
             length = np.sqrt(normal @ normal)
             if (points @ normal).min() > _NOISE * length:
@@ -101,7 +101,7 @@ class SignedRows:
             _, spreads, axes = np.linalg.svd(points[support])
             spreads = np.pad(spreads, (0, len(axes) - len(spreads)))
             zooms.append(axes.T / np.maximum(spreads, spreads[0] / _ZOOM))
-            points = _unit(points @ zooms[-1])
+            points, appeal = _unit(points @ zooms[-1]), np.ones(len(points))
             work += 1e5 + 200 * axes.size
 
     def _prove(self, rows: Ints) -> tuple[bool, float]:
@@ -110,7 +110,7 @@ class SignedRows:
         # A column that is constant here is a multiple of the intercept's, and adds no equation.
         varies = (X[0] != X).any(axis=0)
         points = self.points[rows][:, np.concatenate([[True], varies[self.frame.varies]])]
-        work = 7e4 + 40 * points.size
+        work = 1.1e5 + 100 * points.size
         if len(rows) == points.shape[1] + 1 and _surely_positive(points[1:].T, -points[0]):
             return True, work
         if len(rows) > _MAX_EXACT_ROWS:
