@@ -1,0 +1,152 @@
+"""Fewest errors within a data dependent class, and structural risk minimisation over sizes."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from provefit import bounds
+from provefit._search.budget import WORK_PER_SECOND
+from provefit.bounds._checks import choice, log_of_probability
+from provefit.bounds._logs import rounded_up
+from provefit.lab import _checks
+from provefit.lab._family import Classifier, Family, Member, Sample
+from provefit.lab._own import DataDependentClass, resolve
+
+_WORK = 10 * WORK_PER_SECOND
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A classifier with the fewest errors at its size, and what the theory says of it.
+
+    Attributes
+    ----------
+    classifier : callable
+        Maps rows to True and False.
+    size, errors : int
+    optimal : bool
+        Whether it is proved that no classifier of that size makes fewer errors.
+    training_error : float
+    penalty : float
+        The paper's penalty for that size. It is not a confidence radius.
+    deviation : float
+        Theorem 3: with probability 1 - delta, no true error in the class is further than this
+        from its training error.
+    estimation_error : float
+        Lemma 4: the true error is then at most this far above the best of that size.
+    bound : float
+        With probability 1 - delta, the true error is at most this. It is the binomial bound if
+        the class has a description, and Theorem 3's otherwise.
+    """
+
+    classifier: Classifier
+    size: int
+    errors: int
+    optimal: bool
+    training_error: float
+    penalty: float
+    deviation: float
+    estimation_error: float
+    bound: float
+
+
+def minimize(
+    X: ArrayLike,
+    y: ArrayLike,
+    family: str | DataDependentClass,
+    size: int = 1,
+    *,
+    delta: float = 0.05,
+) -> Fit:
+    """The classifier with the fewest errors in the class that the sample gives.
+
+    Parameters
+    ----------
+    X : array of shape (rows, columns)
+    y : array of 0 and 1
+    family : {"spheres", "pairs", "fixed"} or DataDependentClass
+    size : int, default 1
+    delta : float, default 0.05
+
+    Returns
+    -------
+    Fit
+    """
+    chosen = resolve(family)
+    size = chosen.checked_size(size)
+    return fits(chosen, _sample(X, y), range(size, size + 1), delta, _WORK)[0]
+
+
+def srm(
+    X: ArrayLike,
+    y: ArrayLike,
+    family: str | DataDependentClass,
+    max_size: int,
+    *,
+    criterion: Literal["bound", "classical"] = "bound",
+    delta: float = 0.05,
+) -> Fit:
+    """Structural risk minimisation: `minimize` at each size, with delta shared equally.
+
+    Parameters
+    ----------
+    X, y, family, delta
+        As for `minimize`.
+    max_size : int
+    criterion : {"bound", "classical"}, default "bound"
+        Choose the lowest bound, or the lowest training error plus the paper's penalty.
+
+    Returns
+    -------
+    Fit
+    """
+    chosen = resolve(family)
+    choice("criterion", criterion, ("bound", "classical"))
+    return select(fits(chosen, _sample(X, y), chosen.sizes(max_size), delta, _WORK), criterion)
+
+
+def fits(family: Family, sample: Sample, sizes: range, delta: float, work: float) -> list[Fit]:
+    """One for each size; their guarantees hold together."""
+    log_of_probability("delta", delta)
+    family.log_shatter(len(sample.X), sizes[0])  # a class without one is refused before the search
+    members = family.minimize(sample, sizes, work)
+    return [
+        _judged(family, member, size, len(sample.X), delta / len(sizes))
+        for size, member in zip(sizes, members, strict=True)
+    ]
+
+
+def select(candidates: list[Fit], criterion: str) -> Fit:
+    if criterion == "bound":
+        return min(candidates, key=lambda fit: fit.bound)
+    return min(candidates, key=lambda fit: fit.training_error + fit.penalty)
+
+
+def _judged(family: Family, member: Member, size: int, n: int, delta: float) -> Fit:
+    log_shatter, error = family.log_shatter(2 * n, size), member.errors / n
+    deviation = bounds.uniform_deviation(n, log_shatter, delta)
+    bound = min(error + deviation, 1.0)
+    if description := family.description(n, size):
+        # Which rows are anchors is not known, so every error counts as one on a scored row.
+        scored, cost = max(n - description.anchors, 0), description.log_count - math.log(delta)
+        bound = bounds.binomial_upper(
+            member.errors, scored, -rounded_up(cost, description.anchors + 8)
+        )
+    return Fit(
+        classifier=member.classifier,
+        size=size,
+        errors=member.errors,
+        optimal=member.optimal,
+        training_error=error,
+        penalty=bounds.srm_penalty(n, log_shatter),
+        deviation=deviation,
+        estimation_error=bounds.estimation_error(n, log_shatter, delta),
+        bound=bound,
+    )
+
+
+def _sample(X: ArrayLike, y: ArrayLike) -> Sample:
+    points = _checks.points("X", X)
+    return Sample(points, _checks.flags("y", y, len(points)))
