@@ -39,7 +39,8 @@ def test_a_fitted_rule_applied_by_hand_is_what_predict_says(estimator, reader):
     display = provefit.DecisionRegionDisplay.from_estimator(
         estimator, X, Y, grid_resolution=9, ax=ax
     )
-    assert display.regions.shape == (9, 9)
+    anchors = display.marks.get("anchor row", np.empty((0, 2)))
+    assert len(anchors) == len(estimator.certificate_.anchor_rows)
 
 
 @pytest.mark.parametrize(

@@ -115,8 +115,8 @@ def test_the_frontier_counts_from_zero_and_marks_the_model():
 
 def test_the_summary_holds_notices_assumptions_and_left_out_columns():
     schema = replace(MODEL.schema, left_out={"id": "an identifier"})
-    text = summary(replace(MODEL, schema=schema, notices=("the file is sorted",)))
-    for expected in ("The file is sorted.", "drawn independently", "id (an identifier)"):
+    text = summary(replace(MODEL, schema=schema, notices=("the file is sorted", "a.csv is odd")))
+    for expected in ("The file is sorted.", "a.csv", "drawn independently", "id (an identifier)"):
         assert expected in text
 
 

@@ -16,11 +16,14 @@ from provefit._errors import InputError
 from provefit._modelfile.model import FrontierRow, Model
 from provefit._report import plane_view, wording
 from provefit._report.palette import colour
-from provefit._tables import Column, Label, code_labels, conform
+from provefit._tables import Column, Label, code_labels, conform, digest
 
 _MARKERS = "osD^v"
 _LINES = {"design": "-", "rest": "--", "all": ":"}
 _ROUTES = {"design": "design rows", "rest": "non-design rows", "all": "all rows"}
+_ANCHOR = "anchor row"
+_RING: dict[str, Any] = {"facecolors": "none", "edgecolors": "black"}
+_CROSS: dict[str, Any] = {"marker": "X", "facecolors": "black", "edgecolors": "white"}
 # Keeps `$x$` from being read as mathematics.
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -148,7 +151,8 @@ class DecisionRegionDisplay:
         X : table of shape (n_rows, n_columns)
             The rows to show. They set the extent of the plot.
         y : array-like of shape (n_rows,), optional
-            Labels by which to colour the rows.
+            Labels by which to colour the rows. If `X` and `y` are the training data, the rows
+            that the rule is built from are ringed.
         columns : pair of names or positions, optional
             By default, two columns that the rule reads. The others are held at their medians
             in `X`, or at their commonest category.
@@ -165,6 +169,9 @@ class DecisionRegionDisplay:
         if codes is not None and len(codes) != len(table):
             raise InputError(f"X has {len(table)} rows, but y has {len(codes)}")
         points, marks = table.values[:, chosen], plane_view.landmarks(model, chosen)
+        anchors = list(model.certificate.anchor_rows)
+        if anchors and codes is not None and digest(table, codes, None) == model.certificate.digest:
+            marks[_ANCHOR] = points[anchors]
         shown = np.vstack([points, *marks.values()])
         xs, ys = (plane_view.span(values, grid_resolution) for values in shown.T)
         return cls(
@@ -189,10 +196,14 @@ class DecisionRegionDisplay:
         )
         self.surface_.set_clim(-0.5, len(colours) - 0.5)
         fill = "0.3" if self.codes is None else np.array(colours)[self.codes]
-        ax.scatter(self.points[:, 0], self.points[:, 1], c=fill, s=12, linewidths=0)
+        area = np.clip(8000 / max(len(self.points), 1), 3, 16)
+        ax.scatter(self.points[:, 0], self.points[:, 1], c=fill, s=area, linewidths=0)
+        for code in np.unique(self.regions)[1:]:  # borders go on top, where dense rows hide no part
+            ax.contour(self.xs, self.ys, self.regions == code, [0.5], colors="0.2", linewidths=0.7)
         keys: list[Artist] = [Patch(color=shade) for shade in colours]
-        for marked in self.marks.values():
-            keys.append(ax.scatter(marked[:, 0], marked[:, 1], c="k", marker="X", s=70, ec="w"))
+        for name, marked in self.marks.items():
+            look = _RING if name == _ANCHOR else _CROSS
+            keys.append(ax.scatter(marked[:, 0], marked[:, 1], s=80, zorder=3, **look))
         _legend(ax, keys, [*map(wording.bare, self.classes), *self.marks])
         for axis, column in zip((ax.xaxis, ax.yaxis), self.columns, strict=True):
             axis.set_label_text(wording.bare(column.name), **_LITERAL)

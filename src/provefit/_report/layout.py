@@ -32,6 +32,10 @@ class Grid(NamedTuple):
             groups[-1].append(j)
         return [self._only(group) for group in groups]
 
+    def without_blanks(self) -> "Grid":
+        """The table without the columns that hold nothing."""
+        return self._only([j for j in range(len(self.header)) if any(row[j] for row in self.rows)])
+
     def _only(self, columns: Sequence[int]) -> "Grid":
         header, *rows = ([row[j] for j in columns] for row in [self.header, *self.rows])
         return Grid(header, rows, self.noun, sum(j < self.left for j in columns))

@@ -139,7 +139,8 @@ def _sphere_blocks(model: Model, rule: Spheres, digits: int | None) -> Iterator[
         (str(i), _label(model, s.label), _row(s.row), _row(s.border), wording.exact(s.radius))
         for i, s in enumerate(rule.spheres, 1)
     ]
-    yield Grid(["sphere", "predicts", "centre", "on its border", "radius"], rows, "sphere", 5)
+    header = ["sphere", "predicts", "centre", "on its border", "radius"]
+    yield Grid(header, rows, "sphere", len(header)).without_blanks()
     yield describe_metric(rule.metric, features.noun)
     centres = {f"centre {i}": sphere.centre for i, sphere in enumerate(rule.spheres, 1)}
     yield from _point_blocks(model, features, centres, "Centres and radii")
@@ -273,4 +274,4 @@ def _label(model: Model, code: int) -> str:
 
 
 def _row(position: int | None) -> str:
-    return "-" if position is None else f"row {position + 1}"
+    return "" if position is None else f"row {position + 1}"

@@ -96,6 +96,8 @@ def joined(items: Sequence[str], most: int = 12) -> str:
 
 
 def sentence(text: str) -> str:
-    """A clause written elsewhere, as a sentence."""
+    """A clause written elsewhere, as a sentence. A file name at its start keeps its case."""
     text = printable(text)
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) else ".")
+    if text.partition(" ")[0].isalpha():
+        text = text[0].upper() + text[1:]
+    return text + ("" if text.endswith((".", "?", "!")) else ".")
