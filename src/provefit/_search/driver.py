@@ -60,12 +60,26 @@ def explore(
     Results are taken in the order in which slices were started, so the outcome does not depend
     on the number of workers or on their timing.
     """
-    waiting = deque(branches)
+    return resume(problem, deque(branches), best, budget)
+
+
+def resume(
+    problem: Problem[B, Solution],
+    waiting: deque[B],
+    best: Found[Solution],
+    budget: Budget,
+    *,
+    quiet: bool = False,
+) -> Found[Solution]:
+    """Like `explore`, but what is unexplored stays in `waiting` for another call.
+
+    `quiet` keeps `best` out of the progress reports, for when it is only a target.
+    """
     running: deque[tuple[B, Pending]] = deque()
     pace = budget.workers.pace
     window = 1  # grows, so that the first slices' incumbent serves the later ones
     with budget.workers.holding(problem) as submit:
-        going = budget.spend(errors=best.errors)
+        going = budget.spend(errors=None if quiet else best.errors)
         while going and best.errors > best.lower_bound:
             while waiting and len(running) < window:
                 branch = waiting.popleft()
@@ -78,6 +92,7 @@ def explore(
                 best = replace(step.better, lower_bound=best.lower_bound)
             waiting.extendleft(reversed(step.rest))
             window = min(window + 1, pace.window)
-            going = budget.spend(step.work, best.errors)
-    floors = [branch.floor for branch in waiting] + [branch.floor for branch, _ in running]
-    return replace(best, lower_bound=max(best.lower_bound, min([best.errors, *floors])))
+            going = budget.spend(step.work, None if quiet else best.errors)
+    waiting.extendleft(branch for branch, _ in reversed(running))
+    floor = min([best.errors, *(branch.floor for branch in waiting)])
+    return replace(best, lower_bound=max(best.lower_bound, floor))

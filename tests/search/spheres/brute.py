@@ -1,6 +1,6 @@
 """Small seeded cases, and optima by plain enumeration."""
 
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 
 import numpy as np
 
@@ -52,15 +52,12 @@ def list_optima(distances, labels, costs, radii, max_size):
         return wrong
 
     def lists(size):
-        if radii != "shared":
-            balls = own_balls(distances) if radii == "own" else distances <= radii
-            return product(np.unique(balls, axis=0), repeat=size)
-        return (
-            (first <= radius, *others)
-            for first in distances
-            for radius in np.unique(first)
-            for others in product(distances <= radius, repeat=size - 1)
-        )
+        for centres in permutations(distances, size):
+            if radii == "own":
+                yield from product(*(centre <= np.unique(centre)[:, None] for centre in centres))
+            else:
+                for radius in np.unique(centres[0]) if radii == "shared" else [radii]:
+                    yield [centre <= radius for centre in centres]
 
     best = [errors(())] + [min(map(errors, lists(size))) for size in range(1, max_size + 1)]
     return np.minimum.accumulate(best).tolist()
@@ -97,5 +94,5 @@ def check_lists(entries, metric, centres, rows, labels, costs, radii):
         balls, given, default = found.solution
         held = memberships(metric, centres, rows, balls, radii)
         predicted = np.select(list(held), given, default) if balls else default
-        assert len(balls) <= size
+        assert len({ball.centre for ball in balls}) == len(balls) <= size
         assert costs[labels][predicted != labels].sum() == found.errors >= found.lower_bound

@@ -99,12 +99,9 @@ def gather(scene: Scene, weights: Ints, which: Ints, budget: Budget | None = Non
         done += int(count)
         work = scene.work(count) + SORT_WORK * distances.size
         going = budget is None or budget.spend(work, ceiling or None)
-    rows, distances, closes = (array[: bounds[done]] for array in flat)
-    complete = done == len(which)
-    starts, stops = bounds[:done], bounds[1 : done + 1]
-    return Chains(
-        which[:done], starts, stops, reach[:done], rows, distances, closes, complete, rigid
-    )
+    starts, stops, used = bounds[:done], bounds[1 : done + 1], slice(bounds[done])
+    entries = flat[0][used], flat[1][used], flat[2][used]
+    return Chains(which[:done], starts, stops, reach[:done], *entries, done == len(which), rigid)
 
 
 @kernel

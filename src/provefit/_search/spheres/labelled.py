@@ -31,6 +31,10 @@ class Lists:
     def at(self, radius: float) -> "Lists":
         return replace(self, chains=self.chains.at(radius))
 
+    def unused(self, picks: Picks) -> Ints:
+        """The chains left for a further ball: a list has each centre at most once."""
+        return np.delete(np.arange(len(self.chains)), [pick.chain for pick in picks])
+
     def owners(self, picks: Picks) -> Ints:
         """For each row, the position of the first ball that holds it, or the list's length."""
         owners = np.full(len(self.labels), len(picks))

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from provefit._search.budget import Budget
 from provefit._search.spheres.chains import Pick, Picks
 from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, Lists
@@ -78,7 +76,7 @@ class ListEditor:
         best, chains = (0, current.picks), lists.chains
         for position in dict.fromkeys(positions):
             stakes = lists.stakes(current, position)
-            for block, work in chains.blocks(np.arange(len(chains)), SWEEP_WORK):
+            for block, work in chains.blocks(lists.unused(current.picks), SWEEP_WORK):
                 gain, ball = lists.best_ball(stakes, block)
                 if gain > best[0]:
                     best = gain, current.picks[:position] + ball + current.picks[position:]

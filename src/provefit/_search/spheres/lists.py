@@ -32,8 +32,8 @@ def search_list(
 ) -> list[Found[BallList]]:
     """Entry q is the best list found of at most q balls, for q from 0 to `max_size`.
 
-    Without `centres` any row may be one. A shared radius is the distance from the first ball's
-    centre to the border row.
+    Without `centres` any row may be one; none is used twice. A shared radius is the distance
+    from the first ball's centre to the border row.
     """
     scene = Scene.of(metric, rows if centres is None else centres, rows, radii)
     labels = np.ascontiguousarray(labels, np.int64)
@@ -86,7 +86,7 @@ class _Task:
 def _completed(lists: Lists, picks: Picks) -> Labelling:
     """`picks` and the best last ball."""
     stakes = lists.stakes(lists.label(picks), len(picks))
-    return lists.label(picks + lists.best_ball(stakes, np.arange(len(lists.chains)))[1])
+    return lists.label(picks + lists.best_ball(stakes, lists.unused(picks))[1])
 
 
 def _search_several(task: _Task, result: Ladder[BallList], budget: Budget) -> None:
@@ -102,6 +102,7 @@ def _search_several(task: _Task, result: Ladder[BallList], budget: Budget) -> No
     editor.grow()
     if lists.chains.complete and budget.spend():
         ladder.raise_floor(1, ladder[1].errors)
+        ladder.raise_floor(ladder.max_size, task.scene.conflicts(lists.labels, lists.worth))
     sizes = range(2, result.max_size + 1)
     for size in sizes:
         if not ladder.proved(size):
@@ -132,7 +133,9 @@ class _Enumeration:
     def branches(self, picks: Picks, floor: int) -> list[_Prefix]:
         chains = self._after(picks).chains
         firsts = chains.stops if chains.rigid else chains.starts + 1
-        usable = np.flatnonzero(chains.stops > chains.starts).tolist()
+        usable = [
+            c for c in self.lists.unused(picks).tolist() if chains.stops[c] > chains.starts[c]
+        ]
         return [_Prefix(picks, Pick(c, int(firsts[c])), floor) for c in usable]
 
     def advance(self, branch: _Prefix, incumbent: int, work: int) -> Step[_Prefix, Labelling]:

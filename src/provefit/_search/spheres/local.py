@@ -36,7 +36,7 @@ class Draft:
     def pay(self, budget: Budget, work: float = 0.0) -> bool:
         """Spend `work` and that of the edits so far."""
         work, self._unpaid = work + self._unpaid, 0.0
-        return budget.spend(work + CALL_WORK, self.errors)
+        return budget.spend(work + CALL_WORK)
 
     def scan(self, which: Ints, gains: Ints, stops: Ints, budget: Budget) -> bool:
         """Fill in the best further ball of each of these chains; say whether to go on."""
@@ -49,13 +49,18 @@ class Draft:
                 return False
         return True
 
-    def extend(self, budget: Budget) -> bool:
-        """Add the best ball, if any gains; say whether to go on."""
+    def prospects(self, budget: Budget) -> tuple[Ints, Ints]:
+        """The gain and the stop of each chain's best further ball, as far as the budget goes."""
         gains, stops = np.zeros((2, len(self.chains)), np.int64)
-        going = self.scan(np.arange(len(gains)), gains, stops, budget)
-        if gains.any():
-            self.add(Pick(best := int(gains.argmax()), int(stops[best])))
-        return going
+        self.scan(np.arange(len(gains)), gains, stops, budget)
+        return gains, stops
+
+    def add_best(self, gains: Ints, stops: Ints) -> bool:
+        """Add the best of these balls, if any gains."""
+        best = int(gains.argmax())
+        if gains[best]:
+            self.add(Pick(best, int(stops[best])))
+        return bool(gains[best])
 
     def record(self, ladder: Ladder[Picks]) -> None:
         """Drop the idle balls and offer what is left."""
@@ -82,18 +87,16 @@ class Draft:
 def grow(chains: Chains, weights: Ints, ladder: Ladder[Picks], budget: Budget) -> None:
     """Greedy for every size. Its first ball is the best single one if the budget lasts."""
     draft = Draft(chains, weights)
-    gains, stops = np.zeros((2, len(chains)), np.int64)
-    going = draft.scan(np.arange(len(chains)), gains, stops, budget)
-    while gains.any():
-        draft.add(Pick(best := int(gains.argmax()), int(stops[best])))
+    gains, stops = draft.prospects(budget)
+    while draft.add_best(gains, stops):
         if draft.errors < ladder[len(draft.picks)].errors:
             draft.record(ladder)
-        if not going or len(draft.picks) == ladder.max_size:
+        if len(draft.picks) == ladder.max_size or not draft.pay(budget):
             return
-        going = _rescan_leaders(draft, gains, stops, budget)
+        _rescan_leaders(draft, gains, stops, budget)
 
 
-def _rescan_leaders(draft: Draft, gains: Ints, stops: Ints, budget: Budget) -> bool:
+def _rescan_leaders(draft: Draft, gains: Ints, stops: Ints, budget: Budget) -> None:
     """Gains seldom rise, so rescan by old gain until no old gain beats a fresh one."""
     order = np.argsort(-gains, kind="stable")
     old = gains[order]
@@ -105,33 +108,35 @@ def _rescan_leaders(draft: Draft, gains: Ints, stops: Ints, budget: Budget) -> b
         done += len(batch)
     if going:
         gains[order[done:]] = np.minimum(old[done:], max(gains.max() - 1, 0))
-    return going
 
 
-def descend(draft: Draft, size: int, budget: Budget) -> bool:
-    """Fill up to `size`, then swap each ball for the best one until none changes the errors."""
-    going, fruitless = True, 0
-    while going and fruitless <= len(draft.picks) - (len(draft.picks) == size):
-        errors, count = draft.errors, len(draft.picks)
-        if count < size and fruitless == 0:
-            going = draft.extend(budget)
+def descend(draft: Draft, size: int, budget: Budget) -> None:
+    """Fill up to `size`, and swap each ball in turn for the best one, until nothing gains."""
+    untried = len(draft.picks)
+    while draft.pay(budget):
+        if len(draft.picks) < size and draft.add_best(*draft.prospects(budget)):
+            untried = len(draft.picks) - 1
+            continue
+        if untried <= 0 or not draft.picks:
+            return
+        errors, oldest = draft.errors, draft.picks[0]
+        draft.remove(oldest)
+        gains, stops = draft.prospects(budget)
+        if draft.errors - gains.max() > errors:  # the scan was cut short
+            draft.add(oldest)
         else:
-            draft.remove(oldest := draft.picks[0])
-            going = draft.extend(budget)
-            if draft.errors > errors:  # the scan was cut short
-                if len(draft.picks) == count:
-                    draft.remove(draft.picks[-1])
-                draft.add(oldest)
-        fruitless = 0 if draft.errors < errors else fruitless + 1
-    return going
+            draft.add_best(gains, stops)
+        untried = len(draft.picks) - 1 if draft.errors < errors else untried - 1
 
 
-def polish(chains: Chains, weights: Ints, ladder: Ladder[Picks], size: int, budget: Budget) -> bool:
-    """Descend from the best union of this size; say whether to go on."""
-    draft = Draft(chains, weights, ladder[size].solution)
-    going = descend(draft, size, budget)
-    draft.record(ladder)
-    return going
+def kick(draft: Draft, rng: np.random.Generator, budget: Budget) -> None:
+    """Replace a ball or two by the best ball of a random chain, to leave a local optimum."""
+    for index in sorted(rng.permutation(len(draft.picks))[: rng.integers(1, 3)], reverse=True):
+        draft.remove(draft.picks[index])
+    gains, stops = draft.prospects(budget)
+    if gains.any():
+        chain = int(rng.choice(np.flatnonzero(gains)))
+        draft.add(Pick(chain, int(stops[chain])))
 
 
 @kernel

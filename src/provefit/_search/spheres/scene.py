@@ -19,6 +19,7 @@ SLICE_WORK = 16_000_000
 CALL_WORK = 20_000  # the Python around one small step
 SORT_WORK = 20  # per row
 _CALLBACK_WORK = 3_000
+_MAX_CONFLICT_CELLS = 100_000
 
 
 class Ball(NamedTuple):
@@ -71,6 +72,18 @@ class Scene:
         """A fixed shuffle, so that a stopped search has seen a fair sample of a sorted file."""
         golden = np.uint64(0x9E3779B97F4A7C15)
         return np.argsort(np.arange(len(self.centres), dtype=np.uint64) * golden)
+
+    def conflicts(self, labels: Ints, worth: Ints) -> int:
+        """Errors that no rule avoids, since equal rows get one label; 0 if slow to count."""
+        if not 0 < self.rows.size <= _MAX_CONFLICT_CELLS:
+            return 0
+        as_bytes = self.rows.view(np.dtype((np.void, self.rows[0].nbytes))).ravel()
+        twins = np.unique(as_bytes, return_inverse=True)[1]
+        cells, cell_of_row = np.unique(twins + len(twins) * labels, return_inverse=True)
+        totals, kept = np.zeros((2, len(twins)), np.int64)
+        np.add.at(totals, cell_of_row, worth)
+        np.maximum.at(kept, cells % len(twins), totals[: len(cells)])
+        return int(totals.sum() - kept.sum())
 
     def _work_per_row(self) -> tuple[float, float]:
         width = self.rows.shape[1]

@@ -8,6 +8,7 @@ import numpy as np
 from provefit._arrays import Bools, Floats, Ints
 from provefit._search.budget import Budget
 from provefit._search.driver import Found, Step, explore
+from provefit._search.spheres.ladder import Ladder
 from provefit._search.spheres.scene import (
     SORT_WORK,
     Ball,
@@ -106,14 +107,16 @@ def _best_ball(centre: int, distances: Floats, weights: Ints) -> tuple[Ball, int
 
 
 def search_single(
-    scene: Scene, inside: Bools, costs: tuple[int, int], best: Found[Union], budget: Budget
-) -> Found[Union]:
-    """Improve on `best` with one ball."""
-    if best.errors <= best.lower_bound:
-        return best
+    scene: Scene, inside: Bools, costs: tuple[int, int], ladder: Ladder[Union], budget: Budget
+) -> None:
+    """Settle the ladder's entry for one ball."""
+    if ladder.proved(1) or not budget.spend():
+        return
     products, size = None, scene.block(_HISTOGRAM_WORK)
     if len(scene.centres) > size and (products := Products.of(scene, inside, budget)):
         size = int(2 * budget.workers.pace.slice_work / products.work(1))
         size = max(size, _MIN_PRODUCT_CENTRES)
     problem = _Single(scene, inside, costs, signed_weights(inside, costs), products)
-    return explore(problem, in_blocks(scene.shuffled_centres(), size), best, budget)
+    found = explore(problem, in_blocks(scene.shuffled_centres(), size), ladder[1], budget)
+    ladder.offer(found.solution, len(found.solution), found.errors)
+    ladder.raise_floor(1, found.lower_bound)

@@ -6,13 +6,16 @@ from provefit._arrays import Bools, Floats, Ints
 from provefit._geometry.metrics import Metric
 from provefit._search.budget import Budget
 from provefit._search.driver import Found
-from provefit._search.spheres.chains import Chains, Picks, gather
-from provefit._search.spheres.cover import search_cover
+from provefit._search.spheres.chains import gather
 from provefit._search.spheres.ladder import Ladder
-from provefit._search.spheres.local import Draft, grow, polish
 from provefit._search.spheres.scene import Scene, empty_errors, signed_weights
-from provefit._search.spheres.shared import grow_shared, polish_shared, settle_shared
+from provefit._search.spheres.several import Unions
+from provefit._search.spheres.shared import SharedUnions
 from provefit._search.spheres.single import Union, search_single
+
+_GATHERING_SHARE = 0.6
+_POLISHING_SHARE = 0.5
+_STEPPING_STONE_WORK = 1e9  # for a size that is not asked for
 
 
 def search_union(
@@ -41,49 +44,53 @@ def search_union(
         result.raise_floor(max_size, result[0].errors)
     if result.proved(max_size):
         return result.entries
-    if max_size > 1:
-        shared = isinstance(radii, str) and radii == "shared"
-        _search_several(scene, weights, shared, result, budget, every_size)
-    if max_size == 1 or every_size:
-        exact = budget if every_size else budget.unmetered()
-        found = search_single(scene, inside, costs, result[1], exact)
-        result.offer(found.solution, len(found.solution), found.errors)
-        result.raise_floor(1, found.lower_bound)
+    if max_size == 1:
+        search_single(scene, inside, costs, result, budget if every_size else budget.unmetered())
+        return result.entries
+    shared = isinstance(radii, str) and radii == "shared"
+    unions = _heuristics(scene, weights, shared, max_size, budget)
+    if every_size:
+        _publish(unions, scene, result)
+        search_single(scene, inside, costs, result, budget)
+    _prove(unions, every_size, budget)
+    _publish(unions, scene, result)
     return result.entries
 
 
-def _search_several(
-    scene: Scene,
-    weights: Ints,
-    shared: bool,
-    result: Ladder[Union],
-    budget: Budget,
-    every_size: bool,
-) -> None:
-    chains = gather(scene, weights, scene.shuffled_centres(), budget.part(0.5))
-    top = min(result.max_size, len(scene.centres))
-    ladder = Ladder[Picks]((), result[0].errors, top)
-    (grow_shared if shared else grow)(chains, weights, ladder, budget)
-    if chains.complete and budget.spend():
+def _heuristics(scene: Scene, weights: Ints, shared: bool, max_size: int, budget: Budget) -> Unions:
+    chains = gather(scene, weights, scene.shuffled_centres(), budget.part(_GATHERING_SHARE))
+    unions = (SharedUnions if shared else Unions)(
+        chains, weights, min(max_size, len(scene.centres))
+    )
+    ladder = unions.ladder
+    unions.grow(budget)
+    if chains.complete and budget.spend(errors=ladder.entries[-1].errors):
         ladder.raise_floor(1, ladder[1].errors)
-    polishing = budget.part(0.5 if chains.complete else 0.9)
-    for size in range(2, top + 1):
-        if not polishing.spend():
-            break
-        (polish_shared if shared else polish)(chains, weights, ladder, size, polishing)
-    for size in range(2, top + 1):
-        if chains.complete and budget.spend() and not ladder.proved(size):
-            (settle_shared if shared else _settle)(chains, weights, ladder, size, budget)
+        ladder.raise_floor(
+            ladder.max_size, scene.conflicts((weights > 0).astype(int), abs(weights))
+        )
+    polishing = budget.part(_POLISHING_SHARE)
+    for size in range(2, ladder.max_size + 1):
+        if not ladder.proved(size) and polishing.spend():
+            unions.polish(size, polishing)
+    return unions
+
+
+def _prove(unions: Unions, every_size: bool, budget: Budget) -> None:
+    """From small to large: each optimum starts the next size well, and prunes its proof."""
+    ladder = unions.ladder
+    for size in range(2, ladder.max_size):
+        if every_size:
+            unions.settle(size, budget.part(0.5))
+        elif ladder.proved(size - 1) and not ladder.proved(ladder.max_size):
+            unions.settle(size, budget.part(0.25).at_most(_STEPPING_STONE_WORK))
+    unions.settle(ladder.max_size, budget)
+
+
+def _publish(unions: Unions, scene: Scene, result: Ladder[Union]) -> None:
+    chains, shared = unions.chains, isinstance(unions, SharedUnions)
     for size in range(result.max_size + 1):
-        found = ladder[min(size, top)]
+        found = unions.ladder[min(size, unions.ladder.max_size)]
         picks = tuple(sorted(found.solution, key=chains.radius, reverse=True))
         result.offer(chains.balls(picks, scene, shared), len(picks), found.errors)
         result.raise_floor(size, found.lower_bound)
-
-
-def _settle(
-    chains: Chains, weights: Ints, ladder: Ladder[Picks], size: int, budget: Budget
-) -> None:
-    found = search_cover(chains, weights, size, ladder[size], budget)
-    Draft(chains, weights, found.solution).record(ladder)
-    ladder.raise_floor(size, found.lower_bound)

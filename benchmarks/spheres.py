@@ -1,0 +1,182 @@
+"""Sphere searches beside a bare matrix product, beside HiGHS, and on two threads."""
+
+import json
+import tracemalloc
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import LinearConstraint, milp
+from scipy.sparse import coo_array
+from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import geometric_mean, load, print_header, print_row, timed
+from provefit._geometry.metrics import Euclidean
+from provefit._search.budget import Budget
+from provefit._search.driver import Found
+from provefit._search.spheres import search_union
+from provefit._search.workers import Threads
+
+HIGHS_SECONDS = 5.0
+HARD_CASES = [("pima", "1", 3), ("banknote", "1", 3), ("wdbc", "benign", 4)]
+
+
+def search(X: np.ndarray, inside: np.ndarray, size: int, threads: int = 1) -> Found:
+    budget = Budget(workers=Threads(threads))
+    case = Euclidean(), X[inside], X, inside, (1, 1), "own"
+    found = search_union(*case, size, budget, every_size=False)[-1]
+    assert found.errors == found.lower_bound
+    return found
+
+
+def load_case(data: Path, name: str, label: object) -> tuple[np.ndarray, np.ndarray]:
+    X, y = load(data, name)
+    return X, y.astype(str) == str(label)
+
+
+def greedy_errors(distances: np.ndarray, inside: np.ndarray, size: int) -> int:
+    order = np.argsort(distances)
+    ends = np.diff(np.take_along_axis(distances, order, 1), append=np.inf) > 0
+    gains, errors = np.where(inside, 1, -1), inside.sum()
+    for _ in range(size):
+        totals = np.cumsum(gains[order], axis=1) * ends
+        centre, last = np.unravel_index(totals.argmax(), totals.shape)
+        if totals[centre, last] > 0:
+            errors -= totals[centre, last]
+            gains[order[centre, : last + 1]] = 0
+    return int(errors)
+
+
+def useful_radii(distances: np.ndarray, inside: np.ndarray, incumbent: int) -> np.ndarray:
+    """Radii that end on an inside row just before an outside one, with few outside rows within."""
+    radii = np.unique(distances[inside])
+    covered = np.searchsorted(np.sort(distances[~inside]), radii, side="right")
+    return radii[(np.diff(covered, append=len(distances)) > 0) & (covered < incumbent)]
+
+
+def highs(X: np.ndarray, inside: np.ndarray, size: int, seconds: float) -> int | None:
+    """The covering model's optimum, or None if it is not proved in time.
+
+    There is a variable for each row's error, and one for "this centre's radius is at least r".
+    """
+    table = cdist(X[inside], X)
+    incumbent = greedy_errors(table, inside, size)
+    n = len(X)
+    terms, n_variables, n_limits = [], n, n + 1  # limit i covers inside row i; limit n counts balls
+
+    def add(limits, variables, sign):
+        terms.append(np.stack(np.broadcast_arrays(limits, variables, sign)).reshape(3, -1))
+
+    add(np.flatnonzero(inside), np.flatnonzero(inside), 1)
+    for distances in table:
+        radii = useful_radii(distances, inside, incumbent)
+        if not len(radii):
+            continue
+        balls = n_variables + np.arange(len(radii))
+        entering = n_variables + np.searchsorted(radii, distances)
+        held = distances <= radii[-1]
+        add(np.flatnonzero(held & inside), entering[held & inside], 1)
+        add(n, balls[0], -1)
+        larger = np.concatenate([np.flatnonzero(held & ~inside), balls[:-1]])
+        smaller = np.concatenate([entering[held & ~inside], balls[1:]])
+        add(n_limits + np.arange(len(larger)), larger, 1)
+        add(n_limits + np.arange(len(larger)), smaller, -1)
+        n_variables, n_limits = n_variables + len(radii), n_limits + len(larger)
+    limits, variables, signs = np.concatenate(terms, axis=1)
+    matrix = coo_array((signs, (limits, variables)), shape=(n_limits, n_variables))
+    lower = np.concatenate([inside, [-size], np.zeros(n_limits - n - 1)])
+    result = milp(
+        np.arange(n_variables) < n,
+        constraints=LinearConstraint(matrix, lower),
+        integrality=1,
+        bounds=(0, 1),
+        options={"time_limit": seconds, "mip_rel_gap": 0},
+    )
+    return min(round(result.fun), incumbent) if result.status == 0 else None
+
+
+def against_highs(data: Path, seconds: float = HIGHS_SECONDS) -> None:
+    print_header(
+        f"Several spheres, proved (HiGHS is stopped after {seconds:g} s)",
+        ["data", "inside", "spheres", "errors", "provefit s", "HiGHS s", "times faster"],
+    )
+    ratios, stopped = [], ""
+    for case in json.loads((data.parent / "reference" / "optima.json").read_text())["spheres"]:
+        X, inside = load_case(data, case["data"], case["inside"])
+        for size, optimum in list(enumerate(case["errors"], 1))[1:]:
+            ours, found = timed(partial(search, X, inside, size), patience=0.5)
+            theirs, errors = timed(partial(highs, X, inside, size, seconds), patience=0.5)
+            assert found.errors == optimum
+            assert errors in (None, optimum)
+            more = "> " if errors is None else ""
+            stopped = stopped or more
+            ratios.append(theirs / ours)
+            cells = [ours, f"{more}{theirs:.3g}", f"{more}{ratios[-1]:.1f}"]
+            print_row([case["data"], case["inside"], size, optimum, *cells])
+    print(f"\nGeometric mean {stopped}{geometric_mean(ratios):.0f}, smallest {min(ratios):.1f}.")
+
+
+def hard_cases(data: Path) -> None:
+    print_header(
+        "Long cases, proved",
+        ["data", "inside", "spheres", "errors", "one thread s", "two threads s", "times faster"],
+    )
+    for name, label, size in HARD_CASES:
+        X, inside = load_case(data, name, label)
+        one, found = timed(partial(search, X, inside, size))
+        two, again = timed(partial(search, X, inside, size, threads=2))
+        assert found == again
+        print_row([name, label, size, found.errors, one, two, one / two])
+
+
+def gaussians(n_rows: int, shift: float) -> tuple[np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(0)
+    inside = rng.random(n_rows) < 0.5
+    return rng.normal(size=(n_rows, 64)) + shift * inside[:, None], inside
+
+
+def bare_product(centres: np.ndarray, rows: np.ndarray, block: int = 256) -> None:
+    """In blocks and into one buffer, which is faster than the whole product at once."""
+    out = np.empty((block, len(rows)))
+    for start in range(0, len(centres), block):
+        part = centres[start : start + block]
+        np.matmul(part, rows.T, out=out[: len(part)])
+
+
+def one_sphere() -> None:
+    print_header(
+        "One sphere on 20,000 x 64, half of the rows inside",
+        ["labels", "provefit s", "float64 product s", "ratio", "times faster on two threads"],
+    )
+    for name, shift in [("shifted Gaussians", 0.25), ("pure noise", 0.0)]:
+        X, inside = gaussians(20_000, shift)
+        ours, found = timed(partial(search, X, inside, 1))
+        two, again = timed(partial(search, X, inside, 1, threads=2))
+        product, _ = timed(partial(bare_product, X[inside], X))
+        assert found == again
+        print_row([name, ours, product, ours / product, ours / two])
+
+
+def one_sphere_at_scale() -> None:
+    print_header("One sphere as the rows grow", ["rows x 64", "seconds", "peak MB beyond the data"])
+    for n_rows in (20_000, 200_000):
+        X, inside = gaussians(n_rows, 0.25)
+        tracemalloc.start()
+        seconds, _ = timed(partial(search, X, inside, 1), repeats=1)
+        print_row([n_rows, seconds, tracemalloc.get_traced_memory()[1] >> 20])
+        tracemalloc.stop()
+
+
+def compile_kernels(data: Path) -> None:
+    search(*gaussians(5000, 0.25), 1)
+    search(*load_case(data, "sonar", "M"), 4)
+
+
+def run(data: Path) -> None:
+    with threadpool_limits(1):
+        compile_kernels(data)
+        one_sphere()
+        one_sphere_at_scale()
+        against_highs(data)
+        hard_cases(data)

@@ -1,0 +1,252 @@
+"""Exact search one ball at a time, by what each still adds: strong when most balls add little.
+
+The balls of a union are taken in falling order of the inside rows they add. Coverage is
+submodular, so the balls to come add no more inside rows than the sum of what each adds now.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._jit import kernel
+from provefit._search.driver import Found, Step
+from provefit._search.spheres.cover import Bits, Chosen, Cover, popcount
+from provefit._search.spheres.scene import CALL_WORK
+
+# Rows of a list of candidates, and of the scratch table that a list is made in.
+_BALL, _FLOOR = range(2)
+_PLUS, _MINUS = 1, 2
+_UNRANKED = -1
+
+
+class Extensions(NamedTuple):
+    """The unions of `chosen`, one ball of `listed[:, first:]` and others listed before that one.
+
+    The root is not ranked yet, and stands for all unions of its balls.
+    """
+
+    chosen: Chosen
+    listed: Ints
+    first: int
+    floor: int
+
+
+@dataclass(frozen=True)
+class MarginalSearch:
+    cover: Cover
+    size: int
+    smaller_floor: int  # no union of fewer balls makes fewer errors
+
+    def root(self) -> Extensions:
+        listed = np.zeros((2, len(self.cover)), np.int64)
+        listed[_BALL] = np.arange(len(self.cover))
+        return Extensions((), listed, _UNRANKED, 0)
+
+    def advance(self, branch: Extensions, incumbent: int, work: int) -> Step[Extensions, Chosen]:
+        c, count = self.cover, branch.listed.shape[1]
+        room = min(self.size - len(branch.chosen), count + 1)
+        lists = np.empty((room + 1, 2, count), np.int64)
+        lists[0] = branch.listed
+        covered = np.empty((room + 1, c.bits.shape[1]), np.uint64)
+        covered[0] = np.bitwise_or.reduce(c.bits[list(branch.chosen)], axis=0)
+        ends, best = np.full((2, room + 1), -1)
+        ends[0] = count
+        scratch = (
+            np.empty((3, count), np.int64),
+            np.full(c.chains[-1] + 1, -1),
+            np.empty(max(c.n_inside, c.n_outside) + 2, np.int64),
+            np.empty((2, room), np.int64),
+        )
+        ball_work = 8 + 0.6 * c.bits.shape[1]
+        terms = c.split, c.miss, c.cover, c.miss * c.n_inside, self.smaller_floor
+        errors, depth, looked = _search(
+            c.bits, c.chains, terms, lists, ends, covered, branch.first, incumbent,
+            int(work / ball_work) + 1, scratch, best,
+        )  # fmt: skip
+        better = Found((*branch.chosen, *best[best >= 0].tolist()), errors)
+        rest = _remains(branch, lists, ends[: depth + 1], errors)
+        spent = 2 * CALL_WORK + count + looked * ball_work
+        return Step(spent, better if errors < incumbent else None, rest)
+
+
+def _remains(branch: Extensions, lists: Ints, ends: Ints, incumbent: int) -> list[Extensions]:
+    """What is left at each depth, the deepest first; the top in halves, for other workers."""
+    chosen, rest = branch.chosen, []
+    for depth, end in enumerate(ends.tolist()):
+        if depth:
+            chosen = (*chosen, int(lists[depth - 1, _BALL, ends[depth - 1]]))
+        first = 0 if depth else max(branch.first, 0)
+        listed = lists[depth, :, :end].copy()
+        hopeful = first + np.flatnonzero(listed[_FLOOR, first:] < incumbent)
+        for part in np.array_split(hopeful, 1 if depth else 2):
+            if len(part):
+                floor = max(int(listed[_FLOOR, part].min()), branch.floor)
+                rest.append(Extensions(chosen, listed[:, : part[-1] + 1], int(part[0]), floor))
+    return rest[::-1]
+
+
+@kernel
+def _search(
+    bits: Bits, chains: Ints, terms: tuple[int, int, int, int, int], lists: Ints, ends: Ints,
+    covered: Bits, first: int, incumbent: int, allowance: int,
+    scratch: tuple[Ints, Ints, Ints, Ints], best: Ints,
+) -> tuple[int, int, int]:  # fmt: skip
+    """Depth first. `ends[d]` is where the untried part of list d ends, at the ball being tried."""
+    split, miss, cover, total, smaller_floor = terms
+    table, latest, counts, tops = scratch
+    depth = looked = 0
+    while depth >= 0 and looked < allowance:
+        source = depth
+        if first == _UNRANKED:
+            first = 0
+        else:
+            ends[depth] -= 1
+            if ends[depth] < (0 if depth else first):
+                depth -= 1
+                continue
+            if lists[depth, _FLOOR, ends[depth]] >= incumbent:
+                continue
+            for w in range(bits.shape[1]):
+                covered[depth + 1, w] = (
+                    covered[depth, w] | bits[lists[depth, _BALL, ends[depth]], w]
+                )
+            depth += 1
+        errors, paid = total, np.int64(0)
+        for w in range(bits.shape[1]):
+            if w < split:
+                errors -= miss * popcount(covered[depth, w])
+            else:
+                paid += cover * popcount(covered[depth, w])
+        errors += paid
+        # Without any one of its balls a better union is a smaller one, so each ball must
+        # bring the difference between the two in inside rows of its own.
+        least = max(-((incumbent - 1 - smaller_floor) // miss), 1)
+        balls, room = lists[source, _BALL, : ends[source]], len(lists) - 1 - depth
+        count, gain, ball = _measure(bits, split, miss, cover, covered[depth], balls, least, table)
+        looked += len(balls) + 8
+        if errors - gain < incumbent and ball >= 0:
+            incumbent = errors - gain
+            for d in range(len(best)):
+                best[d] = lists[d, _BALL, ends[d]] if d < depth else ball if d == depth else -1
+        ends[depth] = 0
+        if room > 1 and count > 1:
+            looked += count
+            count = _sift(table, count, chains, latest, cover, incumbent - paid)
+            count = _hopeful(table, count, counts, miss, cover, room, errors - incumbent)
+            _rank(table, count, chains, counts, tops, miss, cover, room, errors, paid, lists[depth])
+            ends[depth] = count
+    return incumbent, depth, looked
+
+
+@kernel
+def _measure(
+    bits: Bits,
+    split: int,
+    miss: int,
+    cover: int,
+    covered: Bits,
+    balls: Ints,
+    least: int,
+    table: Ints,
+) -> tuple[int, int, int]:
+    """Tabulate the balls that add `least` inside rows; return their count, and the best one."""
+    count, best_gain, best = 0, 0, -1
+    inside, width = np.uint64(split), np.uint64(len(covered))
+    for j in range(len(balls)):
+        ball, plus, minus = np.uint64(balls[j]), 0, 0
+        for w in range(inside):
+            plus += popcount(bits[ball, w] & ~covered[w])
+        if plus >= least:
+            for w in range(inside, width):
+                minus += popcount(bits[ball, w] & ~covered[w])
+            table[_BALL, count], table[_PLUS, count], table[_MINUS, count] = balls[j], plus, minus
+            count += 1
+            if miss * plus - cover * minus > best_gain:
+                best_gain, best = miss * plus - cover * minus, balls[j]
+    return count, best_gain, best
+
+
+@kernel
+def _sift(table: Ints, count: int, chains: Ints, latest: Ints, cover: int, slack: int) -> int:
+    """Drop balls whose outside rows use up the slack, and those no better than the next of
+    their chain, smaller or larger. Every list keeps a chain's balls from small to large."""
+    kept = 0
+    for j in range(count):
+        ball, plus, minus = table[_BALL, j], table[_PLUS, j], table[_MINUS, j]
+        at = latest[chains[ball]]
+        if cover * minus >= slack or (at >= 0 and table[_PLUS, at] >= plus):
+            continue
+        if at < 0 or table[_MINUS, at] < minus:
+            at = latest[chains[ball]] = kept
+            kept += 1
+        table[_BALL, at], table[_PLUS, at], table[_MINUS, at] = ball, plus, minus
+    for j in range(kept):
+        latest[chains[table[_BALL, j]]] = -1
+    return kept
+
+
+@kernel
+def _hopeful(
+    table: Ints, count: int, partners: Ints, miss: int, cover: int, room: int, excess: int
+) -> int:
+    """Keep the balls that can gain more than `excess` with the best partners.
+
+    Balls that add at most m outside rows each, and one of them m, add at least m together.
+    """
+    most = 0
+    for j in range(count):
+        most = max(most, table[_MINUS, j])
+    for m in range(most + 1):
+        partners[m] = 0
+    for j in range(count):
+        partners[table[_MINUS, j]] = max(partners[table[_MINUS, j]], table[_PLUS, j])
+    plus = 0
+    for m in range(most + 1):
+        plus = max(plus, partners[m])
+        partners[m] = (room - 1) * miss * plus - cover * m
+    for m in range(most, 0, -1):
+        partners[m - 1] = max(partners[m - 1], partners[m])
+    kept = 0
+    for j in range(count):
+        for row in range(3):
+            table[row, kept] = table[row, j]
+        kept += miss * table[_PLUS, j] + partners[table[_MINUS, j]] > excess
+    return kept
+
+
+@kernel
+def _rank(
+    table: Ints, count: int, chains: Ints, slots: Ints, tops: Ints, miss: int, cover: int,
+    room: int, errors: int, paid: int, listed: Ints,
+) -> None:  # fmt: skip
+    """List the balls by rising inside rows, each with a floor for it and those before it."""
+    most = 0
+    for j in range(count):
+        most = max(most, table[_PLUS, j])
+    for plus in range(most + 2):
+        slots[plus] = 0
+    for j in range(count):
+        slots[table[_PLUS, j] + 1] += 1
+    for plus in range(most):
+        slots[plus + 1] += slots[plus]
+    for j in range(count):
+        listed[_FLOOR, slots[table[_PLUS, j]]] = j
+        slots[table[_PLUS, j]] += 1
+    # The largest additions so far, one for each chain, since the balls of a chain are nested.
+    added = 0
+    for t in range(room - 1):
+        tops[0, t], tops[1, t] = 0, -1
+    for at in range(count):
+        j = listed[_FLOOR, at]
+        ball, plus = table[_BALL, j], table[_PLUS, j]
+        floor = max(errors - miss * (plus + added), paid) + cover * table[_MINUS, j]
+        listed[_BALL, at], listed[_FLOOR, at] = ball, floor
+        if plus > tops[0, room - 2]:
+            carried, chain = plus, chains[ball]
+            for t in range(room - 1):
+                tops[0, t], tops[1, t], carried, chain = carried, chain, tops[0, t], tops[1, t]
+                if chain == chains[ball]:
+                    break
+            added += plus - carried

@@ -1,0 +1,131 @@
+"""Unions of several balls with own or given radii: heuristics and proofs, taking turns."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._search.budget import Budget
+from provefit._search.spheres.chains import Chains, Picks
+from provefit._search.spheres.cover import Cover, candidates
+from provefit._search.spheres.ladder import Ladder
+from provefit._search.spheres.local import Draft, descend, grow, kick
+from provefit._search.spheres.race import Form, Race
+from provefit._search.spheres.scene import SLICE_WORK, empty_errors
+
+_KICK_SHARE = 0.25  # of the proof's turn
+_PROBE_SHARE = 0.2
+_PROBE_STEPS = 4  # a probe aims to close this part of the gap
+_KICKS_PER_BALL = 10  # fruitless ones, before giving up
+
+
+class Proof(Protocol):
+    """A resumable attempt to show that no union of some size has fewer errors than a target.
+
+    It offers the ladder every better union it meets, and raises the ladder's floor.
+    """
+
+    def turn(self, work: float, budget: Budget) -> bool:
+        """Go on for about `work`; say whether another turn could get further."""
+
+
+class Unions:
+    def __init__(self, chains: Chains, weights: Ints, max_size: int) -> None:
+        self.chains, self.weights = chains, weights
+        self.ladder = Ladder[Picks]((), empty_errors(weights), max_size)
+        self.form = Form()
+        self._rng = np.random.default_rng(0)
+        self._cover: Cover | None = None
+        self._cover_ceiling = 0
+
+    def grow(self, budget: Budget) -> None:
+        grow(self.chains, self.weights, self.ladder, budget)
+
+    def polish(self, size: int, budget: Budget, rng: np.random.Generator | None = None) -> None:
+        """Descend from the best union of this size, after a kick if `rng` is given."""
+        draft = Draft(self.chains, self.weights, self.ladder[size].solution)
+        if rng is not None:
+            kick(draft, rng, budget)
+        descend(draft, size, budget)
+        draft.record(self.ladder)
+
+    def proof(self, size: int, target: int) -> Proof:
+        return _CoverProof(self, size, target)
+
+    def cover(self, ceiling: int, budget: Budget) -> Cover | None:
+        """The candidates for fewer than `ceiling` errors. They serve every size."""
+        if self._cover is None or ceiling > self._cover_ceiling:
+            if (cover := candidates(self.chains, self.weights, ceiling, budget)) is None:
+                return None
+            self._cover, self._cover_ceiling = cover, ceiling
+        return self._cover.below(ceiling)
+
+    def settle(self, size: int, budget: Budget) -> None:
+        """Work on one size until it is proved, the budget ends or nothing is left to try.
+
+        Turns double in length. Beside the proof, kicks lower the errors and probes with easier
+        targets raise the floor, so that a stop at any time leaves a small gap.
+        """
+        ladder, work = self.ladder, float(SLICE_WORK)
+        proof, probes = self.proof(size, ladder[size].errors), _Probes(self, size)
+        patience = _KICKS_PER_BALL * size
+        proving = probing = self.chains.complete
+        while patience or proving or probing:
+            patience = self._kick(size, patience, budget.at_most(_KICK_SHARE * work))
+            proving = proving and not ladder.proved(size) and proof.turn(work, budget)
+            share = _PROBE_SHARE if proving else 1.0
+            probing = probing and probes.turn(share * work, budget.at_most(2 * share * work))
+            if ladder.proved(size) or not budget.spend(errors=ladder[size].errors):
+                return
+            work *= 2
+
+    def _kick(self, size: int, patience: int, budget: Budget) -> int:
+        while patience and not self.ladder.proved(size) and budget.spend():
+            errors = self.ladder[size].errors
+            self.polish(size, budget, self._rng)
+            patience = _KICKS_PER_BALL * size if self.ladder[size].errors < errors else patience - 1
+        return patience
+
+
+@dataclass
+class _CoverProof:
+    unions: Unions
+    size: int
+    target: int
+    race: Race | None = None
+
+    def turn(self, work: float, budget: Budget) -> bool:
+        unions, ladder = self.unions, self.unions.ladder
+        ceiling = min(self.target, ladder[self.size].errors)
+        if self.race is None:
+            if (cover := unions.cover(ceiling, budget)) is None:
+                return not budget.spend()  # or else the candidates do not fit in memory
+            self.race = Race(cover, self.size, ladder[self.size - 1].lower_bound, unions.form)
+        found = self.race.turn(ceiling, ladder[self.size].lower_bound, work, budget)
+        Draft(unions.chains, unions.weights, self.race.cover.picks(found.solution)).record(ladder)
+        ladder.raise_floor(self.size, found.lower_bound)
+        return found.lower_bound < found.errors
+
+
+@dataclass
+class _Probes:
+    """Proofs of rising targets. One costs far less than the next, as it prunes sooner."""
+
+    unions: Unions
+    size: int
+    target: int = 0
+    current: Proof | None = None
+
+    def turn(self, work: float, budget: Budget) -> bool:
+        ladder = self.unions.ladder
+        while not ladder.proved(self.size) and budget.spend():
+            errors, floor = ladder[self.size].errors, ladder[self.size].lower_bound
+            if self.current is None or floor >= self.target:
+                self.target = floor + math.ceil((errors - floor) / _PROBE_STEPS)
+                self.current = self.unions.proof(self.size, self.target)
+            going = self.current.turn(work, budget)
+            if ladder[self.size].lower_bound < self.target:
+                return going
+        return True
