@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from provefit import bounds, lab
     from provefit._certificate.certificate import Certificate
     from provefit._estimators.auto import AutoClassifier
-    from provefit._estimators.black_box import CertifiedClassifier, certify
+    from provefit._estimators.black_box import CertifiedClassifier
+    from provefit._estimators.fresh import certify
     from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
     from provefit._estimators.spheres import SphereClassifier
     from provefit._estimators.storage import load, save
@@ -47,7 +48,8 @@ __all__ = [
 _HOMES = {
     "_certificate.certificate": ("Certificate",),
     "_estimators.auto": ("AutoClassifier",),
-    "_estimators.black_box": ("CertifiedClassifier", "certify"),
+    "_estimators.black_box": ("CertifiedClassifier",),
+    "_estimators.fresh": ("certify",),
     "_estimators.hyperplanes": ("LinearClassifier", "PairHyperplaneClassifier"),
     "_estimators.spheres": ("SphereClassifier",),
     "_estimators.storage": ("load", "save"),

@@ -10,6 +10,7 @@ import numpy as np
 
 from provefit import bounds
 from provefit._arrays import Ints
+from provefit._certificate.assumptions import assumptions
 from provefit._certificate.certificate import Certificate, ClassBound, LedgerEntry
 from provefit._certificate.price import Costs, Price
 from provefit._certificate.roles import Draw
@@ -23,7 +24,10 @@ _ROUNDING = 1e-13
 
 @dataclass(frozen=True)
 class Issuer:
-    """Certifies rules against one assignment of roles. `labels` are the codes of all rows."""
+    """Certifies rules against one assignment of roles.
+
+    `labels` are the codes of all rows. `given` names what the user supplied in advance.
+    """
 
     draw: Draw
     design_units: int
@@ -32,7 +36,7 @@ class Issuer:
     delta: float
     digest: str | None
     route: Literal["all", "rest", "design", "fresh"]
-    assumptions: tuple[str, ...]
+    given: Sequence[str] = ()
 
     @cached_property
     def rows(self) -> Ints:
@@ -75,7 +79,7 @@ class Issuer:
             design_rows=self._design_rows,
             anchor_rows=tuple(self.rows[anchor].tolist()),
             digest=self.digest,
-            assumptions=self.assumptions,
+            assumptions=assumptions(self.route, self.draw.groups is not None, self.given),
         )
 
     def _theorem3(self, training_error: float, price: Price) -> float | None:

@@ -24,3 +24,7 @@ class Price:
 
     def after(self, choices: Costs) -> "Price":
         return replace(self, choices=choices | self.choices)
+
+
+# A model that was finished before any scored row was read.
+ONE_MODEL = Price({}, {}, log_shatter=0.0)

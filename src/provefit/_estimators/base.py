@@ -241,9 +241,8 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
     def _decide(self, X: Any) -> Decision:
         check_is_fitted(self)
         table = new_rows(X, self._model, type(self).__name__)
-        if self._model.certificate.route == "all" and np.isnan(table.values).any():
-            message = "missing cells count as 0: this model was fitted without design rows"
-            warnings.warn(message, DataWarning, stacklevel=3)
+        if remark := self._model.remark_on(table):
+            warnings.warn(remark, DataWarning, stacklevel=3)
         return self._model.rule.decide(table)
 
 

@@ -1,9 +1,9 @@
-"""Certificates for classifiers of any kind, from rows that they never saw."""
+"""A certificate for any scikit-learn classifier, through design rows."""
 
 import math
 import warnings
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
@@ -12,27 +12,19 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from provefit._arrays import Ints
-from provefit._certificate.certificate import Certificate
 from provefit._certificate.issue import Issuer
-from provefit._certificate.price import Price
+from provefit._certificate.price import ONE_MODEL
 from provefit._certificate.roles import Draw
 from provefit._errors import CertificateWarning, InputError
 from provefit._estimators import checks
-from provefit._estimators.base import ProvenClassifier
-from provefit._estimators.data import new_rows, require_same_length, training_labels
-from provefit._modelfile.model import Model
+from provefit._estimators.data import require_same_length, training_labels
 from provefit._report.guarantee_text import describe_certificate
-from provefit._rules.pairs import Planes
-from provefit._rules.spheres import Spheres
-from provefit._selection.assumptions import assumptions
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
 from provefit._selection.transformers import seeded_clone
-from provefit._tables import Label, as_groups, as_labels, as_table, code_labels, digest
+from provefit._tables import Label, as_groups, as_table, code_labels
 
-# An even split certifies lower than the customary 70/30 on most of the benchmark's sets.
 _DESIGN_SHARE = 0.5
-_ONE_MODEL = Price({}, {}, log_shatter=0.0)
 
 
 def _inner_has(method: str) -> Any:
@@ -85,9 +77,9 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         design = draw.design_rows(units)
         fitted = seeded_clone(self.estimator, draw.seed)
         self.estimator_ = fitted.fit(_safe_indexing(X, design), labels.array[labels.codes[design]])
-        issuer = _issuer(draw, units, labels.codes, labels.classes, delta, None, "design")
+        issuer = Issuer(draw, units, labels.codes, labels.classes, delta, None, "design")
         predicted = self.estimator_.predict(_safe_indexing(X, issuer.rows))
-        self.certificate_ = issuer.issue(code_labels(predicted, labels.classes), (), _ONE_MODEL)
+        self.certificate_ = issuer.issue(code_labels(predicted, labels.classes), (), ONE_MODEL)
         self.classes_ = labels.array
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(fitted, name):
@@ -130,75 +122,6 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         whole = np.full((len(scores), len(seen)), absent)
         whole[:, seen] = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         return whole
-
-
-def certify(
-    model: Any, X: Any, y: Any, groups: Any = None, *, delta: float = 0.05, random_state: Any = 0
-) -> Certificate:
-    """Bound the error of any fitted classifier from labelled rows that it never saw.
-
-    The rows must have played no part in fitting or choosing the model. With `groups`, one row
-    of each group is drawn by `random_state` and scored.
-    """
-    if not hasattr(model, "predict"):
-        raise InputError(f"model must be a fitted classifier, not {model!r}")
-    if isinstance(model, ProvenClassifier):
-        check_is_fitted(model)
-        record = model._model
-        table = new_rows(X, record, type(model).__name__)
-        labels = code_labels(y, record.schema.classes)
-        require_same_length(len(table), labels)
-        sample = Sample(table, labels, record.schema.classes, as_groups(groups, len(table)))
-        return certify_model(record, sample, delta, random_state)
-    predicted, truth = as_labels(model.predict(X)), as_labels(y)
-    require_same_length(len(predicted.codes), truth.codes)
-    known = np.asarray(getattr(model, "classes_", ())).tolist()
-    if len({isinstance(label, str) for label in (*predicted.classes, *truth.classes)}) > 1:
-        raise InputError("the model's labels and y differ in kind: one is text, the other is not")
-    classes = tuple(sorted({*known, *predicted.classes, *truth.classes}))
-    labels = code_labels(y, classes)
-    draw = Draw(checks.seed(random_state), labels, as_groups(groups, len(labels)))
-    issuer = _issuer(draw, 0, labels, classes, checks.between("delta", delta, 0, 1), None, "fresh")
-    codes = code_labels(predicted.array, classes)[predicted.codes]
-    return issuer.issue(codes[issuer.rows], (), _ONE_MODEL)
-
-
-def certify_model(model: Model, sample: Sample, delta: float, random_state: Any) -> Certificate:
-    found = digest(sample.table, sample.labels, sample.groups)
-    if found == model.certificate.digest:
-        raise InputError("these are the rows the model was fitted on; certify needs fresh rows")
-    if _holds_model_rows(model, sample):
-        message = (
-            "some of these rows are part of the model, so they are not fresh: the bound is void"
-        )
-        warnings.warn(message, CertificateWarning, stacklevel=3)
-    draw = Draw(checks.seed(random_state), sample.labels, sample.groups)
-    level = checks.between("delta", delta, 0, 1)
-    issuer = _issuer(draw, 0, sample.labels, sample.classes, level, found, "fresh")
-    return issuer.issue(model.rule.decide(sample.table).labels[issuer.rows], (), _ONE_MODEL)
-
-
-def _issuer(
-    draw: Draw,
-    design_units: int,
-    labels: Ints,
-    classes: tuple[Label, ...],
-    delta: float,
-    data_digest: str | None,
-    route: Literal["design", "fresh"],
-) -> Issuer:
-    said = assumptions(route, grouped=draw.groups is not None)
-    return Issuer(draw, design_units, labels, classes, delta, data_digest, route, said)
-
-
-def _holds_model_rows(model: Model, sample: Sample) -> bool:
-    """Whether a centre or a pair's end recurs here, in values too fine to recur by chance."""
-    hypothesis = model.rule.hypothesis
-    points = [s.centre for s in hypothesis.spheres] if isinstance(hypothesis, Spheres) else []
-    points += [p.head for p in hypothesis.planes] if isinstance(hypothesis, Planes) else []
-    fine = [point for point in points if np.count_nonzero(np.array(point) % 1) > 2]
-    rows = model.rule.features.encode(sample.table)
-    return any((rows == point).all(axis=1).any() for point in fine)
 
 
 def _sliceable(X: Any) -> Any:

@@ -58,8 +58,7 @@ def from_file(dataset: Dataset) -> tuple[Sample, Schema]:
     table, labels = dataset.table, dataset.labels
     _require_two_classes(labels)
     described = (table.columns, table.named, labels.classes, _label_type(labels))
-    sample = Sample(table, labels.codes, labels.classes, dataset.groups)
-    return sample, Schema(*described, dataset.left_out, dataset.options)
+    return Sample.of(dataset), Schema(*described, dataset.left_out, dataset.options)
 
 
 def same_data(X: Any, y: Any, groups: Any, schema: Schema) -> Sample:

@@ -62,9 +62,12 @@ class Fit:
         # One thread in every library: results must not depend on how a sum was shared out.
         with _thread_pools().limit(limits=1), showing_progress(means.verbose) as watch:
             budget = Budget(work, means.seconds or math.inf, workers, watch, replayed)
-            outcome = Contest(self.sample, self.task, effort).run(budget)
-        chosen = choose(outcome, self.task, self.sample.labels)
-        candidates = sorted(outcome.candidates, key=_place)
+            contest = Contest(self.sample, self.task, effort)
+            outcome = contest.run(budget)
+            winner = choose(outcome, self.task, self.sample.labels)
+            candidates = contest.with_floors(outcome, winner, budget)
+        chosen = candidates[winner]
+        candidates.sort(key=_place)
         frontier = tuple(_frontier_row(candidate) for candidate in candidates)
         run = Run(self.estimator, self.settings, _versions(), budget.trace())
         goal = Goal(self.task.positive, self.task.min_sensitivity)

@@ -7,7 +7,7 @@ from typing import Any
 
 from provefit._estimators.data import same_data
 from provefit._estimators.storage import model_of, unfitted
-from provefit._modelfile.document import Document, as_document, as_model, read_document
+from provefit._modelfile.document import as_document, as_model, read_document
 from provefit._modelfile.model import Model
 from provefit._selection.sample import Sample
 from provefit._verify import Check, Verdict, check
@@ -44,14 +44,13 @@ def verify(model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = Fal
     else:
         record = model_of(model)
         document = as_document(record)
-    return judge(document, record, same_data(X, y, groups, record.schema), replay)
-
-
-def judge(
-    document: Document, model: Model, sample: Sample, replay: bool, verbose: bool = False
-) -> Verdict:
+    sample = same_data(X, y, groups, record.schema)
     verdict = check(document, sample.table, sample.labels, sample.groups)
-    if not replay or not verdict.ok:
+    return with_replay(verdict, record, sample) if replay else verdict
+
+
+def with_replay(verdict: Verdict, model: Model, sample: Sample, verbose: bool = False) -> Verdict:
+    if not verdict.ok:
         return verdict
     again = _replayed(model, sample, verbose)
     unchecked = tuple(text for text in verdict.unchecked if "replay" not in text)

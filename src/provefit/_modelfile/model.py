@@ -11,7 +11,7 @@ from provefit._record import Record, require
 from provefit._rules.rule import Rule
 from provefit._search.budget import Trace
 from provefit._tables import ReadOptions
-from provefit._tables.table import Column, Label
+from provefit._tables.table import Column, Label, Table
 
 _LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
@@ -138,3 +138,9 @@ class Model(Record, frozen=True):
         require(0 <= self.claim.option < len(self.plan), "the claim names no option of the plan")
         require(0 <= self.row < len(self.frontier), "the frontier has no such row")
         require(0 <= self.goal.positive < len(classes), "the positive class does not exist")
+
+    def remark_on(self, new_rows: Table) -> str | None:
+        """What the user should know about how these rows are read."""
+        if self.certificate.route == "all" and np.isnan(new_rows.values).any():
+            return "missing cells count as 0, since this model was fitted without design rows"
+        return None

@@ -58,6 +58,6 @@ def moderate(X: Floats) -> Floats:
         row, feature = np.argwhere(~(np.abs(X) <= _LARGEST))[0]
         raise InputError(
             f"feature {feature + 1} has the value {X[row, feature]:.3g}, too large for distances "
-            f"and products (the limit is {_LARGEST:g}); rescale the column or use a tree"
+            f"and products (the limit is {_LARGEST:g}); rescale the column or fix a tree's size"
         )
     return X

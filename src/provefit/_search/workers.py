@@ -13,6 +13,9 @@ from provefit._record import Record
 Pending: TypeAlias = Callable[[], Any]
 Submit: TypeAlias = Callable[..., Pending]
 
+# Long slices hide the scheduler's latency and still let a stop take effect in time.
+_CLUSTER_SLICE_WORK = 100_000_000
+
 
 class Pace(Record, frozen=True):
     """How many slices are under way at once, and the work in each.
@@ -55,8 +58,7 @@ class Cluster:
     def __init__(self, client: Any) -> None:
         self.client = client
         threads = sum(client.nthreads().values())
-        # Long slices hide the scheduler's latency and still let a stop take effect in time.
-        self.pace = Pace(window=max(3 * threads, 4), slice_work=100_000_000)
+        self.pace = Pace(window=max(3 * threads, 4), slice_work=_CLUSTER_SLICE_WORK)
 
     @contextmanager
     def holding(self, problem: Any) -> Iterator[Submit]:

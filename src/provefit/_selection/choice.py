@@ -10,11 +10,13 @@ from provefit._selection.contest import Candidate, Outcome, shape_of
 from provefit._selection.task import Task
 
 
-def choose(outcome: Outcome, task: Task, labels: Ints) -> Candidate:
+def choose(outcome: Outcome, task: Task, labels: Ints) -> int:
+    """The place of the winner among the candidates."""
     if task.strategy.fixed:
-        return outcome.candidates[-1]
+        return len(outcome.candidates) - 1
     score = _score(outcome, task, labels)
-    return min(outcome.candidates, key=lambda c: (score(c), c.finding.rule.size))
+    ranks = [(score(candidate), candidate.finding.rule.size) for candidate in outcome.candidates]
+    return ranks.index(min(ranks))
 
 
 def _score(outcome: Outcome, task: Task, labels: Ints) -> Callable[[Candidate], Any]:

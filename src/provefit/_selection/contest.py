@@ -12,15 +12,15 @@ from provefit._certificate.certificate import Certificate
 from provefit._certificate.classes import Shape
 from provefit._certificate.issue import Issuer
 from provefit._certificate.plan import Claim, Plan, Route, claim_costs
-from provefit._certificate.price import Price
+from provefit._certificate.price import ONE_MODEL
 from provefit._certificate.roles import Draw
 from provefit._errors import InputError
 from provefit._learners.brief import DesignSource
 from provefit._rules.rule import Rule
 from provefit._search.budget import WORK_PER_SECOND, Budget
-from provefit._selection.assumptions import assumptions
 from provefit._selection.design_stage import DesignStage, Learned, class_costs
 from provefit._selection.families.family import Finding
+from provefit._selection.floors import with_searched_floor
 from provefit._selection.sample import Rows, Sample
 from provefit._selection.task import Strategy, Task
 from provefit._tables import digest
@@ -93,6 +93,18 @@ class Contest:
             raise InputError(f"no model of these families is as small as max_size={most}")
         return Outcome(learned.plan, small)
 
+    def with_floors(self, outcome: Outcome, winner: int, budget: Budget) -> list[Candidate]:
+        """Spend a little on the optimality gaps of learned models: the winner, then the small."""
+        candidates, strategy = list(outcome.candidates), self.task.strategy
+        learned = [i for i, c in enumerate(candidates) if c.certificate.route == "design"]
+        learned.sort(key=lambda i: (i != winner, candidates[i].finding.rule.size))
+        proving = budget.at_most(min(self.effort, 1.0) * strategy.work / 3).local()
+        for i in learned if strategy.learning else ():
+            finding, rows = candidates[i].finding, candidates[i].rows
+            proved = with_searched_floor(finding, rows, proving.part(0.5, "bounding the gap"))
+            candidates[i] = candidates[i]._replace(finding=proved)
+        return candidates
+
     @cached_property
     def _draw(self) -> Draw:
         return Draw(self.task.seed, self.sample.labels, self.sample.groups)
@@ -108,7 +120,6 @@ class Contest:
     def _scene(self, route: Route, design_units: int) -> tuple[Issuer, Rows]:
         sample, units = self.sample, 0 if route == "all" else design_units
         given = [name for family in self.task.strategy.families for name in family.given]
-        said = assumptions(route, sample.groups is not None, given)
         issuer = Issuer(
             self._draw,
             units,
@@ -117,7 +128,7 @@ class Contest:
             self.task.delta,
             self._digest,
             route,
-            said,
+            given,
         )
         if units not in self._rows_by_design_size:
             costs = class_costs(self.task, sample.labels[issuer.rows], len(sample.classes))
@@ -129,7 +140,7 @@ class Contest:
         assert design is not None
         for finding, weight in learned.proposals:
             claim = Claim(len(learned.plan) - 1, weight, total)
-            price = Price(claim_costs(learned.plan, claim), {}, log_shatter=0.0)
+            price = ONE_MODEL.after(claim_costs(learned.plan, claim))
             certificate = issuer.issue(finding.rule.decide(rows.table).labels, (), price)
             errors = np.count_nonzero(finding.rule.decide(design.table).labels != design.labels)
             yield Candidate(finding, claim, certificate, design, int(errors))

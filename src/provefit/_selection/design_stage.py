@@ -1,7 +1,6 @@
 """All that is learned from design rows. It ends before any search reads a scored row."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 from provefit._arrays import Ints
@@ -9,7 +8,7 @@ from provefit._certificate.plan import Option, Plan, Route
 from provefit._errors import InputError
 from provefit._learners import propose
 from provefit._learners.brief import Brief, Design, DesignSource
-from provefit._rules.features import Features
+from provefit._rules.features import Features, moderate
 from provefit._rules.inputs import fixed_inputs
 from provefit._search.budget import Budget
 from provefit._selection import routes
@@ -19,15 +18,13 @@ from provefit._selection.families.family import (
     Need,
     Searcher,
     Setting,
-    counted,
     equal_costs,
 )
+from provefit._selection.floors import unproved
 from provefit._selection.sample import Rows
 from provefit._selection.task import Learning, Task
 from provefit._selection.transformers import learn_features
 from provefit._tables import Column
-
-_PARTS = {"spheres": ("sphere",), "linear": ("feature",), "tree": ("leaf", "leaves")}
 
 
 class Learned(NamedTuple):
@@ -96,7 +93,7 @@ class DesignStage:
         brief = Brief(
             **vars(learning),
             n_classes=self.n_classes,
-            features=partial(learn_features, transformer=task.strategy.transformer, seed=task.seed),
+            features=self._features_to_learn_on,
             delta=task.delta,
             seed=task.seed,
             design_size=task.design_size,
@@ -106,12 +103,12 @@ class DesignStage:
         )
         proposals = propose(self.source, brief, budget)
         rows = self._rows(self.source.take(self.source.taken))
-        findings = []
-        for rule, weight in proposals:
-            wrong = rows.labels[rule.decide(rows.table).labels != rows.labels]
-            among = f"rules of this kind with at most {counted(rule.size, *_PARTS[rule.family])}"
-            findings.append((Finding(rule, int(rows.costs[wrong].sum()), 0, among), int(weight)))
-        return findings
+        return [(unproved(rule, rows), int(weight)) for rule, weight in proposals]
+
+    def _features_to_learn_on(self, design: Design) -> Features:
+        features = learn_features(design, self.task.strategy.transformer, self.task.seed)
+        moderate(features(design.table))
+        return features
 
     def _setting(self, design: Design | None) -> Setting:
         strategy = self.task.strategy

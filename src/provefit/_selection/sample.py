@@ -7,7 +7,7 @@ import numpy as np
 
 from provefit._arrays import Ints
 from provefit._learners.brief import Design
-from provefit._tables import Label, Table
+from provefit._tables import Dataset, Label, Table
 
 
 class Rows(NamedTuple):
@@ -17,6 +17,14 @@ class Rows(NamedTuple):
     labels: Ints
     positions: Ints
     costs: Ints
+
+    def costly(self) -> "Rows":
+        """Without the rows whose errors cost nothing, since the searches take positive costs."""
+        if self.costs.all():
+            return self
+        kept = np.flatnonzero(self.costs[self.labels])
+        costs = np.maximum(self.costs, 1)
+        return Rows(self.table.take(kept), self.labels[kept], self.positions[kept], costs)
 
     def position(self, index: int | None) -> int | None:
         return None if index is None else int(self.positions[index])
@@ -28,6 +36,10 @@ class Sample:
     labels: Ints
     classes: tuple[Label, ...]
     groups: Ints | None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Sample":
+        return cls(dataset.table, dataset.labels.codes, dataset.labels.classes, dataset.groups)
 
     def design(self, positions: Ints) -> Design:
         # Renumbered, since the codes of the whole table say where other groups lie.

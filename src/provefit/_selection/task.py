@@ -59,9 +59,14 @@ class ClassWeights:
         return tuple((counts.sum() / (self.n_classes * counts)).tolist())
 
     def costs(self, labels: Ints) -> Ints:
-        weights = np.array(self(labels))
-        scaled = np.minimum(_COST_UNIT * weights / weights.min(), _LARGEST_COST)
-        costs = np.rint(scaled).astype(np.int64)
+        """Whole costs. A class under a millionth of the heaviest one present costs nothing."""
+        present = np.bincount(labels, minlength=self.n_classes) > 0
+        weights = np.array(self(labels)) / np.array(self(labels))[present].max()
+        lightest = weights[weights * _LARGEST_COST >= 1].min()
+        scaled = weights * min(_COST_UNIT / lightest, _LARGEST_COST)
+        costs = np.rint(np.where(weights < lightest, 0, scaled).clip(max=_LARGEST_COST)).astype(
+            np.int64
+        )
         return costs // math.gcd(*costs.tolist())
 
     def shares(self, labels: Ints) -> Floats:

@@ -50,7 +50,8 @@ def binomial_upper(errors: int, n: int, log_delta: float) -> float:
     else:  # only the smaller tail keeps its precision: invert that of the correct rows
         log_rest = math.log(-math.expm1(min(log_delta, _NEAREST_TO_CERTAIN)))
         log_odds = 2 * _GRID - _LowerTail(n - errors - 1, n).crossing(log_rest)
-    return min(math.nextafter(1 / (1 + math.exp(-log_odds)), 2.0), 1.0)
+    # The sum and the quotient each round, which near 1 outweighs the margin in the log-odds.
+    return min(math.nextafter(math.nextafter(1 / (1 + math.exp(-log_odds)), 2.0), 2.0), 1.0)
 
 
 class _LowerTail:

@@ -70,7 +70,7 @@ def _terms(width: int, degree: int) -> int:
 
 
 def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]:
-    findings = []
+    rows, findings = rows.costly(), []
     for done, features in enumerate(spaces):
         X = features(rows.table)
         _refuse_batch_dependence(features, rows, X[0])

@@ -36,6 +36,7 @@ class PairFamily:
 
 
 def _search(features: Features, kernel: Kernel, rows: Rows, budget: Budget) -> list[Finding]:
+    rows = rows.costly()
     encoded = features.encode(rows.table)
     X = moderate(features.transform(encoded))
     findings = []

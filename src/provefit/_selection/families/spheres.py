@@ -144,6 +144,7 @@ class _SphereSearch:
         return replace(self, pools=dict.fromkeys(self.insides, pool)).run(rows, budget)
 
     def run(self, rows: Rows, budget: Budget) -> list[Finding]:
+        rows = rows.costly()
         encoded = self.features.encode(rows.table)
         X = moderate(self.features.transform(encoded))
         by_inside = [

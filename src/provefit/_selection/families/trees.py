@@ -37,6 +37,7 @@ class TreeFamily:
         return Searcher(TreeClass(self.max_leaves, self.max_depth), partial(self._search, setting))
 
     def _search(self, setting: Setting, rows: Rows, budget: Budget) -> list[Finding]:
+        rows = rows.costly()
         task = (setting.features(rows.table), rows.labels, rows.costs)
         limits = (self.max_leaves, self.max_depth)
         by_size = trees.search_trees(*task, *limits, budget, every_size=setting.every_size)
@@ -80,6 +81,7 @@ class DyadicFamily:
         return Searcher(searched, partial(self._search, setting.features, box))
 
     def _search(self, features: Features, box: Floats, rows: Rows, budget: Budget) -> list[Finding]:
+        rows = rows.costly()
         task = (features(rows.table), rows.labels, rows.costs, box[0], box[1])
         by_size = trees.search_dyadic(*task, self.max_leaves, self.max_depth, self.axes, budget)
         corners = as_vector(box[0]), as_vector(box[1])

@@ -1,0 +1,3 @@
+from provefit._cli import main
+
+main(prog_name="provefit")

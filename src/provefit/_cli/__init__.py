@@ -1,0 +1,67 @@
+"""The command line. A command imports its heavy modules when it runs, so that --help is quick."""
+
+import io
+import os
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from provefit._cli.messages import warn
+from provefit._errors import InputError
+from provefit._version import __version__
+
+_COMMANDS = ("demo", "fit", "show", "predict", "verify", "report", "certify", "plan", "lab")
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_: warn(str(message))
+                return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            # The reader has all it wants; Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(_PIPE_CLOSED)
+        except (InputError, OSError, MemoryError) as error:
+            raise _BadInput(_explained(error)) from None
+
+
+def _explained(error: Exception) -> str:
+    from provefit._tables import printable
+
+    if isinstance(error, MemoryError):
+        return "there is not enough memory for this table; try fewer rows or columns"
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return printable(f"{error.filename}: {error.strerror}")
+    return printable(str(error))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="provefit")
+def main() -> None:
+    """Small, readable classifiers with a verifiable bound on their true error.
+
+    Start with: provefit demo
+    """

@@ -1,0 +1,52 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.stats import beta
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+import provefit
+from tests.samples import FIXED, blobs
+
+
+def clopper_pearson(errors, n):
+    return beta.ppf(0.95, errors + 1, n - errors)
+
+
+def test_a_black_box_gets_the_hold_out_bound_of_the_rows_it_never_saw():
+    X, y = blobs(200, apart=2)
+    model = provefit.CertifiedClassifier(LogisticRegression(), design_size=0.7).fit(X, y)
+    design = np.isin(np.arange(200), model.certificate_.design_rows)
+    by_hand = LogisticRegression().fit(X[design], y[design])
+    errors = np.sum(by_hand.predict(X[~design]) != y[~design])
+    assert model.certificate_.bound == pytest.approx(clopper_pearson(errors, 60))
+    assert model.predict_proba(X) == pytest.approx(by_hand.predict_proba(X))
+    assert "true error at most" in model.describe().lower()
+
+
+def test_a_black_box_may_read_texts_but_has_no_file(tmp_path):
+    texts, y = ["good fine", "bad poor"] * 30, ["up", "down"] * 30
+    model = provefit.CertifiedClassifier(make_pipeline(CountVectorizer(), LogisticRegression()))
+    assert model.fit(texts, y).certificate_.bound == pytest.approx(1 - 0.05 ** (1 / 30))
+    with pytest.raises(provefit.InputError, match="CertifiedClassifier has no model file"):
+        provefit.save(model, tmp_path / "model.json")
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), FIXED["tree"]()], ids=repr)
+def test_certify_on_fresh_rows(model):
+    X, y = blobs(300, seed=1)
+    model.fit(*blobs())
+    certificate = provefit.certify(model, X, y)
+    assert certificate.bound == pytest.approx(clopper_pearson(np.sum(model.predict(X) != y), 300))
+    assert provefit.certify(model, X, y, np.arange(300) // 7).scored == math.ceil(300 / 7)
+
+
+def test_certify_notices_training_rows():
+    X, y = blobs(d=4)
+    model = FIXED["spheres"]().fit(X, y)
+    with pytest.raises(provefit.InputError, match="needs fresh rows"):
+        provefit.certify(model, X, y)
+    with pytest.warns(provefit.CertificateWarning, match="not fresh"):
+        provefit.certify(model, X[::-1], y[::-1])

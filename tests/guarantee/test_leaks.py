@@ -1,0 +1,88 @@
+"""With the draw held fixed, scored rows change nothing that was learned on design rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.pipeline import make_pipeline
+
+import provefit
+from provefit._certificate.roles import Draw
+from provefit._selection import contest
+from tests.samples import AUTOMATIC, FIXED, QUICK, blobs, clinic, each
+
+LEARNING = AUTOMATIC | {
+    "weighted": lambda: AUTOMATIC["auto"](class_weight="balanced"),
+    "sensitivity": lambda: AUTOMATIC["auto"](min_sensitivity=0.6),
+    "scaled": lambda: provefit.SphereClassifier(1, **QUICK),
+    "gamma": lambda: provefit.PairHyperplaneClassifier(kernel="rbf", gamma="scale", **QUICK),
+    "box": FIXED["dyadic"],
+    "preprocess": lambda: FIXED["tree"](preprocess=make_pipeline(SelectKBest(k=3), PCA(2))),
+    "linear-on-design": lambda: FIXED["linear"](design_size=0.4),
+}
+
+
+def learned(estimator):
+    """All that the estimator's models owe to design rows."""
+    found = set()
+    for model in estimator._on_offer.values():
+        rule, route = model.rule, model.certificate.route
+        found.add((route, model.certificate.design_rows, model.plan))
+        if route == "design":
+            found.add((rule, model.claim))
+        else:
+            extras = (getattr(rule.hypothesis, name, None) for name in ("kernel", "low", "high"))
+            found.add((rule.features, *extras))
+    return found
+
+
+def with_other_scored_rows(monkeypatch, make, X, y):
+    first = make().fit(X, y)
+    design = max(model.certificate.design_rows for model in first._on_offer.values())
+    scored = ~np.isin(np.arange(len(y)), design)
+    assert 0 < len(design) < len(y)
+    draw = Draw(0, np.unique(y, return_inverse=True)[1], None)
+    monkeypatch.setattr(contest, "Draw", lambda *_: draw)
+    other_X, other_y = clinic(len(y), seed=5)
+    other_X = other_X.assign(age=other_X.age * 3, ward=other_X.ward.replace("south", "east"))
+    X = pd.concat([X[~scored], other_X[scored]]).sort_index()
+    return first, make().fit(X, y.mask(scored, np.where(other_X.smoker, "ill", "well")))
+
+
+@each(LEARNING)
+def test_scored_rows_change_nothing_learned(monkeypatch, make):
+    first, second = with_other_scored_rows(monkeypatch, make, *clinic())
+    assert learned(first) == learned(second)
+    assert first.certificate_.digest != second.certificate_.digest
+
+
+def test_design_centres_are_design_rows_and_are_not_charged_as_anchors():
+    model = provefit.SphereClassifier(2, centers="design", **QUICK).fit(*blobs(80))
+    spheres, certificate = model._model.rule.hypothesis.spheres, model.certificate_
+    assert {sphere.row for sphere in spheres} <= set(certificate.design_rows)
+    assert set(certificate.anchor_rows) == {sphere.border for sphere in spheres} != set()
+
+
+def test_each_row_has_one_role():
+    certificate = provefit.SphereClassifier(2, **QUICK).fit(*blobs(80)).certificate_
+    design, anchors = set(certificate.design_rows), set(certificate.anchor_rows)
+    assert not design & anchors
+    assert len(design) + len(anchors) + certificate.scored == 80
+
+
+def test_the_draw_follows_the_pattern_of_labels_and_not_their_names():
+    y = blobs(50)[1]
+    orders = [Draw(0, labels, None).design_rows(10).tolist() for labels in (y, 1 - y, np.sort(y))]
+    assert orders[0] == orders[1] != orders[2]
+    assert orders[0] != Draw(1, y, None).design_rows(10).tolist()
+
+
+@pytest.mark.parametrize("units", [0, 3])
+def test_roles_go_to_whole_groups(units):
+    groups = np.array([0, 1, 0, 2, 3, 3, 1, 4, 4, 4, 5])
+    draw = Draw(0, groups % 2, groups)
+    design, others = draw.design_rows(units), draw.other_rows(units)
+    assert sorted(design) == np.flatnonzero(np.isin(groups, groups[design])).tolist()
+    assert sorted([*set(groups[design]), *groups[others]]) == list(range(6))
+    assert len(others) == 6 - units

@@ -1,0 +1,81 @@
+"""The exact searches on a cluster of real processes on loopback."""
+
+import os
+import signal
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import provefit
+from provefit._cli import main
+from provefit._search import workers
+from provefit._search.budget import Budget
+from tests.samples import blobs
+
+distributed = pytest.importorskip("distributed")
+
+SEARCHES = {
+    "one-sphere": (provefit.SphereClassifier(1, scale=None), blobs(4000, d=16, apart=1)),
+    "spheres": (provefit.SphereClassifier(3, scale=None, inside=1), blobs(130, d=4, apart=1)),
+    "pairs": (provefit.PairHyperplaneClassifier(scale=None), blobs(500, d=4, apart=1)),
+    "linear": (provefit.LinearClassifier(), blobs(120, d=3, apart=1)),
+    "tree": (provefit.TreeClassifier(max_depth=3), blobs(200, d=4, apart=1)),
+}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **settings) as local:
+        yield local
+
+
+@pytest.fixture
+def slices(monkeypatch):
+    """Every slice sent to the cluster. They are made short, so that small searches have many."""
+    monkeypatch.setattr(workers, "_CLUSTER_SLICE_WORK", 3_000_000)
+    sent, submit = [], distributed.Client.submit
+
+    def counting(self, function, *arguments, **named):
+        sent.append(function.__name__)
+        return submit(self, function, *arguments, **named)
+
+    monkeypatch.setattr(distributed.Client, "submit", counting)
+    return sent
+
+
+@pytest.mark.parametrize(("model", "data"), SEARCHES.values(), ids=SEARCHES.keys())
+def test_optimum_and_proof_equal_the_local_ones(cluster, slices, model, data):
+    local = model.fit(*data).search_
+    with distributed.Client(cluster):
+        assert model.fit(*data).search_ == local
+    assert local.optimal
+    assert slices.count("_advance") > slices.count("_unbox") > 0
+    assert provefit.verify(model, *data, replay=True).ok
+
+
+def test_a_killed_worker_changes_nothing(cluster, slices, monkeypatch):
+    model, data = SEARCHES["pairs"]
+    local, spend, killed = model.fit(*data).search_, Budget.spend, []
+    with distributed.Client(cluster) as client:
+
+        def killing(self, *arguments, **named):
+            if len(slices) > 8 and not killed:
+                holder = next(address for address, keys in client.has_what().items() if keys)
+                killed.append(client.run(os.getpid)[holder])
+                os.kill(killed[0], signal.SIGKILL)
+            return spend(self, *arguments, **named)
+
+        monkeypatch.setattr(Budget, "spend", killing)
+        assert model.fit(*data).search_ == local
+    assert killed
+
+
+def test_the_scheduler_flag(cluster, slices, tmp_path):
+    X, y = SEARCHES["pairs"][1]
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(tmp_path / "data.csv", index=False)
+    flags = ["--target", "y", "--family", "pairs", "--scheduler", cluster.scheduler_address]
+    result = CliRunner().invoke(main, ["fit", str(tmp_path / "data.csv"), *flags])
+    assert "is optimal" in result.stdout
+    assert slices
