@@ -63,7 +63,7 @@ def test_the_exact_methods_agree_in_more_dimensions(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(20))
 @pytest.mark.parametrize("unit", [1.0, 0.1])
 def test_the_flag_filter_keeps_every_flag_that_is_better(seed, unit):
-    X, labels, costs = awkward_rows(seed + 40, 12, 2 + seed % 3)
+    X, labels, costs = awkward_rows(seed, 14, 2 + seed % 3)
     rows, _, _ = distinct_rows(X * unit + 7 * unit, labels, costs)
     problem = pickle.loads(pickle.dumps(flags._Flags.of(rows, Budget())))
     n, length = len(rows.X), len(problem.columns) - 2
@@ -104,3 +104,11 @@ def test_a_conflict_is_claimed_only_when_it_is_exact(lift):
 def test_equal_rows_are_grouped():
     X = np.random.default_rng(0).choice([-0.0, 0.0, 1.0, 2.0], size=(60, 4))
     assert (group_repeats(X, Budget()) == (X[:, None] == X).all(axis=2).argmax(axis=1)).all()
+
+
+def test_dependent_columns_do_not_hide_conflicts():
+    rng = np.random.default_rng(0)
+    X = np.hstack([np.eye(4)[rng.integers(4, size=300)] for _ in range(8)])
+    rows, constant, _ = distinct_rows(X, rng.integers(2, size=300), np.ones(2, np.int64))
+    assert rows.rank == 25
+    assert conflicts.pack_conflicts(rows, constant, Budget()).lower_bound >= 8

@@ -14,6 +14,7 @@ from provefit._search.hyperplanes.frame import Halfspaces
 from provefit._search.hyperplanes.separation import SignedRows
 
 _PACKING_WORK = 3e8
+_DIVE_WORK = 1e9
 # The tree grows several times over with each row between the two bounds.
 _WIDEST_GAP_IN_ROWS = 10
 _APPEAL_IF_WRONG, _APPEAL_IF_RIGHT, _APPEAL_IF_KEPT = 1e-3, (0.1, 1.0), 100.0
@@ -53,19 +54,30 @@ def pack_conflicts(rows: SignedRows, best: Found[Halfspaces], budget: Budget) ->
 def branch_on_conflicts(
     rows: SignedRows, best: Found[Halfspaces], budget: Budget
 ) -> Found[Halfspaces]:
-    """Raise the lower bound a row at a time, so that a stopped search keeps what it has proved."""
+    """Look briefly for a better hyperplane, then raise the lower bound a row at a time.
+
+    That way a stopped search keeps what it has proved.
+    """
     unit = int(np.median(rows.costs))
-    problem = _Conflicts.around(rows, best)
-    while 0 < best.errors - best.lower_bound <= _WIDEST_GAP_IN_ROWS * unit:
+    if not 0 < best.errors - best.lower_bound <= _WIDEST_GAP_IN_ROWS * unit:
+        return best
+    best = _look_below(best.errors, rows, best, budget.part(0.2).at_most(_DIVE_WORK))
+    while best.lower_bound < best.errors:
         target = min(best.errors, best.lower_bound + unit)
-        start: Found[Halfspaces | None] = Found(None, target, best.lower_bound)
-        found = explore(problem, [_Node()], start, budget)
-        best = replace(best, lower_bound=found.lower_bound)
-        if found.solution is not None:
-            return Found(found.solution, found.errors, found.lower_bound)
-        if found.lower_bound < target:
+        best = _look_below(target, rows, best, budget)
+        if best.lower_bound < target:
             break
     return best
+
+
+def _look_below(
+    target: int, rows: SignedRows, best: Found[Halfspaces], budget: Budget
+) -> Found[Halfspaces]:
+    start: Found[Halfspaces | None] = Found(None, target, best.lower_bound)
+    found = explore(_Conflicts.around(rows, best), [_Node()], start, budget)
+    if found.solution is None:
+        return replace(best, lower_bound=found.lower_bound)
+    return Found(found.solution, found.errors, found.lower_bound)
 
 
 @dataclass(frozen=True)

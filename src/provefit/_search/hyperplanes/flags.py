@@ -36,11 +36,9 @@ _ROUNDING = 4 * np.finfo(float).eps
 
 def enumeration_work(rows: SignedRows) -> float:
     """About what `enumerate_flags` takes, or infinity if that is out of reach."""
-    n = len(rows.X)
     if rows.points.size > _MAX_CELLS:
         return math.inf
-    rank = int(np.linalg.matrix_rank(rows.points[:: max(n // 1024, 1)]))
-    return _work(n, _smaller_class(rows.signs).sum(), rank)
+    return _work(len(rows.X), int(_smaller_class(rows.signs).sum()), rows.rank)
 
 
 def enumerate_flags(rows: SignedRows, best: Found[Halfspaces], budget: Budget) -> Found[Halfspaces]:

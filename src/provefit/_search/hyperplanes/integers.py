@@ -32,6 +32,13 @@ def project(rows: Exact, pivot: Exact, column: int, divisor: int) -> Exact:
     return (rows * pivot[column] - np.outer(rows[:, column], pivot)) // divisor
 
 
+def conflict_work(rows: Exact) -> float:
+    """The work in `is_conflict`, whose numbers grow by about one column's length at each step."""
+    n, width = rows.shape
+    bits = n * np.mean([size.bit_length() for size in np.abs(rows).max(axis=0)])
+    return float(n * n * (n + width) / 2 * (150 + (bits / 60) ** 2))
+
+
 def is_conflict(rows: Exact) -> bool:
     """Whether elimination finds a zero sum of the rows with weights >= 0 that are not all zero."""
     width, divisor = rows.shape[1], 1

@@ -56,10 +56,10 @@ def search_pairs(
     masses = np.sort(task.masses())[::-1]
     constant = task.tidy([])
     entries = [replace(constant, lower_bound=constant.errors)]
-    if np.count_nonzero(masses) <= 2:
+    if np.count_nonzero(masses) == 2:
         placed, proved = task.split(np.ones(len(rows), bool), budget)
         entries.append(replace(task.tidy(placed), lower_bound=proved))
-    else:
+    elif constant.errors:
         entries += task.greedy(budget) if len(rows) <= _GREEDY_ROWS else _by_sample(task, budget)
     frontier: list[Found[PlaneList]] = []
     for size in range(max(len(costs), 2)):

@@ -7,20 +7,27 @@ weights (Gordan's theorem). Floating point proposes such a conflict; it counts o
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import qr
 from scipy.optimize import nnls
 
 from provefit._arrays import Bools, Floats, Ints
 from provefit._geometry.halfspaces import winners
-from provefit._search.hyperplanes.frame import Frame, Halfspaces, whitening
-from provefit._search.hyperplanes.integers import CELL_WORK, is_conflict, signed_integers
+from provefit._search.hyperplanes.frame import Frame, Halfspaces
+from provefit._search.hyperplanes.integers import (
+    CELL_WORK,
+    conflict_work,
+    is_conflict,
+    signed_integers,
+)
 
 _EPS = np.finfo(float).eps
 _UNDERFLOW = 1e-200
 _NOISE = 1e-11
+_DEPENDENT = 1e-12
 _ZOOM = 1e6
 _ZOOMS = 2
-_MAX_EXACT_ROWS = 32
-_MAX_SOLVE_WORK = 5e6
+_MAX_EXACT_WORK = 1e8
+_MAX_SOLVE_CELLS = 5e6
 _ROWS_PER_COLUMN = 6
 
 
@@ -34,18 +41,22 @@ class Verdict(NamedTuple):
 
 def can_examine(n: int, d: int) -> bool:
     """Whether one step of `SignedRows.examine` is short enough to need no check of the budget."""
-    return min(n, _ROWS_PER_COLUMN * (d + 1)) * (d + 1) * min(n, d + 1) <= _MAX_SOLVE_WORK
+    return min(n, _ROWS_PER_COLUMN * (d + 1)) * (d + 1) * min(n, d + 1) <= _MAX_SOLVE_CELLS
 
 
 class SignedRows:
-    """Distinct rows of two classes: each has a sign, 1 for class 1 or else -1, and a cost."""
+    """Distinct rows of two classes: each has a sign, 1 for class 1 or else -1, and a cost.
+
+    `rank` is that of the rows (1, x) as far as floating point can tell. No proof relies on it.
+    """
 
     def __init__(self, X: Floats, signs: Ints, costs: Ints) -> None:
         self.X, self.signs, self.costs = X, signs, costs
         self.frame = Frame(X)
         self.points = self.frame.points(X) * signs[:, None]
-        self._whiten = whitening(self.points, 1e-4)[0]
-        self._round = _unit(self.points if self._whiten is None else self.points @ self._whiten)
+        self._basis = _round_basis(self.points)
+        self._round = _unit(self.points @ self._basis)
+        self.rank = self._basis.shape[1]
 
     def errors(self, halfspaces: Halfspaces) -> int:
         return int(self.costs @ self.wrong(halfspaces))
@@ -54,15 +65,15 @@ class SignedRows:
         return winners(*halfspaces, self.X) != (self.signs > 0)
 
     def halfspaces(self, normal: Floats) -> Halfspaces:
-        unwhitened = normal if self._whiten is None else self._whiten @ normal
-        return self.frame.halfspaces(unwhitened[None] / np.abs(unwhitened).max())
+        weights = self._basis @ normal
+        return self.frame.halfspaces(weights[None] / np.abs(weights).max())
 
     def examine(self, rows: Ints, appeal: Floats) -> Verdict:
         """Judge `rows`, starting from the first few and adding those that a normal gets wrong.
 
         A conflict tends to be made of rows with a high `appeal`, which is indexed like the costs.
         """
-        batch = _ROWS_PER_COLUMN * self.points.shape[1]
+        batch = _ROWS_PER_COLUMN * self.rank
         chosen, work = rows[:batch], 0.0
         while True:
             verdict = self._examine_few(chosen, appeal[chosen])
@@ -83,7 +94,7 @@ class SignedRows:
         zooms: list[Floats] = []
         while True:
             weights = _nearest_to_origin(points, appeal)
-            work += 9e4 + 4 * points.size * min(points.shape)
+            work += 1.1e5 + 7 * points.size * min(points.shape)
             normal = weights @ points
             length = np.sqrt(normal @ normal)
             if (points @ normal).min() > _NOISE * length:
@@ -95,7 +106,7 @@ class SignedRows:
                 return Verdict(work)
             proved, used = self._prove(rows[support[np.argsort(-weights[support], kind="stable")]])
             work += used
-            if proved or len(zooms) == _ZOOMS or self._whiten is None:
+            if proved or len(zooms) == _ZOOMS:
                 return Verdict(work, conflict=rows[support] if proved else None)
             # The gap may be too thin to see: widen the directions in which these rows are flat.
             _, spreads, axes = np.linalg.svd(points[support])
@@ -113,10 +124,21 @@ class SignedRows:
         work = 1.1e5 + 100 * points.size
         if len(rows) == points.shape[1] + 1 and _surely_positive(points[1:].T, -points[0]):
             return True, work
-        if len(rows) > _MAX_EXACT_ROWS:
+        integers = signed_integers(X[:, varies], self.signs[rows])
+        work += 5e5 + CELL_WORK * integers.size
+        if (exact_work := conflict_work(integers)) > _MAX_EXACT_WORK:
             return False, work
-        work += 1e5 + CELL_WORK * points.size * (1 + len(rows) ** 2 / 8)
-        return is_conflict(signed_integers(X[:, varies], self.signs[rows])), work
+        return is_conflict(integers), work + exact_work
+
+
+def _round_basis(points: Floats) -> Floats:
+    """Combinations of the columns that are orthonormal, leaving out those that only add noise."""
+    triangle, order = qr(points, mode="r", pivoting=True, check_finite=False)
+    sizes = np.abs(triangle.diagonal())
+    rank = np.count_nonzero(sizes > _DEPENDENT * sizes[0])
+    basis = np.zeros((points.shape[1], rank))
+    basis[order[:rank]] = np.linalg.inv(triangle[:rank, :rank])
+    return basis
 
 
 def _unit(points: Floats) -> Floats:
