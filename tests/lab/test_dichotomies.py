@@ -85,7 +85,7 @@ def test_vc_dimension():
         (([[0.0], [1.0]], "cubes", 1), "family must be one of"),
         (([[0.0], [1.0]], Boxes, 1), "an instance"),
         (([[0.0], [1.0]], "pairs", 3), "n must be"),
-        (([[0.0], [1.0]], "pairs", 2, 2), "size must be"),
+        (([[0.0], [1.0]], "pairs", 2, 2), "size of pairs must be"),
         (([0.0, 1.0], "pairs", 1), "rows and columns"),
         (([[0.0], [np.nan]], "pairs", 1), "missing"),
         ((np.zeros((60, 1)), Boxes(), 30), "estimate_dichotomies"),

@@ -97,7 +97,7 @@ def growth(**settings: Any) -> None:
 @options.delta
 @_seed
 def decompose(distribution: str, dimension: int, noise: float, **settings: Any) -> None:
-    """Split the error into approximation and estimation (section 6)."""
+    """Split the error into its parts (section 6)."""
     run(
         "decompose", distribution=lab.Distribution.named(distribution, dimension, noise), **settings
     )

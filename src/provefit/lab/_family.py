@@ -90,7 +90,7 @@ class Family(ABC):
             yield from self.labellings(whole.take(list(rows)), size, whole.X)
 
     def checked_size(self, size: int) -> int:
-        return count("size", size, self.min_size, self.max_size or MAX_SIZE)
+        return count(f"the size of {self.name}", size, self.min_size, self.max_size or MAX_SIZE)
 
     def sizes(self, max_size: int) -> range:
         largest = count("max_size", max_size, 1, MAX_SIZE)

@@ -161,7 +161,7 @@ def _notes(model: Model) -> tuple[str, ...]:
         "pairs": "pair hyperplanes",
         "linear": f"linear rules on {model.features:,} features",
         "tree": f"trees of at most {model.size} leaves on {model.columns:,} columns",
-        "dyadic": f"dyadic trees of {model.size} leaves in a given box",
+        "dyadic": f"dyadic trees of {model.size} leaves in a given box, with axes in turn",
     }[model.family]
     return (
         "The errors that a sample shows vary. even_chance is enough half of the time, and "

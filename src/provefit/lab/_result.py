@@ -135,5 +135,5 @@ def _cell(value: object, error: float | None) -> str:
         case float() if error is not None:
             return f"{value:.3f}±{error:.3f}"
         case float():
-            return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e4 else f"{value:.2e}"
+            return f"{value:.4f}" if value == 0 or 5e-4 <= abs(value) < 1e4 else f"{value:.2e}"
     return printable(str(value))

@@ -74,7 +74,8 @@ class _Bench:
         ]
 
     def _fit(self, centres: Centres, radii: Radii, settings: dict[str, Any]) -> Row:
-        progress.info("%s centres, %s radii, kernel %s", centres, radii, settings.get("kernel"))
+        kernel = settings.get("kernel", "none")
+        progress.info("fitting with centres: %s, radii: %s, kernel: %s", centres, radii, kernel)
         model = SphereClassifier(self.size, **{"radii": radii, **settings, **self.common})
         started = clock()
         model.fit(*self.rest)
