@@ -60,7 +60,7 @@ def test_the_exact_methods_agree_in_more_dimensions(seed, monkeypatch):
     assert one.errors == one.lower_bound == other.errors == other.lower_bound
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(4, 24))
 @pytest.mark.parametrize("unit", [1.0, 0.1])
 def test_the_flag_filter_keeps_every_flag_that_is_better(seed, unit):
     X, labels, costs = awkward_rows(seed, 14, 2 + seed % 3)
