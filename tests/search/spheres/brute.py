@@ -4,6 +4,9 @@ from itertools import combinations, permutations, product
 
 import numpy as np
 
+from provefit._geometry import kernels, metrics
+from provefit._record import Opaque
+
 
 def small_case(seed, n_rows=12, n_classes=2):
     """Rows on a coarse grid, so with ties, duplicates and conflicting labels, or off it."""
@@ -43,11 +46,13 @@ def union_optima(distances, inside, costs, radii, max_size):
 
 
 def list_optima(distances, labels, costs, radii, max_size):
+    worth = np.diag(costs)[labels]
+
     def errors(balls):
         left, wrong = np.ones(len(labels), bool), 0
         for ball in (*balls, left):
-            tally = np.bincount(labels[ball & left], minlength=len(costs)) * costs
-            wrong += tally.sum() - tally.max()
+            tally = ((ball & left) @ worth).tolist()
+            wrong += sum(tally) - max(tally)
             left = left & ~ball
         return wrong
 
@@ -65,7 +70,8 @@ def list_optima(distances, labels, costs, radii, max_size):
 
 def memberships(metric, centres, rows, balls, radii):
     """Each ball's rows, after checking that its radius is of the kind asked for."""
-    distances = metric.distances(centres, rows)
+    used = [ball.centre for ball in balls]
+    distances = dict(zip(used, metric.distances(centres[used], rows), strict=True))
     for ball in balls:
         if not isinstance(radii, str):
             assert ball.border is None
@@ -73,7 +79,7 @@ def memberships(metric, centres, rows, balls, radii):
         else:
             source = ball if radii == "own" else balls[0]
             assert ball.border == source.border
-            assert ball.radius == distances[source.centre, source.border]
+            assert ball.radius == distances[source.centre][source.border]
     held = [distances[ball.centre] <= ball.radius for ball in balls]
     return np.array(held, bool).reshape(len(balls), len(rows))
 
@@ -96,3 +102,34 @@ def check_lists(entries, metric, centres, rows, labels, costs, radii):
         predicted = np.select(list(held), given, default) if balls else default
         assert len({ball.centre for ball in balls}) == len(balls) <= size
         assert costs[labels][predicted != labels].sum() == found.errors >= found.lower_bound
+
+
+def every_metric(rows):
+    """(metric, rows in its form) for each kind of metric; the precomputed ones are not metrics."""
+    rng, n = np.random.default_rng(len(rows)), len(rows)
+    table = np.column_stack([rng.integers(-2, 9, (n, n)), rng.integers(5, 9, n), np.arange(n)])
+    plain = [
+        metrics.Euclidean(),
+        metrics.Manhattan(),
+        metrics.Chebyshev(),
+        metrics.Cosine(),
+        metrics.KernelDistance(kernels.PolynomialKernel(2, 0.5, 1.0)),
+        metrics.KernelDistance(kernels.CallableKernel(Opaque(np.dot, "kernel"), False)),
+        metrics.KernelDistance(kernels.CallableKernel(Opaque(np.inner, "kernel"), True)),
+        metrics.CallableDistance(Opaque(lambda a, b: (a - 2 * b).max(), "metric")),
+    ]
+    looked_up = [metrics.PrecomputedDistance(), metrics.KernelDistance(kernels.PrecomputedKernel())]
+    return [(m, rows) for m in plain] + [(m, table.astype(float)) for m in looked_up]
+
+
+def best_single(distances, inside, costs):
+    """The fewest errors of any radius, or of no ball, about each centre."""
+    empty = costs[0] * inside.sum()
+    each = [union_errors(row <= row[inside, None], inside, costs).min() for row in distances]
+    return np.minimum(each, empty)
+
+
+def noisy_blobs(n_rows, width, n_classes=2):
+    rng = np.random.default_rng(n_rows)
+    blob = rng.integers(0, 12, n_rows)
+    return rng.normal(size=(12, width))[blob] + rng.normal(size=(n_rows, width)), blob % n_classes

@@ -60,6 +60,12 @@ class Chains:
     def radius(self, pick: Pick) -> float:
         return float(self.distances[pick.stop - 1])
 
+    def random_radius(self, picks: Picks, rng: np.random.Generator) -> float:
+        """One that gives the fullest of these balls up to twice its rows."""
+        chain, stop = max(picks, key=lambda pick: len(self.members(pick)))
+        start = self.starts[chain]
+        return float(self.distances[rng.integers(start, min(2 * stop - start, self.stops[chain]))])
+
     def blocks(self, which: Ints, work_per_entry: float = 1.0) -> list[tuple[Ints, float]]:
         """`which` in pieces of about a slice, each with its work."""
         work = (self.stops[which] - self.starts[which] + 10) * work_per_entry
@@ -98,7 +104,7 @@ def gather(scene: Scene, weights: Ints, which: Ints, budget: Budget | None = Non
         )  # fmt: skip
         done += int(count)
         work = scene.work(count) + SORT_WORK * distances.size
-        going = budget is None or budget.spend(work, ceiling or None)
+        going = budget is None or budget.spend(work)
     starts, stops, used = bounds[:done], bounds[1 : done + 1], slice(bounds[done])
     entries = flat[0][used], flat[1][used], flat[2][used]
     return Chains(which[:done], starts, stops, reach[:done], *entries, done == len(which), rigid)

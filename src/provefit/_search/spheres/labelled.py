@@ -10,7 +10,7 @@ from provefit._jit import kernel
 from provefit._search.spheres.chains import Chains, Pick, Picks, Rows
 from provefit._search.spheres.scene import CALL_WORK, BallList, Scene
 
-SWEEP_WORK = 2.0  # per entry
+SWEEP_WORK = 3.5  # per entry
 
 
 class Labelling(NamedTuple):
@@ -52,6 +52,17 @@ class Lists:
     def label(self, picks: Picks) -> Labelling:
         tally = self.tally(picks)
         return Labelling(picks, tally.argmax(axis=1), int(tally.sum() - tally.max(axis=1).sum()))
+
+    def losses(self, found: Labelling) -> Ints:
+        """The errors that removing each ball would add, with the labels kept."""
+        owners, heirs = np.full((2, len(self.labels)), len(found.picks))
+        for position in reversed(range(len(found.picks))):
+            members = self.chains.members(found.picks[position])
+            heirs[members], owners[members] = owners[members], position
+        right, still_right = (found.labels[by] == self.labels for by in (owners, heirs))
+        losses = np.zeros(len(found.labels), np.int64)
+        np.add.at(losses, owners, self.worth * right - self.worth * still_right)
+        return losses[:-1]
 
     def work(self, picks: Picks) -> float:
         """The work of one call to `tally` or `label`."""

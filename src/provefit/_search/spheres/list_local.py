@@ -1,17 +1,24 @@
 """Greedy and local search for an ordered list."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
+from provefit._arrays import Ints
 from provefit._search.budget import Budget
 from provefit._search.spheres.chains import Pick, Picks
 from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, Lists
 from provefit._search.spheres.ladder import Ladder
+from provefit._search.spheres.local import KICKS_PER_BALL, thinned
 
 _TRIAL_SHARES = (0.5, 0.25, 0.1, 0.03)  # of the best single ball's rows
 
 
 @dataclass(frozen=True)
 class ListEditor:
+    """With a shared radius, edits use chains cut at any radius; `record` ties it to a row."""
+
     lists: Lists
     shared: bool
     ladder: Ladder[Labelling]
@@ -22,67 +29,92 @@ class ListEditor:
         if not self.shared:
             self._grow(self.lists)
             return
-        first = self._inserted(self.lists, self._label(()), [0])
+        first = self._inserted(self.lists, (), [0])
         self.record(first)
         chains = self.lists.chains
-        for chain, stop in first.picks or [(0, chains.stops[0])]:
-            held = chains.distances[chains.starts[chain] : stop]
-            radii = [held[-1], *(held[int(share * len(held))] for share in _TRIAL_SHARES)]
-            for radius in dict.fromkeys(radii):
-                if self.budget.spend():
-                    self._grow(self.lists.at(radius))
+        chain, stop = first.picks[0] if first.picks else (0, chains.stops[0])
+        held = chains.distances[chains.starts[chain] : stop]
+        radii = [held[-1], *(held[int(share * len(held))] for share in _TRIAL_SHARES)]
+        for radius in dict.fromkeys(radii):
+            if self.budget.spend():
+                self._grow(self.lists.at(radius))
 
-    def polish(self, size: int) -> None:
-        """Take out each ball in turn and insert the best one, until none improves the list."""
-        position = fruitless = 0
-        while fruitless < size and self.budget.spend():
-            picks, errors = self.ladder[size].solution.picks, self.ladder[size].errors
-            lists = self.lists
-            if self.shared and picks:
-                lists = lists.at(lists.chains.radius(picks[0]))
-            rest = picks if len(picks) < size else picks[:position] + picks[position + 1 :]
-            places = [0, min(position, len(rest)), len(rest)]
-            self.record(self._inserted(lists, self._label(rest), places))
-            if self.shared and picks and position == 0:
-                self._vary_radius(picks)
-            position = (position + 1) % size
-            fruitless = 0 if self.ladder[size].errors < errors else fruitless + 1
+    def polish(self, start: Picks, size: int) -> None:
+        lists = self.lists
+        if self.shared:
+            lists = lists.at(lists.chains.radius(start[0]) if start else -np.inf)
+        self._descend(lists, start, size)
+
+    def shake(self, size: int) -> None:
+        """Descend again and again from the best list with a ball or two replaced at random."""
+        rng, fruitless = np.random.default_rng(size), 0
+        self.polish(self.ladder[size - 1].solution.picks, size)
+        while fruitless < KICKS_PER_BALL * size and self.budget.spend():
+            best, lists = self.ladder[size], self.lists
+            picks = thinned(best.solution.picks, rng)
+            if self.shared:
+                some = best.solution.picks or (Pick(0, int(lists.chains.stops[0])),)
+                radius = lists.chains.random_radius(some, rng)
+                lists, picks = lists.at(radius), self._cut(picks, radius)
+            stranger = rng.choice(lists.unused(picks), 1)
+            self._descend(
+                lists, self._inserted(lists, picks, [0, len(picks)], stranger).picks, size
+            )
+            if self.ladder.proved(size):
+                return
+            fruitless = 0 if self.ladder[size].errors < best.errors else fruitless + 1
 
     def record(self, found: Labelling) -> None:
         """Offer the list without its idle balls."""
         if found.errors > self.ladder[len(found.picks)].errors:
             return
-        while self.shared and found.picks:
-            # The first ball sets the radius, so it can be dropped only by refitting the others.
-            anchored = self._anchored(found.picks, self.lists.chains.radius(found.picks[0]))
-            self._offer(self._pruned(anchored, keep=1))
-            rest = self._label(found.picks[1:])
-            if rest.errors > found.errors:
-                return
-            found = rest
-        self._offer(self._pruned(found, keep=0))
+        if not self.shared:
+            self._offer(self._pruned(found, keep=0))
+            return
+        # The first ball sets the radius, so it can be dropped only by refitting the others.
+        for picks in dict.fromkeys([found.picks, self._pruned(found, keep=0).picks]):
+            if picks:
+                anchored = self._cut(picks, self.lists.chains.radius(picks[0]))
+                self._offer(self._pruned(self._label(anchored), keep=1))
 
     def _grow(self, lists: Lists) -> None:
-        current = self._label(())
+        picks: Picks = ()
         for size in range(1, self.ladder.max_size + 1):
-            longer = self._inserted(lists, current, [0, size - 1])
-            if longer.errors == current.errors:
-                return
-            self.record(current := longer)
-            if not self.budget.spend():
+            longer = self._inserted(lists, picks, [0, size - 1])
+            self.record(longer)
+            if len(picks := longer.picks) < size or not self.budget.spend():
                 return
 
-    def _inserted(self, lists: Lists, current: Labelling, positions: list[int]) -> Labelling:
-        best, chains = (0, current.picks), lists.chains
+    def _descend(self, lists: Lists, picks: Picks, size: int) -> None:
+        """Take out each ball in turn and insert the best one, until none improves the list."""
+        current, position, fruitless = self._label(picks), 0, 0
+        while fruitless < size and self.budget.spend():
+            rest = current.picks
+            if len(rest) == size:
+                rest = rest[:position] + rest[position + 1 :]
+            other = self._inserted(lists, rest, [0, min(position, len(rest)), len(rest)])
+            position, fruitless = (position + 1) % size, fruitless + 1
+            if other.errors < current.errors:
+                current, fruitless = other, 0
+        self.record(current)
+        if self.shared and current.picks:
+            self._vary_radius(current.picks)
+
+    def _inserted(
+        self, lists: Lists, picks: Picks, positions: Iterable[int], among: Ints | None = None
+    ) -> Labelling:
+        """`picks` with the best further ball at one of `positions`, if any gains."""
+        current, best_gain, best = self._label(picks), 0, picks
+        among = lists.unused(picks) if among is None else among
         for position in dict.fromkeys(positions):
             stakes = lists.stakes(current, position)
-            for block, work in chains.blocks(lists.unused(current.picks), SWEEP_WORK):
+            for block, work in lists.chains.blocks(among, SWEEP_WORK):
                 gain, ball = lists.best_ball(stakes, block)
-                if gain > best[0]:
-                    best = gain, current.picks[:position] + ball + current.picks[position:]
-                if not self.budget.spend(work + lists.work(current.picks), current.errors):
-                    return self._label(best[1])
-        return self._label(best[1])
+                if gain > best_gain:
+                    best_gain, best = gain, picks[:position] + ball + picks[position:]
+                if not self.budget.spend(work + lists.work(picks)):
+                    return self._label(best)
+        return self._label(best)
 
     def _vary_radius(self, picks: Picks) -> None:
         chains = self.lists.chains
@@ -90,21 +122,20 @@ class ListEditor:
         for power in range(int(end - start).bit_length()):
             for stop in (picks[0].stop - 2**power, picks[0].stop + 2**power):
                 if start < stop <= end and self.budget.spend():
-                    self.record(self._anchored(picks, chains.distances[stop - 1]))
+                    self.record(self._label(self._cut(picks, chains.distances[stop - 1])))
 
-    def _anchored(self, picks: Picks, radius: float) -> Labelling:
-        stops = self.lists.chains.stops_at(radius)
-        held = stops > self.lists.chains.starts
-        return self._label(tuple(Pick(c, int(stops[c])) for c, _ in picks if held[c]))
+    def _cut(self, picks: Picks, radius: float) -> Picks:
+        chains = self.lists.chains
+        stops = chains.stops_at(radius)
+        return tuple(Pick(c, int(stops[c])) for c, _ in picks if stops[c] > chains.starts[c])
 
     def _pruned(self, found: Labelling, keep: int) -> Labelling:
-        position = len(found.picks) - 1
-        while position >= keep:
-            shorter = self._label(found.picks[:position] + found.picks[position + 1 :])
-            if shorter.errors <= found.errors:
-                found, position = shorter, len(shorter.picks)
-            position -= 1
-        return found
+        while True:
+            self.budget.spend(2 * self.lists.work(found.picks))
+            idle = keep + np.flatnonzero(self.lists.losses(found)[keep:] <= 0)
+            if not len(idle):
+                return found
+            found = self._label(found.picks[: idle[-1]] + found.picks[idle[-1] + 1 :])
 
     def _offer(self, found: Labelling) -> None:
         self.ladder.offer(found, len(found.picks), found.errors)

@@ -1,6 +1,6 @@
 """The best ordered list of at most q labelled balls, for three or more classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,9 +11,9 @@ from provefit._search.budget import Budget
 from provefit._search.driver import Found, Step, explore
 from provefit._search.spheres.chains import Pick, Picks, gather
 from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, Lists
-from provefit._search.spheres.ladder import Ladder
+from provefit._search.spheres.ladder import Ladder, fair_share
 from provefit._search.spheres.list_local import ListEditor
-from provefit._search.spheres.scene import SORT_WORK, BallList, Scene
+from provefit._search.spheres.scene import SORT_WORK, BallList, Scene, shuffled
 from provefit._search.spheres.single import Centres, in_blocks
 
 _MAX_ENUMERATION_WORK = 1e12  # before pruning
@@ -47,7 +47,7 @@ def search_list(
         return result.entries
     if max_size > 1:
         _search_several(task, result, budget)
-    blocks = in_blocks(scene.shuffled_centres(), scene.block(SORT_WORK))
+    blocks = in_blocks(shuffled(len(scene.centres)), scene.block(SORT_WORK))
     found = explore(task, blocks, result[1], budget if max_size > 1 else budget.unmetered())
     result.offer(found.solution, len(found.solution.balls), found.errors)
     result.raise_floor(1, found.lower_bound)
@@ -94,26 +94,27 @@ def _search_several(task: _Task, result: Ladder[BallList], budget: Budget) -> No
     gathering = SORT_WORK + task.scene.work(1000) / 1000 / len(task.labels)
     sweeping = 2 * SWEEP_WORK * result.max_size
     share = 0.6 * gathering / (gathering + sweeping)
-    lists = task.lists(task.scene.shuffled_centres(), budget.part(share))
-    ladder = Ladder(lists.label(()), result[0].errors, result.max_size)
-    for size, found in enumerate(result.entries):
+    lists = task.lists(shuffled(len(task.scene.centres)), budget.part(share))
+    max_size = min(result.max_size, len(task.scene.centres))
+    ladder = Ladder(lists.label(()), result[0].errors, max_size)
+    for size, found in enumerate(result.entries[: max_size + 1]):
         ladder.raise_floor(size, found.lower_bound)
     editor = ListEditor(lists, task.shared, ladder, budget)
     editor.grow()
     if lists.chains.complete and budget.spend():
         ladder.raise_floor(1, ladder[1].errors)
         ladder.raise_floor(ladder.max_size, task.scene.conflicts(lists.labels, lists.worth))
-    sizes = range(2, result.max_size + 1)
+    sizes = range(2, min(max_size, len(lists.chains)) + 1)
     for size in sizes:
-        if not ladder.proved(size):
-            editor.polish(size)
+        if not ladder.proved(size) and budget.spend():
+            editor.polish(ladder[size].solution.picks, size)
     for size in sizes:
-        if not ladder.proved(size) and lists.chains.complete and budget.spend():
-            _enumerate(editor, size)
-    for size, best in enumerate(ladder.entries):
-        solution = lists.ball_list(best.solution, task.scene, task.shared)
-        result.offer(solution, len(solution.balls), best.errors)
-        result.raise_floor(size, best.lower_bound)
+        if not ladder.proved(size) and budget.spend(errors=ladder[size].errors):
+            share = fair_share(size, sizes[-1])
+            replace(editor, budget=budget.part(share / 2)).shake(size)
+            if not ladder.proved(size) and lists.chains.complete and budget.spend():
+                _enumerate(replace(editor, budget=budget.part(max(share, 0.5))), size)
+    ladder.pass_on(result, lambda found: lists.ball_list(found, task.scene, task.shared))
 
 
 class _Prefix(NamedTuple):

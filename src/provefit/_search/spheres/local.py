@@ -9,6 +9,7 @@ from provefit._search.spheres.chains import Chains, Pick, Picks, Rows
 from provefit._search.spheres.ladder import Ladder
 from provefit._search.spheres.scene import CALL_WORK, empty_errors
 
+KICKS_PER_BALL = 10  # fruitless ones in a row, before giving up
 _LAZY_BATCH = 16
 
 
@@ -129,10 +130,16 @@ def descend(draft: Draft, size: int, budget: Budget) -> None:
         untried = len(draft.picks) - 1 if draft.errors < errors else untried - 1
 
 
+def thinned(picks: Picks, rng: np.random.Generator) -> Picks:
+    """`picks` without one or two of them."""
+    dropped = rng.permutation(len(picks))[: rng.integers(1, 3)]
+    return tuple(pick for position, pick in enumerate(picks) if position not in dropped)
+
+
 def kick(draft: Draft, rng: np.random.Generator, budget: Budget) -> None:
     """Replace a ball or two by the best ball of a random chain, to leave a local optimum."""
-    for index in sorted(rng.permutation(len(draft.picks))[: rng.integers(1, 3)], reverse=True):
-        draft.remove(draft.picks[index])
+    for pick in set(draft.picks).difference(thinned(tuple(draft.picks), rng)):
+        draft.remove(pick)
     gains, stops = draft.prospects(budget)
     if gains.any():
         chain = int(rng.choice(np.flatnonzero(gains)))

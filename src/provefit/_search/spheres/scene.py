@@ -17,7 +17,7 @@ from provefit._geometry.metrics import (
 
 SLICE_WORK = 16_000_000
 CALL_WORK = 20_000  # the Python around one small step
-SORT_WORK = 20  # per row
+SORT_WORK = 25  # per row
 _CALLBACK_WORK = 3_000
 _MAX_CONFLICT_CELLS = 100_000
 
@@ -68,11 +68,6 @@ class Scene:
         allowance = max(SLICE_WORK / max(len(self.rows), 1), 2 * per_call)
         return max(int(allowance / (per_centre + further_work_per_row)), 1)
 
-    def shuffled_centres(self) -> Ints:
-        """A fixed shuffle, so that a stopped search has seen a fair sample of a sorted file."""
-        golden = np.uint64(0x9E3779B97F4A7C15)
-        return np.argsort(np.arange(len(self.centres), dtype=np.uint64) * golden)
-
     def conflicts(self, labels: Ints, worth: Ints) -> int:
         """Errors that no rule avoids, since equal rows get one label; 0 if slow to count."""
         if not 0 < self.rows.size <= _MAX_CONFLICT_CELLS:
@@ -97,8 +92,13 @@ class Scene:
             case KernelDistance(kernel=CallableKernel()):
                 return 2 * _CALLBACK_WORK, _CALLBACK_WORK
             case Cosine() | KernelDistance():
-                return 4 * width, 8 + 0.1 * width
-        return width, 2 + 0.1 * width
+                return 6 * width, 10 + 0.15 * width
+        return 1.5 * width, 2 + 0.15 * width
+
+
+def shuffled(count: int) -> Ints:
+    """A fixed shuffle, so that a stopped search has seen a fair sample of a sorted file."""
+    return np.random.default_rng(0).permutation(count)
 
 
 def signed_weights(inside: Bools, costs: tuple[int, int]) -> Ints:

@@ -11,14 +11,13 @@ from provefit._search.budget import Budget
 from provefit._search.spheres.chains import Chains, Picks
 from provefit._search.spheres.cover import Cover, candidates
 from provefit._search.spheres.ladder import Ladder
-from provefit._search.spheres.local import Draft, descend, grow, kick
+from provefit._search.spheres.local import KICKS_PER_BALL, Draft, descend, grow, kick
 from provefit._search.spheres.race import Form, Race
 from provefit._search.spheres.scene import SLICE_WORK, empty_errors
 
 _KICK_SHARE = 0.25  # of the proof's turn
 _PROBE_SHARE = 0.2
 _PROBE_STEPS = 4  # a probe aims to close this part of the gap
-_KICKS_PER_BALL = 10  # fruitless ones, before giving up
 
 
 class Proof(Protocol):
@@ -36,18 +35,18 @@ class Unions:
         self.chains, self.weights = chains, weights
         self.ladder = Ladder[Picks]((), empty_errors(weights), max_size)
         self.form = Form()
-        self._rng = np.random.default_rng(0)
+        self.rng = np.random.default_rng(0)
         self._cover: Cover | None = None
         self._cover_ceiling = 0
 
     def grow(self, budget: Budget) -> None:
         grow(self.chains, self.weights, self.ladder, budget)
 
-    def polish(self, size: int, budget: Budget, rng: np.random.Generator | None = None) -> None:
-        """Descend from the best union of this size, after a kick if `rng` is given."""
-        draft = Draft(self.chains, self.weights, self.ladder[size].solution)
-        if rng is not None:
-            kick(draft, rng, budget)
+    def polish(self, start: Picks, size: int, budget: Budget, *, kicked: bool = False) -> None:
+        """Descend from `start` to a local optimum of this size."""
+        draft = Draft(self.chains, self.weights, start)
+        if kicked:
+            kick(draft, self.rng, budget)
         descend(draft, size, budget)
         draft.record(self.ladder)
 
@@ -69,12 +68,16 @@ class Unions:
         targets raise the floor, so that a stop at any time leaves a small gap.
         """
         ladder, work = self.ladder, float(SLICE_WORK)
+        if ladder.proved(size) or not budget.spend():
+            return
+        self.polish(ladder[size - 1].solution, size, budget)
         proof, probes = self.proof(size, ladder[size].errors), _Probes(self, size)
-        patience = _KICKS_PER_BALL * size
+        patience = KICKS_PER_BALL * size
         proving = probing = self.chains.complete
         while patience or proving or probing:
             patience = self._kick(size, patience, budget.at_most(_KICK_SHARE * work))
-            proving = proving and not ladder.proved(size) and proof.turn(work, budget)
+            if proving and not ladder.proved(size) and budget.spend():
+                proving = proof.turn(work, budget)
             share = _PROBE_SHARE if proving else 1.0
             probing = probing and probes.turn(share * work, budget.at_most(2 * share * work))
             if ladder.proved(size) or not budget.spend(errors=ladder[size].errors):
@@ -84,8 +87,8 @@ class Unions:
     def _kick(self, size: int, patience: int, budget: Budget) -> int:
         while patience and not self.ladder.proved(size) and budget.spend():
             errors = self.ladder[size].errors
-            self.polish(size, budget, self._rng)
-            patience = _KICKS_PER_BALL * size if self.ladder[size].errors < errors else patience - 1
+            self.polish(self.ladder[size].solution, size, budget, kicked=True)
+            patience = KICKS_PER_BALL * size if self.ladder[size].errors < errors else patience - 1
         return patience
 
 

@@ -31,12 +31,13 @@ class SharedUnions(Unions):
             if budget.spend():
                 grow(self.chains.at(radius), self.weights, self.ladder, budget)
 
-    def polish(self, size: int, budget: Budget, rng: np.random.Generator | None = None) -> None:
+    def polish(self, start: Picks, size: int, budget: Budget, *, kicked: bool = False) -> None:
         """Fit the radius to the centres and the centres to the radius, in turn."""
-        draft = self.refit(self.ladder[size].solution, budget)
-        if rng is not None and draft.picks:
-            draft = self._at(self._random_radius(draft.picks, rng), tuple(draft.picks))
-            kick(draft, rng, budget)
+        draft = self.refit(start, budget)
+        if kicked and draft.picks:
+            picks = tuple(draft.picks)
+            draft = self._at(self.chains.random_radius(picks, self.rng), picks)
+            kick(draft, self.rng, budget)
         while True:
             descend(draft, size, budget)
             draft.record(self.ladder)
@@ -72,13 +73,6 @@ class SharedUnions(Unions):
     def _at(self, radius: float, picks: Picks) -> Draft:
         rigid = self.chains.at(radius)
         return Draft(rigid, self.weights, tuple(Pick(c, int(rigid.stops[c])) for c, _ in picks))
-
-    def _random_radius(self, picks: list[Pick], rng: np.random.Generator) -> float:
-        """One that gives the widest ball from none to twice its rows."""
-        chain, stop = max(picks, key=lambda pick: pick.stop - self.chains.starts[pick.chain])
-        start = self.chains.starts[chain]
-        end = min(2 * stop - start, self.chains.stops[chain])
-        return float(self.chains.distances[rng.integers(start, end)])
 
 
 @dataclass

@@ -120,10 +120,11 @@ def _histogram_floors(
     for c in range(keys.shape[0]):
         row = keys[c]
         # Only keys between the nearest outside row and the farthest inside row need telling apart.
+        # Keys are like logarithms, so a zero is passed over: it would stretch the bins.
         low, high = np.int32(0x7FFFFFFF), np.int32(0)
         for i in range(len(row)):
             key, mask = max(row[i], np.int32(0)), np.int32(-inside[i])
-            low = min(low, np.int32(key | (mask & 0x7FFFFFFF)))
+            low = min(low, np.int32(((key - 1) | mask) & 0x7FFFFFFF))
             high = max(high, np.int32(key & mask))
         low = min(low, high)
         scale = np.float32(n_bins / (high - low + 1))

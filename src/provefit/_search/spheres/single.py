@@ -15,6 +15,7 @@ from provefit._search.spheres.scene import (
     Scene,
     best_border,
     empty_errors,
+    shuffled,
     signed_weights,
 )
 from provefit._search.spheres.shortlist import Products, leading_bits, threshold_floors
@@ -117,6 +118,6 @@ def search_single(
         size = int(2 * budget.workers.pace.slice_work / products.work(1))
         size = max(size, _MIN_PRODUCT_CENTRES)
     problem = _Single(scene, inside, costs, signed_weights(inside, costs), products)
-    found = explore(problem, in_blocks(scene.shuffled_centres(), size), ladder[1], budget)
+    found = explore(problem, in_blocks(shuffled(len(scene.centres)), size), ladder[1], budget)
     ladder.offer(found.solution, len(found.solution), found.errors)
     ladder.raise_floor(1, found.lower_bound)

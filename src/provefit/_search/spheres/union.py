@@ -1,18 +1,23 @@
 """The best union of at most q balls: greedy, then local search, then exact search."""
 
+from dataclasses import replace
 from typing import Literal
+
+import numpy as np
 
 from provefit._arrays import Bools, Floats, Ints
 from provefit._geometry.metrics import Metric
 from provefit._search.budget import Budget
 from provefit._search.driver import Found
-from provefit._search.spheres.chains import gather
-from provefit._search.spheres.ladder import Ladder
-from provefit._search.spheres.scene import Scene, empty_errors, signed_weights
+from provefit._search.spheres.chains import Picks, gather
+from provefit._search.spheres.ladder import Ladder, fair_share
+from provefit._search.spheres.scene import Scene, empty_errors, shuffled, signed_weights
 from provefit._search.spheres.several import Unions
 from provefit._search.spheres.shared import SharedUnions
 from provefit._search.spheres.single import Union, search_single
 
+_SCOUTING_SHARE = 0.2
+_SCOUTED_ROWS = 1000
 _GATHERING_SHARE = 0.6
 _POLISHING_SHARE = 0.5
 _STEPPING_STONE_WORK = 1e9  # for a size that is not asked for
@@ -49,16 +54,22 @@ def search_union(
         return result.entries
     shared = isinstance(radii, str) and radii == "shared"
     unions = _heuristics(scene, weights, shared, max_size, budget)
+
+    def as_balls(picks: Picks) -> Union:
+        widest_first = sorted(picks, key=unions.chains.radius, reverse=True)
+        return unions.chains.balls(tuple(widest_first), scene, shared)
+
     if every_size:
-        _publish(unions, scene, result)
+        unions.ladder.pass_on(result, as_balls)
         search_single(scene, inside, costs, result, budget)
     _prove(unions, every_size, budget)
-    _publish(unions, scene, result)
+    unions.ladder.pass_on(result, as_balls)
     return result.entries
 
 
 def _heuristics(scene: Scene, weights: Ints, shared: bool, max_size: int, budget: Budget) -> Unions:
-    chains = gather(scene, weights, scene.shuffled_centres(), budget.part(_GATHERING_SHARE))
+    order = _scouted(scene, weights, max_size, budget.part(_SCOUTING_SHARE))
+    chains = gather(scene, weights, order, budget.part(_GATHERING_SHARE))
     unions = (SharedUnions if shared else Unions)(
         chains, weights, min(max_size, len(scene.centres))
     )
@@ -72,25 +83,34 @@ def _heuristics(scene: Scene, weights: Ints, shared: bool, max_size: int, budget
     polishing = budget.part(_POLISHING_SHARE)
     for size in range(2, ladder.max_size + 1):
         if not ladder.proved(size) and polishing.spend():
-            unions.polish(size, polishing)
+            unions.polish(ladder[size].solution, size, polishing)
     return unions
+
+
+def _scouted(scene: Scene, weights: Ints, max_size: int, budget: Budget) -> Ints:
+    """All centres, led by greedy's choice on a sample of the rows, in case only a few fit."""
+    order = shuffled(len(scene.centres))
+    if len(weights) < 8 * _SCOUTED_ROWS or len(order) <= max_size:
+        return order
+    sample = shuffled(len(weights))[: max(_SCOUTED_ROWS, len(weights) // 32)]
+    sampled, weights = replace(scene, rows=scene.rows[sample]), weights[sample]
+    scouts = Unions(gather(sampled, weights, order, budget.part(0.8)), weights, max_size)
+    scouts.grow(budget)
+    chosen = [pick.chain for found in scouts.ladder.entries for pick in found.solution]
+    leaders = order[list(dict.fromkeys(chosen))]
+    return np.concatenate([leaders, order[~np.isin(order, leaders)]])
 
 
 def _prove(unions: Unions, every_size: bool, budget: Budget) -> None:
     """From small to large: each optimum starts the next size well, and prunes its proof."""
     ladder = unions.ladder
     for size in range(2, ladder.max_size):
+        if not budget.spend():
+            return
         if every_size:
-            unions.settle(size, budget.part(0.5))
+            within_reach = ladder.proved(size - 1)
+            share = 0.5 if within_reach else fair_share(size, ladder.max_size)
+            unions.settle(size, budget.part(share))
         elif ladder.proved(size - 1) and not ladder.proved(ladder.max_size):
             unions.settle(size, budget.part(0.25).at_most(_STEPPING_STONE_WORK))
     unions.settle(ladder.max_size, budget)
-
-
-def _publish(unions: Unions, scene: Scene, result: Ladder[Union]) -> None:
-    chains, shared = unions.chains, isinstance(unions, SharedUnions)
-    for size in range(result.max_size + 1):
-        found = unions.ladder[min(size, unions.ladder.max_size)]
-        picks = tuple(sorted(found.solution, key=chains.radius, reverse=True))
-        result.offer(chains.balls(picks, scene, shared), len(picks), found.errors)
-        result.raise_floor(size, found.lower_bound)
