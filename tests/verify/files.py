@@ -17,7 +17,7 @@ from sklearn.preprocessing import Normalizer, PolynomialFeatures, StandardScaler
 
 import provefit
 from provefit._estimators.data import same_data
-from provefit._modelfile.document import as_document, as_model, seal
+from provefit._modelfile.document import as_document, seal
 from provefit._verify import check
 
 ROWS = 120
@@ -168,8 +168,7 @@ def resealed(document):
 
 
 def verdict_on(document, sample):
-    """Raises InputError, as `verify` would, unless the document is well formed."""
-    as_model(document, "the file")
+    """Without the reader, whose range checks would stop some alterations first."""
     return check(document, sample.table, sample.labels, sample.groups)
 
 

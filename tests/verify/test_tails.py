@@ -63,6 +63,11 @@ def test_hypergeometric_tail_is_exact_on_either_side_of_the_mode(errors, steps):
     assert finding(steps / 32, errors, 8, level - hair, 0.0) == "low"
 
 
+def test_bounds_next_to_one_are_not_rounded_down():
+    levels = [-35 - 0.09 * i for i in range(500)]
+    assert {finding(bounds.binomial_upper(0, 3, at), 0, 3, at) for at in levels} == {"right"}
+
+
 def test_only_one_is_a_bound_when_no_scored_row_is_right():
     assert [finding(bound, 0, 0, -3.0) for bound in (1.0, 0.99)] == ["right", "low"]
 
