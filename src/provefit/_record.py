@@ -1,8 +1,12 @@
 """The base of everything that a model file stores."""
 
-from typing import Any
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
+
+# Checked when a file is read.
+Chance: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

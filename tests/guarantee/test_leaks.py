@@ -44,7 +44,7 @@ def with_other_scored_rows(monkeypatch, make, X, y):
     assert 0 < len(design) < len(y)
     draw = Draw(0, np.unique(y, return_inverse=True)[1], None)
     monkeypatch.setattr(contest, "Draw", lambda *_: draw)
-    other_X, other_y = clinic(len(y), seed=5)
+    other_X, _ = clinic(len(y), seed=5)
     other_X = other_X.assign(age=other_X.age * 3, ward=other_X.ward.replace("south", "east"))
     X = pd.concat([X[~scored], other_X[scored]]).sort_index()
     return first, make().fit(X, y.mask(scored, np.where(other_X.smoker, "ill", "well")))

@@ -23,6 +23,10 @@ from provefit._tables import as_table
 from tests.samples import FIXED, MAKERS, blobs, clinic, each
 
 
+class Texts(list):
+    __repr__ = object.__repr__  # keeps a failure's report short
+
+
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "model.json"
@@ -31,7 +35,7 @@ def path(tmp_path):
 @pytest.fixture(scope="module")
 def texts():
     models = [make().fit(*clinic())._model for make in MAKERS.values()]
-    return [json.dumps(document.as_document(model)) for model in models]
+    return Texts(json.dumps(document.as_document(model)) for model in models)
 
 
 @each(MAKERS)
@@ -151,10 +155,10 @@ def places(node):
 ODD_VALUES = [None, True, -1, 0, 3, 10**30, 0.5, -1e308, "", "x", [], [[]], {}, {"type": "leaf"}]
 
 
-@given(data=st.data(), seed=st.integers(0, 10**6))
-def test_a_resealed_mutant_is_refused_or_works(texts, tmp_path_factory, data, seed):
+@given(seed=st.integers(0, 10**6))
+def test_a_resealed_mutant_is_refused_or_works(texts, tmp_path_factory, seed):
     path, X = tmp_path_factory.getbasetemp() / "mutant.json", clinic(8)[0]
-    text, rng = data.draw(st.sampled_from(texts)), np.random.default_rng(seed)
+    text, rng = texts[seed % len(texts)], np.random.default_rng(seed)
     for _ in range(10):
         content = json.loads(text)
         spots = list(places(content))

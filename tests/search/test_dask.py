@@ -17,7 +17,7 @@ distributed = pytest.importorskip("distributed")
 
 SEARCHES = {
     "one-sphere": (provefit.SphereClassifier(1, scale=None), blobs(4000, d=16, apart=1)),
-    "spheres": (provefit.SphereClassifier(3, scale=None, inside=1), blobs(130, d=4, apart=1)),
+    "spheres": (provefit.SphereClassifier(3, scale=None, inside=1), blobs(300, d=4, apart=1)),
     "pairs": (provefit.PairHyperplaneClassifier(scale=None), blobs(500, d=4, apart=1)),
     "linear": (provefit.LinearClassifier(), blobs(120, d=3, apart=1)),
     "tree": (provefit.TreeClassifier(max_depth=3), blobs(200, d=4, apart=1)),

@@ -1,10 +1,12 @@
 """The guarantee, with everything that it was computed from."""
 
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta
 
 from provefit._errors import InputError
-from provefit._record import Record
+from provefit._record import Chance, Count, Record
 from provefit._tables.table import Label
 
 
@@ -12,14 +14,14 @@ class LedgerEntry(Record, frozen=True):
     """A choice made by looking at scored rows, which divides delta by exp(log_cost)."""
 
     name: str
-    log_cost: float
+    log_cost: Annotated[float, Meta(ge=0, le=1e15)]
 
 
 class ClassBound(Record, frozen=True):
     label: Label
-    errors: int
-    scored: int
-    bound: float
+    errors: Count
+    scored: Count
+    bound: Chance
 
 
 class AtPrevalence(NamedTuple):
@@ -66,20 +68,20 @@ class Certificate(Record, frozen=True):
     assumptions : tuple of str
     """
 
-    bound: float
-    delta: float
-    errors: int
-    scored: int
+    bound: Chance
+    delta: Chance
+    errors: Count
+    scored: Count
     per_class: tuple[ClassBound, ...]
     route: Literal["all", "rest", "design", "fresh"]
     tail: Literal["binomial", "hypergeometric"]
     ledger: tuple[LedgerEntry, ...]
-    theorem3: float | None
-    rows: int
-    groups: int | None
-    seed: int
-    design_rows: tuple[int, ...]
-    anchor_rows: tuple[int, ...]
+    theorem3: Chance | None
+    rows: Count
+    groups: Count | None
+    seed: Count
+    design_rows: tuple[Count, ...]
+    anchor_rows: tuple[Count, ...]
     digest: str | None
     assumptions: tuple[str, ...]
 

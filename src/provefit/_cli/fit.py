@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -99,7 +100,7 @@ def command(
     estimator = estimator_for(family, size, flags, len(dataset.labels.classes))
     estimator.set_params(random_state=seed, verbose=not quiet)
     with _cluster(scheduler):
-        _fit_until_interrupted(estimator, dataset)
+        _fit_until_interrupted(estimator, dataset, data)
     model = (estimator if row is None else estimator.select(row))._model
     model = replace(model, goal=replace(model.goal, positive=positive))
     if output is not None:
@@ -109,12 +110,14 @@ def command(
         note("Nothing was saved; -o FILE saves the model.")
 
 
-def _fit_until_interrupted(estimator: "ProvenClassifier", dataset: "Dataset") -> None:
+def _fit_until_interrupted(estimator: "ProvenClassifier", dataset: "Dataset", data: str) -> None:
     from provefit._estimators.data import from_file
     from provefit._search.budget import stopping_on_interrupt
 
+    # The model file travels, and should not show the user's folders.
+    remarks = [notice.replace(data, Path(data).name) for notice in dataset.notices]
     with stopping_on_interrupt() as interrupted:
-        estimator._fit(*from_file(dataset), notices=dataset.notices)
+        estimator._fit(*from_file(dataset), notices=remarks)
         if interrupted.is_set():
             note("Interrupted: this is the best model so far, and its guarantee holds.")
 

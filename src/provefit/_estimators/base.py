@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 READABLE_SIZE = 64
 # Beside models from design rows, only a small model can repay a search of the scored rows.
 _SEARCHED_BESIDE_LEARNING = 16
-FIXED_SIZE_WORK = 30 * WORK_PER_SECOND
+FIXED_SIZE_WORK = 60 * WORK_PER_SECOND
 
 _SORTED = (
     "the rows are sorted by label; the guarantee treats the seeded draw of design rows as "

@@ -7,7 +7,7 @@ import numpy as np
 
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.plan import Claim, Plan, Route
-from provefit._record import Record, require
+from provefit._record import Chance, Count, Record, require
 from provefit._rules.rule import Rule
 from provefit._search.budget import Trace
 from provefit._tables import ReadOptions
@@ -21,7 +21,7 @@ class WeightedSearch(Record, frozen=True):
 
     costs: tuple[int, ...]
     total: int
-    lower_bound: int
+    lower_bound: Count
 
 
 class Search(Record, frozen=True):
@@ -43,9 +43,9 @@ class Search(Record, frozen=True):
         Under `class_weight`: `costs` per class, and their `total` and `lower_bound`.
     """
 
-    errors: int
-    lower_bound: int
-    rows: int
+    errors: Count
+    lower_bound: Count
+    rows: Count
     on: Route
     among: str
     weighted: WeightedSearch | None = None
@@ -63,20 +63,20 @@ class FrontierRow(Record, frozen=True):
     """One of the models on offer. The bounds of all rows hold at once."""
 
     family: Literal["spheres", "pairs", "linear", "tree", "dyadic"]
-    size: int
+    size: Count
     route: Route
-    errors: int
-    scored: int
-    gap: int
-    bound: float
-    class_bounds: tuple[float, ...]
+    errors: Count
+    scored: Count
+    gap: Count
+    bound: Chance
+    class_bounds: tuple[Chance, ...]
 
 
 class Goal(Record, frozen=True):
     """The class code that counts as positive, and the sensitivity asked for, if any."""
 
     positive: int
-    min_sensitivity: float | None = None
+    min_sensitivity: Chance | None = None
 
 
 class Run(Record, frozen=True):
@@ -135,6 +135,9 @@ class Model(Record, frozen=True):
         self.rule.check(self.schema.columns, len(classes))
         counts = {len(self.certificate.per_class), *(len(r.class_bounds) for r in self.frontier)}
         require(counts == {len(classes)}, "each class needs one bound")
+        certified = tuple(entry.label for entry in self.certificate.per_class)
+        require(certified == classes, "the certificate is about other classes")
+        require(0 < self.certificate.delta < 1, "delta is not between 0 and 1")
         require(0 <= self.claim.option < len(self.plan), "the claim names no option of the plan")
         require(0 <= self.row < len(self.frontier), "the frontier has no such row")
         require(0 <= self.goal.positive < len(classes), "the positive class does not exist")

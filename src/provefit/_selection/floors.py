@@ -59,6 +59,6 @@ def _kind(rule: Rule, rows: Rows) -> str:
         width = len(rule.features.names(rows.table.columns))
         return f"linear rules on its {counted(width, 'feature')}"
     if isinstance(rule.hypothesis, Spheres):
-        kind = "ordered lists" if len(rows.costs) > 2 else "unions, for the same class,"
-        return f"{kind} of at most {counted(rule.size, 'sphere')} centred on rows, in its distance"
+        same = "distance" if len(rows.costs) > 2 else "distance and inside class"
+        return f"rules of at most {counted(rule.size, 'sphere')} around rows, with the same {same}"
     return f"trees of at most {counted(rule.size, 'leaf', 'leaves')}"

@@ -11,7 +11,6 @@ from provefit._certificate.classes import (
     SphereClass,
     TreeClass,
 )
-from provefit._certificate.issue import _log_level, _upper
 from provefit._certificate.price import Price
 from provefit._geometry.kernels import LinearKernel
 from provefit._geometry.metrics import Euclidean
@@ -52,8 +51,7 @@ class Model:
         if rows <= self.anchors:
             return 1.0
         price = self._price(Shape(rows, self.features, self.classes))
-        level = _log_level(delta, price.choices | price.description)
-        return _upper(errors, rows - self.anchors, level, price)
+        return price.bound(errors, rows - self.anchors, delta)
 
     def _price(self, shape: Shape) -> Price:
         # A price depends on a rule's size alone, so any rule of that size will do.
