@@ -86,3 +86,12 @@ def test_roles_go_to_whole_groups(units):
     assert sorted(design) == np.flatnonzero(np.isin(groups, groups[design])).tolist()
     assert sorted([*set(groups[design]), *groups[others]]) == list(range(6))
     assert len(others) == 6 - units
+
+
+def test_with_groups_a_given_centre_may_not_be_a_row_even_after_filling():
+    X, y = blobs(40)
+    centre, X[5, 1] = X[[5]].copy(), np.nan
+    model = provefit.SphereClassifier(centers=centre)
+    with pytest.raises(provefit.InputError, match="may not equal rows"):
+        model.fit(X, y, groups=np.arange(40) // 2)
+    assert model.set_params(centers=centre + 1).fit(X, y, np.arange(40) // 2).size_ <= 1

@@ -14,8 +14,6 @@ from provefit._estimators.base import (
     auto_size,
     auto_work,
 )
-from provefit._rules.features import Features
-from provefit._rules.inputs import fixed_inputs
 from provefit._selection.families.geometry import METRICS
 from provefit._selection.families.spheres import Radii, SphereFamily
 from provefit._selection.sample import Sample
@@ -126,8 +124,14 @@ class SphereClassifier(ProvenClassifier):
             except InputError as error:
                 raise InputError(f"centers must be rows like those of X: {error}") from None
         checks.whole("the number of centers", len(points), 1)
-        if sample.groups is not None and _any_is_a_row(points, table):
-            raise InputError("with groups, given centers may not equal rows; use centers='design'")
+        # No ledger entry covers a centre that is an unused row of a scored group.
+        if sample.groups is not None and (
+            self.preprocess is not None or _may_be_rows(points, table)
+        ):
+            raise InputError(
+                "with groups, given centers may not equal rows or go through preprocess; "
+                "use centers='design'"
+            )
         return points
 
     def _radii(self, sample: Sample, centres: str | Table) -> Radii:
@@ -147,9 +151,9 @@ class SphereClassifier(ProvenClassifier):
         return radii
 
 
-def _any_is_a_row(points: Table, table: Table) -> bool:
-    inputs = fixed_inputs(table.columns)
-    if not inputs:
-        return True
-    rows = Features(inputs).encode(table)
-    return any((rows == point).all(axis=1).any() for point in Features(inputs).encode(points))
+def _may_be_rows(points: Table, table: Table) -> bool:
+    """Whether a point could equal a row once missing cells are filled and categories coded."""
+    numeric = [column.kind != "category" for column in table.columns]
+    rows = table.values[:, numeric]
+    differs = ((rows < point) | (rows > point) for point in points.values[:, numeric])
+    return any(not cells.any(axis=1).all() for cells in differs)

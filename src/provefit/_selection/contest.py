@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,32 +66,25 @@ class Contest:
 
     def run(self, budget: Budget) -> Outcome:
         strategy = self.task.strategy
-        fraction = _design_work(strategy) / default_work(strategy)
-        if math.isinf(self.effort) and not strategy.search_design:
-            fraction = min(fraction, _LEARNING_TIME)
         source = DesignSource(
             self._draw.n_units, lambda units: self.sample.design(self._draw.design_rows(units))
         )
-        table = self.sample.table
-        incomplete = bool(np.isnan(table.values).any())
-        stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), incomplete)
-        learned = stage.run(budget.part(fraction, "learning on design rows"))
+        learned = self._learn(source, budget)
+        units: dict[Route, int] = {"all": 0, "rest": source.taken, "design": source.taken}
+        issuer_for = cache(lambda route: self._issuer(route, units[route]))
+        rows_beside = cache(self._rows_beside)
 
-        routes = {learned.plan[i].route for i in learned.searchers}
-        routes |= {"design"} if learned.proposals else set()
-        scenes = {route: self._scene(route, source.taken) for route in routes}
-        candidates = list(self._proposed(learned, *scenes["design"])) if learned.proposals else []
+        candidates: list[Candidate] = []
+        if learned.proposals:
+            candidates += _proposed(learned, issuer_for("design"), rows_beside(source.taken))
         searching = budget.at_most(self.effort * strategy.work)
         for done, (index, searcher) in enumerate(learned.searchers.items()):
-            issuer, rows = scenes[learned.plan[index].route]
+            route = learned.plan[index].route
+            issuer, rows = issuer_for(route), rows_beside(units[route])
             findings = searcher.search(rows, searching.part(1 / (len(learned.searchers) - done)))
             for finding in _distinct(findings, keep_last=strategy.fixed):
-                candidates.append(self._searched(finding, learned.plan, Claim(index), issuer, rows))
-        most = strategy.max_size or math.inf
-        small = [candidate for candidate in candidates if candidate.finding.rule.size <= most]
-        if not small:
-            raise InputError(f"no model of these families is as small as max_size={most}")
-        return Outcome(learned.plan, small)
+                candidates.append(_searched(finding, learned.plan, Claim(index), issuer, rows))
+        return Outcome(learned.plan, _small_enough(candidates, strategy.max_size or math.inf))
 
     def with_floors(self, outcome: Outcome, winner: int, budget: Budget) -> list[Candidate]:
         """Spend a little on the optimality gaps of learned models: the winner, then the small."""
@@ -113,48 +106,52 @@ class Contest:
     def _digest(self) -> str:
         return digest(self.sample.table, self.sample.labels, self.sample.groups)
 
-    @cached_property
-    def _rows_by_design_size(self) -> dict[int, Rows]:
-        return {}
+    def _learn(self, source: DesignSource, budget: Budget) -> Learned:
+        strategy, table = self.task.strategy, self.sample.table
+        fraction = _design_work(strategy) / default_work(strategy)
+        if math.isinf(self.effort) and not strategy.search_design:
+            fraction = min(fraction, _LEARNING_TIME)
+        incomplete = bool(np.isnan(table.values).any())
+        stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), incomplete)
+        return stage.run(budget.part(fraction, "learning on design rows"))
 
-    def _scene(self, route: Route, design_units: int) -> tuple[Issuer, Rows]:
-        sample, units = self.sample, 0 if route == "all" else design_units
+    def _issuer(self, route: Route, design_units: int) -> Issuer:
         given = [name for family in self.task.strategy.families for name in family.given]
-        issuer = Issuer(
-            self._draw,
-            units,
-            sample.labels,
-            sample.classes,
-            self.task.delta,
-            self._digest,
-            route,
-            given,
-        )
-        if units not in self._rows_by_design_size:
-            costs = class_costs(self.task, sample.labels[issuer.rows], len(sample.classes))
-            self._rows_by_design_size[units] = sample.rows(issuer.rows, costs)
-        return issuer, self._rows_by_design_size[units]
+        about = (self.sample.labels, self.sample.classes, self.task.delta, self._digest)
+        return Issuer(self._draw, design_units, *about, route, given)
 
-    def _proposed(self, learned: Learned, issuer: Issuer, rows: Rows) -> Iterable[Candidate]:
-        design, total = learned.design_rows, sum(weight for _, weight in learned.proposals)
-        assert design is not None
-        for finding, weight in learned.proposals:
-            claim = Claim(len(learned.plan) - 1, weight, total)
-            price = ONE_MODEL.after(claim_costs(learned.plan, claim))
-            certificate = issuer.issue(finding.rule.decide(rows.table).labels, (), price)
-            errors = np.count_nonzero(finding.rule.decide(design.table).labels != design.labels)
-            yield Candidate(finding, claim, certificate, design, int(errors))
+    def _rows_beside(self, design_units: int) -> Rows:
+        sample, positions = self.sample, self._draw.other_rows(design_units)
+        costs = class_costs(self.task, sample.labels[positions], len(sample.classes))
+        return sample.rows(positions, costs)
 
-    def _searched(
-        self, finding: Finding, plan: Plan, claim: Claim, issuer: Issuer, rows: Rows
-    ) -> Candidate:
-        rule, predicted = finding.rule, finding.rule.decide(rows.table).labels
-        searched: Any = plan[claim.option].searched
-        price = searched.price(rule.hypothesis, shape_of(rule, rows))
-        certificate = issuer.issue(predicted, rule.rows, price.after(claim_costs(plan, claim)))
-        wrong = rows.labels[predicted != rows.labels]
-        recounted = finding._replace(cost=int(rows.costs[wrong].sum()))
-        return Candidate(recounted, claim, certificate, rows, len(wrong))
+
+def _proposed(learned: Learned, issuer: Issuer, rows: Rows) -> Iterable[Candidate]:
+    design, total = learned.design_rows, sum(weight for _, weight in learned.proposals)
+    assert design is not None
+    for finding, weight in learned.proposals:
+        claim = Claim(len(learned.plan) - 1, weight, total)
+        price = ONE_MODEL.after(claim_costs(learned.plan, claim))
+        certificate = issuer.issue(finding.rule.decide(rows.table).labels, (), price)
+        errors = np.count_nonzero(finding.rule.decide(design.table).labels != design.labels)
+        yield Candidate(finding, claim, certificate, design, int(errors))
+
+
+def _searched(finding: Finding, plan: Plan, claim: Claim, issuer: Issuer, rows: Rows) -> Candidate:
+    rule, predicted = finding.rule, finding.rule.decide(rows.table).labels
+    searched: Any = plan[claim.option].searched
+    price = searched.price(rule.hypothesis, shape_of(rule, rows))
+    certificate = issuer.issue(predicted, rule.rows, price.after(claim_costs(plan, claim)))
+    wrong = rows.labels[predicted != rows.labels]
+    recounted = finding._replace(cost=int(rows.costs[wrong].sum()))
+    return Candidate(recounted, claim, certificate, rows, len(wrong))
+
+
+def _small_enough(candidates: list[Candidate], most: float) -> list[Candidate]:
+    small = [candidate for candidate in candidates if candidate.finding.rule.size <= most]
+    if not small:
+        raise InputError(f"no model of these families is as small as max_size={most}")
+    return small
 
 
 def shape_of(rule: Rule, rows: Rows) -> Shape:
