@@ -9,15 +9,16 @@ from provefit._geometry.metrics import Metric
 from provefit._search.budget import Budget
 from provefit._search.driver import Found
 from provefit._search.spheres.scene import (
-    SORT_WORK,
     Ball,
     Scene,
     best_border,
     empty_errors,
     signed_weights,
 )
-from provefit._search.spheres.single import Union, in_blocks
+from provefit._search.spheres.single import Union
 from provefit._search.spheres.union import search_union
+
+_NEAREST_WORK = 4  # per row
 
 
 def search_radii(
@@ -48,10 +49,12 @@ def _shared_radius(scene: Scene, weights: Ints, budget: Budget) -> Found[Union]:
     if not total or not len(everyone):
         return Found((), total, total)
     nearest, owners = np.full(len(weights), np.inf), np.zeros(len(weights), np.int64)
-    for block in in_blocks(everyone, scene.block(SORT_WORK)):
-        if block.which[0] and not budget.spend(scene.work(len(block.which))):
+    step = scene.block(_NEAREST_WORK)
+    for start in range(0, len(everyone), step):
+        if start and not budget.spend(scene.work(step)):
             return Found((), total)
-        for centre, distances in zip(block.which, scene.distances(block.which), strict=True):
+        block = everyone[start : start + step]
+        for centre, distances in zip(block, scene.distances(block), strict=True):
             owners[distances < nearest] = centre
             np.minimum(nearest, distances, out=nearest)
     gain, border = best_border(nearest, weights)

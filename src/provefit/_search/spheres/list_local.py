@@ -1,5 +1,6 @@
 """Greedy and local search for an ordered list."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -12,7 +13,8 @@ from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, Lists
 from provefit._search.spheres.ladder import Ladder
 from provefit._search.spheres.local import KICKS_PER_BALL, thinned
 
-_TRIAL_SHARES = (0.5, 0.25, 0.1, 0.03)  # of the best single ball's rows
+_CHEAP_ENTRIES = 100_000
+_TRIAL_SHARES = (0.25, 1.0, 0.1, 0.5, 0.03)  # of the best single ball's rows
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class ListEditor:
         chains = self.lists.chains
         chain, stop = first.picks[0] if first.picks else (0, chains.stops[0])
         held = chains.distances[chains.starts[chain] : stop]
-        radii = [held[-1], *(held[int(share * len(held))] for share in _TRIAL_SHARES)]
+        radii = [held[int(share * (len(held) - 1))] for share in _TRIAL_SHARES]
         for radius in dict.fromkeys(radii):
             if self.budget.spend():
                 self._grow(self.lists.at(radius))
@@ -78,12 +80,18 @@ class ListEditor:
                 self._offer(self._pruned(self._label(anchored), keep=1))
 
     def _grow(self, lists: Lists) -> None:
+        """Step s tries one chain in s, or all if that is quick: long lists cost little more."""
         picks: Picks = ()
-        for size in range(1, self.ladder.max_size + 1):
-            longer = self._inserted(lists, picks, [0, size - 1])
+        rng = np.random.default_rng(0)
+        cheap_share = _CHEAP_ENTRIES / max(len(lists.chains.rows), 1)
+        for step in range(1, self.ladder.max_size + 1):
+            unused = rng.permutation(lists.unused(picks))
+            among = unused[: math.ceil(len(unused) * max(1 / step, cheap_share))]
+            longer = self._inserted(lists, picks, [0, len(picks)], among)
             self.record(longer)
-            if len(picks := longer.picks) < size or not self.budget.spend():
+            if (longer.picks == picks and len(among) == len(unused)) or not self.budget.spend():
                 return
+            picks = longer.picks
 
     def _descend(self, lists: Lists, picks: Picks, size: int) -> None:
         """Take out each ball in turn and insert the best one, until none improves the list."""

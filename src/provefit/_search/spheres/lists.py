@@ -13,9 +13,16 @@ from provefit._search.spheres.chains import Pick, Picks, gather
 from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, Lists
 from provefit._search.spheres.ladder import Ladder, fair_share
 from provefit._search.spheres.list_local import ListEditor
-from provefit._search.spheres.scene import SORT_WORK, BallList, Scene, shuffled
-from provefit._search.spheres.single import Centres, in_blocks
+from provefit._search.spheres.scene import (
+    SORT_WORK,
+    BallList,
+    Centres,
+    Scene,
+    all_centres,
+    shuffled,
+)
 
+_GATHERING_SHARE = 0.35
 _MAX_ENUMERATION_WORK = 1e12  # before pruning
 
 
@@ -47,7 +54,7 @@ def search_list(
         return result.entries
     if max_size > 1:
         _search_several(task, result, budget)
-    blocks = in_blocks(shuffled(len(scene.centres)), scene.block(SORT_WORK))
+    blocks = all_centres(scene, scene.block(SORT_WORK))
     found = explore(task, blocks, result[1], budget if max_size > 1 else budget.unmetered())
     result.offer(found.solution, len(found.solution.balls), found.errors)
     result.raise_floor(1, found.lower_bound)
@@ -73,13 +80,13 @@ class _Task:
         return Lists(chains, self.labels, self.costs[self.labels], len(self.costs))
 
     def advance(self, branch: Centres, incumbent: int, work: int) -> Step[Centres, BallList]:
-        lists = self.lists(branch.which)
+        lists = self.lists(branch.which[: self.scene.block(SORT_WORK)])
         count = len(lists.chains)
         found = _completed(lists, ())
         return Step(
             self.scene.work(count) + (SORT_WORK + SWEEP_WORK) * count * len(self.labels),
             Found(lists.ball_list(found, self.scene, self.shared), found.errors),
-            in_blocks(branch.which[count:], count),
+            branch.take(count)[1],
         )
 
 
@@ -90,11 +97,7 @@ def _completed(lists: Lists, picks: Picks) -> Labelling:
 
 
 def _search_several(task: _Task, result: Ladder[BallList], budget: Budget) -> None:
-    # Greedy sweeps every chain twice for each size; gather no more chains than it can afford.
-    gathering = SORT_WORK + task.scene.work(1000) / 1000 / len(task.labels)
-    sweeping = 2 * SWEEP_WORK * result.max_size
-    share = 0.6 * gathering / (gathering + sweeping)
-    lists = task.lists(shuffled(len(task.scene.centres)), budget.part(share))
+    lists = task.lists(shuffled(len(task.scene.centres)), budget.part(_GATHERING_SHARE))
     max_size = min(result.max_size, len(task.scene.centres))
     ladder = Ladder(lists.label(()), result[0].errors, max_size)
     for size, found in enumerate(result.entries[: max_size + 1]):

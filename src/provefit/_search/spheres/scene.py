@@ -16,10 +16,12 @@ from provefit._geometry.metrics import (
 )
 
 SLICE_WORK = 16_000_000
+LONG_SLICES = 4  # how many slices one step may take where a shorter one would be wasteful
 CALL_WORK = 20_000  # the Python around one small step
 SORT_WORK = 25  # per row
 _CALLBACK_WORK = 3_000
 _MAX_CONFLICT_CELLS = 100_000
+_MAX_BRANCHES = 1024
 
 
 class Ball(NamedTuple):
@@ -65,7 +67,8 @@ class Scene:
     def block(self, further_work_per_row: float) -> int:
         """How many centres to take at once: a slice's worth, yet enough to repay the call."""
         per_call, per_centre = self._work_per_row()
-        allowance = max(SLICE_WORK / max(len(self.rows), 1), 2 * per_call)
+        per_slice = SLICE_WORK / max(len(self.rows), 1)
+        allowance = min(max(per_slice, 2 * per_call), LONG_SLICES * per_slice)
         return max(int(allowance / (per_centre + further_work_per_row)), 1)
 
     def conflicts(self, labels: Ints, worth: Ints) -> int:
@@ -94,6 +97,26 @@ class Scene:
             case Cosine() | KernelDistance():
                 return 6 * width, 10 + 0.15 * width
         return 1.5 * width, 2 + 0.15 * width
+
+
+class Centres(NamedTuple):
+    """A branch of a search for one ball; `screened` centres have passed a cheap test already."""
+
+    which: Ints
+    floor: int = 0
+    screened: bool = False
+
+    def take(self, count: int) -> tuple[Ints, list["Centres"]]:
+        """The first few centres, and the branch of the others if there are any."""
+        later = self._replace(which=self.which[count:])
+        return self.which[:count], [later] if len(later.which) else []
+
+
+def all_centres(scene: Scene, block: int) -> list[Centres]:
+    """Branches of whole blocks: enough for many workers, and few enough to list at once."""
+    order = shuffled(len(scene.centres))
+    size = block * (len(order) // (block * _MAX_BRANCHES) + 1)
+    return [Centres(order[start : start + size]) for start in range(0, len(order), size)]
 
 
 def shuffled(count: int) -> Ints:

@@ -1,7 +1,7 @@
 """The best single ball, exactly, a block of centres at a time."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,34 +10,25 @@ from provefit._search.budget import Budget
 from provefit._search.driver import Found, Step, explore
 from provefit._search.spheres.ladder import Ladder
 from provefit._search.spheres.scene import (
+    LONG_SLICES,
+    SLICE_WORK,
     SORT_WORK,
     Ball,
+    Centres,
     Scene,
+    all_centres,
     best_border,
     empty_errors,
-    shuffled,
     signed_weights,
 )
 from provefit._search.spheres.shortlist import Products, leading_bits, threshold_floors
 
 Union: TypeAlias = tuple[Ball, ...]
 
-_MIN_PRODUCT_CENTRES = 32  # fewer do not repay the packing of the rows
+_MIN_PRODUCT_CENTRES = 16  # fewer do not repay the packing of the rows
 _PRODUCT_CENTRES = 128
 _MAX_SCORES = 1 << 25
 _HISTOGRAM_WORK = 3  # per row
-
-
-class Centres(NamedTuple):
-    """Centres to look at; `screened` ones have passed the matrix product already."""
-
-    which: Ints
-    floor: int = 0
-    screened: bool = False
-
-
-def in_blocks(which: Ints, size: int, floor: int = 0, screened: bool = False) -> list[Centres]:
-    return [Centres(which[i : i + size], floor, screened) for i in range(0, len(which), size)]
 
 
 @dataclass(frozen=True)
@@ -47,28 +38,31 @@ class _Single:
     costs: tuple[int, int]
     weights: Ints
     products: Products | None
+    product_block: int
 
     def advance(self, branch: Centres, incumbent: int, work: int) -> Step[Centres, Union]:
         if self.products is not None and not branch.screened:
-            return self._screen(self.products, branch.which, incumbent)
-        return self._sweep(branch.which, incumbent)
+            block, later = branch.take(self.product_block)
+            step = self._screen(self.products, block, incumbent)
+        else:
+            block, later = branch.take(self.scene.block(_HISTOGRAM_WORK))
+            step = self._sweep(block, incumbent)
+        return replace(step, rest=[*step.rest, *later])
 
     def _screen(self, products: Products, which: Ints, incumbent: int) -> Step[Centres, Union]:
         n_rows = len(self.inside)
         step = min(_PRODUCT_CENTRES, len(which), _MAX_SCORES // n_rows + 1)
         room = np.empty((step, n_rows), np.float32)
-        blocks = in_blocks(which, step)
-        floors = np.concatenate([self._floors(products, block.which, room) for block in blocks])
+        blocks = np.split(which, range(step, len(which), step))
+        floors = np.concatenate([self._floors(products, block, room) for block in blocks])
         if floors.min() >= incumbent:
             return Step(products.work(len(which)))
         # The most promising centre usually rules out the others.
         order = np.argsort(floors, kind="stable")
         first = self._sweep(which[order[:1]], incumbent)
-        order = order[1:][floors[order[1:]] < (first.better.errors if first.better else incumbent)]
-        rest = [
-            Centres(which[block.which], int(floors[block.which[0]]), screened=True)
-            for block in in_blocks(order, self.scene.block(SORT_WORK))
-        ]
+        rest = _survivors(
+            which, floors, order[1:], first.better.errors if first.better else incumbent
+        )
         return Step(products.work(len(which)) + first.work, first.better, rest)
 
     def _floors(self, products: Products, which: Ints, room: np.ndarray) -> Ints:
@@ -91,15 +85,24 @@ class _Single:
             return Step(work, Found((Ball(int(which[c]), None, float(radii[c])),), int(errors[c])))
         floors = threshold_floors(leading_bits(distances), self.inside, self.costs)
         better = None
-        for c in np.argsort(floors, kind="stable"):
-            if floors[c] >= incumbent:
-                break
+        order = np.argsort(floors, kind="stable")
+        for done, c in enumerate(order):
+            if (
+                floors[c] >= incumbent
+                or done * SORT_WORK * len(self.weights) > LONG_SLICES * SLICE_WORK
+            ):
+                return Step(work, better, _survivors(which, floors, order[done:], incumbent))
             ball, gain = _best_ball(int(which[c]), distances[c], self.weights)
             work += SORT_WORK * len(self.weights)
             if total - gain < incumbent:
                 incumbent = total - gain
                 better = Found[Union]((ball,), incumbent)
         return Step(work, better)
+
+
+def _survivors(which: Ints, floors: Ints, order: Ints, incumbent: int) -> list[Centres]:
+    order = order[floors[order] < incumbent]
+    return [Centres(which[order], int(floors[order[0]]), screened=True)] if len(order) else []
 
 
 def _best_ball(centre: int, distances: Floats, weights: Ints) -> tuple[Ball, int]:
@@ -117,7 +120,7 @@ def search_single(
     if len(scene.centres) > size and (products := Products.of(scene, inside, budget)):
         size = int(2 * budget.workers.pace.slice_work / products.work(1))
         size = max(size, _MIN_PRODUCT_CENTRES)
-    problem = _Single(scene, inside, costs, signed_weights(inside, costs), products)
-    found = explore(problem, in_blocks(shuffled(len(scene.centres)), size), ladder[1], budget)
+    problem = _Single(scene, inside, costs, signed_weights(inside, costs), products, size)
+    found = explore(problem, all_centres(scene, size), ladder[1], budget)
     ladder.offer(found.solution, len(found.solution), found.errors)
     ladder.raise_floor(1, found.lower_bound)
