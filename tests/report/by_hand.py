@@ -124,3 +124,20 @@ def linear(text, cells):
         return max(bases, key=lambda label: float(bases[label]["base"]) + score(f'for "{label}"'))
     above, other, base = re.match(r'Predict "(\w+)".*?"(\w+)".*?The score is (\S+)', flat).groups()
     return above if float(base) + score("weight") > 0 else other
+
+
+def prototypes(text, cells):
+    columns, features, flat = grid(text, "column"), grid(text, "feature"), " ".join(text.split())
+    f = {name: read(name, cells, columns) for name in columns}
+    f |= {f"z({name})": scale(f[name], entry) for name, entry in columns.items()}
+    above, other, base = re.match(r'Predict "(\w+)".*?"(\w+)".*?The score is (\S+)', flat).groups()
+    score = float(base)
+    for i, entry in grid(text, "prototype").items():
+        squares = sum(
+            ((f[name] - number(row[f"prototype {i}"])) / float(row["scale"])) ** 2
+            for name, row in features.items()
+            if "scale" in row
+        )
+        closeness = math.exp(-float(entry["gamma"]) * squares)
+        score += float(features[f"closeness {i}"]["weight"]) * closeness
+    return above if score > 0 else other

@@ -118,6 +118,15 @@ def test_a_prototype_is_placed_in_the_users_units():
     assert "closeness 1 to a 1.5, b -0.25" in Parsed(page(models.model_of(table, rule), table)).text
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(("build", "factor"), [(models.linear, 1e300), (models.spheres, 1e-300)])
+def test_extreme_columns_give_finite_bars(build, factor):
+    table = models.numeric_table("ab")
+    table.values[:, 0] *= factor
+    html = page(models.model_of(table, build(table, models.plain(table))), table)
+    assert not re.search(r"\b(nan|inf)\b", html)
+
+
 def test_a_constant_model_has_a_page():
     model = models.model_of(TABLE, Rule(models.plain(TABLE), Tree((Leaf(0),))))
     assert 'Predict "no" for every row' in Parsed(page(model)).text

@@ -71,6 +71,16 @@ def test_printed_weights_and_planes_agree_with_predict(features, digits):
     assert_agrees(several, by_hand.linear, digits)
 
 
+@pytest.mark.parametrize("features", [PLAIN.then(steps.Select((0, 2, 4))), ROOTED])
+def test_printed_prototypes_agree_with_predict(features):
+    X = features(TABLE)
+    bumps = steps.Prototypes(
+        steps.as_matrix(X[:3]), steps.as_vector(X.std(axis=0)), (0.2, 0.3, 0.5)
+    )
+    rule = Rule(features.then(bumps), Linear(((1 / 3, -1.0, 1.5),), (-0.1,)))
+    assert_agrees(models.model_of(TABLE, rule), by_hand.prototypes, 6)
+
+
 def test_weights_keep_the_digits_that_a_large_intercept_cancels():
     features = PLAIN.then(steps.Select((2,)))
     model = models.model_of(TABLE, Rule(features, Linear(((1 / 7,),), (-(1e9 + 20.5) / 7,))))

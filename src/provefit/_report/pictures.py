@@ -11,6 +11,7 @@ from provefit._report import wording
 from provefit._report.branches import Condition
 from provefit._report.feature_text import FeatureText
 from provefit._report.rule_text import part_names, tree_branches
+from provefit._report.spread import Spread
 from provefit._rules.decision import NO_PART, Decision
 from provefit._rules.linear import Linear
 from provefit._rules.pairs import Plane, Planes
@@ -103,7 +104,7 @@ def fits_across(model: Model, nodes: Sequence[TreeNode]) -> bool:
 def strongest_weights(model: Model, rule: Linear, table: Table) -> list[Weight]:
     """The features that move the score most: by weight times standard deviation in `table`."""
     weights: Floats = np.array(rule.weights).T
-    pulls = weights * model.rule.features(table).std(axis=0)[:, None]
+    pulls = weights * Spread(model.rule.features(table)).deviations[:, None]
     pulls /= np.abs(pulls).max() or 1.0
     features = FeatureText(model, None)
     names = features.names if features.steps else [axis.name for axis in features.axes]
@@ -120,13 +121,13 @@ def _prototype_places(model: Model, features: FeatureText, table: Table) -> list
     if len(features.steps) != 1 or not isinstance(step := features.steps[0], Prototypes):
         return []
     axes = features.axes
-    values = model.rule.features.encode(table)[:, [axis.position for axis in axes]]
-    means, spreads = values.mean(axis=0), values.std(axis=0)
+    spread = Spread(model.rule.features.encode(table)[:, [axis.position for axis in axes]])
     places = []
     for point in step.points:
         own = np.array([axis.unscaled(z) for axis, z in zip(axes, point, strict=True)])
-        contrast = np.abs(own - means) / np.where(spreads > 0, spreads, np.inf)
-        shown = sorted(np.argsort(-contrast, kind="stable")[:_MOST_COORDINATES])
-        place = ", ".join(f"{axes[j].name} {axes[j].roughly(own[j], spreads[j])}" for j in shown)
+        shown = sorted(spread.most_unusual(own, _MOST_COORDINATES))
+        place = ", ".join(
+            f"{axes[j].name} {axes[j].roughly(float(own[j]), spread.deviations[j])}" for j in shown
+        )
         places.append(f"to {place}{', ...' if len(shown) < len(axes) else ''}")
     return places

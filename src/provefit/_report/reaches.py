@@ -10,6 +10,7 @@ from provefit._report import wording
 from provefit._report.axes import Axis
 from provefit._report.distance_text import DIFFERENCES
 from provefit._report.feature_text import FeatureText
+from provefit._report.spread import Spread
 from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import Project, Select, Standardize
 from provefit._tables import Table
@@ -65,14 +66,12 @@ def sphere_reaches(model: Model, rule: Spheres, table: Table, parts: Ints) -> Re
     axes = [] if model.schema.precomputed else features.read
     strides = _strides(features, rule)
     values = model.rule.features.encode(table)[:, [axis.position for axis in axes]]
-    lows, highs, means = values.min(axis=0), values.max(axis=0), values.mean(axis=0)
+    lows, highs, spread = values.min(axis=0), values.max(axis=0), Spread(values)
     rulers = [_Ruler(*ends) for ends in zip(axes, lows.tolist(), highs.tolist(), strict=True)]
-    spreads = np.where(highs > lows, values.std(axis=0), np.inf)
     found = []
     for part, sphere in enumerate(rule.spheres):
         rows = values[parts == part]
-        contrast = np.abs(rows.mean(axis=0) - means) if len(rows) else np.zeros(len(axes))
-        shown = np.argsort(-contrast / spreads, kind="stable")[:_MOST_COLUMNS]
+        shown = spread.most_unusual(rows.mean(axis=0) if len(rows) else spread.means, _MOST_COLUMNS)
         found.append([_reach(sphere, rulers[j], strides.get(axes[j]), rows[:, j]) for j in shown])
     return Reaches(found, len(axes), bool(strides))
 

@@ -263,7 +263,7 @@ def _shortened(blocks: Iterable[Block]) -> Iterator[Block]:
             yield block._replace(rows=block.rows[:_ROWS_KEPT])
             yield (
                 f"The other {wording.count(len(block.rows) - _ROWS_KEPT, block.noun)} are not "
-                "shown; in Python, describe(digits=None) prints all of them."
+                "shown. The model file holds them all, and describe(digits=None) prints them."
             )
         else:
             yield block
