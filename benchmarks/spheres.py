@@ -1,13 +1,14 @@
 """Sphere searches beside a bare matrix product, beside HiGHS, and on two threads."""
 
 import json
+import multiprocessing
 import tracemalloc
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import LinearConstraint, milp
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array, diags_array, hstack
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
@@ -18,8 +19,8 @@ from provefit._search.driver import Found
 from provefit._search.spheres import search_union
 from provefit._search.workers import Threads
 
-HIGHS_SECONDS = 5.0
-HARD_CASES = [("pima", "1", 3), ("banknote", "1", 3), ("wdbc", "benign", 4)]
+HIGHS_SECONDS = 4.0
+HARD_CASES = [("pima", "1", 3), ("banknote", "1", 3), ("wdbc", "benign", 4), ("sonar", "M", 6)]
 
 
 def search(X: np.ndarray, inside: np.ndarray, size: int, threads: int = 1) -> Found:
@@ -55,45 +56,37 @@ def useful_radii(distances: np.ndarray, inside: np.ndarray, incumbent: int) -> n
     return radii[(np.diff(covered, append=len(distances)) > 0) & (covered < incumbent)]
 
 
-def highs(X: np.ndarray, inside: np.ndarray, size: int, seconds: float) -> int | None:
-    """The covering model's optimum, or None if it is not proved in time.
+def highs(X: np.ndarray, inside: np.ndarray, size: int) -> int:
+    """The covering model's optimum, with a variable for each ball and for each row's error.
 
-    There is a variable for each row's error, and one for "this centre's radius is at least r".
+    One limit for each outside row solved faster than one for each centre and outside row.
     """
     table = cdist(X[inside], X)
     incumbent = greedy_errors(table, inside, size)
-    n = len(X)
-    terms, n_variables, n_limits = [], n, n + 1  # limit i covers inside row i; limit n counts balls
+    balls = np.vstack([row <= useful_radii(row, inside, incumbent)[:, None] for row in table])
+    # An inside row is covered or wrong; an outside row is wrong if any ball covers it.
+    holds = csr_array(balls.T * np.where(inside, 1.0, -1.0)[:, None])
+    is_row = np.arange(len(balls) + len(X)) >= len(balls)
+    limits = [
+        LinearConstraint(hstack([holds, diags_array(np.where(inside, 1.0, size))]), lb=inside),
+        LinearConstraint(~is_row, ub=size),
+    ]
+    whole = np.concatenate([np.ones(len(balls)), ~inside])
+    options = {"mip_rel_gap": 0}
+    result = milp(is_row, constraints=limits, integrality=whole, bounds=(0, 1), options=options)
+    return min(round(result.fun), incumbent)
 
-    def add(limits, variables, sign):
-        terms.append(np.stack(np.broadcast_arrays(limits, variables, sign)).reshape(3, -1))
 
-    add(np.flatnonzero(inside), np.flatnonzero(inside), 1)
-    for distances in table:
-        radii = useful_radii(distances, inside, incumbent)
-        if not len(radii):
-            continue
-        balls = n_variables + np.arange(len(radii))
-        entering = n_variables + np.searchsorted(radii, distances)
-        held = distances <= radii[-1]
-        add(np.flatnonzero(held & inside), entering[held & inside], 1)
-        add(n, balls[0], -1)
-        larger = np.concatenate([np.flatnonzero(held & ~inside), balls[:-1]])
-        smaller = np.concatenate([entering[held & ~inside], balls[1:]])
-        add(n_limits + np.arange(len(larger)), larger, 1)
-        add(n_limits + np.arange(len(larger)), smaller, -1)
-        n_variables, n_limits = n_variables + len(radii), n_limits + len(larger)
-    limits, variables, signs = np.concatenate(terms, axis=1)
-    matrix = coo_array((signs, (limits, variables)), shape=(n_limits, n_variables))
-    lower = np.concatenate([inside, [-size], np.zeros(n_limits - n - 1)])
-    result = milp(
-        np.arange(n_variables) < n,
-        constraints=LinearConstraint(matrix, lower),
-        integrality=1,
-        bounds=(0, 1),
-        options={"time_limit": seconds, "mip_rel_gap": 0},
-    )
-    return min(round(result.fun), incumbent) if result.status == 0 else None
+def timed_highs(
+    X: np.ndarray, inside: np.ndarray, size: int, cap: float
+) -> tuple[float, int | None]:
+    """In a process of its own, because presolve overruns HiGHS's own time limit by far."""
+    with multiprocessing.Pool(1) as pool:
+        pool.apply(gaussians, (1, 0.0))  # waits for the imports
+        try:
+            return pool.apply_async(timed, (partial(highs, X, inside, size), 1)).get(cap)
+        except multiprocessing.TimeoutError:
+            return cap, None
 
 
 def against_highs(data: Path, seconds: float = HIGHS_SECONDS) -> None:
@@ -106,7 +99,7 @@ def against_highs(data: Path, seconds: float = HIGHS_SECONDS) -> None:
         X, inside = load_case(data, case["data"], case["inside"])
         for size, optimum in list(enumerate(case["errors"], 1))[1:]:
             ours, found = timed(partial(search, X, inside, size), patience=0.5)
-            theirs, errors = timed(partial(highs, X, inside, size, seconds), patience=0.5)
+            theirs, errors = timed_highs(X, inside, size, seconds)
             assert found.errors == optimum
             assert errors in (None, optimum)
             more = "> " if errors is None else ""
@@ -114,7 +107,7 @@ def against_highs(data: Path, seconds: float = HIGHS_SECONDS) -> None:
             ratios.append(theirs / ours)
             cells = [ours, f"{more}{theirs:.3g}", f"{more}{ratios[-1]:.1f}"]
             print_row([case["data"], case["inside"], size, optimum, *cells])
-    print(f"\nGeometric mean {stopped}{geometric_mean(ratios):.0f}, smallest {min(ratios):.1f}.")
+    print(f"\nGeometric mean {stopped}{geometric_mean(ratios):.0f}, none below {min(ratios):.1f}.")
 
 
 def hard_cases(data: Path) -> None:

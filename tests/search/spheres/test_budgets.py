@@ -9,7 +9,7 @@ import pytest
 from provefit import _limits
 from provefit._geometry.metrics import Euclidean
 from provefit._search.budget import Budget, Trace, stopping_on_interrupt
-from provefit._search.spheres import cover, race, scene, search_list, search_radii, search_union
+from provefit._search.spheres import cover, scene, search_list, search_radii, search_union
 from provefit._search.workers import Pace, Threads
 from tests.search.spheres import brute
 
@@ -47,7 +47,6 @@ def assert_brackets(kind, entries):
 @pytest.fixture
 def small_steps(monkeypatch):
     monkeypatch.setattr(scene, "SLICE_WORK", 10_000)
-    monkeypatch.setattr(race, "_LOCAL_WORK", 0)
 
 
 @pytest.mark.parametrize("kind", KINDS)

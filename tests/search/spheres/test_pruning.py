@@ -8,6 +8,7 @@ import pytest
 from provefit._geometry.metrics import Euclidean
 from provefit._search.budget import Budget
 from provefit._search.driver import Found, resume
+from provefit._search.spheres import marginal
 from provefit._search.spheres.chains import gather
 from provefit._search.spheres.cover import candidates
 from provefit._search.spheres.groups import GroupSearch
@@ -79,7 +80,8 @@ def _marginal_knowing_smaller(case, size):
 
 @pytest.mark.parametrize("start", [_groups, _marginal, _marginal_knowing_smaller])
 @pytest.mark.parametrize("slice_work", [1, 10**7])
-def test_each_search_finds_the_optimum_and_never_claims_more(cases, start, slice_work):
+def test_each_search_finds_the_optimum_and_never_claims_more(cases, start, slice_work, monkeypatch):
+    monkeypatch.setattr(marginal, "_SLICE_DEPTH", 2)
     workers = Threads(1, Pace(window=2, slice_work=slice_work))
     for case in cases[:: 3 if slice_work == 1 else 1]:
         for size in range(1, MAX_SIZE + 1):

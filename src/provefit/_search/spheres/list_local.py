@@ -14,7 +14,6 @@ from provefit._search.spheres.ladder import Ladder
 from provefit._search.spheres.local import KICKS_PER_BALL, thinned
 
 _CHEAP_ENTRIES = 100_000
-_TRIAL_SHARES = (0.25, 1.0, 0.1, 0.5, 0.03)  # of the best single ball's rows
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,12 @@ class ListEditor:
             return
         first = self._inserted(self.lists, (), [0])
         self.record(first)
-        chains = self.lists.chains
-        chain, stop = first.picks[0] if first.picks else (0, chains.stops[0])
-        held = chains.distances[chains.starts[chain] : stop]
-        radii = [held[int(share * (len(held) - 1))] for share in _TRIAL_SHARES]
-        for radius in dict.fromkeys(radii):
+        chains, size = self.lists.chains, self.ladder.max_size
+        table = chains.distances.reshape(len(chains), -1)
+        # Radii at which a typical ball holds one row in k, for k about the list's length.
+        ranks = [int(table.shape[1] / (k + 1)) for k in (size, size**0.5, 4 * size, 1)]
+        radii = np.quantile(table[:, ranks], 0.5, axis=0, method="lower")
+        for radius in dict.fromkeys([*radii, *map(chains.radius, first.picks)]):
             if self.budget.spend():
                 self._grow(self.lists.at(radius))
 
@@ -80,13 +80,15 @@ class ListEditor:
                 self._offer(self._pruned(self._label(anchored), keep=1))
 
     def _grow(self, lists: Lists) -> None:
-        """Step s tries one chain in s, or all if that is quick: long lists cost little more."""
+        """Step s sweeps one entry in s, or all if that is quick: long lists cost little more."""
         picks: Picks = ()
         rng = np.random.default_rng(0)
-        cheap_share = _CHEAP_ENTRIES / max(len(lists.chains.rows), 1)
+        chains = lists.chains
+        in_use = max(int((chains.stops - chains.starts).sum()), 1)
         for step in range(1, self.ladder.max_size + 1):
             unused = rng.permutation(lists.unused(picks))
-            among = unused[: math.ceil(len(unused) * max(1 / step, cheap_share))]
+            share = max(len(chains.rows) / step, _CHEAP_ENTRIES) / in_use
+            among = unused[: math.ceil(len(unused) * share)]
             longer = self._inserted(lists, picks, [0, len(picks)], among)
             self.record(longer)
             if (longer.picks == picks and len(among) == len(unused)) or not self.budget.spend():

@@ -19,6 +19,7 @@ from provefit._search.spheres.scene import CALL_WORK
 _BALL, _FLOOR = range(2)
 _PLUS, _MINUS = 1, 2
 _UNRANKED = -1
+_SLICE_DEPTH = 8  # a slice ends this far down, which bounds its memory
 
 
 class Extensions(NamedTuple):
@@ -47,11 +48,12 @@ class MarginalSearch:
     def advance(self, branch: Extensions, incumbent: int, work: int) -> Step[Extensions, Chosen]:
         c, count = self.cover, branch.listed.shape[1]
         room = min(self.size - len(branch.chosen), count + 1)
-        lists = np.empty((room + 1, 2, count), np.int64)
+        levels = min(room, _SLICE_DEPTH) + 1
+        lists = np.empty((levels, 2, count), np.int64)
         lists[0] = branch.listed
-        covered = np.empty((room + 1, c.bits.shape[1]), np.uint64)
+        covered = np.empty((levels, c.bits.shape[1]), np.uint64)
         covered[0] = np.bitwise_or.reduce(c.bits[list(branch.chosen)], axis=0)
-        ends, best = np.full((2, room + 1), -1)
+        ends, best = np.full((2, levels), -1)
         ends[0] = count
         scratch = (
             np.empty((3, count), np.int64),
@@ -60,7 +62,7 @@ class MarginalSearch:
             np.empty((2, room), np.int64),
         )
         ball_work = 8 + 0.6 * c.bits.shape[1]
-        terms = c.split, c.miss, c.cover, c.miss * c.n_inside, self.smaller_floor
+        terms = c.split, c.miss, c.cover, c.miss * c.n_inside, self.smaller_floor, room
         errors, depth, looked = _search(
             c.bits, c.chains, terms, lists, ends, covered, branch.first, incumbent,
             int(work / ball_work) + 1, scratch, best,
@@ -89,15 +91,15 @@ def _remains(branch: Extensions, lists: Ints, ends: Ints, incumbent: int) -> lis
 
 @kernel
 def _search(
-    bits: Bits, chains: Ints, terms: tuple[int, int, int, int, int], lists: Ints, ends: Ints,
-    covered: Bits, first: int, incumbent: int, allowance: int,
+    bits: Bits, chains: Ints, terms: tuple[int, int, int, int, int, int], lists: Ints,
+    ends: Ints, covered: Bits, first: int, incumbent: int, allowance: int,
     scratch: tuple[Ints, Ints, Ints, Ints], best: Ints,
 ) -> tuple[int, int, int]:  # fmt: skip
     """Depth first. `ends[d]` is where the untried part of list d ends, at the ball being tried."""
-    split, miss, cover, total, smaller_floor = terms
+    split, miss, cover, total, smaller_floor, places = terms
     table, latest, counts, tops = scratch
     depth = looked = 0
-    while depth >= 0 and looked < allowance:
+    while 0 <= depth < len(lists) - 1 and looked < allowance:
         source = depth
         if first == _UNRANKED:
             first = 0
@@ -113,7 +115,7 @@ def _search(
                     covered[depth, w] | bits[lists[depth, _BALL, ends[depth]], w]
                 )
             depth += 1
-        errors, paid = total, np.int64(0)
+        errors, paid = total, total - total  # a literal 0 would compile the callees twice
         for w in range(bits.shape[1]):
             if w < split:
                 errors -= miss * popcount(covered[depth, w])
@@ -123,7 +125,7 @@ def _search(
         # Without any one of its balls a better union is a smaller one, so each ball must
         # bring the difference between the two in inside rows of its own.
         least = max(-((incumbent - 1 - smaller_floor) // miss), 1)
-        balls, room = lists[source, _BALL, : ends[source]], len(lists) - 1 - depth
+        balls, room = lists[source, _BALL, : ends[source]], places - depth
         count, gain, ball = _measure(bits, split, miss, cover, covered[depth], balls, least, table)
         looked += len(balls) + 8
         if errors - gain < incumbent and ball >= 0:

@@ -10,7 +10,7 @@ from provefit._search.spheres.groups import GroupSearch
 from provefit._search.spheres.marginal import MarginalSearch
 
 _OUTSIDER_SHARE = 0.2
-_LOCAL_WORK = 5e7  # a shorter turn is not worth sending to other workers
+_SHORT_TURN = 5e7
 
 
 class Form:
@@ -37,12 +37,13 @@ class Race:
         if not len(self.cover):
             return Found((), ceiling, ceiling)
         # Short turns are equal, so that small sizes show which search suits the data.
-        shares = work, max(min(work, _LOCAL_WORK), _OUTSIDER_SHARE * work)
+        shares = work, max(min(work, _SHORT_TURN), _OUTSIDER_SHARE * work)
         for name, share in zip(list(self._form.order), shares, strict=True):
             if best.errors <= enough or not self._ready(name, budget):
                 break
             problem, waiting = self._runners[name]
-            turn = (budget.local() if share <= _LOCAL_WORK else budget).at_most(share)
+            worth_sending = share > 2 * budget.workers.pace.slice_work
+            turn = (budget if worth_sending else budget.local()).at_most(share)
             found = resume(problem, waiting, best, turn, quiet=True)
             best = Found(found.solution, found.errors, enough)
             floor = max(floor, min([best.errors, *(branch.floor for branch in waiting)]))
