@@ -1,99 +1,113 @@
 """From design rows to weighted rules."""
 
-import warnings
-from collections.abc import Iterator
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.tree import DecisionTreeClassifier
 
-from provefit._arrays import Floats, Ints
-from provefit._geometry.metrics import Euclidean
-from provefit._learners.brief import Brief, Design, DesignSource, Proposal
-from provefit._rules.features import Features
-from provefit._rules.linear import Linear
+from provefit._learners.brief import Brief, DesignSource, Proposal
+from provefit._learners.committee import Committee
+from provefit._learners.constants import constant_rule
+from provefit._learners.lesson import lesson_and_exam
+from provefit._learners.models import Candidate
+from provefit._learners.outlook import Outlook
+from provefit._learners.sample import Sample
+from provefit._learners.sensitivity import favoured_odds, shifted_rules
+from provefit._learners.sizing import study
+from provefit._learners.students import School
+from provefit._learners.weights import best_shares, forecast
 from provefit._rules.rule import Rule
-from provefit._rules.spheres import Sphere, Spheres
-from provefit._rules.steps import Standardize, as_matrix, as_vector
-from provefit._rules.trees import Fork, Leaf, Node, Tree
 from provefit._search.budget import Budget
+
+# Shares are rounded to this many parts, and a rule that is only on the ladder gets one.
+_PARTS = 600
+_LEAST_FAVOURITE_SHARE = 0.02
+_LESSON_BUDGET = 0.3
+_MAX_RULES = 30
+# Every rule is run on every scored row, which takes a while on this many.
+_MANY_UNITS, _MAX_RULES_ON_MANY = 100_000, 14
+_PARTS_PER_THRESHOLD = 40
+
+
+class _Entry(NamedTuple):
+    """A candidate with its rule, its forecast error and its share of delta."""
+
+    candidate: Candidate
+    rule: Rule
+    error: float
+    share: float
 
 
 def propose(source: DesignSource, brief: Brief, budget: Budget) -> list[Proposal]:
-    design = source.take(brief.design_size or round(0.4 * source.n_units))
-    features = brief.features(design)
-    X, y = features(design.table), design.labels
-    common = int(np.bincount(y).argmax())
-    proposals = [Proposal(_constant(features, X.shape[1], common, brief), 1)]
-    if len(set(y)) == 1:
-        return proposals
-    if "linear" in brief.families and (brief.one_weight_per_column or X.shape[1] <= brief.max_size):
-        proposals.append(Proposal(_linear(features, X, y, brief), 100))
-    if "tree" in brief.families:
-        sizes = [size for size in (2, 4, 8) if size <= brief.max_size]
-        proposals += [Proposal(_tree(features, X, y, size, brief), 4) for size in sizes]
-    if "spheres" in brief.families:
-        proposals += [Proposal(rule, 4) for rule in _spheres(features, design, common, brief)]
-    budget.spend(1e3 * X.size)
-    return proposals
+    """Rules learned from the design rows that this takes, with their weights in delta.
+
+    The result depends on nothing but those rows, the number of units, the brief, and the answers
+    of `budget.spend`.
+    """
+    rng = np.random.default_rng(brief.seed)
+    sample, committee = study(source, brief, rng, budget)
+    n_scored = max(source.n_units - source.taken, 1)
+    entries = _entries(committee, brief, n_scored, rng, budget) if committee else []
+    weights = Counter([constant_rule(sample, brief)])
+    if brief.min_sensitivity is None:
+        for entry in entries:
+            if entry.share >= _LEAST_FAVOURITE_SHARE:
+                rule = next(iter(weights)) if entry.rule.constant else entry.rule
+                weights[rule] += round(_PARTS * entry.share)
+    else:
+        weights += _by_threshold(entries, sample, brief, n_scored)
+    most = _MAX_RULES if source.n_units < _MANY_UNITS else _MAX_RULES_ON_MANY
+    weights |= Counter(_ladder(entries, max(most - len(weights), 3)))
+    return [Proposal(*item) for item in weights.items()]
 
 
-def _constant(features: Features, width: int, label: int, brief: Brief) -> Rule:
-    if "tree" in brief.families:
-        return Rule(features, Tree((Leaf(label),)))
-    if "linear" in brief.families:
-        scores = (np.eye(brief.n_classes)[label] - 0.5)[int(brief.n_classes == 2) :]
-        return Rule(features, Linear(as_matrix(np.zeros((len(scores), width))), as_vector(scores)))
-    return Rule(features, Spheres(Euclidean(), (), label))
+def _entries(
+    committee: Committee, brief: Brief, n_scored: int, rng: np.random.Generator, budget: Budget
+) -> list[_Entry]:
+    sample = committee.sample
+    odds = favoured_odds(committee, brief, n_scored)
+    lesson, exam = lesson_and_exam(committee, rng, budget.part(_LESSON_BUDGET), odds)
+    candidates = School(committee, lesson, brief, rng).candidates(budget)
+    if not candidates:
+        return []
+    rules = [candidate.model.rule(sample) for candidate in candidates]
+    expected = forecast(candidates, [rule.size for rule in rules], committee, exam, n_scored, rng)
+    shares = best_shares(expected, Outlook.of(sample, brief), sample.n_units, n_scored, rng)
+    return list(map(_Entry, candidates, rules, expected.errors.tolist(), shares.tolist()))
 
 
-def _linear(features: Features, X: Floats, y: Ints, brief: Brief) -> Rule:
-    scaling = Standardize.learn(X)
-    with warnings.catch_warnings(action="ignore"):
-        fit = LogisticRegression().fit(scaling.apply(X), y)
-    weights, intercepts = np.zeros((brief.n_classes, X.shape[1])), np.full(brief.n_classes, -1.0)
-    intercepts[fit.classes_] = 0.0
-    scored = fit.classes_[-len(fit.coef_) :]
-    weights[scored], intercepts[scored] = fit.coef_, fit.intercept_
-    first = int(brief.n_classes == 2)
-    linear = Linear(as_matrix(weights[first:]), as_vector(intercepts[first:]))
-    return Rule(features.then(scaling), linear)
+def _by_threshold(
+    entries: list[_Entry], sample: Sample, brief: Brief, n_scored: int
+) -> Counter[Rule]:
+    """Move the thresholds of the best student and of the best cross-validated model."""
+    weights: Counter[Rule] = Counter()
+    students, experts = [], []
+    for entry in entries:
+        if (held_out := entry.candidate.held_out) is None:
+            students.append((entry.rule.constant, entry.error, entry.candidate))
+        else:
+            experts.append((entry.rule.constant, sample.losses(held_out).mean(), entry.candidate))
+    for ranked in filter(None, (students, experts)):
+        *_, best = min(ranked, key=lambda item: item[:2])
+        for rule in shifted_rules(best, sample, brief, n_scored):
+            if not rule.constant:
+                weights[rule] += _PARTS_PER_THRESHOLD
+    return weights
 
 
-def _tree(features: Features, X: Floats, y: Ints, size: int, brief: Brief) -> Rule:
-    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in X.T])
-    fit = DecisionTreeClassifier(max_leaf_nodes=size, max_depth=brief.max_depth, random_state=0)
-    with warnings.catch_warnings(action="ignore"):
-        tree = fit.fit(ranks, y).tree_
-
-    def nodes(node: int, at: int) -> list[Node]:
-        if tree.children_left[node] < 0:
-            return [Leaf(int(fit.classes_[tree.value[node].argmax()]))]
-        left = nodes(tree.children_left[node], at + 1)
-        j, right = int(tree.feature[node]), at + 1 + len(left)
-        threshold = float(np.unique(X[:, j])[int(tree.threshold[node])])
-        return [Fork(j, threshold, right), *left, *nodes(tree.children_right[node], right)]
-
-    return Rule(features, Tree(tuple(nodes(0, 0))))
+def _ladder(entries: list[_Entry], most: int) -> list[Rule]:
+    """Of each kind, the best rule within each doubling of size that beats the smaller ones."""
+    kinds: dict[type, dict[int, _Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: (entry.rule.size, entry.error)):
+        rungs = kinds.setdefault(type(entry.candidate.model), {})
+        if not entry.rule.constant and all(entry.error < rung.error for rung in rungs.values()):
+            rungs[(entry.rule.size - 1).bit_length()] = entry
+    ladders = [list(rungs.values()) for rungs in kinds.values()]
+    while sum(map(len, ladders)) > most:
+        _drop_the_least_step(max(ladders, key=len))
+    return [entry.rule for ladder in ladders for entry in ladder]
 
 
-def _spheres(features: Features, design: Design, common: int, brief: Brief) -> Iterator[Rule]:
-    features = features.then(Standardize.learn(features(design.table)))
-    encoded, y = features.encode(design.table), design.labels
-    X = features.transform(encoded)
-    default = common if brief.inside is None else 1 - brief.inside
-    centres = np.flatnonzero(y != default)[:200]
-    distances = Euclidean().distances(X[centres], X)
-    order = distances.argsort(axis=1)
-    free, spheres = np.ones(len(y)), []
-    for _ in range(min(brief.max_size, 4, len(centres))):
-        gains = (
-            free[order] * (1.0 * (y[order] == y[centres, None]) - (y[order] == default))
-        ).cumsum(1)
-        best, last = np.unravel_index(gains.argmax(), gains.shape)
-        row, radius = centres[best], float(distances[best, order[best, last]])
-        free[distances[best] <= radius] = 0
-        spheres.append(
-            Sphere(as_vector(encoded[row]), radius, int(y[row]), int(design.positions[row]))
-        )
-        yield Rule(features, Spheres(Euclidean(), tuple(spheres), default))
+def _drop_the_least_step(ladder: list[_Entry]) -> None:
+    gains = -np.diff([entry.error for entry in ladder], prepend=np.inf)
+    del ladder[int(gains.argmin())]

@@ -1,0 +1,147 @@
+"""Every expert that can be cross-validated, and the blend of them that teaches the other models."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import nnls
+
+from provefit._arrays import Floats, Ints
+from provefit._learners.brief import Brief
+from provefit._learners.forest import forest_expert
+from provefit._learners.kernel_ridge import kernel_expert
+from provefit._learners.linear import linear_expert, polynomial_experts
+from provefit._learners.models import Expert, softmax
+from provefit._learners.sample import Sample
+from provefit._learners.sparse import significant_columns
+from provefit._learners.trees import TreeGrower, tree_experts
+from provefit._learners.views import View, usable_columns
+from provefit._search.budget import Budget
+
+_TEACHER_TERMS = 66
+_MAX_SIGNIFICANT = 64
+_ROWS_FOR_SIGNIFICANCE = 4000
+# Where most columns are useless, the median shows how relevant a useless one looks.
+_ABOVE_THE_MEDIAN = 2.5
+# Columns chosen on all design rows flatter a held-out loss, so their gain must be this clear.
+_STANDARD_ERRORS = 2.0
+# Pulls the blend toward equal parts, with the strength of this much squared loss.
+_SHRINKAGE = 3.0
+_LEAST_PART = 0.03
+
+
+@dataclass(frozen=True)
+class Committee:
+    """`view` has every usable column, and `relevance` rates them.
+
+    `space` leaves out the columns that proved useless. `kinds` holds the experts, and the best
+    of each kind may join the blend.
+    """
+
+    sample: Sample
+    view: View
+    space: View
+    relevance: Floats
+    kinds: list[list[Expert]]
+
+    @property
+    def members(self) -> list[Expert]:
+        return [_best([kind]) for kind in self.kinds]
+
+    @cached_property
+    def blend(self) -> list[tuple[float, Expert]]:
+        """The convex mixture with the least held-out loss."""
+        sample, count = self.sample, len(self.members)
+        roots = np.sqrt(sample.weights)[:, None]
+        gaps = np.array([((e.held_out - sample.targets) * roots).ravel() for e in self.members])
+        factor = np.linalg.cholesky(gaps @ gaps.T + _SHRINKAGE * np.eye(count))
+        # Minimising w'Gw - 2 sum(w) over w >= 0 gives the convex optimum, up to a factor.
+        parts = nnls(factor.T, np.linalg.solve(factor, np.ones(count)), maxiter=100 * count)[0]
+        parts[parts < _LEAST_PART * parts.sum()] = 0
+        return [
+            (part, e) for part, e in zip(parts / parts.sum(), self.members, strict=True) if part
+        ]
+
+    @cached_property
+    def held_out(self) -> Floats:
+        return np.sum([part * expert.held_out for part, expert in self.blend], axis=0)
+
+    @property
+    def loss(self) -> float:
+        return float(self.sample.losses(self.held_out).mean())
+
+    @property
+    def error(self) -> float:
+        """The held-out error, steadied by the loss, which is usually about 3/4 of it."""
+        return (self.sample.error(self.held_out) + self.loss / 0.75) / 2
+
+    def probabilities(self, X: Floats) -> Floats:
+        return np.sum([part * softmax(e.scorer.scores(X)) for part, e in self.blend], axis=0)
+
+    @property
+    def ranked_columns(self) -> Ints:
+        return _ranked(self.view, self.relevance)
+
+
+def convene(
+    sample: Sample, brief: Brief, rng: np.random.Generator, budget: Budget
+) -> Committee | None:
+    """Fit the experts, the cheap ones first. There are none if no label or no column varies."""
+    columns = usable_columns(sample)
+    if sample.n_classes < 2 or not len(columns):
+        return None
+    view = View.learn(sample.X, columns, tame=True)
+    budget.spend(1e6 + 150 * sample.X.size)
+    linear = linear_expert(view, 1, sample, budget)
+    relevance = np.abs((sample.targets - sample.shares).T * sample.weights @ view(sample.X)).sum(0)
+    kinds, space = [[linear]], view
+    if view.roots.any() and budget.spend():
+        kinds.append([linear_expert(View.learn(sample.X, columns, tame=False), 1, sample, budget)])
+    kinds += _curved_experts(view, linear, sample, rng, budget)
+    unfocused = _best(kinds)
+    if budget.spend():
+        forest, relevance = forest_expert(view, sample, rng, budget)
+        kinds.append([forest])
+    if budget.spend():
+        grower = TreeGrower(sample, _ranked(view, relevance), brief.max_size, brief.max_depth)
+        kinds.append(tree_experts(grower, sample, rng, budget))
+    if budget.spend() and (focus := _focus(view, relevance, sample, budget)):
+        linear = linear_expert(focus, 1, sample, budget)
+        focused = [[linear], *_curved_experts(focus, linear, sample, rng, budget)]
+        if _clearly_better(_best(focused), unfocused, sample):
+            kinds, space = kinds + focused, focus
+    return Committee(sample, view, space, relevance, [kind for kind in kinds if kind])
+
+
+def _curved_experts(
+    view: View, linear: Expert, sample: Sample, rng: np.random.Generator, budget: Budget
+) -> list[list[Expert]]:
+    polynomials = list(polynomial_experts(view, _TEACHER_TERMS, linear.loss, sample, budget))
+    return [polynomials, [kernel_expert(view, sample, rng, budget)] if budget.spend() else []]
+
+
+def _best(kinds: list[list[Expert]]) -> Expert:
+    return min((expert for kind in kinds for expert in kind), key=lambda expert: expert.loss)
+
+
+def _clearly_better(challenger: Expert, holder: Expert, sample: Sample) -> bool:
+    by_row = sample.losses(holder.held_out) - sample.losses(challenger.held_out)
+    gains = np.bincount(sample.units, by_row)
+    return bool(gains.sum() > _STANDARD_ERRORS * gains.std() * len(gains) ** 0.5)
+
+
+def _ranked(view: View, relevance: Floats) -> Ints:
+    return view.columns[np.argsort(-relevance, kind="stable")]
+
+
+def _focus(view: View, relevance: Floats, sample: Sample, budget: Budget) -> View | None:
+    """The columns that stand out from the noise, if they are at most half of all."""
+    some = slice(_ROWS_FOR_SIGNIFICANCE)
+    Z = view(sample.X[some])
+    significant = significant_columns(
+        Z, sample.targets[some], sample.weights[some], _MAX_SIGNIFICANT
+    )
+    budget.spend(3e5 + Z.size * (30 + len(significant) + len(view) / 20))
+    outstanding = np.flatnonzero(relevance > _ABOVE_THE_MEDIAN * np.median(relevance))
+    kept = np.union1d(significant, outstanding)
+    return view.only(kept) if 0 < len(kept) <= len(view) / 2 else None

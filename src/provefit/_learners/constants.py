@@ -1,0 +1,26 @@
+"""The rule that gives every row one label."""
+
+import numpy as np
+
+from provefit._geometry.metrics import Euclidean
+from provefit._learners.brief import Brief
+from provefit._learners.sample import Sample
+from provefit._rules.linear import Linear
+from provefit._rules.rule import Rule
+from provefit._rules.spheres import Spheres
+from provefit._rules.steps import as_matrix, as_vector
+from provefit._rules.trees import Leaf, Tree
+
+
+def constant_rule(sample: Sample, brief: Brief) -> Rule:
+    """The weightiest class, as the empty model of the plainest family allowed."""
+    shares = sample.shares if brief.min_sensitivity is None else np.bincount(sample.y)
+    label = int(sample.classes[shares.argmax()])
+    if "tree" in brief.families:
+        return Rule(sample.features, Tree((Leaf(label),)))
+    if "linear" in brief.families:
+        scores = np.where(np.arange(brief.n_classes) == label, 1.0, -1.0)[brief.n_classes == 2 :]
+        weights = np.zeros((len(scores), sample.X.shape[1]))
+        return Rule(sample.features, Linear(as_matrix(weights), as_vector(scores)))
+    default = label if brief.inside is None else 1 - brief.inside
+    return Rule(sample.features, Spheres(Euclidean(), (), default))

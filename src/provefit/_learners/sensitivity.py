@@ -1,0 +1,57 @@
+"""Models with their thresholds moved, so that one of them just certifies a wanted sensitivity."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from provefit._arrays import Floats
+from provefit._learners.brief import Brief
+from provefit._learners.committee import Committee
+from provefit._learners.models import Candidate
+from provefit._learners.sample import Sample
+from provefit._rules.rule import Rule
+
+# Miss rates to aim at, as multiples of the highest that certifies the target. A student has seen
+# the design rows and misses more of the others, so most of the aims are lower.
+_AIMS = 2 ** np.array([0.5, 0, -0.4, -0.8, -1.3, -2, -3, -5, -8])
+_LIKELIEST_AIM, _MAX_LOG_ODDS = 3, 5.0
+_USUAL_SHARE = 0.05
+_BLUR = ndtri((np.arange(64) + 0.5) / 64)
+
+
+def favoured_odds(committee: Committee, brief: Brief, n_scored: int) -> Floats | float:
+    """Odds that put the committee's border where the target needs it, for students to learn."""
+    if brief.min_sensitivity is None:
+        return 1.0
+    scores = np.log(committee.held_out + 1e-300)
+    shift = _shifts(scores, committee.sample, brief, n_scored)[_LIKELIEST_AIM]
+    return np.exp([0, np.clip(shift, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)])
+
+
+def shifted_rules(candidate: Candidate, sample: Sample, brief: Brief, n_scored: int) -> list[Rule]:
+    model, held_out = candidate
+    scores = model.scores(sample.X) if held_out is None else np.log(held_out + 1e-300)
+    return [
+        model.rule(sample, shift) for shift in _shifts(scores, sample, brief, n_scored).tolist()
+    ]
+
+
+def _shifts(scores: Floats, sample: Sample, brief: Brief, n_scored: int) -> Floats:
+    """For each aim, what to add to the second class's score."""
+    positives, sign = sample.y == brief.positive, 1 if brief.positive else -1
+    margins = sign * (scores[positives, 1] - scores[positives, 0])
+    highest = _highest_miss_rate(brief, n_scored * float(positives.mean()))
+    return -sign * _smooth_quantiles(margins, highest * _AIMS)
+
+
+def _highest_miss_rate(brief: Brief, n_positives: float) -> float:
+    allowed = 1 - (brief.min_sensitivity or 0.0)
+    width = -ndtri(brief.delta / 2 * _USUAL_SHARE) * (allowed * (1 - allowed) / n_positives) ** 0.5
+    # Where too few positives are scored for the target, the nearest miss is still of use.
+    return max(allowed - float(width), allowed / 4)
+
+
+def _smooth_quantiles(values: Floats, levels: Floats) -> Floats:
+    """Blurring fills the gaps between few values, and reaches beyond the lowest."""
+    lower, middle = np.quantile(values, [0.16, 0.5])
+    bandwidth = ((middle - lower) or values.std()) * len(values) ** -0.2 / 2
+    return np.quantile(values[:, None] + bandwidth * _BLUR, np.minimum(levels, 1))

@@ -1,0 +1,89 @@
+"""How many design rows to take, decided from the design rows taken so far."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._learners.brief import Brief, DesignSource
+from provefit._learners.committee import Committee, convene
+from provefit._learners.outlook import Outlook
+from provefit._learners.sample import Sample, row_limit
+from provefit._search.budget import Budget
+
+# Below this many units a learning curve says less than it costs, and the size is fixed.
+_FEW_UNITS, _FRACTION_OF_FEW = 150, 0.5
+_FIRST_FRACTION, _LARGEST_FRACTION = 0.14, 0.62
+_LARGEST_FIRST = 2000
+_LEAST_GROWTH, _MOST_GROWTH = 1.1, 2.25
+# The error that more rows can remove is taken to fall as this power of their number.
+_DECAY = 0.75
+# Part of the change between two committees is the noise of their own choices.
+_REAL_CHANGE, _MOST_REMOVABLE = 0.7, 0.7
+_ENOUGH_OF_A_CLASS = 10
+_STAGE_BUDGET = 0.4
+
+
+class Study(NamedTuple):
+    sample: Sample
+    committee: Committee | None
+
+
+def study(source: DesignSource, brief: Brief, rng: np.random.Generator, budget: Budget) -> Study:
+    """Double the design while a lower bound is forecast, and then go to the best size."""
+    n_units = source.n_units
+    last = bool(brief.design_size) or n_units < _FEW_UNITS
+    first = _FRACTION_OF_FEW * n_units if last else min(_FIRST_FRACTION * n_units, _LARGEST_FIRST)
+    size, before = brief.design_size or math.ceil(first), None
+    while True:
+        design, stage = source.take(size), budget.part(_STAGE_BUDGET)
+        sample = Sample.of(design, brief)
+        now = Study(sample, convene(sample, brief, rng, stage))
+        if last or not stage.spend():
+            return now
+        affordable = row_limit(len(design.table.columns), brief.n_classes) * size / len(sample)
+        largest = int(min(_LARGEST_FRACTION * n_units, affordable))
+        wanted = _best_size(before, now, size, largest, n_units, brief)
+        if wanted < _LEAST_GROWTH * size:
+            return now
+        last = wanted <= _MOST_GROWTH * size and before is not None
+        size, before = wanted if last else min(2 * size, wanted), now
+
+
+def _best_size(
+    before: Study | None, now: Study, size: int, largest: int, n_units: int, brief: Brief
+) -> int:
+    sample, committee = now
+    if largest <= size or before is None or committee is None or _lacks_a_class(sample, brief):
+        return min(largest, max(2 * size, int(_FRACTION_OF_FEW * n_units)))
+    sizes = np.geomspace(size, largest, 32)
+    removable = _removable(before, committee) * ((size / sizes) ** _DECAY - 1)
+    errors = committee.error * (1 + removable)
+    return int(sizes[Outlook.of(sample, brief).bound(errors, n_units - sizes).argmin()])
+
+
+def _lacks_a_class(sample: Sample, brief: Brief) -> bool:
+    """Whether a class that matters is still too rare for a learning curve to show."""
+    counts = np.sort(np.bincount(sample.classes[sample.y], minlength=brief.n_classes))
+    every_class_matters = brief.class_weights or brief.min_sensitivity is not None
+    return bool(counts[0 if every_class_matters else -2] < _ENOUGH_OF_A_CLASS)
+
+
+def _removable(before: Study, committee: Committee) -> float:
+    """The part of the loss that more rows would remove.
+
+    What the last doubling gained is about the squared change in the probabilities of rows that
+    neither committee saw. That varies far less than a difference of two losses.
+    """
+    sample, new = committee.sample, slice(len(before.sample), None)
+    if before.committee is None or new.start >= len(sample):
+        return _MOST_REMOVABLE
+    # The earlier committee reads rows through the features of its own, smaller design.
+    earlier = np.zeros_like(committee.held_out[new])
+    X = before.sample.features(sample.table.take(new))
+    earlier[:, sample.classes.searchsorted(before.sample.classes)] = before.committee.probabilities(
+        X
+    )
+    changes = ((earlier - committee.held_out[new]) ** 2).sum(axis=1) / 2
+    gain = np.average(changes, weights=sample.weights[new]) / (committee.loss + 1e-12)
+    return min(_REAL_CHANGE * float(gain) / (2**_DECAY - 1), _MOST_REMOVABLE)

@@ -1,0 +1,74 @@
+"""Sharing delta among candidates so that the lowest of their bounds is expected to be lowest."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._arrays import Floats
+from provefit._learners.committee import Committee
+from provefit._learners.models import Candidate, Lesson
+from provefit._learners.outlook import Outlook
+
+_MAX_EXAM_ROWS = 8000
+_SCENARIOS = 400
+_ROUNDS = 12
+_LEAST_SHARE = 1e-3
+# In standard errors of the scored rows. A student follows the committee's mistakes too, which the
+# exam cannot show; and where errors are all but equal, the smaller model is the easier to read.
+_STUDENT_HANDICAP, _DOUBLING_HANDICAP = 0.3, 0.01
+# Made-up rows crowd the border, where models disagree, so real rows vary less than they do.
+_DOUBT = 0.3
+
+
+class Forecast(NamedTuple):
+    """Each candidate's likely true error, and the covariance of their errors on one row."""
+
+    errors: Floats
+    covariance: Floats
+
+
+def forecast(
+    candidates: list[Candidate],
+    sizes: list[int],
+    committee: Committee,
+    exam: Lesson,
+    n_scored: int,
+    rng: np.random.Generator,
+) -> Forecast:
+    X, targets = exam.X[:_MAX_EXAM_ROWS], exam.targets[:_MAX_EXAM_ROWS]
+    predicted = np.array([each.model.scores(X).argmax(axis=1) for each in candidates])
+    # If the committee's probabilities are right, this is the error added by departing from it.
+    regrets = (targets.max(axis=1) - targets[np.arange(len(X)), predicted]).mean(axis=1)
+    students = np.array([each.held_out is None for each in candidates])
+    handicaps = _STUDENT_HANDICAP * students + _DOUBLING_HANDICAP * np.log2(np.maximum(sizes, 1))
+    standard_error = math.sqrt((committee.error + 1 / len(committee.sample)) / n_scored)
+    labels = (targets.cumsum(axis=1) < rng.random((len(X), 1))).sum(axis=1)
+    covariance = np.atleast_2d(np.cov(predicted != labels, bias=True))
+    return Forecast(committee.error + regrets + handicaps * standard_error, covariance)
+
+
+def best_shares(
+    forecast: Forecast,
+    outlook: Outlook,
+    n_design: int,
+    n_scored: int,
+    rng: np.random.Generator,
+) -> Floats:
+    """Simulate the scored rows, and give each candidate the share of the time that it wins.
+
+    A bound rises about evenly with the log of its share, so that is where the expected lowest
+    bound is stationary. Repeating it concentrates the shares, since winners then win more often.
+    """
+    errors, (values, vectors) = forecast.errors, np.linalg.eigh(forecast.covariance)
+    variances = _DOUBT * np.maximum(values, 0) * (1 / n_design + 1 / n_scored) / outlook.efficiency
+    noise = (rng.standard_normal((_SCENARIOS, len(errors))) * np.sqrt(variances)) @ vectors.T
+    # What all candidates have in common decides nothing.
+    seen = np.maximum(errors + noise - noise[:, [errors.argmin()]], 0)
+    shares = np.zeros(len(errors))
+    shares[errors.argmin()] = 1.0
+    shares = (shares + 1 / len(errors)) / 2
+    for _ in range(_ROUNDS):
+        winners = outlook.bound(seen, n_scored, shares).argmin(axis=1)
+        shares = np.bincount(winners, minlength=len(errors)) / _SCENARIOS + _LEAST_SHARE
+    return shares / shares.sum()
