@@ -16,7 +16,7 @@ def load(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
     if name == "sms":
         with np.load(folder / "sms-embeddings.npz") as arrays:
             return arrays["X"].astype(float), arrays["y"]
-    frame = pd.read_csv(folder / f"{name}.csv", float_precision="round_trip")
+    frame = pd.read_csv(folder / f"{name}.csv", engine="pyarrow")
     return frame.drop(columns="label").to_numpy(float), frame["label"].to_numpy()
 
 

@@ -218,7 +218,7 @@ def test_rows_outside_the_box_follow_the_same_comparisons():
 
 
 def test_reference_optima_on_wdbc(shared):
-    frame = pd.read_csv(shared / "data" / "wdbc.csv", float_precision="round_trip")
+    frame = pd.read_csv(shared / "data" / "wdbc.csv", engine="pyarrow")
     known = json.loads((shared / "reference" / "optima.json").read_text())
     expected = {
         SphereClassifier(2, inside="malignant", scale=None): known["spheres"][1]["errors"][1],

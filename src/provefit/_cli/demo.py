@@ -42,7 +42,7 @@ def _run(folder: Path) -> None:
         table.to_csv(stream, index=False)
     data, model = str(folder / _DATA), str(folder / _MODEL)
     steps = {
-        fit.command: [data, "--target", "diagnosis", "--size", "8", "-o", model],
+        fit.command: [data, "--target", "diagnosis", "--family", "linear", "-o", model],
         verify.command: [model, data],
     }
     for step, arguments in steps.items():

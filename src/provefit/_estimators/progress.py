@@ -55,7 +55,7 @@ def _lines(console: Console) -> Iterator[Callable[[Progress], None]]:
         nonlocal last
         if (now := time.monotonic()) - last >= _SECONDS_BETWEEN_LINES:
             last = now
-            used = f"{progress.done:.0%} of the budget used"
+            used = f"{progress.done:.0%} of its budget used"
             console.print(f"{now - started:.0f} s: {_status(progress)}; {used}")
 
     yield watch

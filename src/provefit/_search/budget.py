@@ -119,7 +119,8 @@ class Budget:
         return stop
 
     def _done(self) -> float:
-        if self._parent is not None:
+        """The part used of the current stage, which is a direct part of the whole budget."""
+        if self._parent is not None and self._parent._parent is not None:
             return self._parent._done()
         seconds = self._deadline - self._started
         used = max(self._spent / max(self._limit, 1.0), (clock() - self._started) / (seconds or 1))
