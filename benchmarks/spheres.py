@@ -123,9 +123,9 @@ def hard_cases(data: Path) -> None:
         print_row([name, label, size, found.errors, one, two, one / two])
 
 
-def gaussians(n_rows: int, shift: float) -> tuple[np.ndarray, np.ndarray]:
+def gaussians(n_rows: int, shift: float, share: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
-    inside = rng.random(n_rows) < 0.5
+    inside = rng.random(n_rows) < share
     return rng.normal(size=(n_rows, 64)) + shift * inside[:, None], inside
 
 
@@ -152,9 +152,12 @@ def one_sphere() -> None:
 
 
 def one_sphere_at_scale() -> None:
-    print_header("One sphere as the rows grow", ["rows x 64", "seconds", "peak MB beyond the data"])
+    print_header(
+        "One sphere as the rows grow, a tenth of them inside",
+        ["rows x 64", "seconds", "peak MB beyond the data"],
+    )
     for n_rows in (20_000, 200_000):
-        X, inside = gaussians(n_rows, 0.25)
+        X, inside = gaussians(n_rows, 0.25, share=0.1)
         tracemalloc.start()
         seconds, _ = timed(partial(search, X, inside, 1), repeats=1)
         print_row([n_rows, seconds, tracemalloc.get_traced_memory()[1] >> 20])

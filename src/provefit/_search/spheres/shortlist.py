@@ -73,7 +73,7 @@ class Products:
         return squares * (1 - _ROUNDING), squares * (1 + _ROUNDING)
 
     def work(self, n_centres: int) -> float:
-        return n_centres * len(self.rows) * (0.6 + self.rows.shape[1] / 100)
+        return n_centres * len(self.rows) * (1 + self.rows.shape[1] / 40)
 
     def _moved(self, points: Floats) -> tuple[Floats, Floats]:
         moved = (points - self.origin) * self.scale

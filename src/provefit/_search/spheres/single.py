@@ -118,7 +118,7 @@ def search_single(
         return
     products, size = None, scene.block(_HISTOGRAM_WORK)
     if len(scene.centres) > size and (products := Products.of(scene, inside, budget)):
-        size = int(2 * budget.workers.pace.slice_work / products.work(1))
+        size = int(max(budget.workers.pace.slice_work, 2 * SLICE_WORK) / products.work(1))
         size = max(size, _MIN_PRODUCT_CENTRES)
     problem = _Single(scene, inside, costs, signed_weights(inside, costs), products, size)
     found = explore(problem, all_centres(scene, size), ladder[1], budget)
