@@ -132,12 +132,13 @@ def prototypes(text, cells):
     f |= {f"z({name})": scale(f[name], entry) for name, entry in columns.items()}
     above, other, base = re.match(r'Predict "(\w+)".*?"(\w+)".*?The score is (\S+)', flat).groups()
     score = float(base)
-    for i, entry in grid(text, "prototype").items():
+    for heading, gamma in features.pop("(gamma)").items():
+        i = heading.removeprefix("prototype ")
         squares = sum(
             ((f[name] - number(row[f"prototype {i}"])) / float(row["scale"])) ** 2
             for name, row in features.items()
             if "scale" in row
         )
-        closeness = math.exp(-float(entry["gamma"]) * squares)
+        closeness = math.exp(-float(gamma) * squares)
         score += float(features[f"closeness {i}"]["weight"]) * closeness
     return above if score > 0 else other

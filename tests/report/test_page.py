@@ -115,7 +115,10 @@ def test_a_prototype_is_placed_in_the_users_units():
     features = models.scaled(table)
     point = features.transform(np.array([[1.5, -0.25]]))[0]
     rule = models.linear(table, features.then(Prototypes((tuple(point),), (1.0, 1.0), (1.0,))))
-    assert "closeness 1 to a 1.5, b -0.25" in Parsed(page(models.model_of(table, rule), table)).text
+    assert (
+        "closeness 1 to a = 1.5, b = -0.25"
+        in Parsed(page(models.model_of(table, rule), table)).text
+    )
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

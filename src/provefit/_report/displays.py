@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.patches import Patch
-from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator, PercentFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
 from provefit._arrays import Floats, Ints
 from provefit._errors import InputError
@@ -29,7 +29,7 @@ _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 class FrontierDisplay:
-    """The bound on true error against model size, with a line for each family and route.
+    """The lowest bound on true error at each size, with a line for each family and route.
 
     Create one with `from_estimator`.
 
@@ -67,9 +67,10 @@ class FrontierDisplay:
         """Draw on `ax`, or in a new figure."""
         self.ax_ = ax = ax or _new_axes()
         self.figure_ = ax.figure
-        series: dict[tuple[str, str], list[tuple[int, float]]] = {}
+        series: dict[tuple[str, str], dict[int, float]] = {}
         for row in self.frontier:
-            series.setdefault((row.family, row.route), []).append((row.size, row.bound))
+            best = series.setdefault((row.family, row.route), {})
+            best[row.size] = min(row.bound, best.get(row.size, 1.0))
         self.lines_ = {key: _frontier_line(ax, *key, series[key]) for key in sorted(series)}
         if self.row is not None:
             own = self.frontier[self.row]
@@ -77,7 +78,7 @@ class FrontierDisplay:
             ring.set(clip_on=False, in_layout=False)
         _size_axis(ax, max(row.size for row in self.frontier))
         ax.set_ylim(0, min(1.15 * max(row.bound for row in self.frontier), 1.05))
-        ax.yaxis.set_major_formatter(PercentFormatter(1.0))
+        ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
         ax.set_ylabel(f"error bound, {wording.confidence(self.delta)} confidence")
         ax.grid(axis="y", alpha=0.3)
         ax.legend(fontsize="small")
@@ -231,10 +232,10 @@ def _new_axes() -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def _frontier_line(ax: Axes, family: str, route: str, points: list[tuple[int, float]]) -> Artist:
+def _frontier_line(ax: Axes, family: str, route: str, bounds: dict[int, float]) -> Artist:
     index = list(wording.FAMILIES).index(family)
     (line,) = ax.plot(
-        *zip(*sorted(points), strict=True),
+        *zip(*sorted(bounds.items()), strict=True),
         color=colour(index),
         marker=_MARKERS[index],
         markersize=5,

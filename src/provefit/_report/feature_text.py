@@ -1,11 +1,11 @@
 """How a row becomes the features that a rule reads. What the rule never reads is left out."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from provefit._modelfile.model import Model
 from provefit._report import wording
 from provefit._report.axes import scalings_of, trace
-from provefit._report.layout import Block, Bullets, Grid
+from provefit._report.layout import Block, Grid
 from provefit._rules.inputs import Level, Number, Transformed
 from provefit._rules.steps import (
     Mapped,
@@ -133,8 +133,14 @@ class FeatureText:
                 )
             case Project():
                 yield "A component is the sum of each feature times its weight below."
-                weights = {outputs[k]: step.directions[k] for k in needed}
-                yield _matrix(names, sources, weights, lambda j, x: wording.rounded(x, self.digits))
+                weights = [
+                    (
+                        names[j],
+                        *(wording.rounded(step.directions[k][j], self.digits) for k in needed),
+                    )
+                    for j in sources
+                ]
+                yield Grid(["feature", *(outputs[k] for k in needed)], weights, "feature")
             case Prototypes():
                 yield from self._prototype_blocks(step, i)
             case Mapped():
@@ -147,36 +153,19 @@ class FeatureText:
         names, needed = self._stages[i], sorted(self._needed[i + 1])
         yield (
             "Closeness to a prototype p is exp(-gamma * sum(((f - p) / scale)^2)), summed over "
-            "the features f below: 1 at the prototype, and near 0 far from it."
+            "the features f below: 1 at the prototype, and near 0 far from it. Prototypes are "
+            "rounded like their scales."
         )
-        gammas = [(str(k + 1), wording.rounded(step.gammas[k], self.digits)) for k in needed]
-        if len({gamma for _, gamma in gammas}) == 1:
-            yield Bullets([f"gamma is {gammas[0][1]} for every prototype."])
-        else:
-            yield Grid(["prototype", "gamma"], gammas, "prototype")
-
-        def coordinate(j: int, value: float) -> str:
-            if i == 0 and not self.axes[j].scalings:
-                return self.axes[j].show(value)
-            return wording.rounded_beside(value, step.scales[j], self.digits)
-
-        points = {f"prototype {k + 1}": step.points[k] for k in needed}
-        grid = _matrix(names, range(len(names)), points, coordinate)
-        rows = [
-            (row[0], wording.rounded(scale, self.digits), *row[1:])
-            for row, scale in zip(grid.rows, step.scales, strict=True)
-        ]
-        yield Grid(["feature", "scale", *points], rows, "feature")
-
-
-def _matrix(
-    names: Sequence[str],
-    shown: Iterable[int],
-    vectors: Mapping[str, Sequence[float]],
-    show: Callable[[int, float], str],
-) -> Grid:
-    rows = [(names[j], *(show(j, vector[j]) for vector in vectors.values())) for j in shown]
-    return Grid(["feature", *vectors], rows, "feature")
+        gammas = [wording.rounded(step.gammas[k], self.digits) for k in needed]
+        rows = [("(gamma)", "", *gammas)]
+        for j, scale in enumerate(step.scales):
+            as_date = i == 0 and self.axes[j].kind == "date" and not self.axes[j].scalings
+            place = (
+                wording.date(x) if as_date else wording.rounded_beside(x, scale, self.digits)
+                for x in (step.points[k][j] for k in needed)
+            )
+            rows.append((names[j], wording.rounded(scale, self.digits), *place))
+        yield Grid(["feature", "scale", *(f"prototype {k + 1}" for k in needed)], rows, "feature")
 
 
 def _sources(step: Step, outputs: Sequence[int], width: int) -> list[int]:

@@ -223,7 +223,7 @@ def search_blocks(model: Model) -> Iterator[Block]:
 
 def _floor(beats: str, lower_bound: int, closed: bool) -> str:
     if not closed and not lower_bound:
-        return "a model without any is not ruled out."
+        return "nothing was proved about the fewest possible."
     return f"no such model {beats}{'' if closed else f' than {lower_bound:,}'}."
 
 

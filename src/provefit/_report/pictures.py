@@ -127,7 +127,8 @@ def _prototype_places(model: Model, features: FeatureText, table: Table) -> list
         own = np.array([axis.unscaled(z) for axis, z in zip(axes, point, strict=True)])
         shown = sorted(spread.most_unusual(own, _MOST_COORDINATES))
         place = ", ".join(
-            f"{axes[j].name} {axes[j].roughly(float(own[j]), spread.deviations[j])}" for j in shown
+            f"{axes[j].name} = {axes[j].roughly(float(own[j]), spread.deviations[j])}"
+            for j in shown
         )
         places.append(f"to {place}{', ...' if len(shown) < len(axes) else ''}")
     return places

@@ -18,7 +18,7 @@ from provefit._rules.decision import NO_PART
 from provefit._rules.linear import Linear
 from provefit._rules.pairs import Planes
 from provefit._rules.spheres import Spheres
-from provefit._rules.steps import Polynomial, Prototypes
+from provefit._rules.steps import Polynomial, Prototypes, Standardize
 from provefit._rules.trees import Fork, Leaf, Tree
 
 # A longer table is cut to its first rows unless every digit was asked for.
@@ -114,7 +114,8 @@ def _used_features(model: Model) -> list[int] | None:
         return None
     sizes = np.abs(hypothesis.weights).max(axis=0)
     # Weights can be compared, and so put in order, only once their features are scaled.
-    order = np.argsort(-sizes, kind="stable") if model.rule.features.steps else range(len(sizes))
+    comparable = any(isinstance(s, Standardize | Prototypes) for s in model.rule.features.steps)
+    order = np.argsort(-sizes, kind="stable") if comparable else range(len(sizes))
     return [int(j) for j in order if sizes[j]]
 
 
