@@ -15,7 +15,7 @@ from provefit._jit import kernel
 from provefit._search.budget import Budget
 from provefit._search.driver import Found, Step
 from provefit._search.spheres.cover import Bits, Chosen, Cover, popcount
-from provefit._search.spheres.scene import CALL_WORK, SLICE_WORK
+from provefit._search.spheres.scene import CALL_WORK, SLICE_WORK, workspace
 
 # Columns of the tree. Group g has the balls order[FIRST:END] and the halves g + 1 and RIGHT.
 _FIRST, _END, _RIGHT, _LOOSENESS = range(4)
@@ -65,7 +65,10 @@ class GroupSearch:
         height, columns = branch.stack.shape
         stack = np.empty((height + _STACK_ROOM, columns), np.int64)
         stack[:height] = branch.stack
-        best, others = np.zeros(columns - 1, np.int64), np.empty(self.bits.shape[1], np.uint64)
+        best, others = (
+            np.zeros(columns - 1, np.int64),
+            workspace(self.bits.shape[1]).view(np.uint64),
+        )
         split_work = 25 + columns * (3 + 0.4 * len(others))
         errors, height, splits = _search(
             self.bits, self.tree, *self.terms, stack, height, incumbent,

@@ -8,7 +8,7 @@ import numpy as np
 from provefit._arrays import Bools, Ints
 from provefit._jit import kernel
 from provefit._search.spheres.chains import Chains, Pick, Picks, Rows
-from provefit._search.spheres.scene import CALL_WORK, BallList, Scene
+from provefit._search.spheres.scene import CALL_WORK, BallList, Scene, workspace
 
 SWEEP_WORK = 3.5  # per entry
 
@@ -82,7 +82,7 @@ class Lists:
 
     def best_ball(self, stakes: tuple[Ints, Ints, Ints], which: Ints) -> tuple[int, Picks]:
         """The largest gain of a ball of these chains, and that ball if it gains at all."""
-        c, inside = self.chains, np.empty(self.n_classes, np.int64)
+        c, inside = self.chains, workspace(self.n_classes)
         gain, chain, stop = _best_ball(
             c.rows, c.closes, c.starts, c.stops, c.rigid, which, self.labels, *stakes, inside
         )

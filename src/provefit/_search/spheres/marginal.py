@@ -13,7 +13,7 @@ from provefit._arrays import Ints
 from provefit._jit import kernel
 from provefit._search.driver import Found, Step
 from provefit._search.spheres.cover import Bits, Chosen, Cover, popcount
-from provefit._search.spheres.scene import CALL_WORK
+from provefit._search.spheres.scene import CALL_WORK, workspace
 
 # Rows of a list of candidates, and of the scratch table that a list is made in.
 _BALL, _FLOOR = range(2)
@@ -51,15 +51,15 @@ class MarginalSearch:
         levels = min(room, _SLICE_DEPTH) + 1
         lists = np.empty((levels, 2, count), np.int64)
         lists[0] = branch.listed
-        covered = np.empty((levels, c.bits.shape[1]), np.uint64)
+        covered = workspace(levels, c.bits.shape[1]).view(np.uint64)
         covered[0] = np.bitwise_or.reduce(c.bits[list(branch.chosen)], axis=0)
-        ends, best = np.full((2, levels), -1)
+        ends, best = workspace(2, levels, fill=-1)
         ends[0] = count
         scratch = (
             np.empty((3, count), np.int64),
-            np.full(c.chains[-1] + 1, -1),
-            np.empty(max(c.n_inside, c.n_outside) + 2, np.int64),
-            np.empty((2, room), np.int64),
+            workspace(c.chains[-1] + 1, fill=-1),
+            workspace(max(c.n_inside, c.n_outside) + 2),
+            workspace(2, room),
         )
         ball_work = 8 + 0.6 * c.bits.shape[1]
         terms = c.split, c.miss, c.cover, c.miss * c.n_inside, self.smaller_floor, room

@@ -1,5 +1,6 @@
 """What a sphere search is given, what it returns, and what its distances cost."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ SORT_WORK = 25  # per row
 _CALLBACK_WORK = 3_000
 _MAX_CONFLICT_CELLS = 100_000
 _MAX_BRANCHES = 1024
+_LINE = 16  # words
 
 
 class Ball(NamedTuple):
@@ -117,6 +119,11 @@ def all_centres(scene: Scene, block: int) -> list[Centres]:
     order = shuffled(len(scene.centres))
     size = block * (len(order) // (block * _MAX_BRANCHES) + 1)
     return [Centres(order[start : start + size]) for start in range(0, len(order), size)]
+
+
+def workspace(*shape: int, fill: int = 0) -> Ints:
+    """A small array with cache lines of its own, so that threads do not fight over them."""
+    return np.full(math.prod(shape) + 2 * _LINE, fill, np.int64)[_LINE:-_LINE].reshape(shape)
 
 
 def shuffled(count: int) -> Ints:
