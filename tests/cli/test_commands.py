@@ -89,7 +89,10 @@ def test_verify_exits_with_one_for_a_false_file_or_other_data(run):
 
 def test_a_model_from_python_is_verified_and_certified_from_files(run):
     provefit.save(FIXED["tree"]().fit(*clinic()), "m.json")
-    run("verify m.json clinic.csv --target state")
+    run("report m.json clinic.csv --target state --header")
+    command = "verify m.json clinic.csv --target=state --header"
+    assert command in Path("report.html").read_text(encoding="utf-8")
+    run(command)
     X, y = clinic(500, seed=1)
     X.assign(state=y).to_csv("fresh.csv", index=False)
     found = json.loads(run("certify m.json fresh.csv --json").stdout)

@@ -94,6 +94,18 @@ reading_labelled_rows = _gathered(_ROLE_FLAGS | _FORMAT_FLAGS)
 reading_training_rows = _gathered(_ROLE_FLAGS | _SCHEMA_FLAGS | _FORMAT_FLAGS)
 
 
+def as_flags(reading: dict[str, Any]) -> list[str]:
+    """The words that would give the same reading of labelled rows again."""
+    words = []
+    for name, value in reading.items():
+        if name == "header":
+            words.append("--header" if value else "--no-header")
+            continue
+        flag = (_ROLE_FLAGS | _FORMAT_FLAGS)[name][0]
+        words += [f"{flag}={item}" for item in (value if isinstance(value, tuple) else [value])]
+    return words
+
+
 def read_options(given: dict[str, Any], stored: "ReadOptions | None" = None) -> "ReadOptions":
     """The options that a model's file was read with, overruled by the flags given now."""
     from msgspec.structs import asdict

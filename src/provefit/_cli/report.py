@@ -40,6 +40,7 @@ def command(
         model_name=Path(model_path).name,
         data_name=Path(data).name,
         prevalence=prevalence,
+        flags=options.as_flags(reading),
     )
     with replacing(output) as stream:
         stream.write(page.encode(errors="backslashreplace"))

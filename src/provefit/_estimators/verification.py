@@ -10,7 +10,7 @@ from provefit._estimators.storage import model_of, unfitted
 from provefit._modelfile.document import as_document, as_model, read_document
 from provefit._modelfile.model import Model
 from provefit._selection.sample import Sample
-from provefit._verify import Check, Verdict, check
+from provefit._verify import SETTLED_BY_REPLAY, Check, Verdict, check
 
 _REPLAYED = {
     "rule": "the rule",
@@ -53,7 +53,7 @@ def with_replay(verdict: Verdict, model: Model, sample: Sample, verbose: bool = 
     if not verdict.ok:
         return verdict
     again = _replayed(model, sample, verbose)
-    unchecked = tuple(text for text in verdict.unchecked if "replay" not in text)
+    unchecked = tuple(text for text in verdict.unchecked if text not in SETTLED_BY_REPLAY)
     return replace(
         verdict,
         checks=(*verdict.checks, again),

@@ -44,13 +44,16 @@ def render_page(
     model_name: str,
     data_name: str,
     prevalence: float | None = None,
+    flags: Sequence[str] = (),
 ) -> str:
-    """The report on a model and the data that it was fitted to."""
+    """The report on a model and its training data, which were read with `flags`."""
     from provefit._report.frontier_svg import frontier_svg  # The card needs no Matplotlib.
 
     positive = guarantee_text.positive_label(model)
     screening = list(guarantee_text.screening_blocks(model.certificate, positive, prevalence))
-    command = shlex.join(["provefit", "verify", _argument(model_name), _argument(data_name)])
+    command = shlex.join(
+        ["provefit", "verify", _argument(model_name), _argument(data_name), *flags]
+    )
     return _render(
         "page.html",
         model,

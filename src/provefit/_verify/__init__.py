@@ -4,7 +4,7 @@ It shares no prediction, counting or tail code with the rest; docs/model-format.
 the two have in common.
 """
 
-from provefit._verify.checks import check
+from provefit._verify.checks import SETTLED_BY_REPLAY, check
 from provefit._verify.verdict import Check, Verdict
 
-__all__ = ["Check", "Verdict", "check"]
+__all__ = ["SETTLED_BY_REPLAY", "Check", "Verdict", "check"]

@@ -211,9 +211,13 @@ _DESIGN = (
     "That everything said to be learned on design rows, and the number of those rows, came from "
     "design rows alone. A replay checks this."
 )
-_ALWAYS_UNCHECKED = (
+_SEARCH = (
     "That no rule of the class beats the lower bound, and the other rows of the frontier. "
-    "A replay checks these.",
+    "A replay checks these."
+)
+SETTLED_BY_REPLAY = (_DESIGN, _SEARCH)
+_ALWAYS_UNCHECKED = (
+    _SEARCH,
     "That the rows (or groups) are independent draws from the population the model will meet, "
     "and were not filtered, resampled or transformed using other rows.",
     "That the columns, classes, settings, seed and sharing of delta, and any given centres, radii, "
