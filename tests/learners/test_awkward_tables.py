@@ -73,6 +73,11 @@ def test_hundreds_of_useless_columns():
     assert result.error(result.favourite) < 0.1
 
 
+def test_far_more_columns_than_rows():
+    result = learn(*noisy_plane(200, 2500), families=("linear",), prototypes=False, max_size=2)
+    assert result.error(result.favourite) < 0.2
+
+
 @pytest.mark.parametrize("families", FAMILIES)
 def test_no_budget_still_gives_a_sensible_rule(families):
     result = learn(*noisy_plane(400, 2), families=families, budget=Budget(0))

@@ -12,17 +12,18 @@ from provefit._learners.forest import forest_expert
 from provefit._learners.kernel_ridge import kernel_expert
 from provefit._learners.linear import linear_expert, polynomial_experts
 from provefit._learners.models import Expert, softmax
+from provefit._learners.network import network_experts
 from provefit._learners.sample import Sample
 from provefit._learners.sparse import significant_columns
-from provefit._learners.trees import TreeGrower, tree_experts
-from provefit._learners.views import View, usable_columns
+from provefit._learners.trees import TreeGrower, TreeModel, tree_experts
+from provefit._learners.views import View
 from provefit._search.budget import Budget
 
 _TEACHER_TERMS = 66
 _MAX_SIGNIFICANT = 64
-_ROWS_FOR_SIGNIFICANCE = 4000
+_ROWS_FOR_SIGNIFICANCE, _CELLS_FOR_SIGNIFICANCE = 4000, 8_000_000
 # Where most columns are useless, the median shows how relevant a useless one looks.
-_ABOVE_THE_MEDIAN = 2.5
+_ABOVE_THE_MEDIAN, _PART_OF_THE_BEST = 2.5, 0.2
 # Columns chosen on all design rows flatter a held-out loss, so their gain must be this clear.
 _STANDARD_ERRORS = 2.0
 # Pulls the blend toward equal parts, with the strength of this much squared loss.
@@ -46,7 +47,9 @@ class Committee:
 
     @property
     def members(self) -> list[Expert]:
-        return [_best([kind]) for kind in self.kinds]
+        """A single tree is so unsteady that it joins only when it is the best of all."""
+        leader, members = _best(self.kinds), (_best([kind]) for kind in self.kinds)
+        return [e for e in members if e is leader or not isinstance(e.scorer, TreeModel)]
 
     @cached_property
     def blend(self) -> list[tuple[float, Expert]]:
@@ -87,7 +90,7 @@ def convene(
     sample: Sample, brief: Brief, rng: np.random.Generator, budget: Budget
 ) -> Committee | None:
     """Fit the experts, the cheap ones first. There are none if no label or no column varies."""
-    columns = usable_columns(sample)
+    columns = np.flatnonzero(sample.X.max(axis=0) > sample.X.min(axis=0))
     if sample.n_classes < 2 or not len(columns):
         return None
     view = View.learn(sample.X, columns, tame=True)
@@ -105,6 +108,7 @@ def convene(
     if budget.spend():
         grower = TreeGrower(sample, _ranked(view, relevance), brief.max_size, brief.max_depth)
         kinds.append(tree_experts(grower, sample, rng, budget))
+    kinds.append(network_experts(view, sample, rng, budget))
     if budget.spend() and (focus := _focus(view, relevance, sample, budget)):
         linear = linear_expert(focus, 1, sample, budget)
         focused = [[linear], *_curved_experts(focus, linear, sample, rng, budget)]
@@ -136,12 +140,14 @@ def _ranked(view: View, relevance: Floats) -> Ints:
 
 def _focus(view: View, relevance: Floats, sample: Sample, budget: Budget) -> View | None:
     """The columns that stand out from the noise, if they are at most half of all."""
-    some = slice(_ROWS_FOR_SIGNIFICANCE)
+    some = slice(min(_ROWS_FOR_SIGNIFICANCE, _CELLS_FOR_SIGNIFICANCE // len(view)))
     Z = view(sample.X[some])
     significant = significant_columns(
         Z, sample.targets[some], sample.weights[some], _MAX_SIGNIFICANT
     )
-    budget.spend(3e5 + Z.size * (30 + len(significant) + len(view) / 20))
-    outstanding = np.flatnonzero(relevance > _ABOVE_THE_MEDIAN * np.median(relevance))
+    budget.spend(3e5 + Z.size * (30 + len(significant) + min(len(view), 1000) / 20))
+    bar = max(_ABOVE_THE_MEDIAN * float(np.median(relevance)), _PART_OF_THE_BEST * relevance.max())
+    # A forest that never used most columns says little about any of them.
+    outstanding = np.flatnonzero((relevance > bar) & (np.median(relevance) > 0))
     kept = np.union1d(significant, outstanding)
     return view.only(kept) if 0 < len(kept) <= len(view) / 2 else None

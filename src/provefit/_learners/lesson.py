@@ -18,7 +18,7 @@ from provefit._search.budget import Budget
 # The space around a design row takes more rows to fill when it has more dimensions.
 _ROWS_PER_DIMENSION, _LEAST_DIMENSIONS = 3, 8
 _MAX_ROWS = 80_000
-_MAX_CELLS = 3_000_000
+_MAX_CELLS, _SPARE_ROWS = 3_000_000, 200
 _FIRST_BATCH, _ROWS_PER_BATCH = 400, 4000
 _NEIGHBOURS = 8
 _MAX_DISTANCES, _DISTANCES_PER_BATCH = 20_000_000, 2_000_000
@@ -37,7 +37,7 @@ def lesson_and_exam(
     sample = committee.sample
     width = max(sample.X.shape[1], sample.n_classes)
     wanted = _ROWS_PER_DIMENSION * max(len(committee.space), _LEAST_DIMENSIONS) * len(sample)
-    wanted = min(wanted, _MAX_ROWS, _MAX_CELLS // width)
+    wanted = min(wanted, _MAX_ROWS, _MAX_CELLS // width + _SPARE_ROWS)
     maker = _RowMaker(sample, committee.view, committee.space, rng, budget)
     rows: list[Floats] = []
     probabilities = []

@@ -26,7 +26,6 @@ _LESSON_BUDGET = 0.3
 _MAX_RULES = 30
 # Every rule is run on every scored row, which takes a while on this many.
 _MANY_UNITS, _MAX_RULES_ON_MANY = 100_000, 14
-_PARTS_PER_THRESHOLD = 40
 
 
 class _Entry(NamedTuple):
@@ -71,7 +70,7 @@ def _entries(
     if not candidates:
         return []
     rules = [candidate.model.rule(sample) for candidate in candidates]
-    expected = forecast(candidates, [rule.size for rule in rules], committee, exam, n_scored, rng)
+    expected = forecast(candidates, rules, committee, exam, n_scored, rng)
     shares = best_shares(expected, Outlook.of(sample, brief), sample.n_units, n_scored, rng)
     return list(map(_Entry, candidates, rules, expected.errors.tolist(), shares.tolist()))
 
@@ -89,9 +88,9 @@ def _by_threshold(
             experts.append((entry.rule.constant, sample.losses(held_out).mean(), entry.candidate))
     for ranked in filter(None, (students, experts)):
         *_, best = min(ranked, key=lambda item: item[:2])
-        for rule in shifted_rules(best, sample, brief, n_scored):
+        for rule, weight in shifted_rules(best, sample, brief, n_scored):
             if not rule.constant:
-                weights[rule] += _PARTS_PER_THRESHOLD
+                weights[rule] += weight
     return weights
 
 

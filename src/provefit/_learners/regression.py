@@ -24,6 +24,7 @@ _MAX_NEWTON_STEPS = 30
 _MAX_HALVINGS = 20
 _TOLERANCE = 1e-4
 _MAX_UNKNOWNS, _MAX_PRODUCTS = 1024, 8e9
+_MAX_DIRECTIONS = 1000
 _CELLS_PER_BLOCK = 1 << 21
 _TEMPERATURES = 2 ** np.arange(1, 6.5, 0.5)
 _ROWS_FOR_TEMPERATURE = 2000
@@ -41,11 +42,16 @@ def with_ones(F: Floats) -> Floats:
 
 def best_fit(F: Floats, sample: Sample, budget: Budget) -> Fit:
     """Logistic regression at the penalty that does best on held-out units."""
+    if F.shape[1] > min(len(F), _MAX_DIRECTIONS) + 1:
+        basis = _main_directions(F[:, :-1], budget)
+        fit = best_fit(with_ones(F[:, :-1] @ basis), sample, budget)
+        coefficients = np.vstack([basis @ fit.coefficients[:-1], fit.coefficients[-1]])
+        return fit._replace(coefficients=coefficients)
     if not Logistic.affordable(F, sample.n_classes):
         return best_ridge(F, sample, budget)
     solver = Logistic(F, sample.targets, sample.weights)
     fits: list[Fit] = []
-    for penalty in _penalties(2.0 * F.shape[1]):
+    for penalty in _penalties(2 * float(np.vdot(F, F)) / len(F)):
         solver.solve(penalty, budget)
         held_out = softmax(solver.left_out(sample.units))
         fits.append(Fit(solver.coefficients, held_out, float(sample.losses(held_out).mean())))
@@ -156,6 +162,16 @@ class Logistic:
             scaled, block = F * deviations[:, None], slice(k * width, (k + 1) * width)
             hessian[block, block] = scaled.T @ scaled + np.diag(penalties)
         return np.asarray(dpotrf(hessian, lower=1)[0])
+
+
+def _main_directions(F: Floats, budget: Budget) -> Floats:
+    """An orthonormal basis of the rows, where the solution lies; of many, of their main part.
+
+    It is blind to the labels, whereas keeping the best columns would flatter held-out losses.
+    """
+    spanning = F.T if len(F) <= _MAX_DIRECTIONS else F.T @ (F @ F[:_MAX_DIRECTIONS].T)
+    budget.spend(WORK_PER_PRODUCT * spanning.size * (3 * len(F) + 6 * spanning.shape[1]))
+    return np.asarray(np.linalg.qr(spanning)[0], dtype=float)
 
 
 def _penalties(penalty: float) -> Iterator[float]:

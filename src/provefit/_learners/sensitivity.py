@@ -4,16 +4,19 @@ import numpy as np
 from scipy.special import ndtri
 
 from provefit._arrays import Floats
-from provefit._learners.brief import Brief
+from provefit._learners.brief import Brief, Proposal
 from provefit._learners.committee import Committee
 from provefit._learners.models import Candidate
 from provefit._learners.sample import Sample
-from provefit._rules.rule import Rule
 
 # Miss rates to aim at, as multiples of the highest that certifies the target. A student has seen
 # the design rows and misses more of the others, so most of the aims are lower.
-_AIMS = 2 ** np.array([0.5, 0, -0.4, -0.8, -1.3, -2, -3, -5, -8])
-_LIKELIEST_AIM, _MAX_LOG_ODDS = 3, 5.0
+_AIMS = 2 ** np.array([0.3, -0.2, -0.8, -1.6, -3])
+# Few positives say little about the hardest ones, so further thresholds are placed among the
+# negatives: they clear these parts of those that the lowest aim clears.
+_FALLBACKS = np.array([0.95, 0.85, 0.65, 0.35])
+_WEIGHT = 40
+_LIKELIEST_AIM, _MAX_LOG_ODDS = 2, 5.0
 _USUAL_SHARE = 0.05
 _BLUR = ndtri((np.arange(64) + 0.5) / 64)
 
@@ -27,20 +30,23 @@ def favoured_odds(committee: Committee, brief: Brief, n_scored: int) -> Floats |
     return np.exp([0, np.clip(shift, -_MAX_LOG_ODDS, _MAX_LOG_ODDS)])
 
 
-def shifted_rules(candidate: Candidate, sample: Sample, brief: Brief, n_scored: int) -> list[Rule]:
+def shifted_rules(
+    candidate: Candidate, sample: Sample, brief: Brief, n_scored: int
+) -> list[Proposal]:
     model, held_out = candidate
     scores = model.scores(sample.X) if held_out is None else np.log(held_out + 1e-300)
-    return [
-        model.rule(sample, shift) for shift in _shifts(scores, sample, brief, n_scored).tolist()
-    ]
+    shifts = _shifts(scores, sample, brief, n_scored).tolist()
+    return [Proposal(model.rule(sample, shift), _WEIGHT) for shift in shifts]
 
 
 def _shifts(scores: Floats, sample: Sample, brief: Brief, n_scored: int) -> Floats:
-    """For each aim, what to add to the second class's score."""
+    """What to add to the second class's score: for each aim, and then for each fallback."""
     positives, sign = sample.y == brief.positive, 1 if brief.positive else -1
-    margins = sign * (scores[positives, 1] - scores[positives, 0])
+    margins = sign * (scores[:, 1] - scores[:, 0])
     highest = _highest_miss_rate(brief, n_scored * float(positives.mean()))
-    return -sign * _smooth_quantiles(margins, highest * _AIMS)
+    aimed = _smooth_quantiles(margins[positives], highest * _AIMS)
+    cleared = np.mean(margins[~positives] < aimed[-1])
+    return -sign * np.append(aimed, np.quantile(margins[~positives], cleared * _FALLBACKS))
 
 
 def _highest_miss_rate(brief: Brief, n_positives: float) -> float:

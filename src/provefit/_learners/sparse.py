@@ -15,6 +15,7 @@ from provefit._search.budget import Budget
 
 _MAX_ROWS = 4000
 _MAX_SQUARED, _MAX_MULTIPLIED = 64, 16
+_MAX_PAIRED = 1000
 _PENALTY = 0.03
 # A term is dependent on those chosen when only this fraction of its variance is left.
 _DEPENDENT = 1e-6
@@ -54,8 +55,9 @@ def significant_columns(Z: Floats, targets: Floats, weights: Floats, limit: int)
     width = Z.shape[1]
     terms = (*((j,) * k for k in (1, 2) for j in range(width)), *_best_pairs(Z, targets, weights))
     effective_rows = weights.sum() ** 2 / (weights @ weights)
-    # The luckiest of t useless terms explains about 2 ln(t) rows' worth of the variance.
-    per_nat = 2 / effective_rows / (targets.shape[1] - 1) ** 0.5
+    # The luckiest of t useless Gaussian terms explains about 2 ln(t) rows' worth of the variance,
+    # and squares and products have longer tails.
+    per_nat = 2.5 / effective_rows / (targets.shape[1] - 1) ** 0.5
     columns: set[int] = set()
     for j, explained in islice(_forward(expand(Z, terms), targets, weights), limit):
         if explained < per_nat * math.log(2 * width ** len(set(terms[j]))):
@@ -66,6 +68,7 @@ def significant_columns(Z: Floats, targets: Floats, weights: Floats, limit: int)
 
 def _best_pairs(Z: Floats, targets: Floats, weights: Floats) -> Terms:
     """The products of two columns that go most with the commonest class."""
+    Z = Z[:, :_MAX_PAIRED]
     indicator = targets[:, (weights @ targets).argmax()]
     residuals = weights * (indicator - np.average(indicator, weights=weights))
     first, second = np.triu_indices(Z.shape[1], 1)

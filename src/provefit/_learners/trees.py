@@ -15,7 +15,7 @@ from provefit._rules.trees import Fork, Leaf, Node, Tree
 from provefit._search.budget import Budget
 
 _MAX_COLUMNS = 32
-_MAX_CELLS = 300_000
+_MAX_CELLS = 200_000
 _ROWS_PER_LEAF = 4
 _OVERGROWTH = 3
 # Far below Python's recursion limit, and beyond anything readable.

@@ -9,7 +9,6 @@ from provefit._learners.sample import Sample
 from provefit._rules.features import Features
 from provefit._rules.steps import Root, Select, Standardize, as_vector
 
-_MAX_COLUMNS = 1000
 _MAX_ROOTS = 3
 # The skewness that a root must remove. Across zero a root tears a column apart, so it must do more.
 _ROOT_PRICE, _SIGNED_ROOT_PRICE = 0.3, 3.0
@@ -69,17 +68,6 @@ class View:
         if standardized:
             features = features.then(Standardize(as_vector(self.centres), as_vector(self.scales)))
         return features
-
-
-def usable_columns(sample: Sample) -> Ints:
-    """The columns that vary; of very many, those whose means differ most between classes."""
-    columns = np.flatnonzero(sample.X.max(axis=0) > sample.X.min(axis=0))
-    if len(columns) <= _MAX_COLUMNS:
-        return columns
-    Z = View.learn(sample.X, columns, tame=False)(sample.X)
-    sums = sample.targets.T @ Z
-    spread = (1 / sample.targets.sum(axis=0)) @ sums**2 / Z.var(axis=0)
-    return np.sort(columns[np.argsort(-spread, kind="stable")[:_MAX_COLUMNS]])
 
 
 def _root(times: Ints) -> Root:

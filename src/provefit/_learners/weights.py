@@ -9,14 +9,18 @@ from provefit._arrays import Floats
 from provefit._learners.committee import Committee
 from provefit._learners.models import Candidate, Lesson
 from provefit._learners.outlook import Outlook
+from provefit._rules.rule import Rule
 
 _MAX_EXAM_ROWS = 8000
 _SCENARIOS = 400
 _ROUNDS = 12
 _LEAST_SHARE = 1e-3
 # In standard errors of the scored rows. A student follows the committee's mistakes too, which the
-# exam cannot show; and where errors are all but equal, the smaller model is the easier to read.
-_STUDENT_HANDICAP, _DOUBLING_HANDICAP = 0.3, 0.01
+# exam cannot show.
+_STUDENT_HANDICAP = 0.3
+# Likewise, for each doubling of size. The smaller model is the easier to read, and further leaves
+# and spheres do less for real rows than for made-up ones.
+_DOUBLING_HANDICAP = {"linear": 0.01, "spheres": 0.08, "tree": 0.15}
 # Made-up rows crowd the border, where models disagree, so real rows vary less than they do.
 _DOUBT = 0.3
 
@@ -30,7 +34,7 @@ class Forecast(NamedTuple):
 
 def forecast(
     candidates: list[Candidate],
-    sizes: list[int],
+    rules: list[Rule],
     committee: Committee,
     exam: Lesson,
     n_scored: int,
@@ -41,7 +45,8 @@ def forecast(
     # If the committee's probabilities are right, this is the error added by departing from it.
     regrets = (targets.max(axis=1) - targets[np.arange(len(X)), predicted]).mean(axis=1)
     students = np.array([each.held_out is None for each in candidates])
-    handicaps = _STUDENT_HANDICAP * students + _DOUBLING_HANDICAP * np.log2(np.maximum(sizes, 1))
+    by_size = [_DOUBLING_HANDICAP[rule.family] * math.log2(rule.size or 1) for rule in rules]
+    handicaps = _STUDENT_HANDICAP * students + np.array(by_size)
     standard_error = math.sqrt((committee.error + 1 / len(committee.sample)) / n_scored)
     labels = (targets.cumsum(axis=1) < rng.random((len(X), 1))).sum(axis=1)
     covariance = np.atleast_2d(np.cov(predicted != labels, bias=True))
