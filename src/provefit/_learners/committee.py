@@ -29,6 +29,7 @@ _STANDARD_ERRORS = 2.0
 # Pulls the blend toward equal parts, with the strength of this much squared loss.
 _SHRINKAGE = 3.0
 _LEAST_PART = 0.03
+_NETWORK_BUDGET = 0.5
 
 
 @dataclass(frozen=True)
@@ -102,13 +103,13 @@ def convene(
         kinds.append([linear_expert(View.learn(sample.X, columns, tame=False), 1, sample, budget)])
     kinds += _curved_experts(view, linear, sample, rng, budget)
     unfocused = _best(kinds)
+    kinds.append(network_experts(view, sample, rng, budget.part(_NETWORK_BUDGET)))
     if budget.spend():
         forest, relevance = forest_expert(view, sample, rng, budget)
         kinds.append([forest])
     if budget.spend():
         grower = TreeGrower(sample, _ranked(view, relevance), brief.max_size, brief.max_depth)
         kinds.append(tree_experts(grower, sample, rng, budget))
-    kinds.append(network_experts(view, sample, rng, budget))
     if budget.spend() and (focus := _focus(view, relevance, sample, budget)):
         linear = linear_expert(focus, 1, sample, budget)
         focused = [[linear], *_curved_experts(focus, linear, sample, rng, budget)]

@@ -58,7 +58,8 @@ def _best_size(
         return min(largest, max(2 * size, int(_FRACTION_OF_FEW * n_units)))
     sizes = np.geomspace(size, largest, 32)
     removable = _removable(before, committee) * ((size / sizes) ** _DECAY - 1)
-    errors = committee.error * (1 + removable)
+    # Even without a held-out error, m rows leave an error of the order of 1/m.
+    errors = committee.error * (1 + removable) + 0.5 / sizes
     return int(sizes[Outlook.of(sample, brief).bound(errors, n_units - sizes).argmin()])
 
 
@@ -81,9 +82,8 @@ def _removable(before: Study, committee: Committee) -> float:
     # The earlier committee reads rows through the features of its own, smaller design.
     earlier = np.zeros_like(committee.held_out[new])
     X = before.sample.features(sample.table.take(new))
-    earlier[:, sample.classes.searchsorted(before.sample.classes)] = before.committee.probabilities(
-        X
-    )
+    known = sample.classes.searchsorted(before.sample.classes)
+    earlier[:, known] = before.committee.probabilities(X)
     changes = ((earlier - committee.held_out[new]) ** 2).sum(axis=1) / 2
     gain = np.average(changes, weights=sample.weights[new]) / (committee.loss + 1e-12)
     return min(_REAL_CHANGE * float(gain) / (2**_DECAY - 1), _MOST_REMOVABLE)
