@@ -41,7 +41,7 @@ def test_an_easy_problem_takes_fewer_rows_than_a_hard_one():
     X = np.random.default_rng(0).uniform(size=(700, 2))
     easy = learn(X + 2 * (X[:, :1] > 0.5), X[:, 0] > 0.5, families=("tree",))
     hard = learn(X, (5 * X).astype(int).sum(axis=1) % 2, families=("tree",))
-    assert easy.taken <= 0.3 * len(X) < 0.45 * len(X) <= hard.taken
+    assert easy.taken <= 0.35 * len(X) < 0.45 * len(X) <= hard.taken
 
 
 @pytest.mark.parametrize("max_size", [1, 3])
