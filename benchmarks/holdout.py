@@ -24,7 +24,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import geometric_mean, load, print_header, print_row
-from provefit import AutoClassifier, CertificateWarning
+from provefit import AutoClassifier
 
 SETS = (
     *("wdbc", "wisconsin", "banknote", "ionosphere", "sonar", "pima", "haberman"),
@@ -92,8 +92,8 @@ def compare_test_errors(data: Path, sets: Sequence[str], seeds: int) -> None:
 
 def fit_auto(X: np.ndarray, y: np.ndarray, seed: int) -> tuple[AutoClassifier, float]:
     start = time.perf_counter()
-    # Some of the sets were rescaled as a whole, which provefit notices.
-    with warnings.catch_warnings(action="ignore", category=CertificateWarning):
+    # Some sets were rescaled as a whole, and on one the constant classifier may win.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         model = AutoClassifier(random_state=seed, n_jobs=1).fit(X, y)
     return model, time.perf_counter() - start
 

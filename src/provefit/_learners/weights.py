@@ -10,6 +10,7 @@ from provefit._learners.committee import Committee
 from provefit._learners.models import Candidate, Lesson
 from provefit._learners.outlook import Outlook
 from provefit._rules.rule import Rule
+from provefit._rules.steps import Polynomial, Prototypes
 
 _MAX_EXAM_ROWS = 8000
 _SCENARIOS = 400
@@ -21,6 +22,8 @@ _STUDENT_HANDICAP = 0.3
 # Likewise, for each doubling of size. The smaller model is the easier to read, and further leaves
 # and spheres do less for real rows than for made-up ones.
 _DOUBLING_HANDICAP = {"linear": 0.01, "spheres": 0.08, "tree": 0.15}
+# Products and prototypes must be clearly better than a weight for each column.
+_CURVED_HANDICAP = 0.25
 # Made-up rows crowd the border, where models disagree, so real rows vary less than they do.
 _DOUBT = 0.3
 
@@ -45,12 +48,16 @@ def forecast(
     # If the committee's probabilities are right, this is the error added by departing from it.
     regrets = (targets.max(axis=1) - targets[np.arange(len(X)), predicted]).mean(axis=1)
     students = np.array([each.held_out is None for each in candidates])
-    by_size = [_DOUBLING_HANDICAP[rule.family] * math.log2(rule.size or 1) for rule in rules]
-    handicaps = _STUDENT_HANDICAP * students + np.array(by_size)
+    handicaps = _STUDENT_HANDICAP * students + np.array([_reading_cost(rule) for rule in rules])
     standard_error = math.sqrt((committee.error + 1 / len(committee.sample)) / n_scored)
     labels = (targets.cumsum(axis=1) < rng.random((len(X), 1))).sum(axis=1)
     covariance = np.atleast_2d(np.cov(predicted != labels, bias=True))
     return Forecast(committee.error + regrets + handicaps * standard_error, covariance)
+
+
+def _reading_cost(rule: Rule) -> float:
+    curved = any(isinstance(step, Polynomial | Prototypes) for step in rule.features.steps)
+    return _DOUBLING_HANDICAP[rule.family] * math.log2(rule.size or 1) + _CURVED_HANDICAP * curved
 
 
 def best_shares(
