@@ -119,6 +119,8 @@ def test_text_stays_text(run):
         ("fit clinic.csv --target state -o no/m.json", "does not exist"),
         ("fit clinic.csv --target state --family tree --metric cosine", "--metric does not apply"),
         ("fit clinic.csv --target state --family tree --size many", "whole number"),
+        ("fit clinic.csv --target state --family pairs --gamma 3", "needs --kernel"),
+        ("fit clinic.csv --target state --family linear --size 2 --degree 3", "one of the two"),
         ("fit clinic.csv --target state --class-weight ill", "NAME=VALUE"),
         ("fit clinic.csv --target state --positive il", "not one of the classes"),
         ("fit clinic.csv --target state --seed soon", "random_state"),

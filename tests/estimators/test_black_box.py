@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, scale
 
 import provefit
 from tests.samples import FIXED, blobs
@@ -50,3 +52,28 @@ def test_certify_notices_training_rows():
         provefit.certify(model, X, y)
     with pytest.warns(provefit.CertificateWarning, match="not fresh"):
         provefit.certify(model, X[::-1], y[::-1])
+
+
+@pytest.mark.parametrize(
+    "model", [FIXED["tree"](), provefit.CertifiedClassifier(LogisticRegression())], ids=repr
+)
+def test_certify_knows_the_training_rows_in_any_order(model):
+    X, y = blobs()
+    with pytest.warns(provefit.CertificateWarning, match="not fresh"):
+        provefit.certify(model.fit(X, y), X[::-1], y[::-1])
+
+
+def test_a_frozen_estimator_is_refused():
+    frozen = FrozenEstimator(LogisticRegression().fit(*blobs()))
+    for estimator in (frozen, make_pipeline(frozen)):
+        with pytest.raises(provefit.InputError, match=r"provefit\.certify"):
+            provefit.CertifiedClassifier(estimator).fit(*blobs())
+
+
+def test_a_step_that_learns_from_the_batch_is_caught():
+    batch_scaler = FunctionTransformer(scale)
+    with pytest.raises(provefit.InputError, match="learns from scored rows"):
+        FIXED["tree"](preprocess=batch_scaler).fit(*blobs())
+    model = provefit.CertifiedClassifier(make_pipeline(batch_scaler, LogisticRegression()))
+    with pytest.warns(provefit.CertificateWarning, match="another label alone"):
+        model.fit(*blobs())

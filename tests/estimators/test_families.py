@@ -235,3 +235,25 @@ def test_sphere_bounds_on_real_data(shared):
     assert SphereClassifier().fit(frame.iloc[:, :-1], frame.label).certificate_.bound <= 0.13
     with np.load(shared / "data" / "sms-embeddings.npz") as sms:
         assert SphereClassifier().fit(sms["X"], sms["y"]).certificate_.bound <= 0.08
+
+
+def test_given_centres_that_are_rounded_rows_are_warned_of():
+    X, y = blobs(200)
+    with pytest.warns(provefit.CertificateWarning, match="almost exactly a row"):
+        SphereClassifier(centers=X[y == 1].astype(np.float32), radii=1e-3).fit(X, y)
+    for honest in (X[:3], [[0, 0], [3, 0]]):
+        assert not SphereClassifier(centers=honest, radii=1).fit(X, y)._model.notices
+
+
+def test_no_spheres_at_all_is_the_commonest_class():
+    X, y = blobs(31, classes=3)
+    model = SphereClassifier(0, centers="design").fit(X, y)
+    assert model.size_ == 0
+    assert provefit.verify(model, X, y).ok
+
+
+def test_a_negligible_class_weight_counts_as_zero():
+    X, y = blobs(90, classes=3, apart=9)
+    search = TreeClassifier(2, class_weight={0: 1e-7}).fit(X, y).search_
+    assert (search.errors, search.weighted.costs, search.weighted.total) == (30, (0, 1, 1), 0)
+    assert "rows whose errors count" in search.among

@@ -20,7 +20,7 @@ CHECKED = [
     provefit.SphereClassifier(3, effort=0.001),
     provefit.PairHyperplaneClassifier(),
     provefit.LinearClassifier(effort=0.003),
-    provefit.TreeClassifier(effort=0.003),
+    provefit.TreeClassifier(),
     provefit.DyadicTreeClassifier(effort=0.02),
     provefit.CertifiedClassifier(LogisticRegression()),
 ]

@@ -13,7 +13,7 @@ from provefit._modelfile.document import as_model
 from provefit._verify import check
 from tests.verify.files import RECIPES, at, change, document_of, resealed, sample_of
 
-TRIES = 25
+WELL_FORMED = 10
 SECTIONS = ("rule", "rule", "plan", "claim", "certificate", "search", "schema")
 INTEGERS = (0, -1, 1, 2, 119, 120, 2**31, 2**63, -(2**64), 10**400)
 FLOATS = (0.0, -0.0, 1.0, -1.0, 5e-324, 1e-200, 1e149, 1.7e308, -1.7e308, 3, 2**53 + 1)
@@ -76,8 +76,8 @@ def assert_true(model, honest, sample):
 @pytest.mark.parametrize("name", RECIPES)
 def test_mutations(name):
     rng, sample, honest = random.Random(name), sample_of(name), document_of(name)["certificate"]
-    refuted = 0
-    for _ in range(TRIES):
+    judged = refuted = 0
+    while judged < WELL_FORMED or (not refuted and judged < 10 * WELL_FORMED):
         document = mutated(name, rng)
         try:
             model = as_model(document, "the file")
@@ -87,5 +87,6 @@ def test_mutations(name):
         assert str(verdict).encode()
         if verdict.ok:
             assert_true(model, honest, sample)
+        judged += 1
         refuted += not verdict.ok
     assert refuted

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 
-def assumptions(route: str, grouped: bool, given: Sequence[str] = ()) -> tuple[str, ...]:
+def assumptions(route: str, grouped: bool, given: Sequence[str], foreign: bool) -> tuple[str, ...]:
     if grouped:
         sampling = (
             "The groups are drawn independently from the population in which the model is used. "
@@ -15,6 +15,8 @@ def assumptions(route: str, grouped: bool, given: Sequence[str] = ()) -> tuple[s
             "none was repeated, dropped or added because of what it holds or of a result."
         )
     found = [sampling, "The columns, their types and the set of labels count as declared."]
+    if foreign:
+        found.append("The user's code treats each row by itself, whatever rows come with it.")
     if route == "fresh":
         found.append("These rows played no part in fitting or choosing the model.")
         return tuple(found)

@@ -47,7 +47,7 @@ class SphereClass(Record, frozen=True, tag="spheres"):
             "size": math.log(self.max_size + 1),
             "labels": free_labels * math.log(shape.classes),
         }
-        description = {"centres": _log_choose(pool, q) if union else q * math.log(pool)}
+        description = {"centres": _log_choose(pool, q) if union else q * math.log(max(pool, 1))}
         if self.centres == "given" and q:
             # A given centre that equals a row may have been chosen by looking at the rows.
             t = sum(sphere.row is not None for sphere in rule.spheres)

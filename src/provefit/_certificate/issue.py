@@ -20,7 +20,8 @@ from provefit._tables.table import Label
 class Issuer:
     """Certifies rules against one assignment of roles.
 
-    `labels` are the codes of all rows. `given` names what the user supplied in advance.
+    `labels` are the codes of all rows. `given` names what the user supplied in advance, and
+    `foreign` says that the user's own code takes part in predicting.
     """
 
     draw: Draw
@@ -31,6 +32,7 @@ class Issuer:
     digest: str | None
     route: Literal["all", "rest", "design", "fresh"]
     given: Sequence[str] = ()
+    foreign: bool = False
 
     @cached_property
     def rows(self) -> Ints:
@@ -67,7 +69,9 @@ class Issuer:
             design_rows=self._design_rows,
             anchor_rows=tuple(self.rows[anchor].tolist()),
             digest=self.digest,
-            assumptions=assumptions(self.route, self.draw.groups is not None, self.given),
+            assumptions=assumptions(
+                self.route, self.draw.groups is not None, self.given, self.foreign
+            ),
         )
 
     def _theorem3(self, training_error: float, price: Price) -> float | None:

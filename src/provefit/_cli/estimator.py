@@ -4,7 +4,6 @@ from typing import Any
 
 from provefit._cli.options import assignment, number
 from provefit._errors import InputError
-from provefit._estimators.auto import AutoClassifier
 from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.checks import whole
 from provefit._estimators.storage import BY_FAMILY
@@ -16,6 +15,7 @@ _SIZE_SETTINGS = {
     "tree": "max_leaves",
     "dyadic": "max_leaves",
 }
+_KERNELS_THAT_TAKE = {"gamma": ("rbf", "polynomial"), "degree": ("polynomial",)}
 
 
 def estimator_for(
@@ -25,26 +25,36 @@ def estimator_for(
     settings = {name: value for name, value in flags.items() if value not in (None, ())}
     if "class_weight" in settings:
         settings["class_weight"] = _class_weight(settings["class_weight"])
+    context = f"to --family {family}"
     if family != "auto" and "min_sensitivity" in settings:
-        family, settings["families"] = "auto", (family,)
-    kind = BY_FAMILY[family]
-    if size is not None and family in _SIZE_SETTINGS and (size, family) != ("auto", "auto"):
-        settings[_SIZE_SETTINGS[family]] = size
-    if (
-        family == "pairs"
-        and size not in (None, "auto")
-        and whole("--size", size, 1) < n_classes - 1
-    ):
-        raise InputError(
-            f"{n_classes} classes take up to {n_classes - 1} pair hyperplanes, not {size}"
-        )
-    if family == "linear":
-        settings.setdefault("degree", "auto")
-    if kind is not AutoClassifier:
-        settings.pop("pos_label", None)
-    for name in sorted(settings.keys() - kind().get_params().keys()):
-        raise InputError(f"--{name.replace('_', '-')} does not apply to --family {family}")
-    return kind(**settings)
+        family, settings["families"], context = "auto", (family,), "with --min-sensitivity"
+    if family != "auto":
+        settings.pop("pos_label", None)  # there it changes only what is printed
+    if size not in (None, "auto"):
+        settings |= _size_setting(family, size, settings, n_classes)
+    elif family in ("linear", "tree", "dyadic") and (size or family == "linear"):
+        settings.setdefault(_SIZE_SETTINGS[family], "auto")
+
+    known = BY_FAMILY[family]().get_params()
+    for name in sorted(settings):
+        if name not in known:
+            raise InputError(f"--{name.replace('_', '-')} does not apply {context}")
+        kernels = _KERNELS_THAT_TAKE.get(name)
+        if kernels and "kernel" in known and settings.get("kernel") not in kernels:
+            raise InputError(f"--{name} needs --kernel {' or '.join(kernels)}")
+    return BY_FAMILY[family](**settings)
+
+
+def _size_setting(
+    family: str, size: Any, settings: dict[str, Any], n_classes: int
+) -> dict[str, Any]:
+    if family == "pairs":
+        if whole("--size", size, 1) < n_classes - 1:
+            raise InputError(f"{n_classes} classes take {n_classes - 1} hyperplanes, not {size}")
+        return {}
+    if family == "linear" and "degree" in settings:
+        raise InputError("a linear model's --size is its --degree; give one of the two")
+    return {_SIZE_SETTINGS[family]: size}
 
 
 def _class_weight(texts: tuple[str, ...]) -> Any:

@@ -84,6 +84,8 @@ class AutoClassifier(ProvenClassifier):
         label, target = self.pos_label, self.min_sensitivity
         if target is not None and len(sample.classes) != 2:
             raise InputError(f"min_sensitivity needs two classes, not {len(sample.classes)}")
+        if target is not None and not self._may_learn():
+            raise InputError("min_sensitivity needs design rows, and criterion='bound'")
         return (
             1 if label is None else checks.class_code("pos_label", label, sample.classes),
             None if target is None else checks.between("min_sensitivity", target, 0, 1),

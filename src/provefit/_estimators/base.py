@@ -177,8 +177,7 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
         replayed: Trace | None = None,
     ) -> Self:
         task, means = self._task(sample), self._means(replayed)
-        only_trees = all(isinstance(family, TreeFamily) for family in task.strategy.families)
-        signs = [] if schema.precomputed else warning_signs(sample, scale_matters=not only_trees)
+        signs = [] if schema.precomputed else self._signs(sample, task)
         for sign in signs:
             warnings.warn(sign, CertificateWarning, stacklevel=3)
         notices = [*notices, *signs]
@@ -191,6 +190,10 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
         for shortfall in models[row].notices[len(notices) :] if not task.strategy.fixed else ():
             warnings.warn(shortfall, category, stacklevel=3)
         return self._adopt(models[row], models)
+
+    def _signs(self, sample: Sample, task: Task) -> list[str]:
+        only_trees = all(isinstance(family, TreeFamily) for family in task.strategy.families)
+        return warning_signs(sample, scale_matters=not only_trees)
 
     def _task(self, sample: Sample) -> Task:
         n_units = len(sample.labels) if sample.groups is None else int(sample.groups.max()) + 1

@@ -7,22 +7,22 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
-from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
+from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from provefit._arrays import Ints
 from provefit._certificate.issue import Issuer
 from provefit._certificate.price import ONE_MODEL
 from provefit._certificate.roles import Draw
 from provefit._errors import CertificateWarning, InputError
 from provefit._estimators import checks
 from provefit._estimators.data import require_same_length, training_labels
+from provefit._estimators.foreign import fingerprint_of, predicted_row_by_row, sliceable, table_of
 from provefit._report.guarantee_text import describe_certificate
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
 from provefit._selection.transformers import seeded_clone
-from provefit._tables import Label, as_groups, as_table, code_labels
+from provefit._tables import as_groups, code_labels
 
 _DESIGN_SHARE = 0.5
 
@@ -64,7 +64,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if not hasattr(self.estimator, "predict") or get_tags(self).input_tags.pairwise:
             raise InputError(f"estimator must be a classifier of rows, not {self.estimator!r}")
         labels, delta = training_labels(y), checks.between("delta", self.delta, 0, 1)
-        X = _sliceable(X)
+        X = sliceable(X)
         require_same_length(X.shape[0] if hasattr(X, "shape") else len(X), labels.codes)
         groups = as_groups(groups, len(labels.codes))
         draw = Draw(checks.seed(self.random_state), labels.codes, groups)
@@ -72,15 +72,21 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         units = math.floor(_DESIGN_SHARE * draw.n_units) if units is None else units
         if not units:
             raise InputError("CertifiedClassifier needs design rows to fit on, and there are none")
-        _warn_of_signs(X, labels.codes, labels.classes, groups)
+        if table := table_of(X):
+            sample = Sample(table, labels.codes, labels.classes, groups)
+            for sign in warning_signs(sample, scale_matters=True):
+                warnings.warn(sign, CertificateWarning, stacklevel=2)
 
         design = draw.design_rows(units)
         fitted = seeded_clone(self.estimator, draw.seed)
         self.estimator_ = fitted.fit(_safe_indexing(X, design), labels.array[labels.codes[design]])
-        issuer = Issuer(draw, units, labels.codes, labels.classes, delta, None, "design")
-        predicted = self.estimator_.predict(_safe_indexing(X, issuer.rows))
+        issuer = Issuer(
+            draw, units, labels.codes, labels.classes, delta, None, "design", foreign=True
+        )
+        predicted = predicted_row_by_row(fitted, _safe_indexing(X, issuer.rows))
         self.certificate_ = issuer.issue(code_labels(predicted, labels.classes), (), ONE_MODEL)
         self.classes_ = labels.array
+        self._fingerprint = fingerprint_of(X)
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(fitted, name):
                 setattr(self, name, getattr(fitted, name))
@@ -122,21 +128,3 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         whole = np.full((len(scores), len(seen)), absent)
         whole[:, seen] = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         return whole
-
-
-def _sliceable(X: Any) -> Any:
-    if not hasattr(X, "shape") and not isinstance(X, list | tuple):
-        X = np.asarray(X)
-    return indexable(X)[0]
-
-
-def _warn_of_signs(X: Any, labels: Ints, classes: tuple[Label, ...], groups: Ints | None) -> None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            table = None if hasattr(X, "toarray") else as_table(X)
-    except (ValueError, TypeError):  # the estimator may take texts or images, which are no table
-        return
-    signs = warning_signs(Sample(table, labels, classes, groups), True) if table else []
-    for sign in signs:
-        warnings.warn(sign, CertificateWarning, stacklevel=3)

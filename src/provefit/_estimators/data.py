@@ -1,5 +1,6 @@
 """From the user's X and y to a sample and its schema, and from new X to that schema."""
 
+import hashlib
 import warnings
 from typing import Any
 
@@ -42,7 +43,7 @@ def training_data(X: Any, y: Any, groups: Any, precomputed: bool) -> tuple[Sampl
         warnings.warn(f"the column {name!r} is left out: it is {reason}", DataWarning, stacklevel=3)
     described = (table.columns, table.named, labels.classes, _label_type(labels), left_out)
     sample = Sample(table, labels.codes, labels.classes, as_groups(groups, len(table)))
-    return sample, Schema(*described, precomputed=precomputed, diagonal=diagonal)
+    return sample, Schema(*described, fingerprint(table, precomputed), None, precomputed, diagonal)
 
 
 def training_labels(y: Any) -> Labels:
@@ -58,7 +59,20 @@ def from_file(dataset: Dataset) -> tuple[Sample, Schema]:
     table, labels = dataset.table, dataset.labels
     _require_two_classes(labels)
     described = (table.columns, table.named, labels.classes, _label_type(labels))
-    return Sample.of(dataset), Schema(*described, dataset.left_out, dataset.options)
+    return Sample.of(dataset), Schema(
+        *described, dataset.left_out, fingerprint(table), dataset.options
+    )
+
+
+def fingerprint(table: Table, precomputed: bool = False) -> str:
+    """A hash of each column's values, whatever the order of the rows."""
+    found = hashlib.sha256()
+    for j in range(len(table.columns) - 2 * precomputed):
+        cells = table.values[:, j][~np.isnan(table.values[:, j])]
+        if j in table.levels:  # the codes follow the order of the rows; their counts do not
+            cells = np.unique(cells, return_counts=True)[1].astype(float)
+        found.update((np.sort(cells) + 0.0).astype("<f8").tobytes())
+    return found.hexdigest()
 
 
 def same_data(X: Any, y: Any, groups: Any, schema: Schema) -> Sample:

@@ -126,8 +126,8 @@ def _search(candidate: Candidate) -> Search:
         lower_bound=-(-int(finding.lower_bound) // int(costs.max())),
         rows=len(candidate.rows.labels),
         on=on,
-        among=finding.among,
-        weighted=weighted if costs.max() > 1 else None,
+        among=finding.among + ("" if costs.all() else ", made from rows whose errors count"),
+        weighted=weighted if (costs != 1).any() else None,
     )
 
 

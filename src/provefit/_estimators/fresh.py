@@ -13,12 +13,16 @@ from provefit._certificate.roles import Draw
 from provefit._errors import CertificateWarning, InputError
 from provefit._estimators import checks
 from provefit._estimators.base import ProvenClassifier
-from provefit._estimators.data import new_rows, require_same_length
+from provefit._estimators.black_box import CertifiedClassifier
+from provefit._estimators.data import fingerprint, new_rows, require_same_length
+from provefit._estimators.foreign import fingerprint_of, predicted_row_by_row, sliceable
 from provefit._modelfile.model import Model
 from provefit._rules.pairs import Planes
 from provefit._rules.spheres import Spheres
 from provefit._selection.sample import Sample
 from provefit._tables import as_groups, as_labels, code_labels, digest
+
+_NOT_FRESH = "some of these rows are not fresh: they went into the model, so the bound is void"
 
 
 def certify(
@@ -39,7 +43,12 @@ def certify(
         require_same_length(len(table), labels)
         sample = Sample(table, labels, record.schema.classes, as_groups(groups, len(table)))
         return certify_model(record, sample, delta, random_state)
-    predicted, truth = as_labels(model.predict(X)), as_labels(y)
+    X = sliceable(X)
+    if isinstance(model, CertifiedClassifier):
+        check_is_fitted(model)
+        if model._fingerprint == fingerprint_of(X):
+            warnings.warn(_NOT_FRESH, CertificateWarning, stacklevel=2)
+    predicted, truth = as_labels(predicted_row_by_row(model, X)), as_labels(y)
     require_same_length(len(predicted.codes), truth.codes)
     known = np.asarray(getattr(model, "classes_", ())).tolist()
     if len({isinstance(label, str) for label in (*predicted.classes, *truth.classes)}) > 1:
@@ -47,7 +56,8 @@ def certify(
     classes = tuple(sorted({*known, *predicted.classes, *truth.classes}))
     labels = code_labels(y, classes)
     draw = Draw(checks.seed(random_state), labels, as_groups(groups, len(labels)))
-    issuer = Issuer(draw, 0, labels, classes, checks.between("delta", delta, 0, 1), None, "fresh")
+    level = checks.between("delta", delta, 0, 1)
+    issuer = Issuer(draw, 0, labels, classes, level, None, "fresh", foreign=True)
     codes = code_labels(predicted.array, classes)[predicted.codes]
     return issuer.issue(codes[issuer.rows], (), ONE_MODEL)
 
@@ -56,14 +66,21 @@ def certify_model(model: Model, sample: Sample, delta: float, random_state: Any)
     found = digest(sample.table, sample.labels, sample.groups)
     if found == model.certificate.digest:
         raise InputError("these are the rows the model was fitted on; certify needs fresh rows")
-    if _holds_model_rows(model, sample):
-        message = (
-            "some of these rows are part of the model, so they are not fresh: the bound is void"
-        )
-        warnings.warn(message, CertificateWarning, stacklevel=3)
+    same_values = fingerprint(sample.table, model.schema.precomputed) == model.schema.fingerprint
+    if same_values or _holds_model_rows(model, sample):
+        warnings.warn(_NOT_FRESH, CertificateWarning, stacklevel=3)
     draw = Draw(checks.seed(random_state), sample.labels, sample.groups)
     level = checks.between("delta", delta, 0, 1)
-    issuer = Issuer(draw, 0, sample.labels, sample.classes, level, found, "fresh")
+    issuer = Issuer(
+        draw,
+        0,
+        sample.labels,
+        sample.classes,
+        level,
+        found,
+        "fresh",
+        foreign=model.rule.features.foreign,
+    )
     return issuer.issue(model.rule.decide(sample.table).labels[issuer.rows], (), ONE_MODEL)
 
 

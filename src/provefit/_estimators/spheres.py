@@ -17,7 +17,8 @@ from provefit._estimators.base import (
 from provefit._selection.families.geometry import METRICS
 from provefit._selection.families.spheres import Radii, SphereFamily
 from provefit._selection.sample import Sample
-from provefit._selection.task import Learning, Strategy
+from provefit._selection.signs import centres_near_rows
+from provefit._selection.task import Learning, Strategy, Task
 from provefit._tables import Table, conform
 
 # Each radius is still paid for, so more centres than this seldom lower the bound.
@@ -103,6 +104,11 @@ class SphereClassifier(ProvenClassifier):
             learning=Learning(("spheres",), READABLE_SIZE, inside=inside) if learning else None,
             transformer=self.preprocess,
         )
+
+    def _signs(self, sample: Sample, task: Task) -> list[str]:
+        centres = self._centres(sample)
+        near = centres_near_rows(centres, sample.table) if isinstance(centres, Table) else []
+        return super()._signs(sample, task) + near
 
     def _inside(self, sample: Sample) -> int | None:
         if self.inside is None:

@@ -92,6 +92,7 @@ class Schema(Record, frozen=True):
     """The declared form of the data.
 
     `label_type` is the NumPy type of the user's labels. `reading` says how a file was parsed.
+    `fingerprint` lets `certify` know the training rows in any order.
     `precomputed` marks a matrix against the training rows, to which two columns were added:
     k(x, x) and the row's position. `diagonal` is k(x, x) if all training rows agreed on it.
     """
@@ -101,6 +102,7 @@ class Schema(Record, frozen=True):
     classes: tuple[Label, ...]
     label_type: str
     left_out: dict[str, str]
+    fingerprint: str = ""
     reading: ReadOptions | None = None
     precomputed: bool = False
     diagonal: float | None = None

@@ -7,8 +7,8 @@ import numpy as np
 from provefit._arrays import Floats
 from provefit._errors import InputError
 from provefit._record import Record, require
-from provefit._rules.inputs import Input, Number
-from provefit._rules.steps import Step
+from provefit._rules.inputs import Input, Number, Transformed
+from provefit._rules.steps import Mapped, Step
 from provefit._tables.table import Column, Table
 
 # Sums of squares of numbers up to this size stay finite.
@@ -23,6 +23,11 @@ class Features(Record, frozen=True):
 
     def __call__(self, table: Table) -> Floats:
         return self.transform(self.encode(table))
+
+    @property
+    def foreign(self) -> bool:
+        """Whether the user's own code takes part."""
+        return any(isinstance(part, Transformed | Mapped) for part in (*self.inputs, *self.steps))
 
     def then(self, *steps: Step) -> "Features":
         return Features(self.inputs, self.steps + steps)
@@ -61,3 +66,20 @@ def moderate(X: Floats) -> Floats:
             f"and products (the limit is {_LARGEST:g}); rescale the column or fix a tree's size"
         )
     return X
+
+
+def require_row_by_row(features: Features, table: Table) -> None:
+    """Refuse users' code that gives a row other features alone than among other rows."""
+    together, missing = features(table), np.isnan(table.values).any(axis=1)
+    for row in {0, len(table) - 1, int(missing.argmax())}:
+        try:
+            alone = features(table.take(slice(row, row + 1)))[0]
+            same = np.allclose(alone, together[row], rtol=1e-4, atol=1e-6 * abs(together).max())
+        except ValueError:
+            same = False
+        if not same:
+            raise InputError(
+                "preprocess or feature_map gives a row other values alone than among other rows, "
+                "so it learns from scored rows; use a transformer that learns in fit, such as "
+                "StandardScaler or SimpleImputer"
+            )

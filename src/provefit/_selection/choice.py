@@ -26,9 +26,15 @@ def _score(outcome: Outcome, task: Task, labels: Ints) -> Callable[[Candidate], 
         return lambda c: _penalised_error(c, outcome)
     if task.class_weights is not None:
         shares = task.class_weights.shares(labels)
-        return lambda c: float(shares @ [entry.bound for entry in c.certificate.per_class])
+        return lambda c: float(shares @ _class_errors(c))
     # Among bounds that all say nothing, the fewest errors is still the better model.
     return lambda c: (c.certificate.bound, c.errors / len(c.rows.labels))
+
+
+def _class_errors(candidate: Candidate) -> list[float]:
+    """The per-class bounds, but 0 for the one class in which a constant rule cannot err."""
+    constant, per_class = candidate.finding.rule.constant, candidate.certificate.per_class
+    return [0.0 if constant and c.scored and not c.errors else c.bound for c in per_class]
 
 
 def _penalised_error(candidate: Candidate, outcome: Outcome) -> float:

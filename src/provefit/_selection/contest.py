@@ -23,6 +23,7 @@ from provefit._selection.families.family import Finding
 from provefit._selection.floors import with_searched_floor
 from provefit._selection.sample import Rows, Sample
 from provefit._selection.task import Strategy, Task
+from provefit._selection.transformers import runs_foreign_code
 from provefit._tables import digest
 
 # A ceiling: the learners stop by themselves well before it, except on very large tables.
@@ -118,7 +119,8 @@ class Contest:
     def _issuer(self, route: Route, design_units: int) -> Issuer:
         given = [name for family in self.task.strategy.families for name in family.given]
         about = (self.sample.labels, self.sample.classes, self.task.delta, self._digest)
-        return Issuer(self._draw, design_units, *about, route, given)
+        foreign = runs_foreign_code(self.task.strategy.transformer) or "feature map" in given
+        return Issuer(self._draw, design_units, *about, route, given, foreign)
 
     def _rows_beside(self, design_units: int) -> Rows:
         sample, positions = self.sample, self._draw.other_rows(design_units)

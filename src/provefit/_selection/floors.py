@@ -60,5 +60,6 @@ def _kind(rule: Rule, rows: Rows) -> str:
         return f"linear rules on its {counted(width, 'feature')}"
     if isinstance(rule.hypothesis, Spheres):
         same = "distance" if len(rows.costs) > 2 else "distance and inside class"
-        return f"rules of at most {counted(rule.size, 'sphere')} around rows, with the same {same}"
+        spheres = counted(rule.size, "sphere")
+        return f"rules of at most {spheres} around different rows, with the same {same}"
     return f"trees of at most {counted(rule.size, 'leaf', 'leaves')}"

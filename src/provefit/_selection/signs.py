@@ -6,11 +6,14 @@ import numpy as np
 
 from provefit._arrays import Floats
 from provefit._selection.sample import Sample
+from provefit._tables import Table
 
 # Fewer rows or distinct values than this show nothing that chance could not.
 _ENOUGH = 12
 _INSPECTED_ROWS = 1000
 _REPEATED_SHARE = 0.25
+# In standard deviations; also the most that chance may bring a centre this near to a row.
+_NEAR = 0.01
 
 
 def warning_signs(sample: Sample, scale_matters: bool) -> list[str]:
@@ -35,6 +38,22 @@ def warning_signs(sample: Sample, scale_matters: bool) -> list[str]:
             "oversampling, or groups (--group) for several rows of one subject"
         )
     return signs
+
+
+def centres_near_rows(centres: Table, table: Table) -> list[str]:
+    """A centre that equals a row is paid for; one that is a rounded row would slip through."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        spreads = np.nan_to_num(table.values).std(axis=0)
+    used = (spreads > 0) & [column.kind != "category" for column in table.columns]
+    rows, width = table.values[:, used], np.count_nonzero(used)
+    for centre in centres.values[:, used] if width else ():
+        gap = np.nan_to_num(np.abs(rows - centre) / spreads[used]).max(axis=1).min()
+        if 0 < gap < _NEAR and len(rows) * len(centres) * (2 * gap) ** width < _NEAR:
+            return [
+                "a given centre is almost exactly a row, as if rounded from it, which voids the "
+                "guarantee; give the row's exact values, which are paid for, or centers='design'"
+            ]
+    return []
 
 
 def sorted_by_label(labels: np.ndarray, n_classes: int) -> bool:

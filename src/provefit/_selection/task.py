@@ -71,7 +71,8 @@ class ClassWeights:
 
     def shares(self, labels: Ints) -> Floats:
         """How much each class's error rate matters."""
-        mass = np.array(self(labels)) * np.bincount(labels, minlength=self.n_classes)
+        weights = np.array(self(labels))
+        mass = weights / weights.max() * np.bincount(labels, minlength=self.n_classes)
         return mass / mass.sum()
 
 

@@ -8,12 +8,13 @@ from sklearn import decomposition, preprocessing
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from provefit._errors import InputError
 from provefit._learners.brief import Design
 from provefit._record import Opaque
-from provefit._rules.features import Features
+from provefit._rules.features import Features, require_row_by_row
 from provefit._rules.inputs import Input, Transformed, as_features, as_given, learn_inputs
 from provefit._rules.steps import (
     Polynomial,
@@ -44,19 +45,29 @@ def learn_features(design: Design, transformer: Any, seed: int) -> Features:
         ) from error
 
 
+def runs_foreign_code(transformer: Any) -> bool:
+    """Whether some part of the transformer has no form as plain arrays."""
+    return not all(_converter(stage) for stage in _picker_and_stages(transformer)[1])
+
+
 def seeded_clone(estimator: Any, seed: int) -> Any:
     """An unfitted copy whose unset seeds are set, so that a fit repeats."""
     copy = clone(estimator)
     settings = copy.get_params().items()
+    if any(isinstance(part, FrozenEstimator) for part in (copy, *dict(settings).values())):
+        raise InputError(
+            "a FrozenEstimator stays fitted, perhaps to rows that would be scored; "
+            "to bound a fitted model from fresh rows, use provefit.certify"
+        )
     unset = [key for key, value in settings if key.endswith("random_state") and value is None]
-    return copy.set_params(**dict.fromkeys(unset, seed % 2**32))
+    copy.set_params(**dict.fromkeys(unset, seed % 2**32))
+    return copy
 
 
 def _preprocessed(inputs: tuple[Input, ...], design: Design, transformer: Any) -> Features:
-    stages = list(_stages(transformer))
-    picker = stages.pop(0) if stages and _only_picks_columns(stages[0]) else None
-    if not all(_converter(stage) for stage in stages):
+    if runs_foreign_code(transformer):
         return _opaque(design, transformer)
+    picker, stages = _picker_and_stages(transformer)
     features = Features(_picked(inputs, picker, design.table) if picker else inputs)
     for stage in stages:
         stage.fit(features(design.table).copy(), design.labels)
@@ -64,6 +75,11 @@ def _preprocessed(inputs: tuple[Input, ...], design: Design, transformer: Any) -
         assert converter is not None
         features = features.then(*converter(stage))
     return features
+
+
+def _picker_and_stages(transformer: Any) -> tuple[ColumnTransformer | None, list[Any]]:
+    stages = list(_stages(transformer))
+    return (stages[0], stages[1:]) if stages and _only_picks_columns(stages[0]) else (None, stages)
 
 
 def _stages(transformer: Any) -> Iterator[Any]:
@@ -84,7 +100,9 @@ def _opaque(design: Design, transformer: Any) -> Features:
         names = [str(name) for name in transformer.get_feature_names_out()]
     except AttributeError:
         names = [f"feature {j + 1}" for j in range(width)]
-    return Features((Transformed(held, tuple(names), table.named),))
+    features = Features((Transformed(held, tuple(names), table.named),))
+    require_row_by_row(features, table)
+    return features
 
 
 def _only_picks_columns(stage: Any) -> bool:

@@ -12,7 +12,7 @@ from provefit._certificate.classes import LinearClass
 from provefit._errors import InputError
 from provefit._limits import MAX_POLYNOMIAL_TERMS
 from provefit._record import Opaque
-from provefit._rules.features import Features
+from provefit._rules.features import Features, require_row_by_row
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Mapped, Polynomial, as_matrix, as_vector
@@ -72,20 +72,12 @@ def _terms(width: int, degree: int) -> int:
 def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]:
     rows, findings = rows.costly(), []
     for done, features in enumerate(spaces):
+        if features.foreign:
+            require_row_by_row(features, rows.table)
         X = features(rows.table)
-        _refuse_batch_dependence(features, rows, X[0])
         found = search_linear(X, rows.labels, rows.costs, budget.part(1 / (len(spaces) - done)))
         weights, intercepts = found.solution
         rule = Rule(features, Linear(as_matrix(weights), as_vector(intercepts)))
         among = f"linear rules on {counted(X.shape[1], 'feature')}"
         findings.append(Finding(rule, found.errors, found.lower_bound, among))
     return findings
-
-
-def _refuse_batch_dependence(features: Features, rows: Rows, first: np.ndarray) -> None:
-    mapped = any(isinstance(step, Mapped) for step in features.steps)
-    if mapped and not np.allclose(features(rows.table.take(slice(1)))[0], first, rtol=1e-6):
-        raise InputError(
-            "the feature map gives a row other values alone than among other rows, so it learns "
-            "from scored rows; pass a transformer instead, which is fitted on design rows"
-        )

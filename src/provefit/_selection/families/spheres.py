@@ -222,14 +222,19 @@ class _SphereSearch:
         return float(self.radii[0])
 
     def _among(self, size: int) -> str:
-        kind = "ordered lists" if self.insides == (None,) else "unions"
-        radii = self.radii if isinstance(self.radii, str) else "given"
-        radii_text = {"own": "any radii", "shared": "one radius", "given": "the given radii"}[radii]
+        lists = self.insides == (None,)
+        radii = {
+            "own": "any radii",
+            "shared": "one radius" + (" that reaches from the first centre to a row" * lists),
+            "given": "the given radii",
+        }[self.radii if isinstance(self.radii, str) else "given"]
+        if self.pools and not lists and radii != "any radii":
+            return f"unions of all the spheres around the fixed centres, with {radii}"
+        kind = "ordered lists" if lists else "unions"
         if self.pools:
-            return f"{kind} of spheres around the fixed centres, with {radii_text}"
-        spheres = counted(size, "sphere")
-        rows = "rows" if self.insides == (None,) else "rows of the inside class"
-        return f"{kind} of at most {spheres} centred on {rows}, with {radii_text}"
+            return f"{kind} of spheres around the fixed centres, with {radii}"
+        rows = "different rows" if lists else "rows of the inside class"
+        return f"{kind} of at most {counted(size, 'sphere')} centred on {rows}, with {radii}"
 
 
 def _union_costs(rows: Rows, inside: int) -> tuple[int, int]:
