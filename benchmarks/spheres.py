@@ -2,7 +2,6 @@
 
 import json
 import multiprocessing
-import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from provefit._search.spheres import search_union
 from provefit._search.workers import Threads
 
 HIGHS_SECONDS = 4.0
-HARD_CASES = [("pima", "1", 3), ("banknote", "1", 3), ("wdbc", "benign", 4), ("sonar", "M", 6)]
+HARD_CASES = [("pima", "1", 3), ("banknote", "1", 3), ("wdbc", "benign", 4), ("wdbc", "benign", 6)]
 
 
 def search(X: np.ndarray, inside: np.ndarray, size: int, threads: int = 1) -> Found:
@@ -112,7 +111,7 @@ def against_highs(data: Path, seconds: float = HIGHS_SECONDS) -> None:
 
 def hard_cases(data: Path) -> None:
     print_header(
-        "Long cases, proved",
+        "Harder cases, proved",
         ["data", "inside", "spheres", "errors", "one thread s", "two threads s", "times faster"],
     )
     for name, label, size in HARD_CASES:
@@ -123,9 +122,9 @@ def hard_cases(data: Path) -> None:
         print_row([name, label, size, found.errors, one, two, one / two])
 
 
-def gaussians(n_rows: int, shift: float, share: float = 0.5) -> tuple[np.ndarray, np.ndarray]:
+def gaussians(n_rows: int, shift: float) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
-    inside = rng.random(n_rows) < share
+    inside = rng.random(n_rows) < 0.5
     return rng.normal(size=(n_rows, 64)) + shift * inside[:, None], inside
 
 
@@ -151,19 +150,6 @@ def one_sphere() -> None:
         print_row([name, ours, product, ours / product, ours / two])
 
 
-def one_sphere_at_scale() -> None:
-    print_header(
-        "One sphere as the rows grow, a tenth of them inside",
-        ["rows x 64", "seconds", "peak MB beyond the data"],
-    )
-    for n_rows in (20_000, 200_000):
-        X, inside = gaussians(n_rows, 0.25, share=0.1)
-        tracemalloc.start()
-        seconds, _ = timed(partial(search, X, inside, 1), repeats=1)
-        print_row([n_rows, seconds, tracemalloc.get_traced_memory()[1] >> 20])
-        tracemalloc.stop()
-
-
 def compile_kernels(data: Path) -> None:
     search(*gaussians(5000, 0.25), 1)
     search(*load_case(data, "sonar", "M"), 4)
@@ -173,6 +159,5 @@ def run(data: Path) -> None:
     with threadpool_limits(1):
         compile_kernels(data)
         one_sphere()
-        one_sphere_at_scale()
         against_highs(data)
         hard_cases(data)
