@@ -9,7 +9,7 @@ import provefit
 from benchmarks.harness import load, print_header, print_row, timed
 
 CASES = [
-    ("3 spheres", "pima", provefit.SphereClassifier(3, inside=1, scale=None, effort=10)),
+    ("6 spheres", "wdbc", provefit.SphereClassifier(6, inside="benign", scale=None, effort=10)),
     ("pair hyperplane", "rice", provefit.PairHyperplaneClassifier(scale=None, effort=10)),
     ("tree of depth 3", "rice", provefit.TreeClassifier(max_depth=3, effort=10)),
 ]

@@ -160,3 +160,12 @@ def test_ordinary_data_stay_quiet(X):
 def test_bad_settings_are_refused_by_name(model, message):
     with pytest.raises(InputError, match=message):
         model.fit(*blobs())
+
+
+@pytest.mark.parametrize("row", range(4))
+def test_an_outlier_that_overflows_some_models_leaves_the_others(row):
+    X, y = blobs(80)
+    X[row, 1] = 3.4e38
+    model = auto(effort=0.2).fit(X, y)
+    assert model.score(X, y) > 0.8
+    assert provefit.verify(model, X, y).ok

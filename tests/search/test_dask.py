@@ -55,6 +55,14 @@ def test_optimum_and_proof_equal_the_local_ones(cluster, slices, model, data):
     assert provefit.verify(model, *data, replay=True).ok
 
 
+def test_data_travel_once_however_many_slices_there_are(cluster, slices):
+    model, data = SEARCHES["pairs"]
+    with distributed.Client(cluster):
+        model.fit(*data)
+    assert slices.count("_unbox") == 1
+    assert slices.count("_advance") > 10
+
+
 def test_a_killed_worker_changes_nothing(cluster, slices, monkeypatch):
     model, data = SEARCHES["pairs"]
     local, spend, killed = model.fit(*data).search_, Budget.spend, []

@@ -15,6 +15,10 @@ from provefit._tables.table import Column, Table
 _LARGEST = 1e150
 
 
+class TooLarge(InputError):
+    """A rule cannot be applied to a row, though another rule may be."""
+
+
 class Features(Record, frozen=True):
     """`inputs` give a row in the user's units; `steps` then transform it, in order."""
 
@@ -61,7 +65,7 @@ def moderate(X: Floats) -> Floats:
     """Refuse values whose squares or products could overflow."""
     if X.size and not max(X.max(), -X.min()) <= _LARGEST:
         row, feature = np.argwhere(~(np.abs(X) <= _LARGEST))[0]
-        raise InputError(
+        raise TooLarge(
             f"feature {feature + 1} has the value {X[row, feature]:.3g}, too large for distances "
             f"and products (the limit is {_LARGEST:g}); rescale the column or fix a tree's size"
         )

@@ -2,6 +2,8 @@
 
 import sys
 import uuid
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
@@ -15,16 +17,19 @@ Submit: TypeAlias = Callable[..., Pending]
 
 # Long slices hide the scheduler's latency and still let a stop take effect in time.
 _CLUSTER_SLICE_WORK = 100_000_000
+# Searches that take turns come back to a problem, which should not travel again.
+_HELD_PROBLEMS = 8
 
 
 class Pace(Record, frozen=True):
-    """How many slices are under way at once, and the work in each.
+    """How many slices are under way at once, the work in each, and whether they travel.
 
     The order of a search depends on its pace alone, not on how many threads run it.
     """
 
     window: int = 16
     slice_work: int = 8_000_000
+    remote: bool = False
 
 
 class Workers(Protocol):
@@ -58,20 +63,27 @@ class Cluster:
     def __init__(self, client: Any) -> None:
         self.client = client
         threads = sum(client.nthreads().values())
-        self.pace = Pace(window=max(3 * threads, 4), slice_work=_CLUSTER_SLICE_WORK)
+        self.pace = Pace(window=max(3 * threads, 4), slice_work=_CLUSTER_SLICE_WORK, remote=True)
+        self._held: deque[tuple[Any, Any]] = deque(maxlen=_HELD_PROBLEMS)
 
     @contextmanager
     def holding(self, problem: Any) -> Iterator[Submit]:
-        # A task, unlike scattered data, can be recomputed when its only holder dies.
-        held = self.client.submit(_unbox, _Box(problem), key=f"provefit-data-{uuid.uuid4().hex}")
+        held = self._future_of(problem)
 
         def submit(*arguments: Any) -> Pending:
             return self.client.submit(_advance, held, _Box(arguments), pure=False).result
 
-        try:
-            yield submit
-        finally:
-            held.cancel()
+        yield submit
+
+    def _future_of(self, problem: Any) -> Any:
+        future = next((future for known, future in self._held if known is problem), None)
+        if future is None:
+            # A task, unlike scattered data, can be recomputed when its only holder dies.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                future = self.client.submit(_unbox, _Box(problem), key=f"provefit-{uuid.uuid4()}")
+            self._held.append((problem, future))
+        return future
 
 
 class _Box:

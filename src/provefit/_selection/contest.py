@@ -16,6 +16,7 @@ from provefit._certificate.price import ONE_MODEL
 from provefit._certificate.roles import Draw
 from provefit._errors import InputError
 from provefit._learners.brief import DesignSource
+from provefit._rules.features import TooLarge
 from provefit._rules.rule import Rule
 from provefit._search.budget import WORK_PER_SECOND, Budget
 from provefit._selection.design_stage import DesignStage, Learned, class_costs
@@ -134,7 +135,10 @@ def _proposed(learned: Learned, issuer: Issuer, rows: Rows) -> Iterable[Candidat
     for finding, weight in learned.proposals:
         claim = Claim(len(learned.plan) - 1, weight, total)
         price = ONE_MODEL.after(claim_costs(learned.plan, claim))
-        certificate = issuer.issue(finding.rule.decide(rows.table).labels, (), price)
+        try:
+            certificate = issuer.issue(finding.rule.decide(rows.table).labels, (), price)
+        except TooLarge:
+            continue  # its weight stays in the total
         errors = np.count_nonzero(finding.rule.decide(design.table).labels != design.labels)
         yield Candidate(finding, claim, certificate, design, int(errors))
 

@@ -9,7 +9,7 @@ from provefit._errors import InputError
 from provefit._geometry import kernels
 from provefit._record import Opaque
 from provefit._search.budget import Budget
-from provefit._search.hyperplanes import gram_blocks, pair_filter, pairs, search_pairs
+from provefit._search.hyperplanes import gram_blocks, pair_filter, pair_scan, pairs, search_pairs
 from provefit._search.hyperplanes.thresholds import best_threshold
 from provefit._search.workers import Pace, Threads
 from tests.search.hyperplanes.brute import awkward_rows, fewest_pair_errors
@@ -83,7 +83,7 @@ def test_the_filter_keeps_every_pair_that_is_better(spacing):
 def test_blocks_tiles_and_samples_do_not_change_the_optimum(monkeypatch):
     monkeypatch.setattr(gram_blocks, "_BLOCK_BYTES", 8 * 40 * 7)
     monkeypatch.setattr(gram_blocks, "_KEPT_BYTES", 8 * 40 * 15)
-    monkeypatch.setattr(pairs, "_CACHE_BYTES", 8 * 40 * 3)
+    monkeypatch.setattr(pair_scan, "_CACHE_BYTES", 8 * 40 * 3)
     monkeypatch.setattr(pairs, "_SAMPLED_FROM", 30)
     for seed in range(15):
         X, labels, costs = awkward_rows(seed, 40, 4)
@@ -173,3 +173,17 @@ def test_known_optima_are_reached_and_proved(shared):
         labels = np.unique(y, return_inverse=True)[1]
         found = search_pairs(LINEAR, X, labels, ONES, Budget(5e9))[1]
         assert (found.errors, found.lower_bound) == (optimum, optimum), name
+
+
+@pytest.mark.parametrize("kernel", KERNELS[:4], ids=lambda kernel: type(kernel).__name__)
+@pytest.mark.parametrize("slice_work", [1, 300, 10**8])
+def test_squares_for_distant_workers_cover_every_pair(kernel, slice_work):
+    for seed in range(12):
+        rows, labels, costs = awkward_rows(seed, 2 + 2 * seed, 1 + seed % 4)
+        optimum = fewest_pair_errors(kernel.gram(rows, rows), labels, costs)
+        workers = Threads(1, Pace(4, slice_work, remote=True))
+        found = search_pairs(kernel, rows, labels, costs, Budget(workers=workers))[1]
+        assert found.errors == found.lower_bound == optimum
+        assert found.errors == recount(kernel, rows, labels, costs, *found.solution)
+        stopped = search_pairs(kernel, rows, labels, costs, Budget(3e5, workers=workers))[1]
+        assert stopped.lower_bound <= optimum <= stopped.errors

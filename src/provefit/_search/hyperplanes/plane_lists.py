@@ -10,7 +10,8 @@ from provefit._geometry.kernels import Kernel
 from provefit._search.budget import Budget
 from provefit._search.driver import Found
 from provefit._search.hyperplanes.gram_blocks import gram_rows, gram_work
-from provefit._search.hyperplanes.pairs import Cut, best_cut
+from provefit._search.hyperplanes.pair_scan import Cut
+from provefit._search.hyperplanes.pairs import best_cut
 
 _CLASSES_TRIED = 8
 _MAX_SHARES = 48

@@ -12,7 +12,7 @@ from provefit._certificate.classes import LinearClass
 from provefit._errors import InputError
 from provefit._limits import MAX_POLYNOMIAL_TERMS
 from provefit._record import Opaque
-from provefit._rules.features import Features, require_row_by_row
+from provefit._rules.features import Features, TooLarge, require_row_by_row
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Mapped, Polynomial, as_matrix, as_vector
@@ -70,11 +70,17 @@ def _terms(width: int, degree: int) -> int:
 
 
 def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]:
-    rows, findings = rows.costly(), []
+    rows = rows.costly()
+    findings: list[Finding] = []
     for done, features in enumerate(spaces):
         if features.foreign:
             require_row_by_row(features, rows.table)
-        X = features(rows.table)
+        try:
+            X = features(rows.table)
+        except TooLarge:
+            if not findings:
+                raise
+            break  # an outlier rules out this degree and those above it
         found = search_linear(X, rows.labels, rows.costs, budget.part(1 / (len(spaces) - done)))
         weights, intercepts = found.solution
         rule = Rule(features, Linear(as_matrix(weights), as_vector(intercepts)))
