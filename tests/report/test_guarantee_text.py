@@ -12,7 +12,6 @@ from provefit._report import wording
 from provefit._report.guarantee_text import (
     describe_certificate,
     describe_frontier,
-    describe_search,
     summary,
 )
 from provefit._report.rule_text import part_names
@@ -97,12 +96,12 @@ def test_the_use_of_rows_adds_up_and_groups_change_the_claim():
     ],
 )
 def test_the_optimality_claim(search, expected):
-    assert expected in flat(describe_search(replace(MODEL, search=search)))
+    assert expected in flat(summary(replace(MODEL, search=search)))
 
 
 def test_a_model_from_design_rows_explains_its_gap():
     search = Search(9, 0, 80, "design", "stumps")
-    text = describe_search(replace(MODEL, search=search, certificate=certificate(route="design")))
+    text = summary(replace(MODEL, search=search, certificate=certificate(route="design")))
     assert "within 9 errors of optimal among stumps, on the 80 design rows" in flat(text)
     assert "gap may be wide" in flat(text)
 

@@ -54,11 +54,6 @@ def describe_certificate(
     return as_text(blocks)
 
 
-def describe_search(model: Model) -> str:
-    """How close the model is to the best of its class."""
-    return as_text(search_blocks(model))
-
-
 def describe_frontier(model: Model) -> str:
     """The models on offer, numbered as `--row` and `select` take them."""
     return as_text([frontier_grid(model), frontier_key(model)])
