@@ -74,6 +74,15 @@ def test_a_step_that_learns_from_the_batch_is_caught():
     batch_scaler = FunctionTransformer(scale)
     with pytest.raises(provefit.InputError, match="learns from scored rows"):
         FIXED["tree"](preprocess=batch_scaler).fit(*blobs())
+    beside_a_timestamp = FunctionTransformer(lambda X: np.c_[scale(X), np.full(len(X), 1.7e9)])
+    with pytest.raises(provefit.InputError, match="learns from scored rows"):
+        FIXED["tree"](preprocess=beside_a_timestamp).fit(*blobs())
     model = provefit.CertifiedClassifier(make_pipeline(batch_scaler, LogisticRegression()))
     with pytest.warns(provefit.CertificateWarning, match="another label alone"):
         model.fit(*blobs())
+
+
+@pytest.mark.filterwarnings("error")
+def test_fresh_rows_with_the_same_few_values_are_not_warned_of():
+    X, y = np.arange(100)[:, None] % 2, np.arange(100) % 2
+    assert provefit.certify(FIXED["tree"]().fit(X, y), X[::-1], y[::-1]).errors == 0

@@ -243,6 +243,11 @@ def test_given_centres_that_are_rounded_rows_are_warned_of():
         SphereClassifier(centers=X[y == 1].astype(np.float32), radii=1e-3).fit(X, y)
     for honest in (X[:3], [[0, 0], [3, 0]]):
         assert not SphereClassifier(centers=honest, radii=1).fit(X, y)._model.notices
+    for seed in range(20):
+        skewed = np.random.default_rng(seed).lognormal(0, 2, (205, 3))
+        assert (
+            not SphereClassifier(centers=skewed[200:], radii=1).fit(skewed[:200], y)._model.notices
+        )
 
 
 def test_no_spheres_at_all_is_the_commonest_class():

@@ -25,6 +25,7 @@ from provefit._tables import (
     drop_unusable,
 )
 
+_TELLING_VARIETY = 8
 _ADDED_COLUMNS = (Column("k(x, x)"), Column("position"))
 
 
@@ -65,14 +66,19 @@ def from_file(dataset: Dataset) -> tuple[Sample, Schema]:
 
 
 def fingerprint(table: Table, precomputed: bool = False) -> str:
-    """A hash of each column's values, whatever the order of the rows."""
-    found = hashlib.sha256()
+    """A hash of each column's values, whatever the order of the rows.
+
+    It is empty where the values are so few that another sample could well have the same.
+    """
+    found, variety = hashlib.sha256(), 0
     for j in range(len(table.columns) - 2 * precomputed):
         cells = table.values[:, j][~np.isnan(table.values[:, j])]
         if j in table.levels:  # the codes follow the order of the rows; their counts do not
             cells = np.unique(cells, return_counts=True)[1].astype(float)
-        found.update((np.sort(cells) + 0.0).astype("<f8").tobytes())
-    return found.hexdigest()
+        ordered = np.sort(cells) + 0.0
+        found.update(ordered.astype("<f8").tobytes())
+        variety += int(np.count_nonzero(ordered[1:] > ordered[:-1]))
+    return found.hexdigest() if variety >= _TELLING_VARIETY else ""
 
 
 def same_data(X: Any, y: Any, groups: Any, schema: Schema) -> Sample:

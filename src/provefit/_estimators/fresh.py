@@ -46,7 +46,7 @@ def certify(
     X = sliceable(X)
     if isinstance(model, CertifiedClassifier):
         check_is_fitted(model)
-        if model._fingerprint == fingerprint_of(X):
+        if model._fingerprint and model._fingerprint == fingerprint_of(X):
             warnings.warn(_NOT_FRESH, CertificateWarning, stacklevel=2)
     predicted, truth = as_labels(predicted_row_by_row(model, X)), as_labels(y)
     require_same_length(len(predicted.codes), truth.codes)
@@ -66,7 +66,8 @@ def certify_model(model: Model, sample: Sample, delta: float, random_state: Any)
     found = digest(sample.table, sample.labels, sample.groups)
     if found == model.certificate.digest:
         raise InputError("these are the rows the model was fitted on; certify needs fresh rows")
-    same_values = fingerprint(sample.table, model.schema.precomputed) == model.schema.fingerprint
+    known = model.schema.fingerprint
+    same_values = known and known == fingerprint(sample.table, model.schema.precomputed)
     if same_values or _holds_model_rows(model, sample):
         warnings.warn(_NOT_FRESH, CertificateWarning, stacklevel=3)
     draw = Draw(checks.seed(random_state), sample.labels, sample.groups)

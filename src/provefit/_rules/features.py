@@ -75,10 +75,11 @@ def moderate(X: Floats) -> Floats:
 def require_row_by_row(features: Features, table: Table) -> None:
     """Refuse users' code that gives a row other features alone than among other rows."""
     together, missing = features(table), np.isnan(table.values).any(axis=1)
+    tolerances = 1e-4 * np.ptp(together, axis=0) + 1e-12  # allows for sums in float32
     for row in {0, len(table) - 1, int(missing.argmax())}:
         try:
             alone = features(table.take(slice(row, row + 1)))[0]
-            same = np.allclose(alone, together[row], rtol=1e-4, atol=1e-6 * abs(together).max())
+            same = np.allclose(alone, together[row], rtol=1e-6, atol=tolerances)
         except ValueError:
             same = False
         if not same:

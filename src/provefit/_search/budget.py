@@ -80,9 +80,14 @@ class Budget:
             self._run.watch(Progress(self._stage, self._done(), errors))
         return not self._stopped
 
+    @property
+    def work_left(self) -> float:
+        """Infinite under a time limit, so that it never depends on the clock."""
+        return max(self._limit - self._spent, 0.0)
+
     def part(self, fraction: float = 1.0, stage: str | None = None) -> "Budget":
         """A budget of that fraction of what is left. What it does not spend stays here."""
-        work = fraction * max(self._limit - self._spent, 0.0)
+        work = fraction * self.work_left
         part = Budget(work, fraction * max(self._deadline - clock(), 0.0), self.workers)
         part._run, part._parent, part._stage = self._run, self, stage or self._stage
         return part

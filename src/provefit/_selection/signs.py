@@ -12,8 +12,7 @@ from provefit._tables import Table
 _ENOUGH = 12
 _INSPECTED_ROWS = 1000
 _REPEATED_SHARE = 0.25
-# In standard deviations; also the most that chance may bring a centre this near to a row.
-_NEAR = 0.01
+_UNLIKELY = 1e-3
 
 
 def warning_signs(sample: Sample, scale_matters: bool) -> list[str]:
@@ -45,14 +44,21 @@ def centres_near_rows(centres: Table, table: Table) -> list[str]:
     with np.errstate(over="ignore", invalid="ignore"):
         spreads = np.nan_to_num(table.values).std(axis=0)
     used = (spreads > 0) & [column.kind != "category" for column in table.columns]
-    rows, width = table.values[:, used], np.count_nonzero(used)
-    for centre in centres.values[:, used] if width else ():
-        gap = np.nan_to_num(np.abs(rows - centre) / spreads[used]).max(axis=1).min()
-        if 0 < gap < _NEAR and len(rows) * len(centres) * (2 * gap) ** width < _NEAR:
-            return [
-                "a given centre is almost exactly a row, as if rounded from it, which voids the "
-                "guarantee; give the row's exact values, which are paid for, or centers='design'"
-            ]
+    if not used.any():
+        return []
+    rows, ratios = table.values[:, used], []
+    for centre in centres.values[:, used]:
+        gaps = np.nan_to_num(np.abs(rows - centre) / spreads[used]).max(axis=1)
+        nearest = gaps.min()
+        farther = gaps[gaps > nearest]
+        ratios.append(nearest / farther.min() if nearest and len(farther) else 1.0)
+    # By chance, the nearest row is r times as far as the next with probability r or less.
+    most_are_near = len(ratios) > 2 and np.median(ratios) < 10 * _UNLIKELY
+    if most_are_near or min(ratios) * len(ratios) < _UNLIKELY:
+        return [
+            "a given centre is almost exactly a row, as if rounded from it, which voids the "
+            "guarantee; give the row's exact values, which are paid for, or centers='design'"
+        ]
     return []
 
 

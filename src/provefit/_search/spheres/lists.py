@@ -24,6 +24,7 @@ from provefit._search.spheres.scene import (
 
 _GATHERING_SHARE = 0.35
 _MAX_ENUMERATION_WORK = 1e12  # before pruning
+_PRUNING = 2  # the least that pruning is counted on to divide the work by
 
 
 def search_list(
@@ -180,7 +181,9 @@ def _enumerate(editor: ListEditor, size: int) -> None:
     first = len(chains) if chains.rigid else np.count_nonzero(chains.closes)
     later = len(chains) if editor.shared else first
     sweep = SWEEP_WORK * len(chains.rows) + 4 * editor.lists.work(())
-    if int(first) * int(later) ** (size - 2) > _MAX_ENUMERATION_WORK / sweep:
+    # An enumeration that is cut short proves next to nothing.
+    affordable = min(_MAX_ENUMERATION_WORK, _PRUNING * editor.budget.work_left)
+    if int(first) * int(later) ** (size - 2) > affordable / sweep:
         return
     problem = _Enumeration(editor.lists, editor.shared, size)
     found = explore(problem, problem.branches((), best.lower_bound), best, editor.budget)
