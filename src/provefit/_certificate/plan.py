@@ -1,4 +1,4 @@
-"""How delta is shared out. A plan follows from the settings and the schema, never from rows."""
+"""How delta is shared out. The shares follow from the settings and the schema, never from rows."""
 
 import math
 from typing import Literal, TypeAlias

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from provefit._arrays import Ints
+from provefit._tables.labels import by_first_appearance
 
 
 class Draw:
@@ -20,8 +21,7 @@ class Draw:
 
     def __init__(self, seed: int, labels: Ints, groups: Ints | None) -> None:
         """`groups` are codes by first appearance."""
-        _, first_seen, codes = np.unique(labels, return_index=True, return_inverse=True)
-        pattern = np.argsort(np.argsort(first_seen))[codes].astype("<u4")
+        pattern = by_first_appearance(labels).astype("<u4")
         self.seed = seed
         self.groups = groups
         self.n_rows = len(labels)

@@ -7,6 +7,7 @@ import click
 
 from provefit._cli import options
 from provefit._cli.messages import note, warn
+from provefit._cli.verify import verified
 from provefit._files import check_output, replacing
 
 
@@ -24,14 +25,9 @@ def command(
     If the certificate does not hold, the page says so and the exit status is 1.
     """
     check_output(output, [model_path, data])
-    from provefit._modelfile.document import as_model, read_document
     from provefit._report.page import render_page
-    from provefit._verify import check
 
-    document = read_document(model_path)
-    model = as_model(document, model_path)
-    rows = options.labelled_rows(model, data, reading)
-    verdict = check(document, rows.table, rows.labels.codes, rows.groups)
+    model, rows, verdict = verified(model_path, data, reading)
     page = render_page(
         model,
         table=rows.table,

@@ -8,6 +8,7 @@ import msgspec
 
 from provefit._certificate.certificate import Certificate
 from provefit._modelfile.model import Model
+from provefit._report.guarantee_text import positive_label
 from provefit._tables import Label
 
 
@@ -35,7 +36,7 @@ def of_model(model: Model, prevalence: float | None) -> dict[str, Any]:
     return {
         "family": model.rule.family,
         "size": model.rule.size,
-        **of_certificate(model.certificate, model.schema.classes[model.goal.positive], prevalence),
+        **of_certificate(model.certificate, positive_label(model), prevalence),
         "search": msgspec.structs.asdict(search) | {"optimal": search.optimal},
         "notices": model.notices,
         "row": model.row,

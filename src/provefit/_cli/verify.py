@@ -1,10 +1,15 @@
 """provefit verify"""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from provefit._cli import options
+
+if TYPE_CHECKING:
+    from provefit._modelfile.model import Model
+    from provefit._tables import Dataset
+    from provefit._verify import Verdict
 
 
 @click.command("verify", short_help="Check a model's certificate against its data.")
@@ -21,13 +26,8 @@ def command(
     Exits with 0 if it holds, 1 if it does not, and 2 if a file cannot be read.
     """
     from provefit._cli.results import print_json
-    from provefit._modelfile.document import as_model, read_document
-    from provefit._verify import check
 
-    document = read_document(model_path)
-    model = as_model(document, model_path)
-    rows = options.labelled_rows(model, data, reading)
-    verdict = check(document, rows.table, rows.labels.codes, rows.groups)
+    model, rows, verdict = verified(model_path, data, reading)
     if replay:
         from provefit._estimators.verification import with_replay
         from provefit._selection.sample import Sample
@@ -39,3 +39,16 @@ def command(
     else:
         click.echo(str(verdict))
     click.get_current_context().exit(0 if verdict.ok else 1)
+
+
+def verified(
+    model_path: str, data: str, reading: dict[str, Any]
+) -> "tuple[Model, Dataset, Verdict]":
+    """A file's model, even with a broken seal, its rows, and the verifier's verdict on them."""
+    from provefit._modelfile.document import as_model, read_document
+    from provefit._verify import check
+
+    document = read_document(model_path)
+    model = as_model(document, model_path)
+    rows = options.labelled_rows(model, data, reading)
+    return model, rows, check(document, rows.table, rows.labels.codes, rows.groups)

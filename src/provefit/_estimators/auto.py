@@ -7,6 +7,7 @@ from typing import Any
 from provefit._errors import InputError
 from provefit._estimators import checks
 from provefit._estimators.base import READABLE_SIZE, ProvenClassifier, auto_size, auto_work
+from provefit._estimators.fitting import FAMILIES
 from provefit._selection.families.family import Family
 from provefit._selection.families.linear import LinearFamily
 from provefit._selection.families.pairs import PairFamily
@@ -15,7 +16,6 @@ from provefit._selection.families.trees import DyadicFamily, TreeFamily
 from provefit._selection.sample import Sample
 from provefit._selection.task import Learning, Strategy
 
-FAMILIES = ("linear", "tree", "spheres", "pairs", "dyadic")
 _WITH_LEARNERS = ("linear", "tree", "spheres")
 
 

@@ -86,7 +86,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         predicted = predicted_row_by_row(fitted, _safe_indexing(X, issuer.rows))
         self.certificate_ = issuer.issue(code_labels(predicted, labels.classes), (), ONE_MODEL)
         self.classes_ = labels.array
-        self._fingerprint = fingerprint_of(X)
+        self._fingerprint = fingerprint_of(X, table)
         for name in ("n_features_in_", "feature_names_in_"):
             if hasattr(fitted, name):
                 setattr(self, name, getattr(fitted, name))

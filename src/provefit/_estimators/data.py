@@ -88,6 +88,10 @@ def same_data(X: Any, y: Any, groups: Any, schema: Schema) -> Sample:
         table = _with_positions(matrix)
     else:
         table = conform(X, schema.columns, named=schema.named)
+    return labelled(table, y, groups, schema)
+
+
+def labelled(table: Table, y: Any, groups: Any, schema: Schema) -> Sample:
     labels = code_labels(y, schema.classes)
     require_same_length(len(table), labels)
     return Sample(table, labels, schema.classes, as_groups(groups, len(table)))

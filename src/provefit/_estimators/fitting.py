@@ -28,7 +28,7 @@ from provefit._selection.sample import Sample
 from provefit._selection.task import Task
 from provefit._version import __version__
 
-_FAMILY_ORDER = ("linear", "tree", "spheres", "pairs", "dyadic")
+FAMILIES = ("linear", "tree", "spheres", "pairs", "dyadic")
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def shortfalls(candidate: Candidate, goal: Goal, task: Task) -> Iterator[str]:
 
 def _place(candidate: Candidate) -> tuple[int, int, float]:
     rule = candidate.finding.rule
-    return _FAMILY_ORDER.index(rule.family), rule.size, candidate.certificate.bound
+    return FAMILIES.index(rule.family), rule.size, candidate.certificate.bound
 
 
 def _search(candidate: Candidate) -> Search:

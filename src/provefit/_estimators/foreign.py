@@ -31,8 +31,8 @@ def table_of(X: Any) -> Table | None:
         return None
 
 
-def fingerprint_of(X: Any) -> str:
-    table = table_of(X)
+def fingerprint_of(X: Any, table: Table | None) -> str:
+    """`table` is `table_of(X)`."""
     return joblib.hash(X) if table is None else fingerprint(table)
 
 

@@ -14,8 +14,8 @@ from provefit._errors import CertificateWarning, InputError
 from provefit._estimators import checks
 from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.black_box import CertifiedClassifier
-from provefit._estimators.data import fingerprint, new_rows, require_same_length
-from provefit._estimators.foreign import fingerprint_of, predicted_row_by_row, sliceable
+from provefit._estimators.data import fingerprint, labelled, new_rows, require_same_length
+from provefit._estimators.foreign import fingerprint_of, predicted_row_by_row, sliceable, table_of
 from provefit._modelfile.model import Model
 from provefit._rules.pairs import Planes
 from provefit._rules.spheres import Spheres
@@ -38,15 +38,12 @@ def certify(
     if isinstance(model, ProvenClassifier):
         check_is_fitted(model)
         record = model._model
-        table = new_rows(X, record, type(model).__name__)
-        labels = code_labels(y, record.schema.classes)
-        require_same_length(len(table), labels)
-        sample = Sample(table, labels, record.schema.classes, as_groups(groups, len(table)))
+        sample = labelled(new_rows(X, record, type(model).__name__), y, groups, record.schema)
         return certify_model(record, sample, delta, random_state)
     X = sliceable(X)
     if isinstance(model, CertifiedClassifier):
         check_is_fitted(model)
-        if model._fingerprint and model._fingerprint == fingerprint_of(X):
+        if model._fingerprint and model._fingerprint == fingerprint_of(X, table_of(X)):
             warnings.warn(_NOT_FRESH, CertificateWarning, stacklevel=2)
     predicted, truth = as_labels(predicted_row_by_row(model, X)), as_labels(y)
     require_same_length(len(predicted.codes), truth.codes)
@@ -91,5 +88,7 @@ def _holds_model_rows(model: Model, sample: Sample) -> bool:
     points = [s.centre for s in hypothesis.spheres] if isinstance(hypothesis, Spheres) else []
     points += [p.head for p in hypothesis.planes] if isinstance(hypothesis, Planes) else []
     fine = [point for point in points if np.count_nonzero(np.array(point) % 1) > 2]
+    if not fine:
+        return False
     rows = model.rule.features.encode(sample.table)
     return any((rows == point).all(axis=1).any() for point in fine)

@@ -106,7 +106,8 @@ class SphereClassifier(ProvenClassifier):
         )
 
     def _signs(self, sample: Sample, task: Task) -> list[str]:
-        centres = self._centres(sample)
+        (family,) = task.strategy.families
+        centres = family.centres if isinstance(family, SphereFamily) else None
         near = centres_near_rows(centres, sample.table) if isinstance(centres, Table) else []
         return super()._signs(sample, task) + near
 

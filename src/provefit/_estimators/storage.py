@@ -28,7 +28,7 @@ BY_FAMILY: dict[str, type[ProvenClassifier]] = {
 def save(model: Any, path: PathLike) -> None:
     """Write a fitted model, with its certificate, as JSON. A failed save leaves `path` as it was.
 
-    Spheres, pair hyperplanes and prototypes are made of training rows, so the file holds those.
+    Spheres and pair hyperplanes are made of training rows, so the file holds those.
     """
     record = model_of(model)
     check_output(path)

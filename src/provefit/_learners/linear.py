@@ -1,6 +1,5 @@
 """Weighted sums of columns and of their products."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -95,7 +94,7 @@ def polynomial_experts(
     """Complete polynomials of rising degree, for as long as they improve."""
     loss = linear_loss
     for degree in _DEGREES:
-        if math.comb(len(view) + degree, degree) - 1 > max_terms or not budget.spend():
+        if Polynomial.count(len(view), degree) > max_terms or not budget.spend():
             return
         expert = linear_expert(view, degree, sample, budget)
         yield expert

@@ -8,6 +8,7 @@ import numpy as np
 from provefit._arrays import Floats, Ints
 from provefit._learners.brief import Brief, Design
 from provefit._rules.features import Features
+from provefit._tables.labels import by_first_appearance
 from provefit._tables.table import Table
 
 N_FOLDS = 5
@@ -107,7 +108,7 @@ def _affordable_rows(design: Design, n_classes: int) -> tuple[Ints, Ints]:
     """The rows to learn from, and their units."""
     rows = units = np.arange(len(design.labels))
     if design.groups is not None:
-        units = np.cumsum(np.diff(design.groups, prepend=design.groups[0]) != 0)
+        units = by_first_appearance(design.groups)
         starts, sizes = np.searchsorted(units, units), np.bincount(units)[units]
         strides = -(-sizes // max(_MAX_GROUP_SCORES // n_classes, 4))
         rows = rows[(rows - starts) % strides == 0]

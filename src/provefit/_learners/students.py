@@ -42,8 +42,8 @@ class School:
         ]
         courses = [course for wanted, course in offered if wanted]
         candidates = list(self._small_experts())
-        for done, course in enumerate(courses):
-            candidates += map(Candidate, course(budget.part(1 / (len(courses) - done))))
+        for course, part in budget.shared_among(courses):
+            candidates += map(Candidate, course(part))
         return candidates
 
     def _small_experts(self) -> Iterator[Candidate]:
@@ -81,8 +81,8 @@ class School:
         if self.brief.inside is not None:
             defaults = np.array([1 - self.brief.inside])
         grower = SphereGrower(self.committee.space, sample, self.lesson, steps, self.rng)
-        for done, default in enumerate(defaults.tolist()):
-            yield from grower.grow(default, size, budget.part(1 / (len(defaults) - done)))
+        for default, part in budget.shared_among(defaults.tolist()):
+            yield from grower.grow(default, size, part)
 
     def _prototypes(self, budget: Budget) -> Iterable[Model]:
         space = self.committee.space

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 from provefit._tables import Label, printable
+from provefit._tables.spelling import counted
+
+count = counted  # the templates reach it through this module
 
 FAMILIES = {
     "spheres": "spheres",
@@ -83,10 +86,6 @@ def bare(label: Label) -> str:
 def named(label: Label) -> str:
     """A label inside a sentence."""
     return f'"{bare(label)}"'
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def joined(items: Sequence[str], most: int = 12) -> str:

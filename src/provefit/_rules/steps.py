@@ -3,6 +3,7 @@
 `names` gives a step's outputs short names, and checks that the step fits its inputs.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
@@ -114,6 +115,11 @@ class Polynomial(Record, frozen=True, tag="polynomial"):
     """Products of features, each multiplied out from left to right."""
 
     terms: tuple[tuple[int, ...], ...]
+
+    @staticmethod
+    def count(width: int, degree: int) -> int:
+        """The number of terms of `complete`."""
+        return math.comb(width + degree, degree) - 1
 
     @classmethod
     def complete(cls, width: int, degree: int) -> "Polynomial":

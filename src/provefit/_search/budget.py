@@ -7,14 +7,16 @@ through `Budget.spend`, so a fit is repeated by giving the same answers to the s
 import math
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from provefit._jit import clock
 from provefit._record import Record
 from provefit._search.workers import Pace, Threads, Workers
+
+T = TypeVar("T")
 
 WORK_PER_SECOND = 1e9
 
@@ -91,6 +93,11 @@ class Budget:
         part = Budget(work, fraction * max(self._deadline - clock(), 0.0), self.workers)
         part._run, part._parent, part._stage = self._run, self, stage or self._stage
         return part
+
+    def shared_among(self, items: Sequence[T]) -> Iterator[tuple[T, "Budget"]]:
+        """Each item with an equal part of what those before it have left."""
+        for done, item in enumerate(items):
+            yield item, self.part(1 / (len(items) - done))
 
     def at_most(self, work: float) -> "Budget":
         """A part that also stops after `work`, even under a time limit."""

@@ -80,10 +80,10 @@ class Contest:
         if learned.proposals:
             candidates += _proposed(learned, issuer_for("design"), rows_beside(source.taken))
         searching = budget.at_most(self.effort * strategy.work)
-        for done, (index, searcher) in enumerate(learned.searchers.items()):
+        for (index, searcher), part in searching.shared_among(list(learned.searchers.items())):
             route = learned.plan[index].route
             issuer, rows = issuer_for(route), rows_beside(units[route])
-            findings = searcher.search(rows, searching.part(1 / (len(learned.searchers) - done)))
+            findings = searcher.search(rows, part)
             for finding in _distinct(findings, keep_last=strategy.fixed):
                 candidates.append(_searched(finding, learned.plan, Claim(index), issuer, rows))
         return Outcome(learned.plan, _small_enough(candidates, strategy.max_size or math.inf))

@@ -42,13 +42,7 @@ def _floor(rule: Rule, rows: Rows, budget: Budget) -> int:
     if len(costs) > 2:
         return search_list(hypothesis.metric, X, labels, costs, "own", size, budget)[-1].lower_bound
     inside = 1 - hypothesis.default
-    scene = (
-        hypothesis.metric,
-        X,
-        X,
-        labels == inside,
-        (int(costs[inside]), int(costs[1 - inside])),
-    )
+    scene = (hypothesis.metric, X, X, labels == inside, rows.union_costs(inside))
     return search_union(*scene, "own", size, budget, every_size=True)[-1].lower_bound
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from provefit._arrays import Ints
 from provefit._learners.brief import Design
 from provefit._tables import Dataset, Label, Table
+from provefit._tables.labels import by_first_appearance
 
 
 class Rows(NamedTuple):
@@ -26,6 +27,10 @@ class Rows(NamedTuple):
         costs = np.maximum(self.costs, 1)
         return Rows(self.table.take(kept), self.labels[kept], self.positions[kept], costs)
 
+    def union_costs(self, inside: int) -> tuple[int, int]:
+        """The cost of missing a row of class `inside`, and of covering one of the other."""
+        return int(self.costs[inside]), int(self.costs[1 - inside])
+
     def position(self, index: int | None) -> int | None:
         return None if index is None else int(self.positions[index])
 
@@ -43,15 +48,10 @@ class Sample:
 
     def design(self, positions: Ints) -> Design:
         # Renumbered, since the codes of the whole table say where other groups lie.
-        groups = None if self.groups is None else _renumbered(self.groups[positions])
+        groups = None if self.groups is None else by_first_appearance(self.groups[positions])
         return Design(self.table.take(positions), self.labels[positions], positions, groups)
 
     def rows(self, positions: Ints, costs: Ints) -> Rows:
         whole = len(positions) == len(self.table)
         table = self.table if whole else self.table.take(positions)
         return Rows(table, self.labels[positions], positions, costs)
-
-
-def _renumbered(groups: Ints) -> Ints:
-    """Groups 0, 1, ... for rows that come group by group."""
-    return np.concatenate([[0], np.cumsum(groups[1:] != groups[:-1])])

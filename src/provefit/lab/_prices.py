@@ -1,6 +1,5 @@
 """The certificate that a model of some size would get, by the ledger of a real fit."""
 
-import math
 from dataclasses import dataclass
 
 from provefit._certificate.classes import (
@@ -17,6 +16,7 @@ from provefit._geometry.metrics import Euclidean
 from provefit._rules.linear import Linear
 from provefit._rules.pairs import Plane, Planes
 from provefit._rules.spheres import Sphere, Spheres
+from provefit._rules.steps import Polynomial
 from provefit._rules.trees import DyadicTree, Fork, Leaf, Node, Tree
 
 FAMILIES = ("spheres", "pairs", "linear", "tree", "dyadic")
@@ -44,7 +44,7 @@ class Model:
     @property
     def features(self) -> int:
         degree = self.size if self.family == "linear" else 1
-        return math.comb(self.columns + degree, degree) - 1
+        return Polynomial.count(self.columns, degree)
 
     def bound(self, errors: int, rows: int, delta: float) -> float:
         """After a search on all `rows`, with `errors` on those that are not anchors."""

@@ -1,6 +1,5 @@
 """All hyperplanes, on the columns or on a feature map of them."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -56,23 +55,20 @@ class LinearFamily:
     def _degrees(self, width: int) -> tuple[int, ...]:
         if self.degree is None:
             higher = range(2, _HIGHEST_AUTO_DEGREE + 1)
-            return (1, *(degree for degree in higher if _terms(width, degree) <= self.max_terms))
-        if self.degree > 1 and _terms(width, self.degree) > MAX_POLYNOMIAL_TERMS:
+            return (1, *(k for k in higher if Polynomial.count(width, k) <= self.max_terms))
+        terms = Polynomial.count(width, self.degree)
+        if self.degree > 1 and terms > MAX_POLYNOMIAL_TERMS:
             raise InputError(
-                f"degree {self.degree} on {width} features has {_terms(width, self.degree):,} "
+                f"degree {self.degree} on {width} features has {terms:,} "
                 f"terms; the limit is {MAX_POLYNOMIAL_TERMS:,}"
             )
         return (self.degree,)
 
 
-def _terms(width: int, degree: int) -> int:
-    return math.comb(width + degree, degree) - 1
-
-
 def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]:
     rows = rows.costly()
     findings: list[Finding] = []
-    for done, features in enumerate(spaces):
+    for features, part in budget.shared_among(spaces):
         if features.foreign:
             require_row_by_row(features, rows.table)
         try:
@@ -81,7 +77,7 @@ def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]
             if not findings:
                 raise
             break  # an outlier rules out this degree and those above it
-        found = search_linear(X, rows.labels, rows.costs, budget.part(1 / (len(spaces) - done)))
+        found = search_linear(X, rows.labels, rows.costs, part)
         weights, intercepts = found.solution
         rule = Rule(features, Linear(as_matrix(weights), as_vector(intercepts)))
         among = f"linear rules on {counted(X.shape[1], 'feature')}"

@@ -129,9 +129,9 @@ class _SphereSearch:
         assert setting.design is not None
         table, labels, positions, _ = setting.design
         rows, pools = Rows(table, labels, positions, equal_costs(setting.n_classes)), {}
-        for done, inside in enumerate(self.insides):
+        for inside, part in budget.shared_among(self.insides):
             alone = replace(self, insides=(inside,), every_size=False)
-            best = alone.run(rows, budget.part(1 / (len(self.insides) - done)))[-1].rule.hypothesis
+            best = alone.run(rows, part)[-1].rule.hypothesis
             assert isinstance(best, Spheres)
             points = np.array([sphere.centre for sphere in best.spheres])
             pools[inside] = _Pool(points, [sphere.row for sphere in best.spheres])
@@ -148,8 +148,8 @@ class _SphereSearch:
         encoded = self.features.encode(rows.table)
         X = moderate(self.features.transform(encoded))
         by_inside = [
-            self._search(inside, encoded, X, rows, budget.part(1 / (len(self.insides) - done)))
-            for done, inside in enumerate(self.insides)
+            self._search(inside, encoded, X, rows, part)
+            for inside, part in budget.shared_among(self.insides)
         ]
         return [_best_of(rivals) for rivals in zip(*by_inside, strict=True)]
 
@@ -192,7 +192,7 @@ class _SphereSearch:
         radii = self.radii
         if not isinstance(radii, str):
             radii = radii[rows.positions[chosen]] if self.per_row else np.repeat(radii, len(chosen))
-        scene = (self.metric, X[chosen], X, rows.labels == inside, _union_costs(rows, inside))
+        scene = (self.metric, X[chosen], X, rows.labels == inside, rows.union_costs(inside))
         unions = search_union(*scene, radii, self.max_size, budget, every_size=self.every_size)
         return [_labelled(union, inside) for union in unions]
 
@@ -202,7 +202,7 @@ class _SphereSearch:
         if inside is None:
             task = (rows.labels, rows.costs, self._one_radius(), len(centres), budget)
             return search_list(self.metric, X, *task, centres=centres)[-1]
-        positive, costs = rows.labels == inside, _union_costs(rows, inside)
+        positive, costs = rows.labels == inside, rows.union_costs(inside)
         if isinstance(self.radii, str):
             union = search_radii(self.metric, centres, X, positive, costs, self.radii, budget)
             return _labelled(union, inside)
@@ -235,10 +235,6 @@ class _SphereSearch:
             return f"{kind} of spheres around the fixed centres, with {radii}"
         rows = "different rows" if lists else "rows of the inside class"
         return f"{kind} of at most {counted(size, 'sphere')} centred on {rows}, with {radii}"
-
-
-def _union_costs(rows: Rows, inside: int) -> tuple[int, int]:
-    return int(rows.costs[inside]), int(rows.costs[1 - inside])
 
 
 def _labelled(union: Found[tuple[Ball, ...]], inside: int) -> Found[BallList]:
