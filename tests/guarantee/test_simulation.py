@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import provefit
 from provefit._certificate.issue import Issuer
-from provefit._learners.brief import Proposal
+from provefit._learners.design import Proposal
 from provefit._rules.rule import Rule
 from provefit._rules.trees import Fork, Leaf, Tree
 from provefit._selection import design_stage

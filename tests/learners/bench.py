@@ -6,7 +6,10 @@ import numpy as np
 
 from provefit._certificate.roles import Draw
 from provefit._learners import propose
-from provefit._learners.brief import Brief, Design, DesignSource
+from provefit._learners.cards import CardProblem, CellRows
+from provefit._learners.design import Design, DesignSource
+from provefit._learners.sample import DesignSample
+from provefit._learners.settings import LearnerSettings
 from provefit._rules.features import Features
 from provefit._rules.inputs import learn_inputs
 from provefit._search.budget import Budget
@@ -40,7 +43,7 @@ def as_table(X):
     return Table(tuple(Column(f"x{j}") for j in range(X.shape[1])), np.asarray(X, dtype=float))
 
 
-def brief_for(y, **settings):
+def settings_for(y, **changes):
     defaults = {
         "families": ALL,
         "n_classes": max(int(y.max()) + 1, 2),
@@ -50,7 +53,7 @@ def brief_for(y, **settings):
         "delta": 0.05,
         "seed": 0,
     }
-    return Brief(**defaults | settings)
+    return LearnerSettings(**defaults | changes)
 
 
 def source_for(table, y, draw):
@@ -62,14 +65,14 @@ def source_for(table, y, draw):
     return DesignSource(draw.n_units, first)
 
 
-def learn(X, y, groups=None, budget=None, draw=None, **settings):
+def learn(X, y, groups=None, budget=None, draw=None, **changes):
     y = np.asarray(y, dtype=np.int64)
-    table, brief, draw = as_table(X), brief_for(y, **settings), draw or Draw(0, y, groups)
+    table, settings, draw = as_table(X), settings_for(y, **changes), draw or Draw(0, y, groups)
     source = source_for(table, y, draw)
-    proposals = propose(source, brief, budget or Budget(40e9))
+    proposals = propose(source, settings, budget or Budget(40e9))
     for rule, weight in proposals:
-        rule.check(table.columns, brief.n_classes)
-        assert rule.family in brief.families
+        rule.check(table.columns, settings.n_classes)
+        assert rule.family in settings.families
         assert isinstance(weight, int)
         assert weight > 0
     return Result(proposals, source.taken, table, y, draw.other_rows(source.taken))
@@ -87,3 +90,12 @@ def blobs(n_rows, n_classes, seed=0):
     angles = 2 * np.pi * y / n_classes
     centres = n_classes * np.column_stack([np.cos(angles), np.sin(angles)])
     return centres + rng.normal(size=(n_rows, 2)), y
+
+
+def card_problem(table, y, size=None, max_terms=10, **changes):
+    """What a card learner is given, with the first `size` rows as design rows."""
+    y = np.asarray(y, dtype=np.int64)
+    rows, settings = np.arange(size or len(y)), settings_for(y, **changes)
+    sample = DesignSample.of(Design(table.take(rows), y[rows], rows, None), settings)
+    own = CellRows(sample.cells, sample.targets, sample.weights)
+    return CardProblem(sample, settings, max_terms, own, np.arange(len(table.columns)))

@@ -8,23 +8,23 @@ from sklearn.linear_model import LogisticRegression
 
 from provefit._certificate.roles import Draw
 from provefit._learners import prototypes, spheres
-from provefit._learners.committee import convene
-from provefit._learners.lesson import lesson_and_exam
+from provefit._learners.committee import fit_committee
+from provefit._learners.forecast import BoundForecast
 from provefit._learners.models import softmax
-from provefit._learners.outlook import Outlook
 from provefit._learners.regression import Logistic, with_ones
-from provefit._learners.sample import Sample
-from provefit._learners.students import School
+from provefit._learners.sample import DesignSample
+from provefit._learners.students import Distiller
+from provefit._learners.synthetic import synthetic_rows
 from provefit._learners.trees import short_decimal
-from provefit._learners.weights import Forecast, best_shares
+from provefit._learners.weights import ErrorForecast, best_shares
 from provefit._search.budget import Budget
 from provefit.bounds import binomial_upper
-from tests.learners.bench import as_table, blobs, brief_for, source_for
+from tests.learners.bench import as_table, blobs, settings_for, source_for
 
 
 def sample_of(X, y, size, groups=None):
     design = source_for(as_table(X), y, Draw(0, y, groups)).take(size)
-    return Sample.of(design, brief_for(y))
+    return DesignSample.of(design, settings_for(y))
 
 
 def solved(F, targets, weights):
@@ -68,11 +68,11 @@ def test_rules_predict_what_their_models_do(n_classes, offset):
     X, y = blobs(200, n_classes)
     X = np.column_stack([X[:, 0] + offset, np.ones(200), np.exp(X[:, 1])])
     sample, rng = sample_of(X, y, 60), np.random.default_rng(0)
-    committee = convene(sample, brief_for(y), rng, Budget())
-    lesson, _ = lesson_and_exam(committee, rng, Budget())
-    school = School(committee, lesson, brief_for(y), rng)
-    without_prototypes = replace(school, brief=brief_for(y, prototypes=False))
-    for model, _ in school.candidates(Budget()) + without_prototypes.candidates(Budget()):
+    committee = fit_committee(sample, settings_for(y), rng, Budget())
+    training, _ = synthetic_rows(committee, rng, Budget())
+    distiller = Distiller(committee, training, settings_for(y), rng)
+    without_prototypes = replace(distiller, settings=settings_for(y, prototypes=False))
+    for model, _ in distiller.candidates(Budget()) + without_prototypes.candidates(Budget()):
         shift = 0.3 * (n_classes == 2)
         expected = (model.scores(X) + shift * np.arange(n_classes)).argmax(axis=1)
         assert (model.rule(sample, shift).decide(as_table(X)).labels == expected).all()
@@ -132,14 +132,14 @@ def test_short_decimals(low, high, expected):
 
 @pytest.mark.parametrize(("errors", "n"), [(0, 100), (10, 400), (30, 100), (500, 5000)])
 def test_the_forecast_bound_is_near_the_true_one(errors, n):
-    forecast = Outlook(0.05, 1.0).bound(np.array(errors / n), n, 0.1)
+    forecast = BoundForecast(0.05, 1.0).bound(np.array(errors / n), n, 0.1)
     assert forecast == pytest.approx(binomial_upper(errors, n, np.log(0.005)), rel=0.07)
 
 
 def test_shares_go_to_the_best_and_are_split_only_in_doubt():
     def shares(errors, covariance):
-        forecast, rng = Forecast(np.array(errors), covariance), np.random.default_rng(0)
-        return best_shares(forecast, Outlook(0.05, 1.0), 50, 2000, rng)
+        forecast, rng = ErrorForecast(np.array(errors), covariance), np.random.default_rng(0)
+        return best_shares(forecast, BoundForecast(0.05, 1.0), 50, 2000, rng)
 
     assert shares([0.3, 0.1], 0.09 * np.eye(2))[1] > 0.95
     assert shares([0.1, 0.1], 0.09 * np.eye(2)).min() > 0.3

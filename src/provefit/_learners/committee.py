@@ -7,13 +7,13 @@ import numpy as np
 from scipy.optimize import nnls
 
 from provefit._arrays import Floats, Ints
-from provefit._learners.brief import Brief
 from provefit._learners.forest import forest_expert
 from provefit._learners.kernel_ridge import kernel_expert
 from provefit._learners.linear import linear_expert, polynomial_experts
 from provefit._learners.models import Expert, softmax
 from provefit._learners.network import network_experts
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
+from provefit._learners.settings import LearnerSettings
 from provefit._learners.sparse import significant_columns
 from provefit._learners.trees import TreeGrower, TreeModel, tree_experts
 from provefit._learners.views import View
@@ -40,7 +40,7 @@ class Committee:
     of each kind may join the blend.
     """
 
-    sample: Sample
+    sample: DesignSample
     view: View
     space: View
     relevance: Floats
@@ -87,8 +87,8 @@ class Committee:
         return _ranked(self.view, self.relevance)
 
 
-def convene(
-    sample: Sample, brief: Brief, rng: np.random.Generator, budget: Budget
+def fit_committee(
+    sample: DesignSample, settings: LearnerSettings, rng: np.random.Generator, budget: Budget
 ) -> Committee | None:
     """Fit the experts, the cheap ones first. There are none if no label or no column varies."""
     columns = np.flatnonzero(sample.X.max(axis=0) > sample.X.min(axis=0))
@@ -108,7 +108,7 @@ def convene(
         forest, relevance = forest_expert(view, sample, rng, budget)
         kinds.append([forest])
     if budget.spend():
-        grower = TreeGrower(sample, _ranked(view, relevance), brief.max_size, brief.max_depth)
+        grower = TreeGrower(sample, _ranked(view, relevance), settings.max_size, settings.max_depth)
         kinds.append(tree_experts(grower, sample, rng, budget))
     if budget.spend() and (focus := _focus(view, relevance, sample, budget)):
         linear = linear_expert(focus, 1, sample, budget)
@@ -119,7 +119,7 @@ def convene(
 
 
 def _curved_experts(
-    view: View, linear: Expert, sample: Sample, rng: np.random.Generator, budget: Budget
+    view: View, linear: Expert, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> list[list[Expert]]:
     polynomials = list(polynomial_experts(view, _TEACHER_TERMS, linear.loss, sample, budget))
     return [polynomials, [kernel_expert(view, sample, rng, budget)] if budget.spend() else []]
@@ -129,7 +129,7 @@ def _best(kinds: list[list[Expert]]) -> Expert:
     return min((expert for kind in kinds for expert in kind), key=lambda expert: expert.loss)
 
 
-def _clearly_better(challenger: Expert, holder: Expert, sample: Sample) -> bool:
+def _clearly_better(challenger: Expert, holder: Expert, sample: DesignSample) -> bool:
     by_row = sample.losses(holder.held_out) - sample.losses(challenger.held_out)
     gains = np.bincount(sample.units, by_row)
     return bool(gains.sum() > _STANDARD_ERRORS * gains.std() * len(gains) ** 0.5)
@@ -139,7 +139,7 @@ def _ranked(view: View, relevance: Floats) -> Ints:
     return view.columns[np.argsort(-relevance, kind="stable")]
 
 
-def _focus(view: View, relevance: Floats, sample: Sample, budget: Budget) -> View | None:
+def _focus(view: View, relevance: Floats, sample: DesignSample, budget: Budget) -> View | None:
     """The columns that stand out from the noise, if they are at most half of all."""
     some = slice(min(_ROWS_FOR_SIGNIFICANCE, _CELLS_FOR_SIGNIFICANCE // len(view)))
     Z = view(sample.X[some])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from provefit._geometry.metrics import Euclidean
-from provefit._learners.brief import Brief
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
+from provefit._learners.settings import LearnerSettings
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
 from provefit._rules.spheres import Spheres
@@ -12,15 +12,17 @@ from provefit._rules.steps import as_matrix, as_vector
 from provefit._rules.trees import Leaf, Tree
 
 
-def constant_rule(sample: Sample, brief: Brief) -> Rule:
+def constant_rule(sample: DesignSample, settings: LearnerSettings) -> Rule:
     """The weightiest class, as the empty model of the plainest family allowed."""
-    shares = sample.shares if brief.min_sensitivity is None else np.bincount(sample.y)
+    shares = sample.shares if settings.min_sensitivity is None else np.bincount(sample.y)
     label = int(sample.classes[shares.argmax()])
-    if "tree" in brief.families:
+    if "tree" in settings.families:
         return Rule(sample.features, Tree((Leaf(label),)))
-    if "linear" in brief.families:
-        scores = np.where(np.arange(brief.n_classes) == label, 1.0, -1.0)[brief.n_classes == 2 :]
+    if "linear" in settings.families:
+        scores = np.where(np.arange(settings.n_classes) == label, 1.0, -1.0)[
+            settings.n_classes == 2 :
+        ]
         weights = np.zeros((len(scores), sample.X.shape[1]))
         return Rule(sample.features, Linear(as_matrix(weights), as_vector(scores)))
-    default = label if brief.inside is None else 1 - brief.inside
+    default = label if settings.inside is None else 1 - settings.inside
     return Rule(sample.features, Spheres(Euclidean(), (), default))

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from provefit._arrays import Floats
 from provefit._learners.models import Expert
-from provefit._learners.sample import N_FOLDS, Sample
+from provefit._learners.sample import N_FOLDS, DesignSample
 from provefit._learners.views import View
 from provefit._search.budget import Budget
 
@@ -37,7 +37,7 @@ class Forest:
 
 
 def forest_expert(
-    view: View, sample: Sample, rng: np.random.Generator, budget: Budget
+    view: View, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> tuple[Expert, Floats]:
     """The forest, and for each column of the view the impurity that its splits remove."""
     Z = view(sample.X).astype(np.float32)

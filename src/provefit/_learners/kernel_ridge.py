@@ -7,7 +7,7 @@ import numpy as np
 from provefit._arrays import Floats
 from provefit._learners.models import Expert, squared_distances
 from provefit._learners.regression import WORK_PER_PRODUCT, best_ridge, with_ones
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._search.budget import Budget
 
@@ -33,7 +33,9 @@ class KernelRidge:
         return np.vstack([F @ self.coefficients[:-1] for F in closeness]) + self.coefficients[-1]
 
 
-def kernel_expert(view: View, sample: Sample, rng: np.random.Generator, budget: Budget) -> Expert:
+def kernel_expert(
+    view: View, sample: DesignSample, rng: np.random.Generator, budget: Budget
+) -> Expert:
     """Narrow the kernel while that helps; if it does not help at all, widen it."""
     Z = view(sample.X)
     count = min(len(Z), _MAX_CENTRES, _MAX_CELLS // len(Z))

@@ -9,7 +9,7 @@ import numpy as np
 from provefit._arrays import Floats
 from provefit._learners.models import Expert
 from provefit._learners.regression import best_fit, with_ones
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
@@ -34,7 +34,7 @@ class LinearModel:
     def scores(self, X: Floats) -> Floats:
         return expand(self.view(X), self.terms) @ self.coefficients[:-1] + self.coefficients[-1]
 
-    def rule(self, sample: Sample, shift: float = 0.0) -> Rule:
+    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
         used = sorted({j for term in self.terms for j in term})
         view, weights, intercepts = (
             self.view.only(np.array(used)),
@@ -52,7 +52,7 @@ class LinearModel:
         return Rule(features, as_linear(weights, intercepts[0], sample, shift))
 
 
-def as_linear(weights: Floats, intercepts: Floats, sample: Sample, shift: float) -> Linear:
+def as_linear(weights: Floats, intercepts: Floats, sample: DesignSample, shift: float) -> Linear:
     """From a score for each class of the sample to the scores of the declared classes."""
     scores = np.vstack([weights, intercepts]).T
     scores[-1, -1] += shift
@@ -79,7 +79,7 @@ def term_scales(F: Floats, terms: Terms) -> Floats:
     return sizes * degrees
 
 
-def linear_expert(view: View, degree: int, sample: Sample, budget: Budget) -> Expert:
+def linear_expert(view: View, degree: int, sample: DesignSample, budget: Budget) -> Expert:
     terms = Polynomial.complete(len(view), degree).terms
     F = expand(view(sample.X), terms)
     scales = term_scales(F, terms)
@@ -89,7 +89,7 @@ def linear_expert(view: View, degree: int, sample: Sample, budget: Budget) -> Ex
 
 
 def polynomial_experts(
-    view: View, max_terms: int, linear_loss: float, sample: Sample, budget: Budget
+    view: View, max_terms: int, linear_loss: float, sample: DesignSample, budget: Budget
 ) -> Iterator[Expert]:
     """Complete polynomials of rising degree, for as long as they improve."""
     loss = linear_loss

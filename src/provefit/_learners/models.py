@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from provefit._arrays import Floats
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
 from provefit._rules.rule import Rule
 
 
@@ -15,7 +15,7 @@ class Scorer(Protocol):
 
 
 class Model(Scorer, Protocol):
-    def rule(self, sample: Sample, shift: float = 0.0) -> Rule:
+    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
         """The model as a rule. With two classes, `shift` is added to the second one's score."""
 
 
@@ -27,7 +27,7 @@ class Expert(NamedTuple):
     loss: float
 
     @classmethod
-    def of(cls, scorer: Scorer, held_out: Floats, sample: Sample) -> "Expert":
+    def of(cls, scorer: Scorer, held_out: Floats, sample: DesignSample) -> "Expert":
         return cls(scorer, held_out, float(sample.losses(held_out).mean()))
 
 
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
     held_out: Floats | None = None
 
 
-class Lesson(NamedTuple):
+class SoftRows(NamedTuple):
     """Rows in random order, with a probability for each class."""
 
     X: Floats

@@ -6,9 +6,9 @@ import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._learners.descent import BATCH
-from provefit._learners.models import Expert, Lesson, Scorer, softmax
+from provefit._learners.models import Expert, Scorer, SoftRows, softmax
 from provefit._learners.prototypes import prototype_models
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._search.budget import Budget
 
@@ -28,7 +28,7 @@ class Average:
 
 
 def network_experts(
-    view: View, sample: Sample, rng: np.random.Generator, budget: Budget
+    view: View, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> list[Expert]:
     """One expert, or none if the rows or the budget are too few."""
     if sample.n_units < _FEWEST_ROWS:
@@ -41,8 +41,8 @@ def network_experts(
             return []
         out = sample.units % _FOLDS == fold
         rows = _in_proportion(np.where(out, 0, sample.weights), rng)
-        lesson = Lesson(sample.X[rows], sample.targets[rows])
-        *_, network = prototype_models(view, _PROTOTYPES, steps, lesson, rng, budget)
+        training = SoftRows(sample.X[rows], sample.targets[rows])
+        *_, network = prototype_models(view, _PROTOTYPES, steps, training, rng, budget)
         networks.append(network)
         held_out[out] = softmax(network.scores(sample.X[out]))
     return [Expert.of(Average(networks), held_out, sample)]

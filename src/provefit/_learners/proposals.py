@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._learners.brief import Brief, DesignSource, Proposal
 from provefit._learners.committee import Committee
 from provefit._learners.constants import constant_rule
-from provefit._learners.lesson import lesson_and_exam
+from provefit._learners.design import DesignSource, Proposal
+from provefit._learners.forecast import BoundForecast
 from provefit._learners.models import Candidate
-from provefit._learners.outlook import Outlook
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
 from provefit._learners.sensitivity import favoured_odds, shifted_rules
-from provefit._learners.sizing import study
-from provefit._learners.students import School
+from provefit._learners.settings import LearnerSettings
+from provefit._learners.sizing import grow_design
+from provefit._learners.students import Distiller
+from provefit._learners.synthetic import synthetic_rows
 from provefit._learners.weights import best_shares, forecast
 from provefit._rules.rule import Rule
 from provefit._search.budget import Budget
@@ -22,7 +23,7 @@ from provefit._search.budget import Budget
 # Shares are rounded to this many parts, and a rule that is only on the ladder gets one.
 _PARTS = 600
 _LEAST_FAVOURITE_SHARE = 0.02
-_LESSON_BUDGET = 0.3
+_SYNTHETIC_BUDGET = 0.3
 _MAX_RULES = 30
 # Every rule is run on every scored row, which takes a while on this many.
 _MANY_UNITS, _MAX_RULES_ON_MANY = 100_000, 14
@@ -37,46 +38,52 @@ class _Entry(NamedTuple):
     share: float
 
 
-def propose(source: DesignSource, brief: Brief, budget: Budget) -> list[Proposal]:
+def propose(source: DesignSource, settings: LearnerSettings, budget: Budget) -> list[Proposal]:
     """Rules learned from the design rows that this takes, with their weights in delta.
 
-    The result depends on nothing but those rows, the number of units, the brief, and the answers
+    The result depends on nothing but those rows, the number of units, the settings, and the answers
     of `budget.spend`.
     """
-    rng = np.random.default_rng(brief.seed)
-    sample, committee = study(source, brief, rng, budget)
+    rng = np.random.default_rng(settings.seed)
+    sample, committee = grow_design(source, settings, rng, budget)
     n_scored = max(source.n_units - source.taken, 1)
-    entries = _entries(committee, brief, n_scored, rng, budget) if committee else []
-    weights = Counter([constant_rule(sample, brief)])
-    if brief.min_sensitivity is None:
+    entries = _entries(committee, settings, n_scored, rng, budget) if committee else []
+    weights = Counter([constant_rule(sample, settings)])
+    if settings.min_sensitivity is None:
         for entry in entries:
             if entry.share >= _LEAST_FAVOURITE_SHARE:
                 rule = next(iter(weights)) if entry.rule.constant else entry.rule
                 weights[rule] += round(_PARTS * entry.share)
     else:
-        weights += _by_threshold(entries, sample, brief, n_scored)
+        weights += _by_threshold(entries, sample, settings, n_scored)
     most = _MAX_RULES if source.n_units < _MANY_UNITS else _MAX_RULES_ON_MANY
     weights |= Counter(_ladder(entries, max(most - len(weights), 3)))
     return [Proposal(*item) for item in weights.items()]
 
 
 def _entries(
-    committee: Committee, brief: Brief, n_scored: int, rng: np.random.Generator, budget: Budget
+    committee: Committee,
+    settings: LearnerSettings,
+    n_scored: int,
+    rng: np.random.Generator,
+    budget: Budget,
 ) -> list[_Entry]:
     sample = committee.sample
-    odds = favoured_odds(committee, brief, n_scored)
-    lesson, exam = lesson_and_exam(committee, rng, budget.part(_LESSON_BUDGET), odds)
-    candidates = School(committee, lesson, brief, rng).candidates(budget)
+    odds = favoured_odds(committee, settings, n_scored)
+    training, validation = synthetic_rows(committee, rng, budget.part(_SYNTHETIC_BUDGET), odds)
+    candidates = Distiller(committee, training, settings, rng).candidates(budget)
     if not candidates:
         return []
     rules = [candidate.model.rule(sample) for candidate in candidates]
-    expected = forecast(candidates, rules, committee, exam, n_scored, rng)
-    shares = best_shares(expected, Outlook.of(sample, brief), sample.n_units, n_scored, rng)
+    expected = forecast(candidates, rules, committee, validation, n_scored, rng)
+    shares = best_shares(
+        expected, BoundForecast.of(sample, settings), sample.n_units, n_scored, rng
+    )
     return list(map(_Entry, candidates, rules, expected.errors.tolist(), shares.tolist()))
 
 
 def _by_threshold(
-    entries: list[_Entry], sample: Sample, brief: Brief, n_scored: int
+    entries: list[_Entry], sample: DesignSample, settings: LearnerSettings, n_scored: int
 ) -> Counter[Rule]:
     """Move the thresholds of the best student and of the best cross-validated model."""
     weights: Counter[Rule] = Counter()
@@ -88,7 +95,7 @@ def _by_threshold(
             experts.append((entry.rule.constant, sample.losses(held_out).mean(), entry.candidate))
     for ranked in filter(None, (students, experts)):
         *_, best = min(ranked, key=lambda item: item[:2])
-        for rule, weight in shifted_rules(best, sample, brief, n_scored):
+        for rule, weight in shifted_rules(best, sample, settings, n_scored):
             if not rule.constant:
                 weights[rule] += weight
     return weights

@@ -1,4 +1,4 @@
-"""A weighted sum of a few Gaussian bumps, whose places, widths and metric follow the lesson."""
+"""A weighted sum of a few Gaussian bumps, whose places, widths and metric follow the teacher."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,8 @@ import numpy as np
 from provefit._arrays import Floats
 from provefit._learners.descent import BATCH, as_data, descend
 from provefit._learners.linear import as_linear
-from provefit._learners.models import Lesson, ladder, softmax, squared_distances
-from provefit._learners.sample import Sample
+from provefit._learners.models import SoftRows, ladder, softmax, squared_distances
+from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Prototypes, as_matrix, as_vector
@@ -39,7 +39,7 @@ class PrototypeModel:
         closeness = np.exp(-self.gammas[:, None] * squared_distances(self.points, self.view(X)))
         return (self.weights @ closeness).T + self.intercepts
 
-    def rule(self, sample: Sample, shift: float = 0.0) -> Rule:
+    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
         view, points, scales = self.view, self.points, np.ones(len(self.view))
         if view.foldable:
             points, scales = view.centres + points * view.scales, view.scales
@@ -49,12 +49,17 @@ class PrototypeModel:
 
 
 def prototype_models(
-    view: View, max_size: int, steps: int, lesson: Lesson, rng: np.random.Generator, budget: Budget
+    view: View,
+    max_size: int,
+    steps: int,
+    training: SoftRows,
+    rng: np.random.Generator,
+    budget: Budget,
 ) -> Iterator[PrototypeModel]:
     """Double the prototypes again and again, placing the new ones where the model is most wrong."""
-    width, n_classes = len(view), lesson.targets.shape[1]
-    data = as_data(view(lesson.X), lesson.targets)
-    X, targets = lesson.X[:_ROWS_FOR_PLACING], lesson.targets[:_ROWS_FOR_PLACING]
+    width, n_classes = len(view), training.targets.shape[1]
+    data = as_data(view(training.X), training.targets)
+    X, targets = training.X[:_ROWS_FOR_PLACING], training.targets[:_ROWS_FOR_PLACING]
     points, log_gammas, weights = np.empty((0, width)), np.empty(0), np.empty((n_classes, 0))
     intercepts, log_stretches = np.log(targets.mean(axis=0) + 1e-3), np.zeros(width)
     scores = intercepts[None]

@@ -11,7 +11,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from provefit._arrays import Floats, Ints
 from provefit._learners.models import softmax
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
 from provefit._search.budget import Budget
 
 WORK_PER_PRODUCT = 0.04
@@ -40,7 +40,7 @@ def with_ones(F: Floats) -> Floats:
     return np.column_stack([F, np.ones(len(F))])
 
 
-def best_fit(F: Floats, sample: Sample, budget: Budget) -> Fit:
+def best_fit(F: Floats, sample: DesignSample, budget: Budget) -> Fit:
     """Logistic regression at the penalty that does best on held-out units."""
     if F.shape[1] > min(len(F), _MAX_DIRECTIONS) + 1:
         basis = _main_directions(F[:, :-1], budget)
@@ -60,7 +60,7 @@ def best_fit(F: Floats, sample: Sample, budget: Budget) -> Fit:
     return min(fits, key=lambda fit: fit.loss)
 
 
-def best_ridge(F: Floats, sample: Sample, budget: Budget) -> Fit:
+def best_ridge(F: Floats, sample: DesignSample, budget: Budget) -> Fit:
     """Least squares on the class indicators, whose cost hardly grows with the classes."""
     weighted = F * np.sqrt(sample.weights)[:, None]
     values, vectors = np.linalg.eigh(weighted.T @ weighted)
@@ -203,7 +203,7 @@ def _without(whitened: Floats, curvatures: Floats, residuals: Floats) -> Floats:
     return leverages @ np.linalg.solve(remainder, residuals)
 
 
-def _calibrated(coefficients: Floats, scores: Floats, sample: Sample) -> Fit:
+def _calibrated(coefficients: Floats, scores: Floats, sample: DesignSample) -> Fit:
     """Turn least-squares scores into log-probabilities, by the best common factor."""
     scores += sample.shares
     coefficients[-1] += sample.shares

@@ -6,10 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from provefit._arrays import Floats, Ints
-from provefit._learners.brief import Brief, Design
+from provefit._learners.design import Design
+from provefit._learners.settings import LearnerSettings
 from provefit._rules.features import Features
+from provefit._rules.inputs import learn_inputs
 from provefit._tables.labels import by_first_appearance
-from provefit._tables.table import Table
+from provefit._tables.table import Column, Table
 
 N_FOLDS = 5
 _MAX_ROWS = 50_000
@@ -21,7 +23,7 @@ _LEAST_WEIGHT = 1e-6
 
 
 @dataclass(frozen=True)
-class Sample:
+class DesignSample:
     """`X` holds the starting features, and `y` indexes `classes`, the classes that occur.
 
     `weights` average 1 and include `class_weights`. `units` number the groups, or else the rows.
@@ -29,6 +31,7 @@ class Sample:
 
     table: Table
     features: Features
+    preprocessed: bool
     encoded: Floats
     positions: Ints
     X: Floats
@@ -40,24 +43,25 @@ class Sample:
     units: Ints
 
     @classmethod
-    def of(cls, design: Design, brief: Brief) -> "Sample":
-        features = brief.features(design)
-        rows, units = _affordable_rows(design, brief.n_classes)
+    def of(cls, design: Design, settings: LearnerSettings) -> "DesignSample":
+        features = settings.features(design)
+        rows, units = _affordable_rows(design, settings.n_classes)
         table = design.table.take(rows)
         encoded = features.encode(table)
         classes, y = np.unique(design.labels[rows], return_inverse=True)
-        class_weights = _class_weights(design.labels, classes, brief)
+        class_weights = _class_weights(design.labels, classes, settings)
         # The bound covers a random row of a new group, so every group counts the same.
         weights = class_weights[y] / np.bincount(units)[units]
         return cls(
             table=table,
             features=features,
+            preprocessed=features != Features(learn_inputs(design.table)),
             encoded=encoded,
             positions=design.positions[rows],
             X=features.transform(encoded),
             y=y,
             classes=classes,
-            n_declared_classes=brief.n_classes,
+            n_declared_classes=settings.n_classes,
             class_weights=class_weights,
             weights=weights / weights.mean(),
             units=units,
@@ -73,6 +77,17 @@ class Sample:
     @property
     def n_units(self) -> int:
         return int(self.units.max()) + 1
+
+    @cached_property
+    def cells(self) -> Table:
+        """The rows as cards read them: the table's own cells, or the outputs of `preprocess`."""
+        if self.preprocessed:
+            return Table(tuple(map(Column, self.features.names(self.table.columns))), self.X)
+        return _with_own_levels(self.table)
+
+    def features_of(self, cells: Table) -> Floats:
+        """`X` for other rows of the form of `cells`."""
+        return cells.values if self.preprocessed else self.features(cells)
 
     @cached_property
     def targets(self) -> Floats:
@@ -104,6 +119,18 @@ def row_limit(n_columns: int, n_classes: int) -> int:
     return min(_MAX_ROWS, _MAX_CELLS // n_columns, _MAX_SCORES // n_classes)
 
 
+def _with_own_levels(table: Table) -> Table:
+    """Only the levels that occur, in the order of their text: codes depend on scored rows."""
+    values, levels = table.values.copy(), {}
+    for j, names in table.levels.items():
+        present = ~np.isnan(values[:, j])
+        codes, places = np.unique(values[present, j].astype(int), return_inverse=True)
+        order = sorted(range(len(codes)), key=[names[code] for code in codes].__getitem__)
+        values[present, j] = np.argsort(order)[places]
+        levels[j] = tuple(names[code] for code in codes[order])
+    return Table(table.columns, values, levels, table.named)
+
+
 def _affordable_rows(design: Design, n_classes: int) -> tuple[Ints, Ints]:
     """The rows to learn from, and their units."""
     rows = units = np.arange(len(design.labels))
@@ -117,10 +144,10 @@ def _affordable_rows(design: Design, n_classes: int) -> tuple[Ints, Ints]:
     return rows, units[rows] if units[rows[-1]] else np.arange(len(rows))
 
 
-def _class_weights(labels: Ints, classes: Ints, brief: Brief) -> Floats:
-    if brief.class_weights:
-        weights = np.array(brief.class_weights(labels))[classes]
-    elif brief.min_sensitivity is not None:
+def _class_weights(labels: Ints, classes: Ints, settings: LearnerSettings) -> Floats:
+    if settings.class_weights:
+        weights = np.array(settings.class_weights(labels))[classes]
+    elif settings.min_sensitivity is not None:
         weights = 1 / np.bincount(labels)[classes]
     else:
         weights = np.ones(len(classes))

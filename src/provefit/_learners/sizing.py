@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._learners.brief import Brief, DesignSource
-from provefit._learners.committee import Committee, convene
-from provefit._learners.outlook import Outlook
-from provefit._learners.sample import Sample, row_limit
+from provefit._learners.committee import Committee, fit_committee
+from provefit._learners.design import DesignSource
+from provefit._learners.forecast import BoundForecast
+from provefit._learners.sample import DesignSample, row_limit
+from provefit._learners.settings import LearnerSettings
 from provefit._search.budget import Budget
 
 # Below this many units a learning curve says less than it costs, and the size is fixed.
@@ -24,26 +25,28 @@ _ENOUGH_OF_A_CLASS = 10
 _STAGE_BUDGET = 0.4
 
 
-class Study(NamedTuple):
-    sample: Sample
+class Stage(NamedTuple):
+    sample: DesignSample
     committee: Committee | None
 
 
-def study(source: DesignSource, brief: Brief, rng: np.random.Generator, budget: Budget) -> Study:
+def grow_design(
+    source: DesignSource, settings: LearnerSettings, rng: np.random.Generator, budget: Budget
+) -> Stage:
     """Double the design while a lower bound is forecast, and then go to the best size."""
     n_units = source.n_units
-    last = bool(brief.design_size) or n_units < _FEW_UNITS
+    last = bool(settings.design_size) or n_units < _FEW_UNITS
     first = _FRACTION_OF_FEW * n_units if last else min(_FIRST_FRACTION * n_units, _LARGEST_FIRST)
-    size, before = brief.design_size or math.ceil(first), None
+    size, before = settings.design_size or math.ceil(first), None
     while True:
         design, stage = source.take(size), budget.part(_STAGE_BUDGET)
-        sample = Sample.of(design, brief)
-        now = Study(sample, convene(sample, brief, rng, stage))
+        sample = DesignSample.of(design, settings)
+        now = Stage(sample, fit_committee(sample, settings, rng, stage))
         if last or not stage.spend():
             return now
-        affordable = row_limit(len(design.table.columns), brief.n_classes) * size / len(sample)
+        affordable = row_limit(len(design.table.columns), settings.n_classes) * size / len(sample)
         largest = int(min(_LARGEST_FRACTION * n_units, affordable))
-        wanted = _best_size(before, now, size, largest, n_units, brief)
+        wanted = _best_size(before, now, size, largest, n_units, settings)
         if wanted < _LEAST_GROWTH * size:
             return now
         last = wanted <= _MOST_GROWTH * size and before is not None
@@ -51,26 +54,31 @@ def study(source: DesignSource, brief: Brief, rng: np.random.Generator, budget: 
 
 
 def _best_size(
-    before: Study | None, now: Study, size: int, largest: int, n_units: int, brief: Brief
+    before: Stage | None,
+    now: Stage,
+    size: int,
+    largest: int,
+    n_units: int,
+    settings: LearnerSettings,
 ) -> int:
     sample, committee = now
-    if largest <= size or before is None or committee is None or _lacks_a_class(sample, brief):
+    if largest <= size or before is None or committee is None or _lacks_a_class(sample, settings):
         return min(largest, max(2 * size, int(_FRACTION_OF_FEW * n_units)))
     sizes = np.geomspace(size, largest, 32)
     removable = _removable(before, committee) * ((size / sizes) ** _DECAY - 1)
     # Even without a held-out error, m rows leave an error of the order of 1/m.
     errors = committee.error * (1 + removable) + 0.5 / sizes
-    return int(sizes[Outlook.of(sample, brief).bound(errors, n_units - sizes).argmin()])
+    return int(sizes[BoundForecast.of(sample, settings).bound(errors, n_units - sizes).argmin()])
 
 
-def _lacks_a_class(sample: Sample, brief: Brief) -> bool:
+def _lacks_a_class(sample: DesignSample, settings: LearnerSettings) -> bool:
     """Whether a class that matters is still too rare for a learning curve to show."""
-    counts = np.sort(np.bincount(sample.classes[sample.y], minlength=brief.n_classes))
-    every_class_matters = brief.class_weights or brief.min_sensitivity is not None
+    counts = np.sort(np.bincount(sample.classes[sample.y], minlength=settings.n_classes))
+    every_class_matters = settings.class_weights or settings.min_sensitivity is not None
     return bool(counts[0 if every_class_matters else -2] < _ENOUGH_OF_A_CLASS)
 
 
-def _removable(before: Study, committee: Committee) -> float:
+def _removable(before: Stage, committee: Committee) -> float:
     """The part of the loss that more rows would remove.
 
     What the last doubling gained is about the squared change in the probabilities of rows that

@@ -8,7 +8,7 @@ import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._learners.linear import LinearModel, Terms, expand, term_scales
-from provefit._learners.models import Lesson
+from provefit._learners.models import SoftRows
 from provefit._learners.regression import Logistic, with_ones
 from provefit._learners.views import View
 from provefit._search.budget import Budget
@@ -22,10 +22,10 @@ _DEPENDENT = 1e-6
 
 
 def sparse_models(
-    view: View, terms: Terms, sizes: list[int], lesson: Lesson, budget: Budget
+    view: View, terms: Terms, sizes: list[int], training: SoftRows, budget: Budget
 ) -> Iterator[LinearModel]:
-    """For each size, the model of that many of `terms` that follows the lesson."""
-    F, targets = expand(view(lesson.X[:_MAX_ROWS]), terms), lesson.targets[:_MAX_ROWS]
+    """For each size, the model of that many of `terms` that follows the teacher."""
+    F, targets = expand(view(training.X[:_MAX_ROWS]), terms), training.targets[:_MAX_ROWS]
     scales = term_scales(F, terms)
     F = F / scales
     steps = _forward(F, targets, np.ones(len(F)))

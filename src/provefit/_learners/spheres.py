@@ -1,4 +1,4 @@
-"""Lists of spheres around design rows, in a diagonal metric that follows the lesson."""
+"""Lists of spheres around design rows, in a diagonal metric that follows the teacher."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,8 +10,8 @@ import numpy as np
 from provefit._arrays import Floats, Ints
 from provefit._geometry.metrics import Euclidean
 from provefit._learners.descent import BATCH, as_data, descend
-from provefit._learners.models import Lesson, ladder, squared_distances
-from provefit._learners.sample import Sample
+from provefit._learners.models import SoftRows, ladder, squared_distances
+from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._rules.rule import Rule
 from provefit._rules.spheres import Sphere, Spheres
@@ -59,7 +59,7 @@ class SphereModel:
         }
         return replace(self, **fields)
 
-    def rule(self, sample: Sample, shift: float = 0.0) -> Rule:
+    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
         radii = self.radii + (-shift if self.default else shift)
         spheres = tuple(
             Sphere(as_vector(sample.encoded[row]), float(radius), label, int(sample.positions[row]))
@@ -76,11 +76,19 @@ class SphereGrower:
     """Adds spheres greedily, and after each doubling tunes the radii and the metric together."""
 
     def __init__(
-        self, view: View, sample: Sample, lesson: Lesson, steps: int, rng: np.random.Generator
+        self,
+        view: View,
+        sample: DesignSample,
+        training: SoftRows,
+        steps: int,
+        rng: np.random.Generator,
     ) -> None:
         self._view, self._sample, self._steps, self._rng = view, sample, steps, rng
-        self._data = as_data(view(lesson.X), lesson.targets)
-        self._X, self._targets = lesson.X[:_ROWS_FOR_PLACING], lesson.targets[:_ROWS_FOR_PLACING]
+        self._data = as_data(view(training.X), training.targets)
+        self._X, self._targets = (
+            training.X[:_ROWS_FOR_PLACING],
+            training.targets[:_ROWS_FOR_PLACING],
+        )
 
     def grow(self, default: int, max_size: int, budget: Budget) -> Iterator[SphereModel]:
         none, view = np.empty(0, dtype=np.int64), self._view

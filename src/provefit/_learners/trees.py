@@ -9,7 +9,7 @@ import numpy as np
 from provefit._arrays import Floats, Ints
 from provefit._learners.forest import grow_tree, leaf_totals
 from provefit._learners.models import Expert, ladder, softmax
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
 from provefit._rules.rule import Rule
 from provefit._rules.trees import Fork, Leaf, Node, Tree
 from provefit._search.budget import Budget
@@ -45,10 +45,10 @@ class TreeModel:
                 scores[rows] = node.leaf_scores
         return scores
 
-    def rule(self, sample: Sample, shift: float = 0.0) -> Rule:
+    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
         return Rule(sample.features, Tree(tuple(self._nodes(0, sample, shift))))
 
-    def _nodes(self, start: int, sample: Sample, shift: float) -> list[Node]:
+    def _nodes(self, start: int, sample: DesignSample, shift: float) -> list[Node]:
         if not self.branches:
             scores = np.append(self.leaf_scores[:-1], self.leaf_scores[-1] + shift)
             return [Leaf(int(sample.classes[scores.argmax()]))]
@@ -62,7 +62,7 @@ class TreeGrower:
     """Grows trees on the most relevant columns. Every row's values must occur in the sample."""
 
     def __init__(
-        self, sample: Sample, ranked_columns: Ints, max_leaves: int, max_depth: int | None
+        self, sample: DesignSample, ranked_columns: Ints, max_leaves: int, max_depth: int | None
     ) -> None:
         self._columns = np.sort(ranked_columns[:_MAX_COLUMNS])
         self._values = [np.unique(sample.X[:, j]) for j in self._columns]
@@ -132,7 +132,7 @@ class _Pruner:
 
 
 def tree_experts(
-    grower: TreeGrower, sample: Sample, rng: np.random.Generator, budget: Budget
+    grower: TreeGrower, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> list[Expert]:
     """Cross-validated trees of each size, fitted to the design rows themselves."""
     if not grower.sizes:

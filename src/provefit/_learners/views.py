@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from provefit._arrays import Floats, Ints
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
 from provefit._rules.features import Features
 from provefit._rules.steps import Root, Select, Standardize, as_vector
 
@@ -59,7 +59,7 @@ class View:
         near = np.abs(self.centres) <= _LARGEST_OFFSET * self.scales
         return bool(np.all(near & (self.scales >= _SMALLEST_SCALE)))
 
-    def features(self, sample: Sample, standardized: bool) -> Features:
+    def features(self, sample: DesignSample, standardized: bool) -> Features:
         features = sample.features
         if not np.array_equal(self.columns, np.arange(sample.X.shape[1])):
             features = features.then(Select(tuple(self.columns.tolist())))

@@ -7,17 +7,17 @@ import numpy as np
 
 from provefit._arrays import Floats
 from provefit._learners.committee import Committee
-from provefit._learners.models import Candidate, Lesson
-from provefit._learners.outlook import Outlook
+from provefit._learners.forecast import BoundForecast
+from provefit._learners.models import Candidate, SoftRows
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Polynomial, Prototypes
 
-_MAX_EXAM_ROWS = 8000
+_MAX_VALIDATION_ROWS = 8000
 _SCENARIOS = 400
 _ROUNDS = 12
 _LEAST_SHARE = 1e-3
 # In standard errors of the scored rows. A student follows the committee's mistakes too, which the
-# exam cannot show.
+# validation cannot show.
 _STUDENT_HANDICAP = 0.3
 # Likewise, for each doubling of size. The smaller model is the easier to read, and further leaves
 # and spheres do less for real rows than for made-up ones.
@@ -28,7 +28,7 @@ _CURVED_HANDICAP = 0.25
 _DOUBT = 0.3
 
 
-class Forecast(NamedTuple):
+class ErrorForecast(NamedTuple):
     """Each candidate's likely true error, and the covariance of their errors on one row."""
 
     errors: Floats
@@ -39,11 +39,11 @@ def forecast(
     candidates: list[Candidate],
     rules: list[Rule],
     committee: Committee,
-    exam: Lesson,
+    validation: SoftRows,
     n_scored: int,
     rng: np.random.Generator,
-) -> Forecast:
-    X, targets = exam.X[:_MAX_EXAM_ROWS], exam.targets[:_MAX_EXAM_ROWS]
+) -> ErrorForecast:
+    X, targets = validation.X[:_MAX_VALIDATION_ROWS], validation.targets[:_MAX_VALIDATION_ROWS]
     predicted = np.array([each.model.scores(X).argmax(axis=1) for each in candidates])
     # If the committee's probabilities are right, this is the error added by departing from it.
     regrets = (targets.max(axis=1) - targets[np.arange(len(X)), predicted]).mean(axis=1)
@@ -52,7 +52,7 @@ def forecast(
     standard_error = math.sqrt((committee.error + 1 / len(committee.sample)) / n_scored)
     labels = (targets.cumsum(axis=1) < rng.random((len(X), 1))).sum(axis=1)
     covariance = np.atleast_2d(np.cov(predicted != labels, bias=True))
-    return Forecast(committee.error + regrets + handicaps * standard_error, covariance)
+    return ErrorForecast(committee.error + regrets + handicaps * standard_error, covariance)
 
 
 def _reading_cost(rule: Rule) -> float:
@@ -61,8 +61,8 @@ def _reading_cost(rule: Rule) -> float:
 
 
 def best_shares(
-    forecast: Forecast,
-    outlook: Outlook,
+    forecast: ErrorForecast,
+    bounds: BoundForecast,
     n_design: int,
     n_scored: int,
     rng: np.random.Generator,
@@ -73,7 +73,7 @@ def best_shares(
     bound is stationary. Repeating it concentrates the shares, since winners then win more often.
     """
     errors, (values, vectors) = forecast.errors, np.linalg.eigh(forecast.covariance)
-    variances = _DOUBT * np.maximum(values, 0) * (1 / n_design + 1 / n_scored) / outlook.efficiency
+    variances = _DOUBT * np.maximum(values, 0) * (1 / n_design + 1 / n_scored) / bounds.efficiency
     noise = (rng.standard_normal((_SCENARIOS, len(errors))) * np.sqrt(variances)) @ vectors.T
     # What all candidates have in common decides nothing.
     seen = np.maximum(errors + noise - noise[:, [errors.argmin()]], 0)
@@ -81,6 +81,6 @@ def best_shares(
     shares[errors.argmin()] = 1.0
     shares = (shares + 1 / len(errors)) / 2
     for _ in range(_ROUNDS):
-        winners = outlook.bound(seen, n_scored, shares).argmin(axis=1)
+        winners = bounds.bound(seen, n_scored, shares).argmin(axis=1)
         shares = np.bincount(winners, minlength=len(errors)) / _SCENARIOS + _LEAST_SHARE
     return shares / shares.sum()

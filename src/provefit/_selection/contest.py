@@ -15,7 +15,7 @@ from provefit._certificate.plan import Claim, Plan, Route, claim_costs
 from provefit._certificate.price import ONE_MODEL
 from provefit._certificate.roles import Draw
 from provefit._errors import InputError
-from provefit._learners.brief import DesignSource
+from provefit._learners.design import DesignSource
 from provefit._rules.features import TooLarge
 from provefit._rules.rule import Rule
 from provefit._search.budget import WORK_PER_SECOND, Budget

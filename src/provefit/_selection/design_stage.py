@@ -7,7 +7,8 @@ from provefit._arrays import Ints
 from provefit._certificate.plan import Option, Plan, Route
 from provefit._errors import InputError
 from provefit._learners import propose
-from provefit._learners.brief import Brief, Design, DesignSource
+from provefit._learners.design import Design, DesignSource
+from provefit._learners.settings import LearnerSettings
 from provefit._rules.features import Features, moderate
 from provefit._rules.inputs import fixed_inputs
 from provefit._search.budget import Budget
@@ -90,7 +91,7 @@ class DesignStage:
 
     def _learn(self, learning: Learning, budget: Budget) -> list[tuple[Finding, int]]:
         task = self.task
-        brief = Brief(
+        brief = LearnerSettings(
             **vars(learning),
             n_classes=self.n_classes,
             features=self._features_to_learn_on,

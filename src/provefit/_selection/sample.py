@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._arrays import Ints
-from provefit._learners.brief import Design
+from provefit._learners.design import Design
 from provefit._tables import Dataset, Label, Table
 from provefit._tables.labels import by_first_appearance
 

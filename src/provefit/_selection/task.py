@@ -16,7 +16,7 @@ _LARGEST_COST = 1_000_000
 
 @dataclass(frozen=True)
 class Learning:
-    """Which models to learn on design rows; the fields are those of a learner's `Brief`."""
+    """Which models to learn on design rows; the fields are among those of `LearnerSettings`."""
 
     families: tuple[str, ...]
     max_size: int

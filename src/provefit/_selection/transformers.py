@@ -12,7 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from provefit._errors import InputError
-from provefit._learners.brief import Design
+from provefit._learners.design import Design
 from provefit._record import Opaque
 from provefit._rules.features import Features, require_row_by_row
 from provefit._rules.inputs import Input, Transformed, as_features, as_given, learn_inputs

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from provefit._certificate.classes import HypothesisClass
-from provefit._learners.brief import Design
+from provefit._learners.design import Design
 from provefit._rules.features import Features, moderate
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Standardize

@@ -10,7 +10,7 @@ import numpy as np
 from provefit._arrays import Floats
 from provefit._errors import InputError
 from provefit._geometry import kernels, metrics
-from provefit._learners.brief import Design
+from provefit._learners.design import Design
 from provefit._record import Opaque
 from provefit._rules.features import Features
 

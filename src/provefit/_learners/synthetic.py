@@ -10,8 +10,8 @@ import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._learners.committee import Committee
-from provefit._learners.models import Lesson, squared_distances
-from provefit._learners.sample import Sample
+from provefit._learners.models import SoftRows, squared_distances
+from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._search.budget import Budget
 
@@ -24,12 +24,12 @@ _NEIGHBOURS = 8
 _MAX_DISTANCES, _DISTANCES_PER_BATCH = 20_000_000, 2_000_000
 # A row moves up to half way to a neighbour, and each column by this much of their gap besides.
 _SCATTER = 0.5
-_EXAM_PART = 5
+_VALIDATION_PART = 5
 
 
-def lesson_and_exam(
+def synthetic_rows(
     committee: Committee, rng: np.random.Generator, budget: Budget, odds: Floats | float = 1.0
-) -> tuple[Lesson, Lesson]:
+) -> tuple[SoftRows, SoftRows]:
     """Rows to learn from, and others on which to compare what was learned.
 
     `odds` multiplies each class's probability, which moves the border that is taught.
@@ -49,17 +49,24 @@ def lesson_and_exam(
             break
     X, targets = np.vstack(rows), np.vstack(probabilities) * odds
     targets /= targets.sum(axis=1, keepdims=True)
-    cut = len(X) // _EXAM_PART
+    cut = len(X) // _VALIDATION_PART
     # Squaring moves a student's effort from the exact probabilities to the border between classes.
     sharp = targets[cut:] ** 2
-    return Lesson(X[cut:], sharp / sharp.sum(axis=1, keepdims=True)), Lesson(X[:cut], targets[:cut])
+    return SoftRows(X[cut:], sharp / sharp.sum(axis=1, keepdims=True)), SoftRows(
+        X[:cut], targets[:cut]
+    )
 
 
 class _RowMaker:
     """Every value it makes occurs in the sample, so flags stay flags and counts stay whole."""
 
     def __init__(
-        self, sample: Sample, view: View, space: View, rng: np.random.Generator, budget: Budget
+        self,
+        sample: DesignSample,
+        view: View,
+        space: View,
+        rng: np.random.Generator,
+        budget: Budget,
     ) -> None:
         self._sample, self._columns, self._rng = sample, view.columns, rng
         self._chances = sample.weights / sample.weights.sum()

@@ -6,24 +6,24 @@ import numpy as np
 from scipy.special import ndtri
 
 from provefit._arrays import Floats
-from provefit._learners.brief import Brief
-from provefit._learners.sample import Sample
+from provefit._learners.sample import DesignSample
+from provefit._learners.settings import LearnerSettings
 
 
-class Outlook(NamedTuple):
+class BoundForecast(NamedTuple):
     """A bound at `delta` that is as tight as if `efficiency` of the units were scored."""
 
     delta: float
     efficiency: float
 
     @classmethod
-    def of(cls, sample: Sample, brief: Brief) -> "Outlook":
-        if brief.class_weights is None and brief.min_sensitivity is None:
-            return cls(brief.delta, 1.0)
+    def of(cls, sample: DesignSample, settings: LearnerSettings) -> "BoundForecast":
+        if settings.class_weights is None and settings.min_sensitivity is None:
+            return cls(settings.delta, 1.0)
         # The widths of per-class bounds add up, and each falls as the root of its class's rows.
         frequencies = sample.targets.mean(axis=0)
         width = float(sample.shares @ frequencies**-0.5)
-        return cls(brief.delta / brief.n_classes, width**-2)
+        return cls(settings.delta / settings.n_classes, width**-2)
 
     def bound(self, error: Floats, n_units: Floats | int, share: Floats | float = 1.0) -> Floats:
         """A closed form close to the binomial tail inversion, for whole arrays at once."""

@@ -1,52 +1,21 @@
-"""All that a learner on design rows is told, and what it hands back."""
+"""All that a learner is told besides its rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal
 
 from provefit._arrays import Ints
+from provefit._learners.design import Design
 from provefit._rules.features import Features
-from provefit._rules.rule import Rule
-from provefit._tables.table import Table
-
-
-class Design(NamedTuple):
-    """Design rows in the order drawn, so that a smaller design is a prefix of a larger one.
-
-    `positions` are their places in the whole table, and `groups` is None without groups.
-    """
-
-    table: Table
-    labels: Ints
-    positions: Ints
-    groups: Ints | None
-
-
-class DesignSource:
-    """Hands out design rows. Whatever was once handed out is never scored.
-
-    A unit is a row, or a group of rows where there are groups.
-    """
-
-    def __init__(self, n_units: int, first: Callable[[int], Design]) -> None:
-        self.n_units = n_units
-        self.taken = 0
-        self._first = first
-
-    def take(self, n_units: int) -> Design:
-        """The first `n_units` units of the draw; at least one is given and one is left."""
-        n_units = max(min(n_units, self.n_units - 1), 1)
-        self.taken = max(self.taken, n_units)
-        return self._first(n_units)
 
 
 @dataclass(frozen=True)
-class Brief:
+class LearnerSettings:
     """The user's settings and the schema. Nothing here depends on a scored row.
 
     Attributes
     ----------
-    families : any of "spheres", "linear" and "tree".
+    families : any of "scorecard", "rules", "tree", "linear" and "spheres".
     max_size : the most spheres, leaves, prototypes or polynomial terms.
     one_weight_per_column : whether a plain linear model may exceed `max_size`.
     features : learns, from design rows, the features that every proposal starts from.
@@ -55,6 +24,10 @@ class Brief:
     inside : the class that two-class spheres must contain, if the user said so.
     prototypes : whether linear models may use features other than polynomial terms.
     min_sensitivity : the share of class `positive` that the user wants certified as found.
+    max_terms : a cap on `rule.terms` that asks for cards; "auto" for a card unless a longer model
+        is clearly better; None for the lowest bound at any length.
+    monotonic : for each column of the table, 1 if a higher value may only favour class
+        `positive`, -1 if it may only count against it, and 0 if it is free.
     """
 
     families: tuple[str, ...]
@@ -71,10 +44,5 @@ class Brief:
     prototypes: bool = True
     min_sensitivity: float | None = None
     positive: int = 1
-
-
-class Proposal(NamedTuple):
-    """A rule learned on design rows. Its share of delta is its part of all the weights."""
-
-    rule: Rule
-    weight: int
+    max_terms: int | Literal["auto"] | None = None
+    monotonic: tuple[int, ...] | None = None
