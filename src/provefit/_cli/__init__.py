@@ -13,7 +13,10 @@ from provefit._cli.messages import warn
 from provefit._errors import InputError
 from provefit._version import __version__
 
-_COMMANDS = ("demo", "fit", "show", "predict", "verify", "report", "certify", "plan", "lab")
+_COMMANDS = (
+    *("demo", "fit", "show", "predict", "verify", "report", "export"),
+    *("split", "draft", "certify", "monitor", "plan", "lab"),
+)
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 

@@ -133,16 +133,19 @@ def _search(candidate: Candidate) -> Search:
 
 def _frontier_row(candidate: Candidate) -> FrontierRow:
     certificate, search = candidate.certificate, _search(candidate)
-    family: Any = candidate.finding.rule.family
+    rule = candidate.finding.rule
     return FrontierRow(
-        family=family,
-        size=candidate.finding.rule.size,
+        family=rule.family,
+        size=rule.size,
         route=search.on,
         errors=certificate.errors,
         scored=certificate.scored,
         gap=search.gap,
         bound=certificate.bound,
         class_bounds=tuple(entry.bound for entry in certificate.per_class),
+        terms=rule.terms,
+        card=rule.is_card,
+        kind=rule.kind,
     )
 
 

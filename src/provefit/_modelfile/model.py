@@ -1,14 +1,15 @@
 """Everything that is known about a fitted model. The fields are the file's top-level keys."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.plan import Claim, Plan, Route
 from provefit._record import Chance, Count, Record, require
-from provefit._rules.rule import Rule
+from provefit._rules.decision import FamilyName
+from provefit._rules.rule import Kind, Rule
 from provefit._search.budget import Trace
 from provefit._tables import ReadOptions
 from provefit._tables.table import Column, Label, Table
@@ -60,9 +61,12 @@ class Search(Record, frozen=True):
 
 
 class FrontierRow(Record, frozen=True):
-    """One of the models on offer. The bounds of all rows hold at once."""
+    """One of the models on offer. The bounds of all rows hold at once.
 
-    family: Literal["spheres", "pairs", "linear", "tree", "dyadic"]
+    Format 1 has none of `terms`, `card` and `kind`.
+    """
+
+    family: FamilyName
     size: Count
     route: Route
     errors: Count
@@ -70,6 +74,9 @@ class FrontierRow(Record, frozen=True):
     gap: Count
     bound: Chance
     class_bounds: tuple[Chance, ...]
+    terms: Count | None = None
+    card: bool = False
+    kind: Kind = "plain"
 
 
 class Goal(Record, frozen=True):

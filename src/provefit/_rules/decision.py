@@ -1,14 +1,20 @@
 """What a hypothesis says about rows."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._record import require
 
+FamilyName: TypeAlias = Literal[
+    "scorecard", "rules", "linear", "tree", "spheres", "pairs", "dyadic"
+]
+FAMILY_NAMES: tuple[FamilyName, ...] = get_args(FamilyName)
+
 NO_PART = -1
+_SHORT_DIGITS = 6
 
 
 class Decision(NamedTuple):
@@ -17,6 +23,10 @@ class Decision(NamedTuple):
     labels: Ints
     parts: Ints
     margins: Floats
+
+    def scores(self, n_classes: int) -> Floats:
+        """The margin for the class predicted, and 0 for the others."""
+        return np.where(self.labels[:, None] == np.arange(n_classes), self.margins[:, None], 0.0)
 
 
 def first_match(depths: Floats, labels: Sequence[int], default: int) -> Decision:
@@ -36,3 +46,17 @@ def first_match(depths: Floats, labels: Sequence[int], default: int) -> Decision
 
 def require_labels(labels: Iterable[int], n_classes: int) -> None:
     require(all(0 <= label < n_classes for label in labels), "the rule names no such class")
+
+
+def require_features(features: Iterable[int], n_features: int) -> None:
+    require(all(0 <= j < n_features for j in features), "the rule names no such feature")
+
+
+def only_label(labels: Iterable[int]) -> int | None:
+    distinct = set(labels)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def all_short(numbers: Iterable[float]) -> bool:
+    """Whether each number is written in full with a few digits."""
+    return all(float(f"{x:.{_SHORT_DIGITS}g}") == x for x in numbers)

@@ -1,13 +1,14 @@
 """The way from a table to the space in which a hypothesis decides."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from provefit._arrays import Floats
 from provefit._errors import InputError
 from provefit._record import Record, require
-from provefit._rules.inputs import Input, Number, Transformed
+from provefit._rules.inputs import Cell, Input, Levels, Number, Transformed
 from provefit._rules.steps import Mapped, Step
 from provefit._tables.table import Column, Table
 
@@ -32,6 +33,34 @@ class Features(Record, frozen=True):
     def foreign(self) -> bool:
         """Whether the user's own code takes part."""
         return any(isinstance(part, Transformed | Mapped) for part in (*self.inputs, *self.steps))
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether a missing cell stays missing, for the hypothesis to deal with."""
+        return any(isinstance(item, Cell | Levels) for item in self.inputs)
+
+    def mentioned(self, mentions: Callable[[int], Sequence[int]]) -> Counter[Input]:
+        """How often each input occurs in the features that `mentions(n_features)` lists."""
+        outputs = [
+            item
+            for item in self.inputs
+            for _ in range(len(item.outputs) if isinstance(item, Transformed) else 1)
+        ]
+        layers, width = [], len(outputs)
+        for step in self.steps:
+            layers.append(step.sources(width))
+            width = len(layers[-1])
+        counts = Counter(mentions(width))
+        for sources in reversed(layers):
+            earlier: Counter[int] = Counter()
+            for feature, count in counts.items():
+                for source in sources[feature]:
+                    earlier[source] += count
+            counts = earlier
+        found: Counter[Input] = Counter()
+        for feature, count in counts.items():
+            found[outputs[feature]] += count
+        return found
 
     def then(self, *steps: Step) -> "Features":
         return Features(self.inputs, self.steps + steps)

@@ -1,17 +1,18 @@
-"""From a table's columns to finite numbers: filled-in values and 0/1 flags."""
+"""From a table's columns to numbers: values, filled in or not, and 0/1 flags."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
 from provefit._arrays import Floats
 from provefit._errors import InputError
 from provefit._record import Opaque, Record, require
 from provefit._tables.table import Column, Table
 
-_MAX_LEVELS = 32
+MAX_LEVELS = 32
+_LEVELS_PER_TERM = 5
 
 
 class Number(Record, frozen=True, tag="number"):
@@ -57,6 +58,36 @@ class Level(Record, frozen=True, tag="level"):
         return [f"[{columns[self.column].name} is {self.level}]"]
 
 
+class Cell(Record, frozen=True, tag="cell"):
+    """A column's value, or NaN where it is missing."""
+
+    column: int
+
+    def values(self, table: Table) -> Floats:
+        return table.values[:, self.column]
+
+    def names(self, columns: Sequence[Column]) -> list[str]:
+        return Number(self.column, 0.0).names(columns)
+
+
+class Levels(Record, frozen=True, tag="levels"):
+    """1 where a category column holds one of `levels`, 0 for any other, and NaN for none."""
+
+    column: int
+    levels: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        require(self.levels, "a set of levels is empty")
+
+    def values(self, table: Table) -> Floats:
+        cells, wanted = table.values[:, self.column], set(self.levels)
+        codes = [i for i, level in enumerate(table.levels.get(self.column, ())) if level in wanted]
+        return np.where(np.isnan(cells), np.nan, np.isin(cells, codes))
+
+    def names(self, columns: Sequence[Column]) -> list[str]:
+        return Level(self.column, " or ".join(self.levels)).names(columns)
+
+
 class Transformed(Record, frozen=True, tag="transformed"):
     """The output of a fitted transformer that has no form as plain arrays."""
 
@@ -72,7 +103,28 @@ class Transformed(Record, frozen=True, tag="transformed"):
         return list(self.outputs)
 
 
-Input: TypeAlias = Number | Missing | Level | Transformed
+Input: TypeAlias = Number | Missing | Level | Cell | Levels | Transformed
+
+
+class InputList:
+    """Collects the inputs of a card while it is built."""
+
+    def __init__(self) -> None:
+        self._positions: dict[Input, int] = {}
+
+    def feature(self, item: Input) -> int:
+        """The feature that reads `item`."""
+        return self._positions.setdefault(item, len(self._positions))
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """Never empty, since even a constant rule needs a feature."""
+        return tuple(self._positions) or (Missing(0),)
+
+
+def terms_of(item: Input) -> int:
+    """What one mention of the input counts as."""
+    return math.ceil(len(item.levels) / _LEVELS_PER_TERM) if isinstance(item, Levels) else 1
 
 
 def fixed_inputs(columns: Sequence[Column]) -> tuple[Input, ...]:
@@ -112,7 +164,7 @@ def as_features(output: Any, n_rows: int, source: Opaque) -> Floats:
     """Check what a user's transformer or feature map returned."""
     described = f"the {source.role} {source.name}"
     try:
-        values = np.asarray(output.toarray() if sparse.issparse(output) else output, dtype=float)
+        values = np.asarray(output.toarray() if hasattr(output, "toarray") else output, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{described} must return numbers: {error}") from error
     if values.ndim not in (1, 2) or len(values) != n_rows or not values.size:
@@ -126,7 +178,7 @@ def _common_levels(present: Floats, levels: Sequence[str]) -> list[str]:
     # Ties go by text: the codes follow the order of all rows, scored ones included.
     codes, counts = np.unique(present.astype(int), return_counts=True)
     ranked = sorted((-count, levels[code]) for code, count in zip(codes, counts, strict=True))
-    return [level for _, level in ranked[:_MAX_LEVELS]]
+    return [level for _, level in ranked[:MAX_LEVELS]]
 
 
 def _column(columns: Sequence[Column], index: int) -> Column:

@@ -7,7 +7,7 @@ import numpy as np
 from provefit._arrays import Floats
 from provefit._geometry.halfspaces import scores, winners
 from provefit._record import Record, require
-from provefit._rules.decision import Decision
+from provefit._rules.decision import Decision, FamilyName, all_short
 from provefit._rules.features import Features
 from provefit._rules.steps import Matrix, Vector
 
@@ -15,7 +15,7 @@ from provefit._rules.steps import Matrix, Vector
 class Linear(Record, frozen=True, tag="linear"):
     """With two classes, one score that is positive for the second; otherwise a score per class."""
 
-    family: ClassVar[str] = "linear"
+    family: ClassVar[FamilyName] = "linear"
 
     weights: Matrix
     intercepts: Vector
@@ -29,6 +29,18 @@ class Linear(Record, frozen=True, tag="linear"):
     def rows(self) -> set[int | None]:
         return set()
 
+    @property
+    def by_hand(self) -> bool:
+        return all_short(x for row in (*self.weights, self.intercepts) for x in row)
+
+    @property
+    def constant_label(self) -> int | None:
+        weights = np.array(self.weights)
+        return None if self.size else int(winners(weights, np.array(self.intercepts), weights)[0])
+
+    def mentions(self, n_features: int) -> list[int]:
+        return np.nonzero(np.array(self.weights).T)[0].tolist()
+
     def decide(self, X: Floats, features: Features) -> Decision:
         weights, intercepts = np.array(self.weights), np.array(self.intercepts)
         labels = winners(weights, intercepts, X)
@@ -36,6 +48,10 @@ class Linear(Record, frozen=True, tag="linear"):
             ranked = np.sort(scores(weights, intercepts, X), axis=1)
             margins = np.abs(ranked[:, 0]) if len(weights) == 1 else ranked[:, -1] - ranked[:, -2]
         return Decision(labels, labels, margins)
+
+    def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
+        found = scores(np.array(self.weights), np.array(self.intercepts), X)
+        return np.column_stack([np.zeros(len(X)), found]) if n_classes == 2 else found
 
     def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
         n_scores = 1 if n_classes == 2 else n_classes

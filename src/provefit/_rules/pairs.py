@@ -7,7 +7,7 @@ import numpy as np
 from provefit._arrays import Floats
 from provefit._geometry.kernels import Kernel
 from provefit._record import Record, require
-from provefit._rules.decision import Decision, first_match, require_labels
+from provefit._rules.decision import Decision, FamilyName, first_match, only_label, require_labels
 from provefit._rules.features import Features, moderate
 from provefit._rules.steps import Vector
 
@@ -28,7 +28,7 @@ class Plane(Record, frozen=True):
 class Planes(Record, frozen=True, tag="pairs"):
     """The first plane that holds a row labels it; other rows get `default`."""
 
-    family: ClassVar[str] = "pairs"
+    family: ClassVar[FamilyName] = "pairs"
 
     kernel: Kernel
     planes: tuple[Plane, ...]
@@ -42,6 +42,17 @@ class Planes(Record, frozen=True, tag="pairs"):
     def rows(self) -> set[int | None]:
         return {row for plane in self.planes for row in plane.rows}
 
+    @property
+    def by_hand(self) -> bool:
+        return False
+
+    @property
+    def constant_label(self) -> int | None:
+        return only_label([self.default, *(plane.label for plane in self.planes)])
+
+    def mentions(self, n_features: int) -> list[int]:
+        return list(range(n_features)) * 2 * self.size
+
     def decide(self, X: Floats, features: Features) -> Decision:
         depths = np.empty((len(self.planes), len(X)))
         for i, plane in enumerate(self.planes):
@@ -49,6 +60,9 @@ class Planes(Record, frozen=True, tag="pairs"):
             head, tail = self.kernel.gram(ends, moderate(X))
             depths[i] = (head - tail) - plane.threshold
         return first_match(depths, [plane.label for plane in self.planes], self.default)
+
+    def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
+        return self.decide(X, features).scores(n_classes)
 
     def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
         require_labels([self.default, *(plane.label for plane in self.planes)], n_classes)

@@ -1,6 +1,7 @@
 """Maps from features to features. Each output row depends on its own input row alone.
 
-`names` gives a step's outputs short names, and checks that the step fits its inputs.
+`names` gives a step's outputs short names, and checks that the step fits its inputs. `sources`
+lists, for each output, the inputs that its formula mentions.
 """
 
 import math
@@ -18,6 +19,7 @@ from provefit._rules.inputs import as_features
 
 Vector: TypeAlias = tuple[float, ...]
 Matrix: TypeAlias = tuple[Vector, ...]
+Sources: TypeAlias = list[Sequence[int]]
 
 _MAX_ROOTS = 4
 
@@ -35,6 +37,9 @@ class Select(Record, frozen=True, tag="select"):
 
     def apply(self, X: Floats) -> Floats:
         return X[:, list(self.features)]
+
+    def sources(self, width: int) -> Sources:
+        return [(j,) for j in self.features]
 
     def names(self, names: Sequence[str]) -> list[str]:
         _require_features(self.features, names)
@@ -64,6 +69,9 @@ class Standardize(Record, frozen=True, tag="standardize"):
         shifted = X - np.array(self.centres)
         return np.divide(shifted, np.array(self.scales), out=shifted)
 
+    def sources(self, width: int) -> Sources:
+        return _one_each(width)
+
     def names(self, names: Sequence[str]) -> list[str]:
         _require_widths([self.centres, self.scales], names)
         return [f"z({name})" for name in names]
@@ -82,6 +90,9 @@ class Root(Record, frozen=True, tag="root"):
             X = np.where(np.array(self.times) > done, np.copysign(np.sqrt(np.abs(X)), X), X)
         return X
 
+    def sources(self, width: int) -> Sources:
+        return _one_each(width)
+
     def names(self, names: Sequence[str]) -> list[str]:
         _require_widths([self.times], names)
         return ["sqrt(" * t + name + ")" * t for t, name in zip(self.times, names, strict=True)]
@@ -94,6 +105,9 @@ class UnitLength(Record, frozen=True, tag="unit_length"):
         lengths = np.sqrt(squared_norms(X))
         return X / np.where(lengths > 0, lengths, 1.0)[:, None]
 
+    def sources(self, width: int) -> Sources:
+        return _one_each(width)
+
     def names(self, names: Sequence[str]) -> list[str]:
         return [f"unit({name})" for name in names]
 
@@ -105,6 +119,9 @@ class Project(Record, frozen=True, tag="project"):
 
     def apply(self, X: Floats) -> Floats:
         return fold(Fold.PRODUCTS, np.array(self.directions), X).T
+
+    def sources(self, width: int) -> Sources:
+        return [range(width)] * len(self.directions)
 
     def names(self, names: Sequence[str]) -> list[str]:
         _require_widths(self.directions, names)
@@ -134,6 +151,9 @@ class Polynomial(Record, frozen=True, tag="polynomial"):
                 product *= X[:, j]
         return out.T
 
+    def sources(self, width: int) -> Sources:
+        return list(self.terms)
+
     def names(self, names: Sequence[str]) -> list[str]:
         for term in self.terms:
             _require_features(term, names)
@@ -159,6 +179,9 @@ class Prototypes(Record, frozen=True, tag="prototypes"):
         squares = fold(Fold.SQUARED_GAPS, np.array(self.points) / scales, X / scales)
         return exp_minus(np.array(self.gammas)[:, None] * squares).T
 
+    def sources(self, width: int) -> Sources:
+        return [range(width)] * len(self.points)
+
     def names(self, names: Sequence[str]) -> list[str]:
         _require_widths([self.scales, *self.points], names)
         return [f"closeness {i + 1}" for i in range(len(self.points))]
@@ -172,6 +195,9 @@ class Mapped(Record, frozen=True, tag="mapped"):
 
     def apply(self, X: Floats) -> Floats:
         return as_features(self.function.value(X.copy()), len(X), self.function)
+
+    def sources(self, width: int) -> Sources:
+        return [(j % width,) for j in range(self.width)]  # the code is unseen: one term each
 
     def names(self, names: Sequence[str]) -> list[str]:
         return [f"{self.function.name}(x)[{j}]" for j in range(self.width)]
@@ -188,3 +214,7 @@ def _require_features(indices: Sequence[int], names: Sequence[str]) -> None:
 
 def _require_widths(rows: Sequence[Sequence[float]], names: Sequence[str]) -> None:
     require(all(len(row) == len(names) for row in rows), "a step does not fit its features")
+
+
+def _one_each(width: int) -> Sources:
+    return [(j,) for j in range(width)]

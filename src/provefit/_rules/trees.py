@@ -6,7 +6,15 @@ import numpy as np
 
 from provefit._arrays import Floats
 from provefit._record import Record, require
-from provefit._rules.decision import Decision, require_labels
+from provefit._rules.conditions import Condition
+from provefit._rules.decision import (
+    Decision,
+    FamilyName,
+    all_short,
+    only_label,
+    require_features,
+    require_labels,
+)
 from provefit._rules.features import Features
 from provefit._rules.steps import Vector
 
@@ -19,12 +27,18 @@ class Fork(Record, frozen=True, tag="fork"):
     """A row with `feature <= threshold` goes to the next node, any other to node `right`.
 
     `row` is the position of the training row that gave the threshold, if one did.
+    A missing cell goes right if `missing_right`, and otherwise to the next node.
     """
 
     feature: int
     threshold: float
     right: int
     row: int | None = None
+    missing_right: bool = False
+
+    @property
+    def goes_right(self) -> Condition:
+        return Condition(self.feature, ">", self.threshold, self.missing_right)
 
 
 Node: TypeAlias = Leaf | Fork
@@ -33,7 +47,7 @@ Node: TypeAlias = Leaf | Fork
 class Tree(Record, frozen=True, tag="tree"):
     """Nodes in preorder, so that a deep tree is no deeply nested file."""
 
-    family: ClassVar[str] = "tree"
+    family: ClassVar[FamilyName] = "tree"
 
     nodes: tuple[Node, ...]
 
@@ -52,7 +66,22 @@ class Tree(Record, frozen=True, tag="tree"):
 
     @property
     def rows(self) -> set[int | None]:
-        return {node.row for node in self.nodes if isinstance(node, Fork)}
+        return {fork.row for fork in self.forks}
+
+    @property
+    def forks(self) -> list[Fork]:
+        return [node for node in self.nodes if isinstance(node, Fork)]
+
+    @property
+    def by_hand(self) -> bool:
+        return all_short(fork.threshold for fork in self.forks)
+
+    @property
+    def constant_label(self) -> int | None:
+        return only_label(node.label for node in self.nodes if isinstance(node, Leaf))
+
+    def mentions(self, n_features: int) -> list[int]:
+        return [fork.feature for fork in self.forks]
 
     def decide(self, X: Floats, features: Features) -> Decision:
         """Parts count the leaves from the left; a margin is to the nearest threshold passed."""
@@ -67,20 +96,23 @@ class Tree(Record, frozen=True, tag="tree"):
                 continue
             with np.errstate(over="ignore"):
                 excess = X[rows, node.feature] - node.threshold
+            excess[np.isnan(excess)] = 1.0 if node.missing_right else -1.0
             margins[rows] = np.minimum(margins[rows], np.abs(excess))
             waiting += [rows[excess > 0], rows[excess <= 0]]
         return Decision(labels, parts, margins)
 
+    def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
+        return self.decide(X, features).scores(n_classes)
+
     def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
         require_labels((node.label for node in self.nodes if isinstance(node, Leaf)), n_classes)
-        used = (node.feature for node in self.nodes if isinstance(node, Fork))
-        require(all(0 <= j < n_features for j in used), "a split names no such feature")
+        require_features(self.mentions(n_features), n_features)
 
 
 class DyadicTree(Tree, frozen=True, tag="dyadic"):
     """A tree whose every split halves its cell of the box from `low` to `high`."""
 
-    family: ClassVar[str] = "dyadic"
+    family: ClassVar[FamilyName] = "dyadic"
 
     low: Vector
     high: Vector

@@ -1,0 +1,91 @@
+"""Whole points that are added up."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from provefit._arrays import Floats, Ints
+from provefit._record import Record, require
+from provefit._rules.conditions import Test
+from provefit._rules.decision import Decision, FamilyName, require_features, require_labels
+from provefit._rules.features import Features
+
+# Keeps every total exact, in any arithmetic.
+_MOST_POINTS = 10**6
+
+
+class Line(Record, frozen=True):
+    """A row earns `points` times the product of the tests: once if it meets them, or per step."""
+
+    tests: tuple[Test, ...]
+    points: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        require(1 <= len(self.tests) <= 2, "a line has one test or two")
+
+    def values(self, X: Floats) -> Ints:
+        return np.prod([test.values(X) for test in self.tests], axis=0, dtype=np.int64)
+
+
+class Scorecard(Record, frozen=True, tag="scorecard"):
+    """With two classes there is one total, and class `toward` is predicted where it is above 0.
+
+    With more there is a total for each class, and the first highest wins. Totals start at `base`.
+    """
+
+    family: ClassVar[FamilyName] = "scorecard"
+
+    lines: tuple[Line, ...]
+    base: tuple[int, ...]
+    toward: int = 1
+
+    @property
+    def size(self) -> int:
+        return len(self.lines)
+
+    @property
+    def rows(self) -> set[int | None]:
+        return set()
+
+    @property
+    def by_hand(self) -> bool:
+        return True
+
+    @property
+    def constant_label(self) -> int | None:
+        return None if self.lines else int(self._labels(np.array([self.base]))[0])
+
+    def mentions(self, n_features: int) -> list[int]:
+        return [test.feature for line in self.lines for test in line.tests]
+
+    def totals(self, X: Floats) -> Ints:
+        totals = np.tile(np.array(self.base, dtype=np.int64), (len(X), 1))
+        for line in self.lines:
+            totals += np.outer(line.values(X), line.points)
+        return totals
+
+    def decide(self, X: Floats, features: Features) -> Decision:
+        totals = self.totals(X)
+        labels, ranked = self._labels(totals), np.sort(self._scores(totals), axis=1)
+        return Decision(labels, labels, ranked[:, -1] - ranked[:, -2])
+
+    def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
+        return self._scores(self.totals(X))
+
+    def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
+        columns = [self.base, *(line.points for line in self.lines)]
+        wanted = 1 if n_classes == 2 else n_classes
+        require(all(len(points) == wanted for points in columns), "a class lacks its points")
+        most = max(abs(point) for points in columns for point in points)
+        require(most <= _MOST_POINTS, f"points are at most {_MOST_POINTS:,} in size")
+        require_labels([self.toward], n_classes)
+        require_features(self.mentions(n_features), n_features)
+
+    def _scores(self, totals: Ints) -> Floats:
+        if len(self.base) > 1:
+            return totals.astype(float)
+        # The border lies half way between the totals 0 and 1.
+        return np.where(np.arange(2) == self.toward, totals - 0.5, 0.0)
+
+    def _labels(self, totals: Ints) -> Ints:
+        return self._scores(totals).argmax(axis=1)
