@@ -11,18 +11,19 @@ from provefit._record import Record, require
 from provefit._tables.content import row_keys
 from provefit._tables.table import Table
 
+_LOW_BITS = 12
 # A row that was never met has the mark of one that was about once in this many rows.
-MARKS_PER_ROW = 1024
+MARKS_PER_ROW = 1 << _LOW_BITS
 # Of a larger table, about this many rows are marked.
 _MOST_MARKED = 1 << 17
-_BUCKET = 256
+_PLACE_VALUES = 1 << np.arange(_LOW_BITS)[::-1]
 
 
 class Sketch(Record, frozen=True):
-    """A mark of 13 bits for each row of a table: a short hash of its cells, without its label.
+    """A mark for each row of a table: a short hash of its cells, without its label.
 
-    The marks are sorted and stored as Elias and Fano did: `low` has the last byte of each, and
-    the i-th bit that is set in `high` stands at i plus the rest of the i-th mark.
+    The sorted marks take 14 bits each in the Elias-Fano code: `low` has the last 12 bits of each,
+    and the i-th bit that is set in `high` stands at i plus the rest of the i-th mark.
     """
 
     rows: Annotated[int, Meta(ge=1, le=2**40)]
@@ -30,8 +31,9 @@ class Sketch(Record, frozen=True):
     high: bytes
 
     def __post_init__(self) -> None:
-        ones = np.bitwise_count(np.frombuffer(self.high, np.uint8)).sum()
-        require(ones == len(self.low) <= self.rows, "the sketch's parts do not fit together")
+        marked = np.bitwise_count(np.frombuffer(self.high, np.uint8)).sum()
+        whole = marked == 8 * len(self.low) // _LOW_BITS <= self.rows
+        require(whole, "the sketch's parts do not fit together")
 
     def __repr__(self) -> str:
         return f"Sketch(rows={self.rows})"
@@ -39,14 +41,16 @@ class Sketch(Record, frozen=True):
     @classmethod
     def of(cls, table: Table) -> "Sketch":
         marks = marks_of(row_keys(table), len(table))
-        places = marks // _BUCKET + np.arange(len(marks))
-        high = np.packbits(np.bincount(places).astype(bool))
-        return cls(len(table), (marks % _BUCKET).astype(np.uint8).tobytes(), high.tobytes())
+        low = (marks[:, None] & _PLACE_VALUES) > 0
+        high = np.bincount(marks // MARKS_PER_ROW + np.arange(len(marks))) > 0
+        return cls(len(table), np.packbits(low).tobytes(), np.packbits(high).tobytes())
 
     @property
     def marks(self) -> Ints:
-        places = np.flatnonzero(np.unpackbits(np.frombuffer(self.high, np.uint8)))
-        return (places - np.arange(len(places))) * _BUCKET + np.frombuffer(self.low, np.uint8)
+        low, high = (np.unpackbits(np.frombuffer(part, np.uint8)) for part in (self.low, self.high))
+        places = np.flatnonzero(high)
+        ends = low[: _LOW_BITS * len(places)].reshape(-1, _LOW_BITS) @ _PLACE_VALUES
+        return (places - np.arange(len(places))) * MARKS_PER_ROW + ends
 
 
 def marks_of(keys: np.ndarray, sketched_rows: int) -> Ints:

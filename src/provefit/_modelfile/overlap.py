@@ -1,0 +1,87 @@
+"""Whether new rows share more with a sketched table than chance repeats explain.
+
+If both tables are independent samples of one population, then the rows that have some mark fall
+into one table or the other at random, however often rows repeat. Copies break that pattern.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from provefit._arrays import Ints
+from provefit._modelfile.history import MARKS_PER_ROW, Sketch, marks_of
+from provefit._tables.table import Table
+
+# The share of fresh tables that may be taken for copies.
+FALSE_REFUSALS = 5e-4
+_RARE_COUNTS = (2, 3, 4)
+_LEAST_EXPECTED = 3
+# Cells so varied that, were the columns independent, this few rows would recur by chance.
+_HARDLY_EVER = 1e-6
+
+
+class Overlap(NamedTuple):
+    """About `rows` of the new rows match; `chance` is the p-value of their being fresh."""
+
+    rows: int
+    chance: float
+
+
+def overlap(sketch: Sketch, table: Table, keys: np.ndarray) -> Overlap:
+    """`keys` are the `row_keys` of the table's cells."""
+    old, new = sketch.marks, marks_of(keys, sketch.rows)
+    if not len(old) or not len(new):
+        return Overlap(0, 1.0)
+    marks, places = np.unique(np.concatenate([old, new]), return_inverse=True)
+    before, now = (np.bincount(part, minlength=len(marks)) for part in np.split(places, [len(old)]))
+    share = len(new) / len(places)
+    varied = len(np.unique(keys)) == len(keys) and _too_varied_to_recur(table, sketch.rows)
+    chances = [
+        *_rare_marks_on_both_sides(before, now, share),
+        _common_marks_in_proportion(before, now, share),
+        _any_matches(before, now) if varied else 1.0,
+    ]
+    matched = np.minimum(before, now).sum() * len(keys) / len(new)
+    return Overlap(round(matched), min(len(chances) * min(chances), 1.0))
+
+
+def _rare_marks_on_both_sides(before: Ints, now: Ints, share: float) -> Iterator[float]:
+    """A mark that only two rows have is seldom split between the tables, unless one is a copy."""
+    for count in _RARE_COUNTS:
+        rare = before + now == count
+        split = np.count_nonzero(rare & (before > 0) & (now > 0))
+        yield _at_least(split, int(rare.sum()), 1 - share**count - (1 - share) ** count)
+
+
+def _common_marks_in_proportion(before: Ints, now: Ints, share: float) -> float:
+    """Where all rows repeat, copies make the two tables' counts agree too well."""
+    total = before + now
+    common = total * min(share, 1 - share) >= _LEAST_EXPECTED
+    if common.sum() < 2:
+        return 1.0
+    expected = share * total[common]
+    # Half a row more, since whole counts do agree exactly now and then.
+    deviations = (np.abs(now[common] - expected) + 0.5) ** 2 / (expected * (1 - share))
+    return float(special.chdtr(common.sum() - 1, deviations.sum()))
+
+
+def _any_matches(before: Ints, now: Ints) -> float:
+    """Small tables have too few repeats for the other tests, so ask how often any row matches."""
+    repeated = before[before > 1].sum() / before.sum()
+    chance = min(repeated + 1 / MARKS_PER_ROW, 1.0)
+    return _at_least(int(now[before > 0].sum()), int(now.sum()), chance)
+
+
+def _too_varied_to_recur(table: Table, n_met: int) -> bool:
+    log_chance = math.log(n_met)
+    for cells in table.values.T:
+        shares = np.unique(cells, return_counts=True)[1] / len(cells)
+        log_chance += math.log(shares @ shares)
+    return log_chance < math.log(_HARDLY_EVER)
+
+
+def _at_least(successes: int, trials: int, chance: float) -> float:
+    return float(special.bdtrc(successes - 1, trials, chance)) if successes else 1.0
