@@ -13,12 +13,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from provefit._jit import clock
-from provefit._record import Record
-from provefit._search.workers import Pace, Threads, Workers
+from provefit._search.workers import Threads, Workers
+from provefit._work import WORK_PER_SECOND as WORK_PER_SECOND
+from provefit._work import Trace  # pickles of release 0.1.0 look for it here
 
 T = TypeVar("T")
-
-WORK_PER_SECOND = 1e9
 
 _interrupted = threading.Event()
 
@@ -27,15 +26,6 @@ class Progress(NamedTuple):
     stage: str
     done: float
     errors: int | None
-
-
-class Trace(Record, frozen=True):
-    """What is needed to stop a second run exactly where the first one stopped."""
-
-    work: int
-    checks: int
-    stops: tuple[int, ...]
-    pace: Pace
 
 
 @dataclass

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any, Protocol, TypeAlias
 
-from provefit._record import Record
+from provefit._work import Pace  # pickles of release 0.1.0 look for it here
 
 Pending: TypeAlias = Callable[[], Any]
 Submit: TypeAlias = Callable[..., Pending]
@@ -19,17 +19,6 @@ Submit: TypeAlias = Callable[..., Pending]
 _CLUSTER_SLICE_WORK = 100_000_000
 # Searches that take turns come back to a problem, which should not travel again.
 _HELD_PROBLEMS = 8
-
-
-class Pace(Record, frozen=True):
-    """How many slices are under way at once, the work in each, and whether they travel.
-
-    The order of a search depends on its pace alone, not on how many threads run it.
-    """
-
-    window: int = 16
-    slice_work: int = 8_000_000
-    remote: bool = False
 
 
 class Workers(Protocol):
