@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from provefit._report import pictures
+from provefit._report.families import view_of
 from provefit._report.page import render_card, render_page
 from provefit._report.reaches import sphere_reaches
 from provefit._report.slack import slack_shares
@@ -155,7 +155,7 @@ def test_the_slack_runs_from_zero_to_the_bound():
 def test_the_parts_share_out_all_rows_and_errors(build):
     model = models.model_of(TABLE, build(TABLE, models.scaled(TABLE)))
     labels = models.noisy_labels(TABLE, model.rule)
-    parts = pictures.count_parts(model, model.rule.decide(TABLE), labels)
+    parts = view_of(model).counted_parts(TABLE, labels)
     assert (sum(p.rows for p in parts), sum(p.errors for p in parts)) == (200, 8)
 
 
@@ -163,7 +163,7 @@ def test_the_parts_share_out_all_rows_and_errors(build):
 def test_a_reach_ends_where_the_sphere_does(step):
     table = models.numeric_table("abc")
     model = models.model_of(table, models.spheres(table, models.scaled(table).then(step), [1]))
-    found = sphere_reaches(model, model.rule.hypothesis, table, model.rule.decide(table).parts)
+    found = sphere_reaches(model.rule, model.schema, model.rule.hypothesis, table)
     assert len(found.by_sphere[0]) == 3
     for column, centre, extent, _ in found.by_sphere[0]:
         if extent.text.startswith("±"):

@@ -1,6 +1,7 @@
 """A rule's features, traced back to the user's columns for as long as each has just one."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
@@ -9,9 +10,13 @@ import numpy as np
 
 from provefit._report import wording
 from provefit._rules.features import Features
-from provefit._rules.inputs import Input, Level, Missing, Number
+from provefit._rules.inputs import Input, Level, Levels, Missing, Number, Transformed
 from provefit._rules.steps import Root, Select, Standardize, Step
 from provefit._tables import Column, printable
+
+# A category that is called "missing" or "not red" must not read as another condition.
+_MISLEADING = re.compile(r'^(missing|true|false|)$|^(not |")| (and|or) |, |  |->|[()]')
+_ROOTS = ("", "square", "fourth", "eighth", "sixteenth")
 
 
 class Scaling(NamedTuple):
@@ -73,6 +78,25 @@ class Axis:
     def fill(self) -> str:
         """What a missing cell counts as."""
         return self.show(self.source.fill) if isinstance(self.source, Number) else ""
+
+    @property
+    def with_fill(self) -> str:
+        """The name in a sum that is worked by hand."""
+        if not isinstance(self.source, Number):
+            return self.name
+        return f"{self.name} (missing counts as {self.written(self.source.fill)})"
+
+    @property
+    def rooted(self) -> str:
+        """The name, with the roots that are taken of it."""
+        text = self.name
+        for scaling in self.scalings:
+            text = f"{_ROOTS[scaling.roots]} root of {text}" if scaling.roots else text
+        return text
+
+    def written(self, value: float) -> str:
+        """A value of the column, exactly, as a card writes it."""
+        return wording.number(value) if self.kind == "number" else self.show(value)
 
     def show(self, value: float) -> str:
         """A value of the column, exactly."""
@@ -149,17 +173,16 @@ def scalings_of(step: Standardize | Root) -> list[Scaling]:
 
 
 def _axes_of(source: Input, position: int, columns: Sequence[Column]) -> Iterator[Axis]:
-    if not isinstance(source, Number | Missing | Level):
+    if isinstance(source, Transformed):
         for i, name in enumerate(source.outputs):
             yield Axis(position + i, source, printable(name), "number")
         return
     column = columns[source.column]
     name = printable(column.name)
-    if isinstance(source, Level):
-        # A category that is called "missing" or "not red" must not read as another condition.
-        plain = source.level != "missing" and not source.level.startswith(("not ", '"'))
-        state = wording.bare(source.level) if plain else wording.named(source.level)
-        yield Axis(position, source, name, "flag", state)
+    if isinstance(source, Level | Levels):
+        levels = map(printable, [source.level] if isinstance(source, Level) else source.levels)
+        shown = [wording.in_quotes(text) if _MISLEADING.search(text) else text for text in levels]
+        yield Axis(position, source, name, "flag", wording.joined(shown, len(shown), "or"))
     elif isinstance(source, Missing) or column.kind == "category":
         yield Axis(position, source, name, "flag", "missing")
     else:

@@ -15,10 +15,12 @@ from provefit._arrays import Floats, Ints
 from provefit._errors import InputError
 from provefit._modelfile.model import FrontierRow, Model
 from provefit._report import plane_view, wording
+from provefit._report.families import FAMILIES
 from provefit._report.palette import colour
+from provefit._rules.decision import FAMILY_NAMES, FamilyName
 from provefit._tables import Column, Label, code_labels, conform, digest
 
-_MARKERS = "osD^v"
+_MARKERS = "osD^vPX"
 _LINES = {"design": "-", "rest": "--", "all": ":"}
 _ROUTES = {"design": "design rows", "rest": "non-design rows", "all": "all rows"}
 _ANCHOR = "anchor row"
@@ -67,7 +69,7 @@ class FrontierDisplay:
         """Draw on `ax`, or in a new figure."""
         self.ax_ = ax = ax or _new_axes()
         self.figure_ = ax.figure
-        series: dict[tuple[str, str], dict[int, float]] = {}
+        series: dict[tuple[FamilyName, str], dict[int, float]] = {}
         for row in self.frontier:
             best = series.setdefault((row.family, row.route), {})
             best[row.size] = min(row.bound, best.get(row.size, 1.0))
@@ -232,8 +234,8 @@ def _new_axes() -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def _frontier_line(ax: Axes, family: str, route: str, bounds: dict[int, float]) -> Artist:
-    index = list(wording.FAMILIES).index(family)
+def _frontier_line(ax: Axes, family: FamilyName, route: str, bounds: dict[int, float]) -> Artist:
+    index = FAMILY_NAMES.index(family)
     (line,) = ax.plot(
         *zip(*sorted(bounds.items()), strict=True),
         color=colour(index),
@@ -241,7 +243,7 @@ def _frontier_line(ax: Axes, family: str, route: str, bounds: dict[int, float]) 
         markersize=5,
         markerfacecolor=colour(index) if route == "design" else "white",
         linestyle=_LINES[route],
-        label=f"{wording.FAMILIES[family]}, fitted on {_ROUTES[route]}",
+        label=f"{FAMILIES[family].noun}, fitted on {_ROUTES[route]}",
     )
     return line
 

@@ -1,5 +1,7 @@
 """How distances and kernels are computed, in words and formulas."""
 
+from typing import assert_never
+
 from provefit._geometry import kernels, metrics
 from provefit._report import wording
 
@@ -37,6 +39,17 @@ def describe_metric(metric: metrics.Metric, noun: str) -> str:
             return "The distance is the entry of your matrix in the column of the centre's row."
         case metrics.CallableDistance():
             return f"The distance is {wording.bare(metric.function.name)}(b, a), {where}."
+        case _:
+            assert_never(metric)
+
+
+def distance_by_hand(metric: metrics.Metric) -> str:
+    """For the three distances that a card may use."""
+    gaps = "the differences between the row's values and the case's"
+    if isinstance(metric, metrics.Euclidean):
+        return f"The distance is the square root of the sum of the squares of {gaps}."
+    taken = "sum" if isinstance(metric, metrics.Manhattan) else "largest"
+    return f"The distance is the {taken} of {gaps}, each taken as positive."
 
 
 def describe_kernel(kernel: kernels.Kernel) -> str:
@@ -52,3 +65,5 @@ def describe_kernel(kernel: kernels.Kernel) -> str:
             return "k is read from your kernel matrix"
         case kernels.CallableKernel():
             return f"k is your function {wording.bare(kernel.function.name)}"
+        case _:
+            assert_never(kernel)

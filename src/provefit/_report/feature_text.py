@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from provefit._modelfile.model import Model
 from provefit._report import wording
 from provefit._report.axes import scalings_of, trace
 from provefit._report.layout import Block, Grid
 from provefit._rules.inputs import Level, Number, Transformed
+from provefit._rules.rule import Rule
 from provefit._rules.steps import (
     Mapped,
-    Polynomial,
     Project,
     Prototypes,
     Root,
-    Select,
     Standardize,
     Step,
     UnitLength,
 )
+from provefit._tables import Column
 
 
 class FeatureText:
@@ -34,13 +33,14 @@ class FeatureText:
 
     def __init__(
         self,
-        model: Model,
+        rule: Rule,
+        columns: Sequence[Column],
         digits: int | None,
         used: Iterable[int] | None = None,
         differences: bool = False,
     ) -> None:
         self.digits = digits
-        self.axes, self.steps = trace(model.rule.features, model.schema.columns)
+        self.axes, self.steps = trace(rule.features, columns)
         if differences and not self.steps:
             self.axes = [axis.without_offset() for axis in self.axes]
         self._stages = [[axis.term for axis in self.axes]]
@@ -85,15 +85,34 @@ class FeatureText:
             for name, point in points.items()
         }
 
-    def notes(self, arithmetic: bool) -> list[str]:
-        """The conventions that a reader needs; more of them if the rule computes with values."""
-        arithmetic = arithmetic or self.scaled or bool(self.steps)
-        sources = [axis.source for axis in self.read]
-        notes = [
+    def origins(self) -> list[str]:
+        """Says so if the columns named are not the table's own."""
+        sources = (axis.source for axis in self.read)
+        return [
             f"The columns named here are the outputs of your fitted {wording.bare(name)}."
             for name in {s.transformer.name for s in sources if isinstance(s, Transformed)}
         ]
-        if any(isinstance(source, Number) for source in sources):
+
+    def rounding(self, exact: str, computed: bool = False) -> str:
+        """What is rounded. `exact` names what is not, and `computed` says that weights are."""
+        if not (computed or self.scaled or self.steps):
+            return f"{exact} are exact."
+        if self.digits is None:
+            return (
+                "Numbers are in full. For a row on a border, the last bit of the arithmetic "
+                "decides, and predict has the last word."
+            )
+        return f"{exact} are exact. " * bool(exact) + (
+            f"Scales and weights are rounded to {wording.count(self.digits, 'digit')}, which "
+            "can matter for a row next to a border; predict does not round."
+        )
+
+    def notes(self, arithmetic: bool, fills: bool = True) -> list[str]:
+        """The conventions that a reader needs; more of them if the rule computes with values."""
+        arithmetic = arithmetic or self.scaled or bool(self.steps)
+        sources = [axis.source for axis in self.read]
+        notes = self.origins()
+        if fills and any(isinstance(source, Number) for source in sources):
             fill = "0" if self._one_fill else 'the value under "if missing"'
             notes.append(f"A missing cell counts as {fill}.")
         if any(isinstance(source, Level) for source in sources):
@@ -101,7 +120,7 @@ class FeatureText:
                 "A category that is missing, new or not named here is none of those named."
             )
         if arithmetic and any(axis.two_valued for axis in self.read):
-            notes.append("In sums, true is 1 and false is 0.")
+            notes.append("What is true counts as 1, and what is false as 0.")
         if any(axis.kind == "date" for axis in self.read):
             notes.append("A date is a number of days, and day 0 is 1970-01-01.")
         rooted = any(scaling.roots for axis in self.read for scaling in axis.scalings)
@@ -170,14 +189,9 @@ class FeatureText:
 
 def _sources(step: Step, outputs: Sequence[int], width: int) -> list[int]:
     """The inputs of `step` on which these outputs depend."""
-    match step:
-        case Standardize() | Root():
-            return sorted(outputs)
-        case Select():
-            return sorted({step.features[k] for k in outputs})
-        case Polynomial():
-            return sorted({j for k in outputs for j in step.terms[k]})
-        case Project():
-            return [j for j in range(width) if any(step.directions[k][j] for k in outputs)]
-        case _:
-            return list(range(width))
+    if isinstance(step, UnitLength | Mapped):
+        return list(range(width))
+    if isinstance(step, Project):
+        return [j for j in range(width) if any(step.directions[k][j] for k in outputs)]
+    sources = step.sources(width)
+    return sorted({j for k in outputs for j in sources[k]})

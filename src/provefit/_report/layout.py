@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, assert_never
 
 from rich.cells import cell_len
 
@@ -12,7 +12,10 @@ _GUTTER = "  "
 
 
 class Grid(NamedTuple):
-    """A table. The first `left` columns are set flush left, and `noun` says what a row is."""
+    """A table. The first `left` columns are set flush left, and `noun` says what a row is.
+
+    A header of empty cells is not shown.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -51,7 +54,28 @@ class Bullets(NamedTuple):
     items: Sequence[str]
 
 
-Block: TypeAlias = str | Grid | Lines | Bullets
+class Note(NamedTuple):
+    """A paragraph of small print."""
+
+    note: str
+
+
+class Twig(NamedTuple):
+    """A line of an outline. One that ends a path has an `outcome` and a `name`."""
+
+    depth: int
+    text: str
+    outcome: str
+    name: str
+
+
+class Outline(NamedTuple):
+    """A tree, in preorder."""
+
+    twigs: Sequence[Twig]
+
+
+Block: TypeAlias = str | Grid | Lines | Bullets | Note | Outline
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -66,8 +90,17 @@ def _lines(block: Block) -> Iterable[str]:
             return lines
         case Bullets(items):
             return [line for item in items for line in _wrap(item, "- ")]
-        case _:
+        case Outline(twigs):
+            return [
+                f"{_GUTTER}{'|   ' * depth}{text}" + f"  ->  {outcome}  ({name})" * bool(name)
+                for depth, text, outcome, name in twigs
+            ]
+        case Note(text):
+            return _wrap(text, "")
+        case str():
             return _wrap(block, "")
+        case _:
+            assert_never(block)
 
 
 def _wrap(text: str, bullet: str) -> list[str]:
@@ -86,7 +119,7 @@ def _grid_lines(grid: Grid) -> Iterator[str]:
         if i:
             yield ""
         widths = panel.widths()
-        for row in [panel.header, *panel.rows]:
+        for row in [panel.header] * any(panel.header) + list(panel.rows):
             cells = (
                 _padded(cell, width, flush_left=j < panel.left)
                 for j, (cell, width) in enumerate(zip(row, widths, strict=True))

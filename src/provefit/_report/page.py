@@ -9,13 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from provefit._arrays import Ints
 from provefit._modelfile.model import Model
-from provefit._report import guarantee_text, pictures, rule_text, wording
+from provefit._report import guarantee_text, rule_text, wording
+from provefit._report.families import view_of
 from provefit._report.palette import colour
-from provefit._report.reaches import sphere_reaches
 from provefit._report.slack import slack_shares
-from provefit._rules.linear import Linear
-from provefit._rules.spheres import Spheres
-from provefit._rules.trees import Tree
 from provefit._tables import Table
 from provefit._version import __version__
 
@@ -66,7 +63,7 @@ def render_page(
         shares=slack_shares(model.certificate),
         frontier_svg=frontier_svg(model),
         version=__version__,
-        **_pictures(model, table, labels),
+        picture=view_of(model).picture(table, labels),
     )
 
 
@@ -77,26 +74,6 @@ def render_card(model: Model) -> str:
 
 def _argument(path: str) -> str:
     return f"./{path}" if path.startswith("-") and path != "-" else path
-
-
-def _pictures(model: Model, table: Table, labels: Ints) -> dict[str, Any]:
-    if model.rule.constant:
-        return {"picture": None}
-    hypothesis = model.rule.hypothesis
-    decision = model.rule.decide(table)
-    parts = pictures.count_parts(model, decision, labels)
-    match hypothesis:
-        case Tree():
-            nodes = pictures.tree_nodes(model, hypothesis, parts)
-            return {"picture": "tree", "nodes": nodes, "across": pictures.fits_across(model, nodes)}
-        case Spheres():
-            reaches = sphere_reaches(model, hypothesis, table, decision.parts)
-            return {"picture": "spheres", "parts": parts, "reaches": reaches}
-        case Linear():
-            weights = pictures.strongest_weights(model, hypothesis, table)
-            return {"picture": "weights", "parts": parts, "weights": weights}
-        case _:
-            return {"picture": "parts", "parts": parts}
 
 
 def _render(template: str, model: Model, **context: Any) -> str:

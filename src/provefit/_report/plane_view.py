@@ -8,12 +8,8 @@ import numpy as np
 from provefit._arrays import Floats, Ints
 from provefit._errors import InputError
 from provefit._modelfile.model import Model
-from provefit._report.axes import Axis, input_axes, trace
-from provefit._report.rule_text import read_axes
-from provefit._rules.inputs import Number
-from provefit._rules.pairs import Planes
-from provefit._rules.spheres import Spheres
-from provefit._rules.steps import Matrix, Prototypes
+from provefit._report.families import view_of
+from provefit._rules.inputs import Cell, Number
 from provefit._tables import Table
 from provefit._tables.names import suggestion
 from provefit._tables.spelling import quoted
@@ -31,7 +27,8 @@ def choose_columns(model: Model, columns: Sequence[str | int] | None) -> list[in
     if columns is None:
         if len(drawable) < 2:
             raise InputError("decision regions need two columns that are not categories")
-        read = [axis.source.column for axis in read_axes(model) if isinstance(axis.source, Number)]
+        sources = (axis.source for axis in view_of(model).features(None).read)
+        read = [source.column for source in sources if isinstance(source, Number | Cell)]
         return sorted(list(dict.fromkeys(read + drawable))[:2])
     chosen = [] if isinstance(columns, str) else [_position(model, name) for name in columns]
     if len(chosen) != 2 or chosen[0] == chosen[1]:
@@ -84,22 +81,11 @@ def _typical(table: Table, j: int) -> float:
 
 def landmarks(model: Model, chosen: list[int]) -> dict[str, Floats]:
     """The points that the rule is built on, by name, as seen in the two columns."""
-    features, hypothesis = model.rule.features, model.rule.hypothesis
-    axes, steps = trace(features, model.schema.columns)
-    if isinstance(hypothesis, Spheres):
-        name, points = "centre", tuple(sphere.centre for sphere in hypothesis.spheres)
-    elif isinstance(hypothesis, Planes):
-        name, points = "pair", tuple(end for p in hypothesis.planes for end in (p.head, p.tail))
-    elif steps and isinstance(steps[0], Prototypes):
-        return _seen("prototype", steps[0].points, axes, chosen)
-    else:
+    if (found := view_of(model).landmarks()) is None:
         return {}
-    return _seen(name, points, input_axes(features, model.schema.columns), chosen)
-
-
-def _seen(name: str, points: Matrix, axes: list[Axis], chosen: list[int]) -> dict[str, Floats]:
+    name, points, axes = found
     place = {a.source.column: i for i, a in enumerate(axes) if isinstance(a.source, Number)}
-    if not points or not place.keys() >= set(chosen):
+    if not place.keys() >= set(chosen):
         return {}
     wanted = [place[j] for j in chosen]
     return {name: np.array([[axes[i].unscaled(point[i]) for i in wanted] for point in points])}

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._modelfile.model import Model
+from provefit._arrays import Floats
+from provefit._modelfile.model import Schema
 from provefit._report import wording
 from provefit._report.axes import Axis
 from provefit._report.distance_text import DIFFERENCES
 from provefit._report.feature_text import FeatureText
 from provefit._report.spread import Spread
+from provefit._rules.rule import Rule
 from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import Project, Select, Standardize
 from provefit._tables import Table
@@ -60,12 +61,12 @@ class _Ruler(NamedTuple):
         return self.stretch("either" if both else " to ".join(ends), start, end)
 
 
-def sphere_reaches(model: Model, rule: Spheres, table: Table, parts: Ints) -> Reaches:
+def sphere_reaches(whole: Rule, schema: Schema, rule: Spheres, table: Table) -> Reaches:
     """Each sphere along the columns in which the rows that it decides stand out most."""
-    features = FeatureText(model, None)
-    axes = [] if model.schema.precomputed else features.read
+    features, parts = FeatureText(whole, schema.columns, None), whole.decide(table).parts
+    axes = [] if schema.precomputed else features.read
     strides = _strides(features, rule)
-    values = model.rule.features.encode(table)[:, [axis.position for axis in axes]]
+    values = whole.features.encode(table)[:, [axis.position for axis in axes]]
     lows, highs, spread = values.min(axis=0), values.max(axis=0), Spread(values)
     rulers = [_Ruler(*ends) for ends in zip(axes, lows.tolist(), highs.tolist(), strict=True)]
     found = []

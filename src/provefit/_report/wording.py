@@ -5,27 +5,29 @@ import math
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
+from provefit._certificate.certificate import Certificate
+from provefit._modelfile.model import Schema
 from provefit._tables import Label, printable
 from provefit._tables.spelling import counted
 
 count = counted  # the templates reach it through this module
 
-FAMILIES = {
-    "spheres": "spheres",
-    "pairs": "pair hyperplanes",
-    "linear": "linear",
-    "tree": "decision tree",
-    "dyadic": "dyadic tree",
-}
-
 _EPOCH = dt.datetime(1970, 1, 1)
 _DAY = dt.timedelta(days=1)
 _MOST_PLACES = 12
+_YEARS = range(1900, 2100)
 
 
 def exact(value: float) -> str:
     """The shortest text that reads back as `value`."""
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def number(value: float) -> str:
+    """`value` exactly, as a card writes it: 1,200 or 0.00005, but the year 1997."""
+    if value in _YEARS or not 1e-9 < abs(value) < 1e15:
+        return exact(value)
+    return f"{Decimal(exact(value)):,f}"
 
 
 def rounded(value: float, digits: int | None) -> str:
@@ -88,10 +90,29 @@ def named(label: Label) -> str:
     return f'"{bare(label)}"'
 
 
-def joined(items: Sequence[str], most: int = 12) -> str:
+def in_quotes(text: str) -> str:
+    """A user's text where it could be taken for ours. A quote inside it is doubled."""
+    return '"' + text.replace('"', '""') + '"'
+
+
+def target(schema: Schema) -> str:
+    """The name of the column of labels, or nothing if it had none."""
+    return printable((schema.reading and schema.named and schema.reading.target) or "")
+
+
+def scope(certificate: Certificate) -> str:
+    """What follows each figure of a certificate that is about groups."""
+    return "" if certificate.groups is None else " for a random row of a new group"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def joined(items: Sequence[str], most: int = 12, word: str = "and") -> str:
     if len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def sentence(text: str) -> str:

@@ -1,0 +1,139 @@
+"""What every family provides: a title, a text, names for its parts, and a picture."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, cast
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._modelfile.model import Schema
+from provefit._report import wording
+from provefit._report.axes import Axis
+from provefit._report.conditions import Words
+from provefit._report.feature_text import FeatureText
+from provefit._report.layout import Block, Bullets, Note
+from provefit._rules.conditions import Test
+from provefit._rules.rule import Kind, Rule
+from provefit._rules.steps import Matrix
+from provefit._tables import Table
+
+H = TypeVar("H")
+
+
+class Described(Protocol):
+    """A model, or a draft that has no certificate yet."""
+
+    @property
+    def rule(self) -> Rule: ...
+    @property
+    def schema(self) -> Schema: ...
+
+
+class Part(NamedTuple):
+    """What a value of `Decision.parts` stands for, and the class that it predicts."""
+
+    name: str
+    label: int
+
+
+class CountedPart(NamedTuple):
+    name: str
+    label: int
+    rows: int
+    errors: int
+
+
+class Picture(NamedTuple):
+    """The name of a macro in templates/pictures.html, and its arguments after the model."""
+
+    macro: str
+    arguments: Mapping[str, Any]
+
+
+class Landmarks(NamedTuple):
+    """Points that a rule is built on, with a coordinate along each of `axes`."""
+
+    name: str
+    points: Matrix
+    axes: Sequence[Axis]
+
+
+class View(ABC, Generic[H]):
+    """One rule in the user's columns, units and labels."""
+
+    # A kind of model, and one of the things that its size counts.
+    noun: ClassVar[str]
+    unit: ClassVar[str]
+
+    def __init__(self, model: Described) -> None:
+        self.rule, self.schema = model.rule, model.schema
+        self.hypothesis = cast(H, model.rule.hypothesis)
+
+    @classmethod
+    def name(cls, kind: Kind) -> str:
+        """The kind of model, as a row of the frontier names it."""
+        return cls.noun
+
+    @classmethod
+    def title_of(cls, kind: Kind, size: int) -> str:
+        return f"a {cls.name(kind)} with {wording.count(size, cls.unit)}"
+
+    def title(self) -> str:
+        return self.title_of(self.rule.kind, self.rule.size)
+
+    @abstractmethod
+    def blocks(self, digits: int | None) -> Iterable[Block]:
+        """The rule, complete enough to apply by hand. The first block says how to use the rest."""
+
+    @abstractmethod
+    def parts(self) -> dict[int, Part]: ...
+
+    def picture(self, table: Table, labels: Ints) -> Picture | None:
+        """How the rule treats these rows."""
+        return Picture("decided", {"parts": self.counted_parts(table, labels)})
+
+    def landmarks(self) -> Landmarks | None:
+        return None
+
+    def used(self) -> list[int]:
+        """The features that the rule reads, in the order to show them."""
+        return self.rule.used(len(self.rule.features.names(self.schema.columns)))
+
+    def counted_parts(self, table: Table, labels: Ints) -> list[CountedPart]:
+        decided, counted = self.rule.decide(table).parts, []
+        for position, part in self.parts().items():
+            truth = labels[decided == position]
+            errors = int(np.count_nonzero(truth != part.label))
+            counted.append(CountedPart(*part, len(truth), errors))
+        return counted
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.rule, self.schema.columns)
+
+    def features(self, digits: int | None, differences: bool = False) -> FeatureText:
+        return FeatureText(self.rule, self.schema.columns, digits, self.used(), differences)
+
+    def bare(self, code: int) -> str:
+        return wording.bare(self.schema.classes[code])
+
+    def named(self, code: int) -> str:
+        return wording.named(self.schema.classes[code])
+
+    def opening(self, instruction: str, toward: int | None = None) -> str:
+        """A card's first line: what it predicts, and how it is worked."""
+        target = wording.target(self.schema)
+        if toward is not None:
+            return f"Is {target or 'the label'} {self.named(toward)}? {instruction}."
+        return f"What is {target or 'the label'}? {instruction}."
+
+    def small_print(self, tests: Sequence[Test], missing: str, digits: int | None) -> list[Block]:
+        """The conventions of a rule made of tests, and the features that are not plain columns."""
+        features = self.features(digits)
+        if features.scaled or features.steps:
+            notes = [*features.notes(arithmetic=False), features.rounding("Thresholds")]
+            return [*features.blocks(), Bullets(notes)]
+        notes = [*features.origins(), *self.words.notes(tests, missing)]
+        return [Note(" ".join(notes))] if notes else []
