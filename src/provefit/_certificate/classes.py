@@ -19,11 +19,16 @@ from provefit._rules.trees import DyadicTree, Tree
 
 
 class Shape(NamedTuple):
-    """The problem's dimensions. `rows` counts the units that are not design units."""
+    """The problem's dimensions.
+
+    `rows` counts the units that are not design units. Only classes on cells read `columns`, the
+    number of the table's own columns.
+    """
 
     rows: int
     features: int
     classes: int
+    columns: int = 0
 
 
 class SphereClass(Record, frozen=True, tag="spheres"):
