@@ -21,7 +21,7 @@ _FLAGS = (
         "--size",
         type=number,
         metavar="N|auto",
-        help="The most spheres or leaves; the degree of a linear model; for auto, a cap on any size.",
+        help="The most spheres or leaves; a linear model's degree; for auto, a cap on any size.",
     ),
     options.delta,
     click.option(
