@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
+from provefit._certificate.statements import Floor, Referral, Risks, Statement, Threshold
 from provefit._errors import InputError
 from provefit._record import Chance, Count, Record
 from provefit._tables.table import Label
@@ -66,6 +67,16 @@ class Certificate(Record, frozen=True):
     digest : str or None
         SHA-256 of the parsed data.
     assumptions : tuple of str
+    risks : object or None
+        `bands` of the score, each with `events`, `rows`, `lower` and `upper`. They hold at once.
+    subgroups : tuple
+        The same four for the errors in each subgroup. They hold at once.
+    referral : object or None
+        Which rows are left to a person; see `decided_error` and `decided_share`.
+    threshold : object or None
+        How the threshold was set for a sensitivity or specificity target.
+    floor : object or None
+        No rule `among` a class has a true error below its `bound`, at its own `delta`.
     """
 
     bound: Chance
@@ -84,6 +95,11 @@ class Certificate(Record, frozen=True):
     anchor_rows: tuple[Count, ...]
     digest: str | None
     assumptions: tuple[str, ...]
+    risks: Risks | None = None
+    subgroups: tuple[Statement, ...] = ()
+    referral: Referral | None = None
+    threshold: Threshold | None = None
+    floor: Floor | None = None
 
     def __repr__(self) -> str:
         counts = f"errors={self.errors}, scored={self.scored}, route={self.route!r}"
@@ -93,6 +109,24 @@ class Certificate(Record, frozen=True):
     def class_bounds(self) -> dict[Label, float]:
         """An upper bound on each class's error rate."""
         return {entry.label: entry.bound for entry in self.per_class}
+
+    @property
+    def decided_error(self) -> float | None:
+        """An upper bound on the error among rows that are not referred; None without referral."""
+        if self.referral is None:
+            return None
+        decided = self.referral.decided
+        return max(each.error.upper for each in [d for d in decided if d.taken] or decided)
+
+    @property
+    def decided_share(self) -> float | None:
+        """A lower bound on the share of rows that are not referred; None without referral."""
+        return None if self.referral is None else 1.0 - self.referral.referred.upper
+
+    @property
+    def excess_error(self) -> float | None:
+        """The most by which the floor's class can do better, at the sum of the two deltas."""
+        return None if self.floor is None else max(self.bound - self.floor.bound, 0.0)
 
     def sensitivity(self, positive: Label | None = None) -> float:
         """At least this share of positives is found. By default the second class is positive."""
