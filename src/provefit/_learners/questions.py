@@ -73,7 +73,7 @@ class Questions:
         shifts = np.column_stack([firsts, self._first_bins, self._first_bins])
         self._runs = np.vstack([c.runs + shift for c, shift in zip(columns, shifts, strict=False)])
         self._bins = np.column_stack([c.bins for c in columns]) + self._first_bins[:-1]
-        self._bins = self._bins.astype(np.int32)
+        self._bins = (self._bins + 1).astype(np.int32)  # after an empty bin, where sums start
         self._ones = np.ones(self._bins.size)
         self._half = int(firsts[-1])
         ends = self._runs[:, 0].repeat(2), self._runs[:, 1:].ravel()
@@ -104,7 +104,7 @@ class Questions:
         bins, width = self._bins.take(rows, axis=0).ravel(), len(self._columns)
         starts = np.arange(0, len(bins) + 1, width, dtype=np.int32)
         shape = self._first_bins[-1] + 1, len(rows)
-        in_bin = csc_array((self._ones[: len(bins)], bins + 1, starts), shape)
+        in_bin = csc_array((self._ones[: len(bins)], bins, starts), shape)
         below = np.cumsum(in_bin @ amounts, axis=0)
         held = self._differences @ below
         self._work += 1e5 + 4 * len(bins) + 20 * held.size
@@ -123,14 +123,14 @@ class Questions:
             merits[self.columns[: len(merits)] == self.columns[best]] = 0
         return found
 
-    def condition(self, question: int, rows: Ints, inputs: InputList, unseen: bool) -> Condition:
+    def condition(self, question: int, rows: Ints, inputs: InputList) -> Condition:
         """The shortest way to ask the question of `rows`. It must part them.
 
-        `unseen` is the answer for a missing cell if they have none.
+        If they have no missing cell, one does not meet the condition.
         """
         column, held = self._of(question), self._held_bins(question)
         met, j = np.bincount(column.bins[rows], minlength=column.n_bins) > 0, column.index
-        missing = bool(held[-1]) if met[-1] else unseen
+        missing = bool(held[-1] and met[-1])
         yes, no = (np.flatnonzero((side & met)[:-1]) for side in (held, ~held))
         if not len(yes) or not len(no):
             return Condition(inputs.feature(Missing(j)), ">" if missing else "<=", 0.0, False)
@@ -172,14 +172,13 @@ class Questions:
             bins = np.where(missing, last, cuts.searchsorted(cells))
             runs = np.column_stack([places, places + 1, np.full_like(places, last)])
             terms, clutter = np.ones_like(places), _DIGIT_PRICE * (digits - 1)
-        # Each question again with missing cells on its side, and one that asks for them alone.
-        count, runs = len(terms), runs.reshape(-1, 3)
-        again = np.arange(count if missing.any() else 0)
-        with_missing = [(count + i, last, last + 1) for i in range(len(again) + 1)]
-        runs = np.vstack([runs, runs[: len(runs) if len(again) else 0] + (count, 0, 0), with_missing])
-        terms = np.concatenate([terms, terms[again], [1]])
-        clutter = np.concatenate([clutter, clutter[again] + _MISSING_PRICE, [0.0]])
-        return _Column(j, bins, last + 1, cuts, runs, terms, clutter)
+        runs = runs.reshape(-1, 3)
+        if missing.any():  # each question again, with missing cells on its side
+            again = np.array([(len(terms) + i, last, last + 1) for i in range(len(terms))], int)
+            runs = np.vstack([runs, runs + np.array([len(terms), 0, 0]), again.reshape(-1, 3)])
+            terms, clutter = np.tile(terms, 2), np.append(clutter, clutter + _MISSING_PRICE)
+        runs = np.vstack([runs, (len(terms), last, last + 1)])  # "is missing"
+        return _Column(j, bins, last + 1, cuts, runs, np.append(terms, 1), np.append(clutter, 0))
 
     def _level_sets(self, bins: Ints, n_levels: int) -> Iterator[tuple[int, ...]]:
         if n_levels <= _FEW_LEVELS:

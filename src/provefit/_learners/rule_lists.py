@@ -186,12 +186,11 @@ def _meets(asked: tuple[int, ...], questions: Questions) -> Bools:
 
 
 def _rule(found: _List, questions: Questions, classes: Ints) -> Rule:
-    """A kind of missing cell that no row had meets no condition."""
     inputs, clauses, left = InputList(), [], _meets((), questions)
     for asked, label in found.clauses:
         rows, conditions = np.flatnonzero(left), []
         for question in asked:
-            conditions.append(questions.condition(question, rows, inputs, unseen=False))
+            conditions.append(questions.condition(question, rows, inputs))
             rows = questions.divide(question, rows)[1]
         clauses.append(Clause(tuple(conditions), int(classes[label])))
         left[rows] = False

@@ -1,4 +1,4 @@
-"""Trees of a few round questions: a beam of greedy growth, the best prunings, then local repairs."""
+"""Trees of a few round questions: greedy growth in a beam, the best prunings, then repairs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -227,15 +227,20 @@ def _rising(best: _Best) -> _Best:
 def _nodes(
     tree: _Tree, rows: Ints, start: int, questions: Questions, inputs: InputList, classes: Ints
 ) -> list[Node]:
-    """A kind of missing cell that no row had goes with most of the rows."""
+    """A fork asks for its smaller side, so a cell of an unforeseen kind goes with most rows."""
     if not isinstance(tree, _Split):
         return [Leaf(int(classes[tree]))]
-    no, yes = questions.divide(tree.question, rows)
-    mostly_yes = bool(questions.weights[yes].sum() > questions.weights[no].sum())
-    test, sides = questions.condition(tree.question, rows, inputs, mostly_yes), [no, yes]
-    branches = list(zip(tree[1:], sides, strict=True))
+    question, (no, yes) = tree.question, questions.divide(tree.question, rows)
+    branches = [(tree.no, no), (tree.yes, yes)]
+    if questions.weights[yes].sum() > questions.weights[no].sum():
+        question, branches = questions.opposite(question), branches[::-1]
+    test = questions.condition(question, rows, inputs)
     if test.relation == "<=":
         test, branches = test.negated(), branches[::-1]
     left = _nodes(*branches[0], start + 1, questions, inputs, classes)
     right = _nodes(*branches[1], start + 1 + len(left), questions, inputs, classes)
-    return [Fork(test.feature, test.value, start + 1 + len(left), None, test.missing), *left, *right]
+    return [
+        Fork(test.feature, test.value, start + 1 + len(left), None, test.missing),
+        *left,
+        *right,
+    ]
