@@ -4,6 +4,8 @@ import datetime as dt
 import math
 import re
 
+from tests.report import card_reader
+
 
 def cells_of(table, row):
     """A row as its owner knows it: None where missing, text for a category."""
@@ -56,25 +58,9 @@ def scale(x, entry):
 
 def tree(text, cells):
     """The label and the leaf's number."""
-    columns, depth = grid(text, "column"), 0
-    for line in text.split("\n\n")[1].splitlines():
-        bars, condition, label, leaf = re.fullmatch(
-            r"  ((?:\|   )*)(.*?)(?:  ->  (.*)  \(leaf (\d+)\))?", line
-        ).groups()
-        if len(bars) == 4 * depth and holds(condition, cells, columns):
-            if leaf:
-                return label, int(leaf)
-            depth += 1
-    raise AssertionError("no leaf takes the row")
-
-
-def holds(condition, cells, columns):
-    if match := re.fullmatch(r"(.*) (<=|>) (.*)", condition):
-        return (read(match[1], cells, columns) > number(match[3])) == (match[2] == ">")
-    name, negated, state = re.fullmatch(r"(.*) is (not )?(.*)", condition).groups()
-    if state in ("true", "false"):
-        return read(name, cells, columns) == number(state)
-    return bool(read(f"{name} is {state}", cells, columns)) != bool(negated)
+    _, outline, *rest = text.split("\n\n")
+    row = {name: card_reader.exact(cell) for name, cell in cells.items()}
+    return card_reader.leaf(outline.splitlines(), " ".join(" ".join(rest).split()), row)
 
 
 def spheres(text, cells):

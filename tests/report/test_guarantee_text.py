@@ -9,12 +9,9 @@ from msgspec.structs import replace
 
 from provefit._modelfile.model import Search, WeightedSearch
 from provefit._report import wording
-from provefit._report.guarantee_text import (
-    describe_certificate,
-    describe_frontier,
-    summary,
-)
+from provefit._report.guarantee_text import describe_certificate
 from provefit._report.rule_text import part_names
+from provefit._report.screen import summary
 from tests.report import models
 
 TABLE = models.mixed_table()
@@ -99,17 +96,13 @@ def test_the_optimality_claim(search, expected):
     assert expected in flat(summary(replace(MODEL, search=search)))
 
 
-def test_a_model_from_design_rows_explains_its_gap():
-    search = Search(9, 0, 80, "design", "stumps")
-    text = summary(replace(MODEL, search=search, certificate=certificate(route="design")))
-    assert "within 9 errors of optimal among stumps, on the 80 design rows" in flat(text)
-    assert "gap may be wide" in flat(text)
+def test_a_gap_is_told_only_if_something_was_proved():
+    def text(lower_bound):
+        search = Search(9, lower_bound, 80, "design", "stumps")
+        return flat(summary(replace(MODEL, search=search, certificate=certificate(route="design"))))
 
-
-def test_the_frontier_counts_from_zero_and_marks_the_model():
-    lines = [line.split() for line in describe_frontier(MODEL).splitlines()]
-    assert lines[1][:4] == ["0", "tree", "design", "2"]
-    assert lines[2][:3] == ["1", "*", "tree"]
+    assert "within 7 errors of optimal among stumps, on the 80 design rows" in text(2)
+    assert "optimal" not in text(0)
 
 
 def test_the_summary_holds_notices_assumptions_and_left_out_columns():
@@ -130,8 +123,10 @@ def test_users_text_is_kept_but_cannot_steer_the_terminal(build):
 
 
 def test_text_loads_no_plotting_or_templates():
-    code = "import sys, provefit._report.guarantee_text; print(*sys.modules)"
+    code = "import sys, provefit._report.screen; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"matplotlib", "jinja2", "sklearn"} & set(loaded.stdout.split())
+    assert not {"matplotlib", "jinja2", "sklearn", "provefit._learners"} & set(
+        loaded.stdout.split()
+    )

@@ -103,8 +103,8 @@ def test_bad_digits_are_refused(digits):
 def test_dates_flags_and_rows_read_as_the_user_knows_them():
     nodes = (Fork(4, 19000.25, 2), Leaf(0), Fork(9, 0.0, 4), Leaf(0), Fork(1, 0.5, 6), Leaf(0))
     model = models.model_of(TABLE, Rule(PLAIN, Tree((*nodes, Leaf(1)))))
-    expected = "leaf 4: seen > 2022-01-08 06:00:00 and colour is red and length is missing"
-    assert part_names(model)[3] == expected
+    expected = "leaf 4: seen after 2022-01-08 06:00:00 (or missing) and colour is red"
+    assert part_names(model)[3] == f"{expected} and length is missing"
     names = part_names(models.model_of(TABLE, models.spheres(TABLE, SCALED)))
     assert (names[1], names[NO_PART]) == ("sphere 2 (row 2)", "outside every sphere")
 
@@ -112,7 +112,8 @@ def test_dates_flags_and_rows_read_as_the_user_knows_them():
 def test_a_leaf_is_named_without_implied_conditions():
     nodes = (Fork(0, 2.0, 4), Fork(0, 1.0, 3), Leaf(0), Leaf(1), Leaf(0))
     names = part_names(models.model_of(TABLE, Rule(PLAIN, Tree(nodes))))
-    assert (names[0], names[1]) == ("leaf 1: length <= 1", "leaf 2: length <= 2 and length > 1")
+    assert names[0] == "leaf 1: length at most 1, or missing"
+    assert names[1] == "leaf 2: length at most 2 and length above 1"
 
 
 @pytest.mark.parametrize("build", [models.spheres, models.plane, models.linear, models.tree])

@@ -1,5 +1,6 @@
 """provefit show"""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import click
@@ -24,18 +25,33 @@ def command(
     """Print the rule and the guarantee that MODEL claims; `verify` checks them."""
     from provefit._modelfile.document import read_model
 
-    print_model(read_model(model_path), prevalence, frontier, as_json, None if exact else 6)
+    print_model(read_model(model_path), prevalence, frontier, as_json, whole=True, exact=exact)
 
 
 def print_model(
-    model: "Model", prevalence: float | None, frontier: bool, as_json: bool, digits: int | None = 6
+    model: "Model",
+    prevalence: float | None,
+    frontier: bool,
+    as_json: bool,
+    *,
+    said: Collection[str] = (),
+    whole: bool = False,
+    exact: bool = False,
 ) -> None:
+    """One screen, unless the `whole` account is asked for."""
     from provefit._cli import results
-    from provefit._report.guarantee_text import describe_frontier, summary
+    from provefit._report.frontier_text import describe_frontier
+    from provefit._report.rule_text import DIGITS
+    from provefit._report.screen import screen, summary
 
     if as_json:
         results.print_json(results.of_model(model, prevalence))
         return
-    click.echo(summary(model, prevalence=prevalence, digits=digits))
+    digits = None if exact else DIGITS
+    click.echo(
+        summary(model, prevalence=prevalence, digits=digits)
+        if whole
+        else screen(model, prevalence, said)
+    )
     if frontier:
         click.echo(f"\nFrontier\n--------\n\n{describe_frontier(model)}")

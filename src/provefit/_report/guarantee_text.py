@@ -1,42 +1,20 @@
-"""The guarantee, the optimality claim and the frontier, for a reader who knows no theory."""
+"""What a certificate says, for a reader who knows no theory."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from provefit._certificate.certificate import Certificate
 from provefit._modelfile.model import Model
-from provefit._report import wording
+from provefit._report import goal, wording
+from provefit._report.goal import positive_label as positive_label
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
-from provefit._report.rule_text import model_title, rule_blocks
 from provefit._report.wording import at_least, at_most, count
-from provefit._tables import Label, printable
-
-ROUTES = {
-    "all": "searched on all rows",
-    "rest": "prepared on design rows, searched on the rest",
-    "design": "learned on design rows",
-}
+from provefit._tables import Label
 
 
 def summary(model: Model, *, prevalence: float | None = None, digits: int | None = 6) -> str:
-    """Everything about a model: headline, rule, guarantee, optimality, notices, assumptions."""
-    certificate = model.certificate
-    sections: dict[str, list[Block]] = {
-        "Rule": rule_blocks(model, digits),
-        "Guarantee": [
-            meaning(certificate),
-            *class_blocks(certificate, positive_label(model), prevalence),
-            row_use(certificate),
-        ],
-        "Optimality": [*search_blocks(model)],
-        "Notices": [Bullets(notices(model))] if model.notices else [],
-        "Assumptions": [Bullets(assumptions(certificate)), *schema_blocks(model)],
-    }
-    title = model_title(model)
-    blocks: list[Block] = [Lines([f"{title[0].upper()}{title[1:]}: {headline(certificate)}."])]
-    for heading, section in sections.items():
-        blocks += [Lines([heading, "-" * len(heading)]), *section] if section else []
-    return as_text(blocks)
+    from provefit._report import screen
+
+    return screen.summary(model, prevalence=prevalence, digits=digits)
 
 
 def describe_certificate(
@@ -44,48 +22,28 @@ def describe_certificate(
 ) -> str:
     """The guarantee by itself, with how the rows were used and what is assumed."""
     blocks: list[Block] = [
-        Lines([f"Certified: {headline(certificate)}."]),
+        Lines([f"Certified: {goal.error_headline(certificate)}."]),
         meaning(certificate),
         *class_blocks(certificate, positive, prevalence),
         row_use(certificate),
     ]
     if certificate.assumptions:
-        blocks += ["This assumes:", Bullets(assumptions(certificate))]
+        blocks += ["This assumes:", Bullets(wording.sentences(certificate.assumptions))]
     return as_text(blocks)
 
 
-def describe_frontier(model: Model) -> str:
-    """The models on offer, numbered as `--row` and `select` take them."""
-    return as_text([frontier_grid(model), frontier_key(model)])
-
-
-def headline(certificate: Certificate) -> str:
-    level = wording.confidence(certificate.delta)
-    return f"true error at most {at_most(certificate.bound)} with {level} confidence"
-
-
-def positive_label(model: Model) -> Label:
-    return model.schema.classes[model.goal.positive]
-
-
 def meaning(certificate: Certificate) -> str:
-    """What "true error" and "confidence" mean, and what was counted."""
-    errors, scored = certificate.errors, certificate.scored
+    """What "true error" and "confidence" mean."""
+    if certificate.bound >= 1:
+        return "These rows are too few, or the errors too many, for any guarantee."
     subject = "new rows from the same source that the model gets wrong"
     if certificate.groups is not None:
         subject = "mistakes on a random row of a new group from the same source"
-    text = (
+    return (
         f"The true error is the share of {subject}. It is at most {at_most(certificate.bound)}, "
         f"unless this sample was unusual: at least {wording.confidence(certificate.delta)} of "
-        "samples give a bound that holds. "
-    )
-    if certificate.bound >= 1:
-        text = "These rows are too few, or the errors too many, for any guarantee. "
-    if not scored:
-        return text + "No row was left to be scored."
-    rate = wording.observed(errors, scored)
-    return (
-        text + f"The model made {count(errors, 'error')} on {count(scored, 'scored row')} ({rate})."
+        f"samples give a bound that holds. The model made {count(certificate.errors, 'error')} on "
+        f"{scored_rows(certificate)}."
     )
 
 
@@ -114,8 +72,8 @@ def class_grid(certificate: Certificate) -> Grid:
 def class_statement(certificate: Certificate) -> str:
     return (
         f"A second statement, with its own {wording.confidence(certificate.delta)} confidence, "
-        "covers all classes at once. It holds even if the classes occur in other shares than in "
-        "this sample."
+        f"covers all classes at once{wording.scope(certificate)}. It holds even if the classes "
+        "occur in other shares than in this sample."
     )
 
 
@@ -126,27 +84,37 @@ def screening_blocks(
     if len(certificate.per_class) != 2 and prevalence is None:
         return
     sensitivity, specificity = certificate.sensitivity(positive), certificate.specificity(positive)
-    name = wording.named(certificate.per_class[1].label if positive is None else positive)
+    name, scope = _positive(certificate, positive), wording.scope(certificate)
     yield f"So, with {name} as the positive class:"
     yield Bullets(
         [
-            f"sensitivity at least {at_least(sensitivity)} (positive rows that are found)",
-            f"specificity at least {at_least(specificity)} (other rows that raise no alarm)",
+            f"sensitivity at least {at_least(sensitivity)}{scope} (positive rows that are found)",
+            f"specificity at least {at_least(specificity)}{scope} (other rows that raise no alarm)",
         ]
     )
-    if prevalence is None:
-        return
-    found = certificate.at_prevalence(prevalence, positive)
+    if prevalence is not None:
+        yield from prevalence_blocks(certificate, positive, prevalence)
+
+
+def prevalence_blocks(
+    certificate: Certificate, positive: Label | None, prevalence: float
+) -> Iterator[Block]:
+    found, scope = certificate.at_prevalence(prevalence, positive), wording.scope(certificate)
     alarms = at_least(found.positive_predictive_value)
     all_clears = at_least(found.negative_predictive_value)
-    yield f"At a prevalence of {100 * prevalence:.10g}%, that is, if so many rows are {name}:"
+    name = _positive(certificate, positive)
+    yield f"At a prevalence of {wording.given(prevalence)}, that is, if so many rows are {name}:"
     yield Bullets(
         [
-            f"true error at most {at_most(found.error)}",
-            f"positive predictive value at least {alarms} (alarms that are right)",
-            f"negative predictive value at least {all_clears} (all-clears that are right)",
+            f"true error at most {at_most(found.error)}{scope}",
+            f"positive predictive value at least {alarms}{scope} (alarms that are right)",
+            f"negative predictive value at least {all_clears}{scope} (all-clears that are right)",
         ]
     )
+
+
+def _positive(certificate: Certificate, positive: Label | None) -> str:
+    return wording.named(certificate.per_class[1].label if positive is None else positive)
 
 
 def row_use(certificate: Certificate) -> str:
@@ -175,105 +143,32 @@ def row_use(certificate: Certificate) -> str:
     return text + f"The scored rows {did}, and the bound allows for that choice."
 
 
-def search_verdict(model: Model) -> str:
-    search = model.search
-    if search.weighted is None:
-        return "optimal" if search.optimal else f"within {count(search.gap, 'error')} of optimal"
-    gap = search.weighted.total - search.weighted.lower_bound
-    return f"within a cost of {gap:,} of optimal" if gap else "optimal under the class weights"
-
-
-def search_claim(model: Model) -> str:
-    search = model.search
-    rows = {
-        "all": f"all {count(search.rows, 'row')}",
-        "rest": f"the {count(search.rows, 'row')} outside the design",
-        "design": f"the {count(search.rows, 'design row')}",
-    }[search.on]
-    return f"The model is {search_verdict(model)} among {printable(search.among)}, on {rows}."
-
-
-def search_blocks(model: Model) -> Iterator[Block]:
-    search, weighted = model.search, model.search.weighted
-    yield search_claim(model)
-    made = f"It makes {count(search.errors, 'error')} there"
-    if weighted is None:
-        closed = search.optimal
-        text = f"{made}, and {_floor('makes fewer', search.lower_bound, closed)}"
-    else:
-        closed = weighted.total == weighted.lower_bound
-        pairs = zip(weighted.costs, model.schema.classes, strict=True)
-        costs = wording.joined([f"{cost:,} on {wording.named(label)}" for cost, label in pairs])
-        floor = _floor("costs less", weighted.lower_bound, closed)
-        text = f"An error costs {costs}. {made}, at a cost of {weighted.total:,}, and {floor}"
-    if not closed and model.certificate.route == "design":
-        text += (
-            " It was fitted to predict well, not to make the fewest errors on those rows, so this "
-            "gap may be wide. The guarantee does not depend on it."
-        )
-    elif not closed:
-        text += " More effort or time may close this gap. The guarantee does not depend on it."
-    yield text
-
-
-def _floor(beats: str, lower_bound: int, closed: bool) -> str:
-    if not closed and not lower_bound:
-        return "nothing was proved about the fewest possible."
-    return f"no such model {beats}{'' if closed else f' than {lower_bound:,}'}."
-
-
-def frontier_grid(model: Model) -> Grid:
-    header = ["row", "family", "route", "size", "errors", "scored", "gap", "bound", "worst class"]
-    rows = [
-        (
-            f"{i}{' *' if i == model.row else ''}",
-            row.family,
-            row.route,
-            *(f"{number:,}" for number in (row.size, row.errors, row.scored, row.gap)),
-            at_most(row.bound),
-            at_most(max(row.class_bounds)),
-        )
-        for i, row in enumerate(model.frontier)
-    ]
-    return Grid(header, rows, left=3)
-
-
-def frontier_key(model: Model) -> Bullets:
-    present = {row.route for row in model.frontier}
-    routes = "; ".join(f'"{name}" is {text}' for name, text in ROUTES.items() if name in present)
-    return Bullets(
-        [
-            "A star marks this model. All the bounds on true error hold at once, with "
-            f"{wording.confidence(model.certificate.delta)} confidence, so any row may be taken. "
-            "So do, as a second statement, those for the worst class.",
-            f"Route: {routes}.",
-            "Errors are counted on the scored rows. The gap is the most errors by which a model "
-            "may fall short of the best of its class, on the rows that it was fitted to.",
-        ]
+def baseline(certificate: Certificate) -> str:
+    """The error of always giving the commonest label, beside the model's on the same rows."""
+    commonest, scored = max(certificate.per_class, key=lambda e: e.scored), certificate.scored
+    if not scored:
+        return "No row was left to be scored."
+    return (
+        f"Always saying {wording.named(commonest.label)} errs on "
+        f"{wording.observed(scored - commonest.scored, scored)} of the {scored_rows(certificate)}, "
+        f"and this model on {wording.observed(certificate.errors, scored)}."
     )
 
 
-def notices(model: Model) -> list[str]:
-    return [wording.sentence(notice) for notice in model.notices]
+def scored_rows(certificate: Certificate) -> str:
+    each = "" if certificate.groups is None else " (a random row of each group)"
+    return count(certificate.scored, "scored row") + each
 
 
-def assumptions(certificate: Certificate) -> list[str]:
-    return [wording.sentence(assumption) for assumption in certificate.assumptions]
-
-
-def schema_blocks(model: Model, most: int = 12) -> Iterator[Block]:
-    """The declared form of the data, with about `most` names in each list."""
-    schema = model.schema
-    classes = wording.joined([wording.named(label) for label in schema.classes], most)
-    if schema.precomputed:
-        yield f"The data are a matrix against the training rows, and the classes are {classes}."
+def mostly_missed(model: Model) -> Iterator[str]:
+    """A low error can hide a class that is seldom found. A screening rule's headline shows it."""
+    missed = [entry for entry in model.certificate.per_class if 2 * entry.errors > entry.scored]
+    if not missed or model.rule.constant or goal.screens(model):
         return
-    kinds = Counter(column.kind for column in schema.columns)
-    yield f"The data have the classes {classes}, and {count(len(schema.columns), 'column')}:"
-    items = []
-    for kind, number in kinds.items():
-        names = [printable(column.name) for column in schema.columns if column.kind == kind]
-        noun = count(number, kind, "categories" if kind == "category" else None)
-        items.append(f"{noun}: {wording.joined(names, most)}")
-    left_out = [printable(f"{name} ({reason})") for name, reason in schema.left_out.items()]
-    yield Bullets(items + [f"left out: {wording.joined(left_out, most)}"] * bool(left_out))
+    counts = [f"{wording.named(e.label)} ({e.errors:,} of {e.scored:,} scored)" for e in missed]
+    remedies = "--class-weight balanced" + " or --min-sensitivity" * (
+        len(model.schema.classes) == 2
+    )
+    advice = f"; if that matters, fit with {remedies}"
+    steerable = model.search.weighted is None and model.certificate.route != "fresh"
+    yield f"the model misses most rows of {wording.joined(counts, 4)}{advice * steerable}."

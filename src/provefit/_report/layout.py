@@ -14,19 +14,22 @@ _GUTTER = "  "
 class Grid(NamedTuple):
     """A table. The first `left` columns are set flush left, and `noun` says what a row is.
 
-    A header of empty cells is not shown.
+    A header of empty cells is not shown. A `card` stays in one piece, however wide.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     noun: str = "row"
     left: int = 1
+    card: bool = False
 
     def widths(self) -> list[int]:
         return [max(map(cell_len, cells)) for cells in zip(self.header, *self.rows, strict=True)]
 
     def panels(self) -> list["Grid"]:
         """The table in pieces that fit a page. Each repeats the first column."""
+        if self.card:
+            return [self]
         widths, groups = self.widths(), [[0]]
         for j in range(1, len(widths)):
             needed = sum(widths[k] + len(_GUTTER) for k in [*groups[-1], j])
@@ -48,6 +51,12 @@ class Lines(NamedTuple):
     """Lines that are never wrapped."""
 
     lines: Sequence[str]
+
+
+class Sentences(NamedTuple):
+    """Statements that belong together, each starting a line."""
+
+    sentences: Sequence[str]
 
 
 class Bullets(NamedTuple):
@@ -75,7 +84,7 @@ class Outline(NamedTuple):
     twigs: Sequence[Twig]
 
 
-Block: TypeAlias = str | Grid | Lines | Bullets | Note | Outline
+Block: TypeAlias = str | Grid | Lines | Sentences | Bullets | Note | Outline
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -88,27 +97,31 @@ def _lines(block: Block) -> Iterable[str]:
             return _grid_lines(block)
         case Lines(lines):
             return lines
+        case Sentences(sentences):
+            return [line for text in sentences for line in _wrap(text, "", _GUTTER, _GRID_WIDTH)]
         case Bullets(items):
-            return [line for item in items for line in _wrap(item, "- ")]
+            return [line for item in items for line in _wrap(item, "- ", _GUTTER)]
         case Outline(twigs):
             return [
                 f"{_GUTTER}{'|   ' * depth}{text}" + f"  ->  {outcome}  ({name})" * bool(name)
                 for depth, text, outcome, name in twigs
             ]
         case Note(text):
-            return _wrap(text, "")
+            return _wrap(text)
         case str():
-            return _wrap(block, "")
+            return _wrap(block)
         case _:
             assert_never(block)
 
 
-def _wrap(text: str, bullet: str) -> list[str]:
+def _wrap(
+    text: str, bullet: str = "", indent: str = "", width: int = _PARAGRAPH_WIDTH
+) -> list[str]:
     return textwrap.wrap(
         text,
-        _PARAGRAPH_WIDTH,
+        width,
         initial_indent=bullet,
-        subsequent_indent=" " * len(bullet),
+        subsequent_indent=indent,
         break_long_words=False,
         break_on_hyphens=False,
     )

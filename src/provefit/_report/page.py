@@ -9,9 +9,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from provefit._arrays import Ints
 from provefit._modelfile.model import Model
-from provefit._report import guarantee_text, rule_text, wording
+from provefit._report import goal, guarantee_text, rule_text, wording
 from provefit._report.families import view_of
+from provefit._report.frontier_text import frontier_blocks
 from provefit._report.palette import colour
+from provefit._report.schema_text import schema_blocks
+from provefit._report.search_text import search_blocks
 from provefit._report.slack import slack_shares
 from provefit._tables import Table
 from provefit._version import __version__
@@ -90,7 +93,15 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"text": guarantee_text, "wording": wording, "colour": colour}
+    environment.globals |= {
+        "text": guarantee_text,
+        "wording": wording,
+        "colour": colour,
+        "goal": goal,
+        "search_blocks": search_blocks,
+        "schema_blocks": schema_blocks,
+        "frontier_blocks": frontier_blocks,
+    }
     environment.filters |= {
         "bare": wording.bare,
         "sentence": wording.sentence,

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 from provefit._certificate.certificate import Certificate
@@ -76,6 +76,11 @@ def confidence(delta: float) -> str:
     return f"{(100 - risk).normalize():f}%"
 
 
+def given(share: float) -> str:
+    """A share that the user stated."""
+    return f"{100 * share:.10g}%"
+
+
 def observed(errors: int, rows: int) -> str:
     """A rate that was counted, which promises nothing and so is rounded to the nearest."""
     return f"{errors / rows:.1%}" if rows else "-"
@@ -105,6 +110,12 @@ def scope(certificate: Certificate) -> str:
     return "" if certificate.groups is None else " for a random row of a new group"
 
 
+def assurance(certificate: Certificate) -> str:
+    """What ends a certified statement."""
+    groups = scope(certificate)
+    return f"{groups and groups + ','} with {confidence(certificate.delta)} confidence"
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -121,3 +132,7 @@ def sentence(text: str) -> str:
     if text.partition(" ")[0].isalpha():
         text = text[0].upper() + text[1:]
     return text + ("" if text.endswith((".", "?", "!")) else ".")
+
+
+def sentences(texts: Iterable[str]) -> list[str]:
+    return [sentence(text) for text in texts]

@@ -15,6 +15,9 @@ class ConstantView(View[object]):
     def title(self) -> str:
         return f"a {self.noun}"
 
+    def measured(self) -> str:
+        return self.title()
+
     def blocks(self, digits: int | None) -> Iterator[Block]:
         yield f"Predict {self.named(self._label)} for every row, whatever its values."
 

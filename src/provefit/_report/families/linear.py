@@ -88,7 +88,7 @@ class LinearView(View[Linear]):
         ]
         if self._binary:
             yield self.opening("Multiply each value by its weight, and add up", toward=1)
-            yield Grid(["", ""], rows, "column")
+            yield Grid(["", ""], rows, "column", card=True)
             yield (
                 f"Predict {self.named(1)} if the score is above "
                 f"{wording.number(-rule.intercepts[0])}, and {self.named(0)} otherwise."
@@ -96,7 +96,9 @@ class LinearView(View[Linear]):
         else:
             yield self.opening("For each class, multiply each value by its weight, and add up")
             start = ("Start from", *map(_signed, rule.intercepts))
-            yield Grid(["", *map(self.bare, range(len(rule.weights)))], [start, *rows], "column")
+            yield Grid(
+                ["", *map(self.bare, range(len(rule.weights)))], [start, *rows], "column", card=True
+            )
             yield "Predict the class with the highest score, or the first of them in a tie."
         if notes := features.notes(arithmetic=True, fills=False):
             yield Note(" ".join(notes))

@@ -20,6 +20,12 @@ class PairsView(View[Planes]):
     def title_of(cls, kind: Kind, size: int) -> str:
         return wording.count(size, cls.unit)
 
+    @classmethod
+    def with_terms(cls, kind: Kind, size: int, terms: int) -> str:
+        return (
+            f"{cls.title_of(kind, size)} of {wording.count(terms, 'term')}{' in all' * (size > 1)}"
+        )
+
     def blocks(self, digits: int | None) -> Iterator[Block]:
         rule = self.hypothesis
         features = self.features(digits, differences=isinstance(rule.kernel, DIFFERENCES))

@@ -24,7 +24,7 @@ class RuleListView(View[RuleList]):
             for i, clause in enumerate(clauses, 1)
         ]
         otherwise = ("   otherwise", f"-> {self.bare(self.hypothesis.default)}")
-        yield Grid(["", ""], [*rows, otherwise], "rule", left=2)
+        yield Grid(["", ""], [*rows, otherwise], "rule", left=2, card=True)
         yield from self.small_print([c for x in clauses for c in x.conditions], _MISSING, digits)
 
     def parts(self) -> dict[int, Part]:

@@ -31,7 +31,7 @@ class ScorecardView(View[Scorecard]):
         rows = [(self.words.all_of(line.tests), *map(_signed, line.points)) for line in card.lines]
         if len(card.base) == 1:
             yield self.opening("Add up the points", card.toward)
-            yield Grid(["", ""], rows, "line")
+            yield Grid(["", ""], rows, "line", card=True)
             yield (
                 f"Predict {self.named(card.toward)} at {self._enough}, and "
                 f"{self.named(1 - card.toward)} otherwise."
@@ -39,7 +39,9 @@ class ScorecardView(View[Scorecard]):
         else:
             yield self.opening("Add up the points for each class")
             start = [("Every row", *map(_signed, card.base))] * any(card.base)
-            yield Grid(["", *map(self.bare, range(len(card.base)))], start + rows, "line")
+            yield Grid(
+                ["", *map(self.bare, range(len(card.base)))], start + rows, "line", card=True
+            )
             yield "Predict the class with the most points, or the first of them in a tie."
         yield from self.small_print(
             [t for line in card.lines for t in line.tests], _MISSING, digits

@@ -23,6 +23,12 @@ class SpheresView(View[Spheres]):
     def title_of(cls, kind: Kind, size: int) -> str:
         return wording.count(size, cls.unit)
 
+    @classmethod
+    def with_terms(cls, kind: Kind, size: int, terms: int) -> str:
+        return (
+            f"{cls.title_of(kind, size)} of {wording.count(terms, 'term')}{' in all' * (size > 1)}"
+        )
+
     def blocks(self, digits: int | None) -> Iterator[Block]:
         return self._card() if self.rule.is_card else self._in_general(digits)
 
@@ -56,7 +62,7 @@ class SpheresView(View[Spheres]):
         ]
         rows.append(("Near: a distance of at most", *(wording.number(s.radius) for s in spheres)))
         rows.append(("If near, predict", *(self.bare(sphere.label) for sphere in spheres)))
-        yield Grid(["", *(f"case {i + 1}" for i in range(len(spheres)))], rows, "column")
+        yield Grid(["", *(f"case {i + 1}" for i in range(len(spheres)))], rows, "column", card=True)
         yield (
             f"{distance_by_hand(self.hypothesis.metric)} "
             + "Take the first case that is near. " * (len({s.label for s in spheres}) > 1)

@@ -80,6 +80,14 @@ class View(ABC, Generic[H]):
     def title_of(cls, kind: Kind, size: int) -> str:
         return f"a {cls.name(kind)} with {wording.count(size, cls.unit)}"
 
+    @classmethod
+    def with_terms(cls, kind: Kind, size: int, terms: int) -> str:
+        """The kind of model and its length."""
+        return f"a {cls.name(kind)} of {wording.count(terms, 'term')}"
+
+    def measured(self) -> str:
+        return self.with_terms(self.rule.kind, self.rule.size, self.rule.terms)
+
     def title(self) -> str:
         return self.title_of(self.rule.kind, self.rule.size)
 

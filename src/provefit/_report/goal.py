@@ -1,0 +1,62 @@
+"""What a model was fitted for, which decides the figures that lead and how models compare."""
+
+from collections.abc import Sequence
+
+from provefit._certificate.certificate import Certificate
+from provefit._modelfile.model import FrontierRow, Model
+from provefit._report import wording
+from provefit._report.wording import at_least, at_most
+from provefit._tables import Label
+
+
+def positive_label(model: Model) -> Label:
+    return model.schema.classes[model.goal.positive]
+
+
+def screens(model: Model) -> bool:
+    """Whether it is judged by sensitivity and specificity, and not by one error rate."""
+    unequal = model.goal.min_sensitivity is not None or model.search.weighted is not None
+    return unequal and len(model.schema.classes) == 2
+
+
+def headline(model: Model, certificate: Certificate | None = None) -> str:
+    """The guarantee that answers the goal, from the model's certificate or from a later one."""
+    certificate = certificate or model.certificate
+    if not screens(model):
+        return error_headline(certificate)
+    positive = positive_label(model)
+    return (
+        f"sensitivity at least {at_least(certificate.sensitivity(positive))} for "
+        f"{wording.named(positive)} and specificity at least "
+        f"{at_least(certificate.specificity(positive))}{wording.assurance(certificate)}"
+    )
+
+
+def error_headline(certificate: Certificate) -> str:
+    return f"true error at most {at_most(certificate.bound)}{wording.assurance(certificate)}"
+
+
+def aim(model: Model) -> str:
+    """The goal in a few words."""
+    if (target := model.goal.min_sensitivity) is not None:
+        positive = wording.named(positive_label(model))
+        return f"find {wording.given(target)} of {positive}, with few false alarms"
+    if model.search.weighted is not None:
+        return "few errors, weighted by class"
+    return "few errors"
+
+
+def loss(model: Model, row: FrontierRow) -> Sequence[float]:
+    """Lower for a row of the frontier that serves the model's goal better."""
+    if (target := model.goal.min_sensitivity) is not None and screens(model):
+        missed, alarms = rate_bounds(model, row)
+        return missed + alarms >= 1, max(target - (1 - missed), 0.0), alarms
+    if (weighted := model.search.weighted) is not None:
+        shares = zip(weighted.costs, model.certificate.per_class, row.class_bounds, strict=False)
+        return (sum(cost * entry.scored * bound for cost, entry, bound in shares),)
+    return (row.bound,)
+
+
+def rate_bounds(model: Model, row: FrontierRow) -> tuple[float, float]:
+    """With two classes, the bounds on the shares of misses and of false alarms."""
+    return row.class_bounds[model.goal.positive], row.class_bounds[1 - model.goal.positive]
