@@ -3,12 +3,14 @@
 import hashlib
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -24,10 +26,18 @@ def kernel(function: F) -> F:
     # Numba watches only a function's own file, so a caller could keep an outdated callee.
     # It names cache files after the function, so a salted name retires them.
     function.__qualname__ += "_" + _salt(Path(function.__code__.co_filename).parent)
-    try:
-        return cast(F, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
-    except RuntimeError:  # no folder is writable
-        return cast(F, numba.njit(function, nogil=True, error_model="numpy"))
+    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled._cache = _Cache(function)
+    return cast(F, compiled)
+
+
+class _Cache(FunctionCache):
+    """Numba's own cache lets a full disk abort the call whose kernel it has just compiled."""
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, result)
 
 
 @cache

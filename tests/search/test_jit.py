@@ -42,6 +42,13 @@ def test_a_changed_callee_retires_the_cached_caller(twice, tmp_path):
     assert twice(5) == 10
 
 
+def test_kernels_run_when_the_disk_fills_up(twice, tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    (tmp_path / "caller.py").write_text(limit + CALLER)
+    assert twice(4) == 8
+    assert not list(tmp_path.rglob("*.nbc*"))
+
+
 def test_kernels_run_where_nothing_is_writable(twice, tmp_path):
     blocked = tmp_path / "__pycache__"
     blocked.touch()  # a file in a folder's place stops even the superuser

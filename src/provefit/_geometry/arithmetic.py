@@ -10,9 +10,7 @@ from enum import IntEnum
 import numpy as np
 
 from provefit._arrays import Floats
-from provefit._jit import kernel
 
-_TILE = 256
 _LN2 = 0.6931471805599453
 _SERIES_TERMS = 14
 
@@ -28,9 +26,12 @@ class Fold(IntEnum):
 
 def fold(how: Fold, points: Floats, rows: Floats) -> Floats:
     """Combine each of `points` with each of `rows`; the result has shape (points, rows)."""
+    # Numba is slow to load, and a rule without distances predicts without it.
+    from provefit._geometry.tiles import TILE, fold_tiles
+
     out = np.zeros((len(points), len(rows)))
-    tile = np.empty((rows.shape[1], min(_TILE, len(rows))))
-    _fold(int(how), _frozen(points), _frozen(rows), tile, out)
+    tile = np.empty((rows.shape[1], min(TILE, len(rows))))
+    fold_tiles(int(how), _frozen(points), _frozen(rows), tile, out)
     return out
 
 
@@ -58,30 +59,3 @@ def _frozen(array: Floats) -> Floats:
     view = np.ascontiguousarray(array, dtype=np.float64).view()
     view.flags.writeable = False
     return view
-
-
-@kernel
-def _fold(how: int, points: Floats, rows: Floats, tile: Floats, out: Floats) -> None:
-    n_columns = rows.shape[1]
-    for start in range(0, rows.shape[0], _TILE):
-        # Transposing a tile lets the loops run across rows, which keeps each sum in order.
-        width = min(_TILE, rows.shape[0] - start)
-        for i in range(width):
-            for j in range(n_columns):
-                tile[j, i] = rows[start + i, j]
-        for p in range(points.shape[0]):
-            total = out[p, start : start + width]
-            for j in range(n_columns):
-                value, column = points[p, j], tile[j]
-                if how == 0:
-                    for i in range(width):
-                        total[i] += (column[i] - value) * (column[i] - value)
-                elif how == 1:
-                    for i in range(width):
-                        total[i] += abs(column[i] - value)
-                elif how == 2:
-                    for i in range(width):
-                        total[i] = max(total[i], abs(column[i] - value))
-                else:
-                    for i in range(width):
-                        total[i] += column[i] * value
