@@ -7,6 +7,7 @@ through `Budget.spend`, so a fit is repeated by giving the same answers to the s
 import math
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +19,13 @@ from provefit._work import WORK_PER_SECOND as WORK_PER_SECOND
 from provefit._work import Trace  # pickles of release 0.1.0 look for it here
 
 T = TypeVar("T")
+
+# Seconds for which a cluster may have no workers: enough for one to restart.
+_LONGEST_ABSENCE = 10.0
+_NO_WORKERS = (
+    "the search stopped early, because the Dask cluster has no workers or keeps losing them; the "
+    "model is the best one found so far. Add workers, or close the client to search on this machine"
+)
 
 _interrupted = threading.Event()
 
@@ -36,6 +44,7 @@ class _Run:
     replayed: Trace | None
     checks: int = 0
     stops: list[int] = field(default_factory=list)
+    abandoned: bool = False
 
 
 class Budget:
@@ -50,6 +59,7 @@ class Budget:
         replayed: Trace | None = None,
     ) -> None:
         self.workers = workers or Threads(1)
+        self.is_brief = False
         self._run = _Run(watch, replayed)
         self._parent: Budget | None = None
         self._stage = "searching"
@@ -72,6 +82,18 @@ class Budget:
             self._run.watch(Progress(self._stage, self._done(), errors))
         return not self._stopped
 
+    def keep_waiting(self) -> bool:
+        """Whether to go on waiting for a slice from a cluster.
+
+        How often it is asked depends on the clock, so a "no" is put down to the last `spend`.
+        """
+        run, absence = self._run, self.workers.absence()
+        if absence > _LONGEST_ABSENCE or (absence and self._is_over()):
+            run.abandoned = True
+            warnings.warn(_NO_WORKERS, RuntimeWarning, stacklevel=1)
+        self._stopped = self._stopped_from_outside()
+        return not self._stopped
+
     @property
     def work_left(self) -> float:
         """Infinite under a time limit, so that it never depends on the clock."""
@@ -82,6 +104,7 @@ class Budget:
         work = fraction * self.work_left
         part = Budget(work, fraction * max(self._deadline - clock(), 0.0), self.workers)
         part._run, part._parent, part._stage = self._run, self, stage or self._stage
+        part.is_brief = self.is_brief
         return part
 
     def shared_among(self, items: Sequence[T]) -> Iterator[tuple[T, "Budget"]]:
@@ -107,6 +130,15 @@ class Budget:
         part.workers = Threads(1)
         return part
 
+    def brief(self) -> "Budget":
+        """A part under which a search ends after its greedy stage.
+
+        The later stages take far longer to compile than a small budget lasts.
+        """
+        part = self.part()
+        part.is_brief = True
+        return part
+
     def trace(self) -> Trace:
         return Trace(int(self._spent), self._run.checks, tuple(self._run.stops), self.workers.pace)
 
@@ -115,10 +147,13 @@ class Budget:
         if run.replayed is not None:
             stop = run.checks in run.replayed.stops or run.checks > run.replayed.checks
         else:
-            stop = _interrupted.is_set() or clock() >= self._deadline
+            stop = self._is_over()
         if stop:
             run.stops.append(run.checks)
         return stop
+
+    def _is_over(self) -> bool:
+        return self._run.abandoned or _interrupted.is_set() or clock() >= self._deadline
 
     def _done(self) -> float:
         """The part used of the current stage, which is a direct part of the whole budget."""

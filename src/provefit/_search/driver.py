@@ -87,7 +87,11 @@ def resume(
                     running.append((branch, submit(branch, best.errors, pace.slice_work)))
             if not running:
                 break
-            step: Step[B, Solution] = running.popleft()[1]()
+            step: Step[B, Solution] | None = running[0][1]()
+            if step is None:
+                going = budget.keep_waiting()
+                continue
+            running.popleft()
             if step.better is not None and step.better.errors < best.errors:
                 best = replace(step.better, lower_bound=best.lower_bound)
             waiting.extendleft(reversed(step.rest))

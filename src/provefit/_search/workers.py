@@ -1,17 +1,20 @@
 """Where the slices of a search run: on threads here, or on a Dask cluster."""
 
+import math
 import sys
+import time
 import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from typing import Any, Protocol, TypeAlias
 
 from provefit._work import Pace  # pickles of release 0.1.0 look for it here
 
+# Gives the result of a slice, or None if that is not there after a moment.
 Pending: TypeAlias = Callable[[], Any]
 Submit: TypeAlias = Callable[..., Pending]
 
@@ -19,6 +22,7 @@ Submit: TypeAlias = Callable[..., Pending]
 _CLUSTER_SLICE_WORK = 100_000_000
 # Searches that take turns come back to a problem, which should not travel again.
 _HELD_PROBLEMS = 8
+_POLLING_SECONDS = 0.25
 
 
 class Workers(Protocol):
@@ -27,6 +31,9 @@ class Workers(Protocol):
 
     def holding(self, problem: Any) -> AbstractContextManager[Submit]:
         """Give the workers `problem`; the result starts `problem.advance(*arguments)`."""
+
+    def absence(self) -> float:
+        """For how many seconds there has been no worker."""
 
 
 class Threads:
@@ -45,6 +52,9 @@ class Threads:
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def absence(self) -> float:
+        return 0.0
+
 
 class Cluster:
     """A Dask client's workers. Slices are pure, so those of a lost worker are simply rerun."""
@@ -54,15 +64,39 @@ class Cluster:
         threads = sum(client.nthreads().values())
         self.pace = Pace(window=max(3 * threads, 4), slice_work=_CLUSTER_SLICE_WORK, remote=True)
         self._held: deque[tuple[Any, Any]] = deque(maxlen=_HELD_PROBLEMS)
+        self._last_seen = time.monotonic()
 
     @contextmanager
     def holding(self, problem: Any) -> Iterator[Submit]:
-        held = self._future_of(problem)
+        self._last_seen = time.monotonic()
 
         def submit(*arguments: Any) -> Pending:
-            return self.client.submit(_advance, held, _Box(arguments), pure=False).result
+            if self.client.status != "running":
+                return lambda: None
+            task = _advance, self._future_of(problem), _Box(arguments)
+            return partial(self._result, self.client.submit(*task, pure=False))
 
         yield submit
+
+    def absence(self) -> float:
+        if self.client.status != "running" or self._last_seen == -math.inf:
+            return math.inf
+        if self.client.nthreads():
+            self._last_seen = time.monotonic()
+            return 0.0
+        return time.monotonic() - self._last_seen
+
+    def _result(self, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        try:
+            with suppress(TimeoutError):
+                step = future.result(timeout=_POLLING_SECONDS)
+                self._last_seen = time.monotonic()
+                return step
+        except (CancelledError, KilledWorker):  # the scheduler is gone, or has given the slice up
+            self._last_seen = -math.inf
+        return None
 
     def _future_of(self, problem: Any) -> Any:
         future = next((future for known, future in self._held if known is problem), None)
@@ -94,8 +128,9 @@ def available_workers(threads: int) -> Workers:
     """The active Dask client if there is one, and otherwise threads."""
     distributed = sys.modules.get("distributed")
     if distributed is not None:
-        try:
+        with suppress(ValueError):  # this is no task of a worker
+            distributed.get_worker()
+            return Threads(threads)  # its slices could wait for the very thread that it holds
+        with suppress(ValueError):  # no client is open
             return Cluster(distributed.default_client())
-        except ValueError:  # no client is open
-            pass
     return Threads(threads)

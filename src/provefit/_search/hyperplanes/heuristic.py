@@ -82,4 +82,5 @@ def _improve(
         for power, ridge in path:
             if descent.best.errors:
                 weights = descent.run(weights, power, ridge, smooth)
-    return logistic, polish(sample, descent.best.weights, budget).weights
+    best = descent.best if budget.is_brief else polish(sample, descent.best.weights, budget)
+    return logistic, best.weights

@@ -39,7 +39,8 @@ class Scratch(NamedTuple):
 
 
 def lay_out(positives: int, negatives: int, positive_cost: int, negative_cost: int) -> Sides:
-    slots = np.r_[:positives, _padded(positives) : _padded(positives) + negatives]
+    split = positives + -positives % _LANES
+    slots = np.r_[:positives, split : split + negatives]
     pivots = np.random.default_rng(0).permutation(slots)
     return Sides(positives, negatives, positive_cost, negative_cost, pivots)
 

@@ -10,7 +10,13 @@ from provefit._search.budget import Budget
 from provefit._search.driver import Found
 from provefit._search.hyperplanes.gram_blocks import gram_rows, gram_work, row_work
 from provefit._search.hyperplanes.pair_filter import lay_out
-from provefit._search.hyperplanes.pair_scan import Cut, Pairing, fit_pair, try_all_pairs
+from provefit._search.hyperplanes.pair_scan import (
+    Cut,
+    Pairing,
+    fit_pair,
+    try_all_pairs,
+    try_leading_pairs,
+)
 from provefit._search.hyperplanes.thresholds import SORT_WORK
 
 _SAMPLED_FROM = 4096
@@ -41,7 +47,8 @@ def best_cut(
         budget.spend(4 * points.size)
         sides = lay_out(int(counts[1]), int(counts[0]), int(costs[1]), int(costs[0]))
         order = _by_promise(kernel, points, sides.positives, budget)
-        best = try_all_pairs(Pairing(kernel, points, order, sides, gains), best, budget)
+        attempt = try_leading_pairs if budget.is_brief else try_all_pairs
+        best = attempt(Pairing(kernel, points, order, sides, gains), best, budget)
     if best.solution is None:
         return best
     return replace(best, solution=Cut(*subset[list(best.solution)].tolist()))

@@ -49,25 +49,27 @@ def search_union(
         result.raise_floor(max_size, result[0].errors)
     if result.proved(max_size):
         return result.entries
-    if max_size == 1:
+    if max_size == 1 and not budget.is_brief:
         search_single(scene, inside, costs, result, budget if every_size else budget.unmetered())
         return result.entries
     shared = isinstance(radii, str) and radii == "shared"
-    unions = _heuristics(scene, weights, shared, max_size, budget)
+    unions = _greedy(scene, weights, shared, max_size, budget)
 
     def as_balls(picks: Picks) -> Union:
         widest_first = sorted(picks, key=unions.chains.radius, reverse=True)
         return unions.chains.balls(tuple(widest_first), scene, shared)
 
-    if every_size:
-        unions.ladder.pass_on(result, as_balls)
-        search_single(scene, inside, costs, result, budget)
-    _prove(unions, every_size, budget)
+    if not budget.is_brief:
+        _polish(unions, budget.part(_POLISHING_SHARE))
+        if every_size:
+            unions.ladder.pass_on(result, as_balls)
+            search_single(scene, inside, costs, result, budget)
+        _prove(unions, every_size, budget)
     unions.ladder.pass_on(result, as_balls)
     return result.entries
 
 
-def _heuristics(scene: Scene, weights: Ints, shared: bool, max_size: int, budget: Budget) -> Unions:
+def _greedy(scene: Scene, weights: Ints, shared: bool, max_size: int, budget: Budget) -> Unions:
     order = _scouted(scene, weights, max_size, budget.part(_SCOUTING_SHARE))
     chains = gather(scene, weights, order, budget.part(_GATHERING_SHARE))
     unions = (SharedUnions if shared else Unions)(
@@ -80,11 +82,14 @@ def _heuristics(scene: Scene, weights: Ints, shared: bool, max_size: int, budget
         ladder.raise_floor(
             ladder.max_size, scene.conflicts((weights > 0).astype(int), abs(weights))
         )
-    polishing = budget.part(_POLISHING_SHARE)
-    for size in range(2, ladder.max_size + 1):
-        if not ladder.proved(size) and polishing.spend():
-            unions.polish(ladder[size].solution, size, polishing)
     return unions
+
+
+def _polish(unions: Unions, budget: Budget) -> None:
+    ladder = unions.ladder
+    for size in range(2, ladder.max_size + 1):
+        if not ladder.proved(size) and budget.spend():
+            unions.polish(ladder[size].solution, size, budget)
 
 
 def _scouted(scene: Scene, weights: Ints, max_size: int, budget: Budget) -> Ints:

@@ -1,7 +1,8 @@
 """scikit-learn's own greedy trees, which differ from ours where splits tie."""
 
+from typing import Any
+
 import numpy as np
-from sklearn.tree import DecisionTreeClassifier
 
 from provefit._arrays import Ints
 from provefit._search.trees.nodes import DEEPEST, Node
@@ -16,6 +17,8 @@ def cart_trees(rows: Rows, leaves: int, depth: int) -> list[Node]:
 
     Ranks stand in for the values, which scikit-learn would round to 32 bits.
     """
+    from sklearn.tree import DecisionTreeClassifier  # slow to load, and most fits never get here
+
     data = rows.data
     ranks = np.empty(rows.order.shape, np.int64)
     np.put_along_axis(ranks, rows.order, rows.ends.cumsum(axis=1) - rows.ends, axis=1)
@@ -29,7 +32,7 @@ def cart_trees(rows: Rows, leaves: int, depth: int) -> list[Node]:
     return trees
 
 
-def _converted(rows: Rows, ranks: Ints, model: DecisionTreeClassifier, node: int) -> Node:
+def _converted(rows: Rows, ranks: Ints, model: Any, node: int) -> Node:
     tree = model.tree_
     children = tree.children_left[node], tree.children_right[node]
     if children[0] < 0:

@@ -10,7 +10,7 @@ from provefit._search.driver import Found
 from provefit._search.trees.boxes import Box, useful_halvings
 from provefit._search.trees.floors import conflict_costs
 from provefit._search.trees.frontier import Frontier
-from provefit._search.trees.greedy import grow
+from provefit._search.trees.greedy import brief_step, grow
 from provefit._search.trees.grids import Graph
 from provefit._search.trees.nodes import DEEPEST, Data, Node, Split, reachable_size
 from provefit._search.trees.profiles import Profiles
@@ -43,6 +43,11 @@ def search_dyadic(
     leaves = min(leaves, len(labels) * depth + 1)  # a useful split lies on the path of some row
     frontier = Frontier(data, leaves)
     polynomial = budget.unmetered()
+    if budget.is_brief and axes == "free":
+        seen = Box(data, data.everyone[:: brief_step(data)], box.low, box.high)
+        frontier.offer(grow(seen, 0, 2 * leaves, depth, polynomial), polynomial)
+        budget.spend(polynomial.trace().work)
+        return frontier.listed(max_leaves)
     if leaves > 1:
         frontier.raise_floor(leaves, int(conflict_costs(data, polynomial.part(0.2)).sum()))
     if axes == "cyclic":

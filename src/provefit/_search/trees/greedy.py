@@ -4,7 +4,9 @@ import heapq
 from typing import Protocol, Self
 
 from provefit._search.budget import Budget
-from provefit._search.trees.nodes import DEEPEST, Node, Split
+from provefit._search.trees.nodes import DEEPEST, Data, Node, Split
+
+_BRIEF_CELLS, _BRIEF_ROWS = 300_000, 2_000
 
 
 class Region(Protocol):
@@ -15,6 +17,12 @@ class Region(Protocol):
 
     def side(self, split: Split, left: bool, budget: Budget) -> Self:
         """One side of a split. Not to be used if the budget has ended."""
+
+
+def brief_step(data: Data) -> int:
+    """Every so many rows make a sample on which a greedy tree grows in a moment."""
+    rows, columns = data.X.shape
+    return max(rows // max(_BRIEF_CELLS // max(columns, 1), _BRIEF_ROWS), 1)
 
 
 def grow(root: Region, seed: Node, leaves: int, depth: int, budget: Budget) -> Node:

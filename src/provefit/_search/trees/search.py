@@ -8,7 +8,7 @@ from provefit._search.trees import cart
 from provefit._search.trees.exact import Trees
 from provefit._search.trees.floors import conflict_costs
 from provefit._search.trees.frontier import Frontier
-from provefit._search.trees.greedy import grow
+from provefit._search.trees.greedy import brief_step, grow
 from provefit._search.trees.nodes import DEEPEST, Data, Node, Split, count_leaves, reachable_size
 from provefit._search.trees.polish import Polisher, trimmed
 from provefit._search.trees.rows import BYTES_PER_CELL, Rows, Shared, sort_rows
@@ -18,7 +18,7 @@ _MOST_CELLS = SEARCH_BYTES // (3 * BYTES_PER_CELL)
 # Each of 16 workers holds a node at every level but the last two, and sorts them out to resume.
 _MOST_NESTED_CELLS = SEARCH_BYTES // (16 * 2 * BYTES_PER_CELL)
 # Data this many times a sample's size take long to sort, so a sample gives the first trees.
-_SAMPLE_CELLS, _SAMPLE_RATIO, _SAMPLE_ROWS = 300_000, 16, 2_000
+_SAMPLE_RATIO = 16
 _TRIM_WORK = 300_000_000
 
 
@@ -51,7 +51,10 @@ class _Search:
         data, frontier = self.data, self.frontier
         if frontier.is_complete():
             return frontier
-        step = len(data.labels) // max(_SAMPLE_CELLS // max(data.X.shape[1], 1), _SAMPLE_ROWS)
+        step = brief_step(data)
+        if budget.is_brief and step > 1:
+            self._search_sample(step, budget)
+            return frontier
         if step >= _SAMPLE_RATIO:
             self._search_sample(step, budget.part(0.2).at_most(50 * data.X.size))
 
@@ -66,7 +69,10 @@ class _Search:
                 self._search_sample(-(-data.X.size // _MOST_CELLS), budget.part(0.9))
         elif rows := sort_rows(shared, slice(None), polynomial):
             self._start_greedily(rows, polynomial)
-            if budget.spend(polynomial.trace().work) and self.leaves > 2:
+            going = budget.spend(polynomial.trace().work)
+            if budget.is_brief:
+                return frontier
+            if going and self.leaves > 2:
                 self._improve(rows, budget)
             self._match_cart(rows, budget)
         self._trim(budget.unmetered().at_most(_TRIM_WORK))
