@@ -1,0 +1,1 @@
+"""Scorecards, rule lists and trees as TOML files that people write and edit."""
