@@ -9,6 +9,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from provefit._arrays import Floats, Ints
 from provefit._errors import DataWarning, InputError
+from provefit._modelfile.drift import profiled
 from provefit._modelfile.model import Model, Schema
 from provefit._rules.pairs import Planes
 from provefit._selection.sample import Sample
@@ -42,7 +43,8 @@ def training_data(X: Any, y: Any, groups: Any, precomputed: bool) -> tuple[Sampl
         table, left_out = drop_unusable(table)
     for name, reason in left_out.items():
         warnings.warn(f"the column {name!r} is left out: it is {reason}", DataWarning, stacklevel=3)
-    described = (table.columns, table.named, labels.classes, _label_type(labels), left_out)
+    columns = table.columns if precomputed else profiled(table)
+    described = (columns, table.named, labels.classes, _label_type(labels), left_out)
     sample = Sample(table, labels.codes, labels.classes, as_groups(groups, len(table)))
     return sample, Schema(*described, fingerprint(table, precomputed), None, precomputed, diagonal)
 
@@ -59,7 +61,7 @@ def training_labels(y: Any) -> Labels:
 def from_file(dataset: Dataset) -> tuple[Sample, Schema]:
     table, labels = dataset.table, dataset.labels
     _require_two_classes(labels)
-    described = (table.columns, table.named, labels.classes, _label_type(labels))
+    described = (profiled(table), table.named, labels.classes, _label_type(labels))
     return Sample.of(dataset), Schema(
         *described, dataset.left_out, fingerprint(table), dataset.options
     )
@@ -138,9 +140,9 @@ def _with_positions(table: Table) -> Table:
 
 
 def _complete(table: Table) -> Floats:
-    if table.levels or np.isnan(table.values).any():
+    if table.levels or table.incomplete:
         raise InputError("a precomputed matrix must hold numbers only, and no NaN")
-    return table.values
+    return np.asarray(table.values)
 
 
 def require_same_length(n_rows: int, labels: Ints) -> None:

@@ -58,7 +58,9 @@ def read_delimited(stream: TextIO, name: str, expected: Expected) -> Source:
     chunks = reader.chunks(list(remaining), stream)
     # Semicolons go with decimal commas, so there 1.234 may well be a thousand and more.
     usual = None if dialect.separator == ";" else "."
-    return Source(name, heading.names, heading.named, chunks, heading.notices, usual_decimal=usual)
+    source = Source(name, heading.names, heading.named, chunks, heading.notices)
+    source.usual_decimal, source.separator = usual, dialect.separator
+    return source
 
 
 def _first_lines(stream: TextIO, name: str) -> list[str]:

@@ -25,7 +25,7 @@ def digest(table: Table, codes: Ints, groups: Ints | None) -> str:
             sha.update(_integers([len(level)]) + level)
     step = max(1, _BLOCK_CELLS // max(1, width))
     for start in range(0, rows, step):
-        sha.update(_canonical(table.values[start : start + step], ranks))
+        sha.update(_canonical(table.take(slice(start, start + step)).values, ranks))
     sha.update(_integers(codes))
     if groups is not None:
         sha.update(_integers(groups))

@@ -9,6 +9,7 @@ import numpy as np
 from provefit._errors import InputError
 from provefit._tables.names import made_up_names
 from provefit._tables.place import Place, check_size
+from provefit._tables.sparse import SparseCells, held
 from provefit._tables.table import Kind, Table
 
 if TYPE_CHECKING:
@@ -36,16 +37,16 @@ class Frame:
         return all(kind in (None, found) for kind, found in zip(kinds, have, strict=True))
 
     def _dtype_codes(self, chosen: list[int]) -> set[str]:
-        if isinstance(self.data, np.ndarray):
+        if isinstance(self.data, np.ndarray | SparseCells):
             return {self.data.dtype.kind}
         if not _is(self.data, "pandas", "DataFrame"):
             return {"O"}
         dtypes = set(self.data.dtypes.to_numpy()[chosen])
         return {dtype.kind if isinstance(dtype, np.dtype) else "O" for dtype in dtypes}
 
-    def matrix(self, chosen: list[int]) -> np.ndarray:
+    def matrix(self, chosen: list[int]) -> Any:
         """Chosen columns that are `ready`. An array has no names, so it is chosen whole."""
-        if isinstance(self.data, np.ndarray):
+        if isinstance(self.data, np.ndarray | SparseCells):
             return self.data
         return np.asarray(self.data.iloc[:, chosen].to_numpy())
 
@@ -54,7 +55,7 @@ class Frame:
 
         if isinstance(self.data, Table):
             return cells.from_table(self.data, j)
-        if isinstance(self.data, np.ndarray):
+        if isinstance(self.data, np.ndarray | SparseCells):
             return cells.from_numpy(self.data[:, j], place)
         if _is(self.data, "pandas", "DataFrame"):
             return cells.from_pandas(self.data.iloc[:, j], place)
@@ -70,8 +71,13 @@ def _is(value: object, module: str, *types: str) -> bool:
 
 
 def as_frame(X: Any) -> Frame:
+    if _is(X, "scipy.sparse", "sparray", "spmatrix"):
+        _check_shape(X.shape, dense=False)
+        by_row = sys.modules["scipy.sparse"].csr_array(X, copy=True)
+        by_row.sum_duplicates()
+        return Frame(held(by_row), made_up_names(X.shape[1]), named=False)
     if isinstance(X, Table):
-        _check_shape(X.values.shape)
+        _check_shape(X.values.shape, dense=False)
         return Frame(X, [column.name for column in X.columns], X.named)
     if _is(X, "polars", "LazyFrame"):
         raise InputError("X is a Polars LazyFrame; call .collect() on it first")
@@ -89,9 +95,6 @@ def as_frame(X: Any) -> Frame:
 
 
 def _as_array(X: Any) -> np.ndarray:
-    if _is(X, "scipy.sparse", "sparray", "spmatrix"):
-        _check_shape(X.shape)
-        return np.asarray(X.toarray())
     if _is(X, "numpy.ma", "MaskedArray") and X.dtype.names is None:
         numeric = X.dtype.kind in "fiu"
         return np.where(np.ma.getmaskarray(X), np.nan if numeric else np.array(None), X.data)
@@ -107,7 +110,7 @@ def _as_array(X: Any) -> np.ndarray:
     return np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
 
 
-def _check_shape(shape: tuple[int, ...]) -> None:
+def _check_shape(shape: tuple[int, ...], dense: bool = True) -> None:
     if len(shape) == 1:
         raise InputError(
             "X must have rows and columns, but it is one-dimensional. Reshape your data with "
@@ -118,4 +121,4 @@ def _check_shape(shape: tuple[int, ...]) -> None:
     for size, noun in zip(shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise InputError(f"X has 0 {noun}(s) (shape={shape}) while a minimum of 1 is required.")
-    check_size("X", *shape)
+    check_size("X", *shape, dense=dense)

@@ -6,11 +6,11 @@ from typing import Any, get_args
 
 import numpy as np
 
-from provefit._arrays import Floats
 from provefit._errors import DataWarning, InputError
 from provefit._tables.frames import Frame, as_frame
 from provefit._tables.names import check_distinct, positions, suggestion
 from provefit._tables.place import Place
+from provefit._tables.sparse import held
 from provefit._tables.spelling import listed, quoted
 from provefit._tables.table import Column, Kind, Table
 
@@ -74,11 +74,13 @@ def _build(
     return table
 
 
-def _from_matrix(matrix: np.ndarray, names: list[str]) -> Table:
+def _from_matrix(matrix: Any, names: list[str]) -> Table:
     with np.errstate(over="ignore"):
-        values: Floats = np.require(matrix, np.float64, ["C", "A"])
-    if (infinite := np.isinf(values)).any():
-        row, j = divmod(int(infinite.argmax()), len(names))
+        dense = isinstance(matrix, np.ndarray)
+        cells = np.require(matrix, float, ["C", "A"]) if dense else matrix.by_row.astype(float)
+    values = cells if dense else held(cells)
+    if np.isinf(cells if dense else cells.data).any():
+        row, j = (int(places[0]) for places in (abs(cells) == np.inf).nonzero())
         raise InputError(
             f"{Place('X', names[j]).cell(row)}: '{values[row, j]}' is infinite or too large for "
             "a float64; use NaN for a missing value"

@@ -19,8 +19,10 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     `separator`, `decimal`, `encoding` and `date_order` settle what a file leaves open, and give
     way where it plainly shows otherwise; so a model's options still fit a file saved elsewhere.
 
-    Training fills in the last two. `layout` is every column of its file, to place the columns of
-    a file without names; after `decimal_commas`, no later 1.234 is taken at face value.
+    Training fills in the rest. `layout` is every column of its file, to place the columns of a
+    file without names; after `decimal_commas`, no later 1.234 is taken at face value. `skipped`
+    has the number and the hashed cells of each row that was no data. `edition` 1 reads as format 1
+    did, faults included, so that its models still find their data.
     """
 
     target: str | None = None
@@ -37,6 +39,9 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     date_order: DateOrder | None = None
     layout: tuple[str, ...] = ()
     decimal_commas: bool = False
+    skip_rows: tuple[int, ...] = ()
+    skipped: tuple[tuple[int, tuple[int, ...]], ...] = ()
+    edition: Literal[1, 2] = 1
 
     def __post_init__(self) -> None:
         _check_choice("--decimal", self.decimal, (".", ","))
@@ -72,6 +77,7 @@ class Dataset:
     options: ReadOptions
     left_out: dict[str, str]
     unlabelled: int
+    row_numbers: Ints | None = None
 
 
 @dataclass(frozen=True)

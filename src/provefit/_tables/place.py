@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from provefit._arrays import Ints
 from provefit._errors import InputError
 from provefit._limits import MAX_CELLS, MAX_COLUMNS
+from provefit._memory import require_memory
 from provefit._tables.spelling import quoted
 
 
@@ -42,11 +43,13 @@ def flag(name: str, value: str) -> str:
     return f"{name} {shlex.quote(value) if value.isprintable() else quoted(value)}"
 
 
-def check_size(source: str, rows: int, columns: int) -> None:
+def check_size(source: str, rows: int, columns: int, *, dense: bool = True) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
-    if rows * columns > MAX_CELLS:
+    # The zeros of a sparse table take no memory, but each is hashed.
+    limit, size = MAX_CELLS * (1 if dense else 16), f"{rows:,} rows of {columns:,} columns"
+    if rows * columns > limit:
         raise InputError(
-            f"{source} has {rows:,} rows of {columns:,} columns; as a dense table that is "
-            f"past the limit of {MAX_CELLS:,} cells"
+            f"{source} has {size}; as a dense table that is past the limit of {limit:,} cells"
         )
+    require_memory(16 * rows * columns * dense, f"reading {source}, with {size},")

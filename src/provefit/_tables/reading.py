@@ -55,9 +55,8 @@ def read_training(path: PathLike, options: ReadOptions) -> Dataset:
     labels, notices = infer_labels(*reader.target(chunk), reader.mark, as_is=reader.labels_as_is)
     notices = [*reader.notices(), *notices]
     options = msgspec.structs.replace(options, decimal_commas=reader.mark == ",")
-    return Dataset(
-        table, labels, reader.groups(chunk), tuple(notices), options, left_out, unlabelled
-    )
+    groups = reader.groups(chunk)
+    return Dataset(table, labels, groups, tuple(notices), options, left_out, unlabelled, chunk.rows)
 
 
 def read_scored(
@@ -75,8 +74,8 @@ def read_scored(
     chunk, unlabelled = reader.labelled(chunk, classes)
     table = reader.table(chunk, [(column.name, column.kind) for column in columns], named)
     labels = known_labels(*reader.target(chunk), reader.mark, classes)
-    groups = reader.groups(chunk)
-    return Dataset(table, labels, groups, tuple(reader.notices()), options, {}, unlabelled)
+    groups, notices = reader.groups(chunk), tuple(reader.notices())
+    return Dataset(table, labels, groups, notices, options, {}, unlabelled, chunk.rows)
 
 
 def read_batches(

@@ -44,6 +44,7 @@ class Source:
     # The decimal mark, where the format fixes it, and the one to assume in 1.234.
     mark: str | None = None
     usual_decimal: str | None = "."
+    separator: str = ","
 
 
 def is_empty(cells: Cells) -> Bools:

@@ -1,19 +1,34 @@
 """Parsed data, in the one form that fitting, prediction and verification share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from provefit._arrays import Floats, Ints
-from provefit._record import Record
+from provefit._record import Chance, Record
+from provefit._tables.sparse import held
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "category"]
 Label: TypeAlias = str | int | float | bool
 
 
+class Profile(Record, frozen=True, omit_defaults=True):
+    """What a column held in training. `typical` is the median size of its nonzero numbers."""
+
+    missing: Chance = 0.0
+    extent: tuple[float, float] | None = None
+    typical: float | None = None
+    levels: tuple[str, ...] | None = None
+
+
 class Column(Record, frozen=True):
+    """Only a model's schema has profiles. A table has none, so that no learner can read one."""
+
     name: str
     kind: Kind = "number"
+    profile: Profile | None = None
 
 
 @dataclass(frozen=True)
@@ -23,23 +38,37 @@ class Table:
     A boolean is 0 or 1 and a date is days since 1970-01-01. A category is an index into
     `levels[column]`; the indices mean nothing outside this table. `named` is false when the
     input had no column names, so that they are made up and columns match by position.
+    `identifiers` codes each column of the input that is headed like one, feature or not.
     """
 
     columns: tuple[Column, ...]
     values: Floats
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     named: bool = True
+    identifiers: Mapping[str, Floats] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def sparse(self) -> Any:
+        """The cells as a CSR array if `values` are `SparseCells`, and otherwise None."""
+        return getattr(self.values, "by_row", None)
+
+    @property
+    def incomplete(self) -> bool:
+        return bool(np.isnan(self.values if self.sparse is None else self.sparse.data).any())
+
     def take(self, rows: Ints | slice) -> "Table":
-        return Table(self.columns, self.values[rows], self.levels, self.named)
+        values = self.values[rows] if self.sparse is None else held(self.sparse[rows])
+        identifiers = {name: codes[rows] for name, codes in self.identifiers.items()}
+        return replace(self, values=values, identifiers=identifiers)
 
     def select(self, chosen: Sequence[int]) -> "Table":
         """The columns at these positions, in this order."""
         if list(chosen) == list(range(len(self.columns))):
             return self
         levels = {new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels}
-        columns = tuple(self.columns[j] for j in chosen)
-        return Table(columns, self.values.take(chosen, axis=1), levels, self.named)
+        columns, stored = tuple(self.columns[j] for j in chosen), self.sparse
+        values = self.values.take(chosen, axis=1) if stored is None else held(stored[:, chosen])
+        return replace(self, columns=columns, values=values, levels=levels)

@@ -1,0 +1,48 @@
+"""Cells that are mostly zeros, made dense only a column or a block of rows at a time."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from provefit._arrays import Floats
+from provefit._errors import InputError
+from provefit._limits import SEARCH_BYTES
+
+DENSE_CELLS = 1 << 22
+
+
+class SparseCells:
+    """Stands in for a matrix under `shape`, `[:, column]` and `[rows]`."""
+
+    def __init__(self, by_row: Any) -> None:
+        self.by_row, self.shape, self.dtype = by_row, by_row.shape, by_row.dtype
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.by_row.tocsc()
+
+    def __len__(self) -> int:
+        return int(self.shape[0])
+
+    def __getitem__(self, key: Any) -> Floats:
+        if not (isinstance(key, tuple) and np.isscalar(key[1])):
+            return np.asarray(SparseCells(self.by_row[key]))
+        stored, column = self._by_column, np.zeros(len(self), self.dtype)
+        part = slice(stored.indptr[:-1][key[1]], stored.indptr[1:][key[1]])
+        column[stored.indices[part]] = stored.data[part]
+        return column[key[0]]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
+        if 8 * np.prod(self.shape, dtype=float) > SEARCH_BYTES:
+            raise InputError(
+                f"this fit needs {self.shape[0]:,} sparse rows of {self.shape[1]:,} columns as a "
+                f"dense table, past the limit of {SEARCH_BYTES >> 30} GiB; select columns first"
+            )
+        return np.asarray(self.by_row.toarray(), dtype)
+
+
+def held(by_row: Any) -> Any:
+    """A CSR array as a table's values: dense if that is small."""
+    small = by_row.shape[0] * by_row.shape[1] <= DENSE_CELLS
+    return by_row.toarray() if small else SparseCells(by_row)
