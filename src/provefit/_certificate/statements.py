@@ -148,7 +148,8 @@ class Referral(Record, frozen=True):
 class Threshold(Record, frozen=True):
     """The rule is the strictest of `rungs` nested ones to miss at most `allowed` rows of `label`.
 
-    That class's bound counts `allowed` errors, and neither class's bound pays for the choice.
+    That class's bound counts `allowed` errors, and has most of delta. Neither class's bound pays
+    for the choice of the rung; every other statement does.
     """
 
     label: Count
@@ -169,8 +170,8 @@ class Floor(Record, frozen=True):
         A search proved that every member makes at least `errors` errors on `rows` rows.
     anchors : int
         The number of those rows that a member may be built from.
-    choices : int
-        The number of classes that shared delta, of which this is one.
+    share : float
+        This class's part of delta, where it was one of several that might have been named.
     """
 
     bound: Chance
@@ -179,7 +180,7 @@ class Floor(Record, frozen=True):
     errors: Count
     rows: Count
     anchors: Count = 0
-    choices: Count = 1
+    share: Chance = 1.0
 
 
 def merged(zones: Iterable[Zone]) -> tuple[Zone, ...]:

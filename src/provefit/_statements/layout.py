@@ -9,7 +9,7 @@ class Ladder(Record, frozen=True):
     """Nested rules made from one, each of which gives class `label` to more rows than the last.
 
     A rule of margins has each of `shifts` added to that class's score. A tree or a list gives
-    the class to the first of `parts`, to the first two, and so on.
+    the class to the first of `parts`, to the first two, and so on. A last rung gives it to all.
     """
 
     label: int
@@ -18,7 +18,7 @@ class Ladder(Record, frozen=True):
 
     @property
     def rungs(self) -> int:
-        return len(self.shifts) + len(self.parts)
+        return len(self.shifts) + len(self.parts) + 1
 
 
 class Layout(Record, frozen=True):
