@@ -63,11 +63,14 @@ def marks_of(keys: np.ndarray, sketched_rows: int) -> Ints:
 class Origin(Record, frozen=True):
     """How a model came to be, before fresh rows certified it.
 
-    `sketch` is of the rows that it was made from. A written rule may name none.
+    `sketch` and `digest` are of the rows that it was made from; a written rule may name none.
+    `certified_on` is the user's name for the fresh rows.
     """
 
     made: Literal["fitted", "drafted", "written"]
     sketch: Sketch | None = None
+    digest: str | None = None
+    certified_on: str = ""
 
 
 class Validation(Record, frozen=True):

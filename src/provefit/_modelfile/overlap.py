@@ -5,19 +5,23 @@ into one table or the other at random, however often rows repeat. Copies break t
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from provefit._arrays import Ints
+from provefit._errors import InputError
 from provefit._modelfile.history import MARKS_PER_ROW, Sketch, marks_of
+from provefit._tables.content import row_keys
 from provefit._tables.table import Table
 
 # The share of fresh tables that may be taken for copies.
-FALSE_REFUSALS = 5e-4
+FALSE_REFUSALS = 1e-3
 _RARE_COUNTS = (2, 3, 4)
+# The tests share that chance: one for each rare count, one of common marks, one of any matches.
+_SHARES = np.array([0.45, 0.1, 0.1, 0.1, 0.25])
 _LEAST_EXPECTED = 3
 # Cells so varied that, were the columns independent, this few rows would recur by chance.
 _HARDLY_EVER = 1e-6
@@ -30,6 +34,30 @@ class Overlap(NamedTuple):
     chance: float
 
 
+class Met(NamedTuple):
+    """A table that a model has met. `what` names it in a message."""
+
+    what: str
+    sketch: Sketch | None
+    digest: str | None = None
+
+
+def refuse_met_rows(
+    table: Table, digest: str | None, met: Sequence[Met], why: str, level: float = FALSE_REFUSALS
+) -> None:
+    """Raise if `table` repeats any of those tables. Fresh rows are refused with chance `level`."""
+    keys = row_keys(table)
+    for what, sketch, known in met:
+        if known is not None and known == digest:
+            raise InputError(f"these are {what}; {why}")
+        if sketch and (found := overlap(sketch, table, keys)).chance < level / len(met):
+            raise InputError(
+                f"about {found.rows:,} of these {len(table):,} rows are among {what}, far more "
+                f"than chance explains; {why}. Given that table, --without TABLE "
+                "(provefit.fresh_rows) leaves them out"
+            )
+
+
 def overlap(sketch: Sketch, table: Table, keys: np.ndarray) -> Overlap:
     """`keys` are the `row_keys` of the table's cells."""
     old, new = sketch.marks, marks_of(keys, sketch.rows)
@@ -38,14 +66,14 @@ def overlap(sketch: Sketch, table: Table, keys: np.ndarray) -> Overlap:
     marks, places = np.unique(np.concatenate([old, new]), return_inverse=True)
     before, now = (np.bincount(part, minlength=len(marks)) for part in np.split(places, [len(old)]))
     share = len(new) / len(places)
-    varied = len(np.unique(keys)) == len(keys) and _too_varied_to_recur(table, sketch.rows)
+    matched = np.minimum(before, now).sum() * len(keys) / len(new)
+    varied = matched and len(np.unique(keys)) == len(keys) and _too_varied(table, sketch.rows)
     chances = [
         *_rare_marks_on_both_sides(before, now, share),
         _common_marks_in_proportion(before, now, share),
         _any_matches(before, now) if varied else 1.0,
     ]
-    matched = np.minimum(before, now).sum() * len(keys) / len(new)
-    return Overlap(round(matched), min(len(chances) * min(chances), 1.0))
+    return Overlap(round(matched), min(float((chances / _SHARES).min()), 1.0))
 
 
 def _rare_marks_on_both_sides(before: Ints, now: Ints, share: float) -> Iterator[float]:
@@ -75,12 +103,14 @@ def _any_matches(before: Ints, now: Ints) -> float:
     return _at_least(int(now[before > 0].sum()), int(now.sum()), chance)
 
 
-def _too_varied_to_recur(table: Table, n_met: int) -> bool:
+def _too_varied(table: Table, n_met: int) -> bool:
     log_chance = math.log(n_met)
-    for cells in table.values.T:
-        shares = np.unique(cells, return_counts=True)[1] / len(cells)
+    for j in range(len(table.columns)):
+        shares = np.unique(table.values[:, j], return_counts=True)[1] / len(table)
         log_chance += math.log(shares @ shares)
-    return log_chance < math.log(_HARDLY_EVER)
+        if log_chance < math.log(_HARDLY_EVER):
+            return True
+    return False
 
 
 def _at_least(successes: int, trials: int, chance: float) -> float:
