@@ -1,7 +1,7 @@
 """Errors within the subgroups that a user asks for."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -21,6 +21,7 @@ _FEW_VALUES = 6
 # Each of these grids refines the one before.
 _WIDTHS = [f * 10.0**e for e in range(15, -10, -1) for f in (5, 1)]
 _SECOND_SHARE, _ENOUGH_CELLS = 0.15, 8
+_TELLING_WIDTH = 0.5
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,34 @@ class Subgroups:
             yield Subgroup(column)
 
 
+def by_group(statements: Iterable[Statement]) -> dict[Subgroup, dict[int | None, Statement]]:
+    """Each subgroup's statements by their class; None stands for all its rows."""
+    found: dict[Subgroup, dict[int | None, Statement]] = {}
+    for statement in statements:
+        if statement.subgroup is not None:
+            found.setdefault(statement.subgroup, {})[statement.label] = statement
+    return found
+
+
+def served_worse(statements: Sequence[Statement]) -> Iterator[tuple[Statement, Statement]]:
+    """For a group whose range of errors lies above that of another in its column, the two.
+
+    The widest such gap speaks for the group.
+    """
+    groups = by_group(statements)
+    for group, stated in groups.items():
+        rivals = [others for other, others in groups.items() if other.column == group.column]
+        pairs = [(stated[y], others[y]) for y in stated for others in rivals if y in others]
+        worse, better = max(pairs, key=lambda pair: pair[0].lower - pair[1].upper)
+        if worse.lower > better.upper:
+            yield worse, better
+
+
+def too_small(stated: Mapping[int | None, Statement]) -> bool:
+    """Whether some range of a group is too wide to say anything."""
+    return any(each.upper - each.lower > _TELLING_WIDTH for each in stated.values())
+
+
 def members(group: Subgroup, table: Table, j: int) -> Bools:
     cells = table.values[:, j]
     if isinstance(group.level, str):
@@ -106,7 +135,7 @@ def _holds_codes(cells: Floats) -> bool:
 
 
 def _commonest(values: list) -> list:
-    """The rest are left out: a pool of the groups that happen to be rare would be no fair sample."""
+    """The rest are left out: a pool of the groups that happen to be rare is no fair sample."""
     ranked = sorted(Counter(values).items(), key=lambda item: (-item[1], item[0]))
     return sorted(value for value, _ in ranked[:MOST_GROUPS])
 

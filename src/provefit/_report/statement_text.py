@@ -1,0 +1,241 @@
+"""Risks, referral, subgroups and the floor, for a reader who knows no theory."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from provefit._certificate.certificate import Certificate
+from provefit._certificate.statements import Decided, Statement, Subgroup
+from provefit._modelfile.model import Model
+from provefit._report import wording
+from provefit._report.families.view import Described
+from provefit._report.layout import Block, Bullets, Grid, Note, Sentences
+from provefit._report.wording import at_least, at_most, count
+from provefit._report.zone_text import subgroup_name, zone_heading, zone_name
+from provefit._statements.risks import ranges
+from provefit._statements.subgroups import by_group, served_worse, too_small
+from provefit._tables import printable
+
+
+def risk_blocks(model: Model, prevalence: float | None = None) -> Iterator[Block]:
+    return _risk_blocks(model.certificate, model, prevalence)
+
+
+def referral_blocks(model: Model) -> Iterator[Block]:
+    return _referral_blocks(model.certificate, model)
+
+
+def subgroup_blocks(model: Model) -> Iterator[Block]:
+    return _subgroup_blocks(model.certificate, model.goal.positive)
+
+
+def certificate_blocks(
+    certificate: Certificate, prevalence: float | None = None, model: Described | None = None
+) -> Iterator[Block]:
+    """All the statements of a certificate by itself. Without `model`, zones go by margins."""
+    positive = certificate.risks.positive if certificate.risks else 1
+    yield from _risk_blocks(certificate, model, prevalence)
+    yield from _referral_blocks(certificate, model)
+    yield from _subgroup_blocks(certificate, positive)
+    if notes := subgroup_notes(certificate, positive):
+        yield Sentences(notes)
+
+
+def statement_notes(model: Model) -> list[str]:
+    """Sentences that deserve a warning."""
+    return subgroup_notes(model.certificate, model.goal.positive)
+
+
+def band_names(model: Model) -> list[str]:
+    risks = model.certificate.risks
+    return [zone_name(model, zone) for zone in risks.zones] if risks else []
+
+
+def risk_grid(
+    certificate: Certificate, model: Described | None, prevalence: float | None = None
+) -> Grid | None:
+    if (risks := certificate.risks) is None:
+        return None
+    two = len(certificate.per_class) == 2
+    found = ranges(certificate, risks, prevalence if two else None)
+    rows = [
+        (
+            zone_name(model, zone),
+            wording.bare(certificate.per_class[zone.label].label),
+            f"{band.rows:,}",
+            "-" if math.isnan(rate) else f"{rate:.1%}",
+            _range(lower, upper),
+        )
+        for zone, band, (rate, lower, upper) in zip(risks.zones, risks.bands, found, strict=True)
+    ]
+    event = f"were {_named(certificate, risks.positive)}" if two else "were wrong"
+    event = "risk" if two and prevalence is not None else event
+    level = f"{wording.confidence(certificate.delta)} range"
+    return Grid([zone_heading(model), "predict", "scored rows", event, level], rows, "band", left=2)
+
+
+def _risk_blocks(
+    certificate: Certificate, model: Described | None, prevalence: float | None
+) -> Iterator[Block]:
+    grid = risk_grid(certificate, model, prevalence)
+    if grid is None or certificate.risks is None:
+        return
+    yield grid
+    shares = "where the classes are as common as in these rows"
+    if prevalence is not None and len(certificate.per_class) == 2:
+        positive = _named(certificate, certificate.risks.positive)
+        shares = f"where {100 * prevalence:.10g}% of rows are {positive}"
+    yield Note(f"The ranges all hold at once{wording.scope(certificate)}, {shares}.")
+
+
+def referral_headline(certificate: Certificate) -> str | None:
+    if (referral := certificate.referral) is None:
+        return None
+    met = [_promise(certificate, each) for each in referral.decided if each.taken]
+    if not met:
+        return "every row is left to a person, as these rows cannot support the target"
+    return (
+        f"{wording.joined(met)}{wording.assurance(certificate)}; "
+        f"it decides at least {at_least(certificate.decided_share or 0.0)} of rows"
+    )
+
+
+def _promise(certificate: Certificate, decided: Decided) -> str:
+    label, upper = decided.walk.label, decided.error.upper
+    if label is None:
+        return f"error at most {at_most(upper)} on the rows it decides"
+    positive = certificate.risks.positive if certificate.risks else 1
+    verb = "in" if label == positive else "out"
+    right = at_least(round(1 - upper, 15))
+    return f"at least {right} of the rows it rules {verb} are {_named(certificate, label)}"
+
+
+def referral_grid(certificate: Certificate, model: Described | None) -> Grid | None:
+    if certificate.referral is None or not (zones := certificate.referral.zones):
+        return None
+    rows = [
+        (zone_name(model, zone), f"decide {wording.bare(certificate.per_class[zone.label].label)}")
+        for zone in sorted(zones, key=lambda zone: zone.label)
+    ]
+    if certificate.referral.referred.events or any(z.low or z.parts for z in zones):
+        rows.append(("any other", "leave to a person"))
+    return Grid([zone_heading(model), "action"], rows, left=2)
+
+
+def _referral_blocks(certificate: Certificate, model: Described | None) -> Iterator[Block]:
+    grid, referral = referral_grid(certificate, model), certificate.referral
+    if grid is None or referral is None:
+        return
+    yield grid
+    errors = sum(each.error.events for each in referral.decided)
+    decided = referral.referred.rows - referral.referred.events
+    yield Note(
+        f"Of {count(certificate.scored, 'scored row')} it decided {decided:,} "
+        f"({wording.observed(decided, certificate.scored)}), with {count(errors, 'error')}. "
+        f"The least share decided has its own {wording.confidence(certificate.delta)} confidence. "
+        "Both hold where the classes are as common as in these rows."
+    )
+
+
+def subgroup_grid(certificate: Certificate, positive: int) -> Grid | None:
+    if not certificate.subgroups:
+        return None
+    two, rows = len(certificate.per_class) == 2, []
+    for group, stated in by_group(certificate.subgroups).items():
+        cells = [_figure(stated[None], flipped=False)]
+        cells += [_figure(stated[label], flipped=True) for label in (positive, 1 - positive) if two]
+        rows.append((_full_name(group), f"{stated[None].rows:,}", *cells))
+    header = ["subgroup", "rows", "error", *(["sensitivity", "specificity"] if two else [])]
+    return Grid(header, rows, "subgroup")
+
+
+def _subgroup_blocks(certificate: Certificate, positive: int) -> Iterator[Block]:
+    if (grid := subgroup_grid(certificate, positive)) is None:
+        return
+    yield grid
+    groups = by_group(certificate.subgroups)
+    notes = [
+        "Each figure is as observed on scored rows. The ranges all hold at once"
+        f"{wording.assurance(certificate)}."
+    ]
+    if small := [_full_name(group) for group, stated in groups.items() if too_small(stated)]:
+        notes.append(f"Too few rows to tell: {'; '.join(small)}.")
+    for column, listed in groupby(groups, key=lambda group: group.column):
+        if others := certificate.scored - sum(groups[group][None].rows for group in listed):
+            rare = f"{count(others, 'row')} with rarer values of {printable(column.name)}"
+            notes.append(f"Not listed: {rare}.")
+    yield Note(" ".join(notes))
+
+
+def subgroup_notes(certificate: Certificate, positive: int) -> list[str]:
+    notes = []
+    for worse, better in served_worse(certificate.subgroups):
+        assert worse.subgroup is not None
+        assert better.subgroup is not None
+        flipped = worse.label is not None
+        name = ("sensitivity" if worse.label == positive else "specificity") if flipped else "error"
+        notes.append(
+            f"The model serves the subgroup {_full_name(worse.subgroup)} clearly worse: its {name} "
+            f"is {_figure(worse, flipped)}, against {_figure(better, flipped)} for "
+            f"{_full_name(better.subgroup)}{wording.scope(certificate)}."
+        )
+    return notes
+
+
+def floor_blocks(model: Model, whole: bool = False) -> Iterator[Block]:
+    """With `whole`, also how it was proved."""
+    certificate = model.certificate
+    if (floor := certificate.floor) is None:
+        return
+    yield Sentences(floor_sentences(model))
+    if whole:
+        yield Bullets(
+            [
+                f"A search proved that each of them makes at least {count(floor.errors, 'error')} "
+                f"on {count(floor.rows, 'row')}. The floor follows from that, with its own "
+                f"{wording.confidence(floor.delta)} confidence.",
+                "The comparison with this model needs both the floor and the bound, so its "
+                f"confidence is {wording.confidence(min(floor.delta + certificate.delta, 1.0))}.",
+            ]
+        )
+
+
+def floor_sentences(model: Model) -> list[str]:
+    certificate = model.certificate
+    if (floor := certificate.floor) is None:
+        return []
+    text = (
+        f"Among {printable(floor.among)}, none has a true error below {at_least(floor.bound)}"
+        f"{wording.scope(certificate)}"
+    )
+    # One error rate is not what a rule for a sensitivity or a weighted cost is after.
+    if certificate.threshold or model.search.weighted or certificate.bound >= 1:
+        return [f"{text}."]
+    if certificate.bound < floor.bound:
+        return [f"{text}, so this model beats them all."]
+    points = at_most(certificate.bound - floor.bound).removesuffix("%")
+    return [f"{text}, so none beats this model by more than {points} points."]
+
+
+def _named(certificate: Certificate, code: int) -> str:
+    return wording.named(certificate.per_class[code].label)
+
+
+def _full_name(group: Subgroup) -> str:
+    return f"{printable(group.column.name)}: {subgroup_name(group)}"
+
+
+def _range(lower: float, upper: float) -> str:
+    """Rounded outward, to whole percents where they say enough."""
+    ends: Sequence[str] = (str(math.floor(100 * lower)), f"{math.ceil(100 * upper)}%")
+    if upper - lower < 0.05:
+        ends = (at_least(lower).removesuffix("%"), at_most(upper))
+    return " to ".join(ends)
+
+
+def _figure(statement: Statement, flipped: bool) -> str:
+    if not statement.rows:
+        return "-"
+    if flipped:
+        return f"{1 - statement.rate:.0%} ({_range(1 - statement.upper, 1 - statement.lower)})"
+    return f"{statement.rate:.0%} ({_range(statement.lower, statement.upper)})"
