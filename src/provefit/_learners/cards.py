@@ -17,8 +17,6 @@ from provefit._rules.rule import Rule
 from provefit._search.budget import Budget
 from provefit._tables.table import Table
 
-CARD_TERMS = 10
-
 
 class CellRows(NamedTuple):
     """Rows as a table's cells, with a probability for each of `sample.classes`.

@@ -12,6 +12,7 @@ from provefit._learners.kernel_ridge import kernel_expert
 from provefit._learners.linear import linear_expert, polynomial_experts
 from provefit._learners.models import Expert, softmax
 from provefit._learners.network import network_experts
+from provefit._learners.rounding import best_first
 from provefit._learners.sample import DesignSample
 from provefit._learners.settings import LearnerSettings
 from provefit._learners.sparse import significant_columns
@@ -30,6 +31,7 @@ _STANDARD_ERRORS = 2.0
 _SHRINKAGE = 3.0
 _LEAST_PART = 0.03
 _NETWORK_BUDGET = 0.5
+_CURVED = 0.93
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,18 @@ class Committee:
     def ranked_columns(self) -> Ints:
         return _ranked(self.view, self.relevance)
 
+    @property
+    def ranked_cells(self) -> Ints:
+        """The columns of `sample.cells` that vary, the most relevant first."""
+        sources = self.sample.sources[self.view.columns]
+        columns = np.unique(sources)
+        return columns[best_first(np.bincount(sources, self.relevance)[columns])]
+
+    @property
+    def curved(self) -> bool:
+        """Whether the blend is well ahead of a weight for each column."""
+        return self.loss < _CURVED * self.kinds[0][0].loss
+
 
 def fit_committee(
     sample: DesignSample, settings: LearnerSettings, rng: np.random.Generator, budget: Budget
@@ -136,7 +150,7 @@ def _clearly_better(challenger: Expert, holder: Expert, sample: DesignSample) ->
 
 
 def _ranked(view: View, relevance: Floats) -> Ints:
-    return view.columns[np.argsort(-relevance, kind="stable")]
+    return view.columns[best_first(relevance)]
 
 
 def _focus(view: View, relevance: Floats, sample: DesignSample, budget: Budget) -> View | None:

@@ -32,10 +32,11 @@ class Expert(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """A model that may be proposed. `held_out` is known if it was fitted to the design rows."""
+    """A rule that may be proposed. `held_out` is known if it was fitted to the design rows."""
 
-    model: Model
+    rule: Rule
     held_out: Floats | None = None
+    model: Model | None = None
 
 
 class SoftRows(NamedTuple):

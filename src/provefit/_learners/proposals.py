@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from provefit._arrays import Floats, Ints
 from provefit._learners.committee import Committee
 from provefit._learners.constants import constant_rule
 from provefit._learners.design import DesignSource, Proposal
@@ -14,16 +15,19 @@ from provefit._learners.sample import DesignSample
 from provefit._learners.sensitivity import favoured_odds, shifted_rules
 from provefit._learners.settings import LearnerSettings
 from provefit._learners.sizing import grow_design
-from provefit._learners.students import Distiller
-from provefit._learners.synthetic import synthetic_rows
+from provefit._learners.students import Distiller, T
+from provefit._learners.synthetic import RowMaker
 from provefit._learners.weights import best_shares, forecast
-from provefit._rules.rule import Rule
+from provefit._rules.rule import CARD_TERMS, Rule
 from provefit._search.budget import Budget
 
 # Shares are rounded to this many parts, and a rule that is only on the ladder gets one.
 _PARTS = 600
 _LEAST_FAVOURITE_SHARE = 0.02
 _SYNTHETIC_BUDGET = 0.3
+_VALIDATION_ROWS = 3000
+ABOUT_AS_GOOD = 0.05
+_FAVOURED_SHARE = 0.85
 _MAX_RULES = 30
 # Every rule is run on every scored row, which takes a while on this many.
 _MANY_UNITS, _MAX_RULES_ON_MANY = 100_000, 14
@@ -68,18 +72,40 @@ def _entries(
     rng: np.random.Generator,
     budget: Budget,
 ) -> list[_Entry]:
-    sample = committee.sample
-    odds = favoured_odds(committee, settings, n_scored)
-    training, validation = synthetic_rows(committee, rng, budget.part(_SYNTHETIC_BUDGET), odds)
-    candidates = Distiller(committee, training, settings, rng).candidates(budget)
-    if not candidates:
-        return []
-    rules = [candidate.model.rule(sample) for candidate in candidates]
-    expected = forecast(candidates, rules, committee, validation, n_scored, rng)
-    shares = best_shares(
-        expected, BoundForecast.of(sample, settings), sample.n_units, n_scored, rng
-    )
+    sample, making = committee.sample, budget.part(_SYNTHETIC_BUDGET)
+    maker = RowMaker(committee, favoured_odds(committee, settings, n_scored), rng, making)
+    training = maker.rows(T["rows"], making)
+    validation = maker.rows(_VALIDATION_ROWS, making)
+    learned = Distiller(committee, maker, training, settings, rng).candidates(budget)
+    candidates = _short_enough([Candidate(constant_rule(sample, settings)), *learned], settings)
+    expected = forecast(candidates, committee, validation, n_scored, rng)
+    bounds = BoundForecast.of(sample, settings)
+
+    def shares_among(kept: Ints) -> Floats:
+        shares = np.zeros(len(candidates))
+        shares[kept] = best_shares(expected.only(kept), bounds, sample.n_units, n_scored, rng)
+        return shares
+
+    shares = shares_among(np.arange(len(candidates)))
+    if settings.max_terms == "auto":
+        cards = np.flatnonzero([each.rule.is_card for each in candidates])
+        foreseen = bounds.bound(expected.errors, n_scored)
+        good = foreseen[cards].min() <= (1 + ABOUT_AS_GOOD) * foreseen.min()
+        for_cards = _FAVOURED_SHARE if good else 1 - _FAVOURED_SHARE
+        shares = for_cards * shares_among(cards) + (1 - for_cards) * shares
+    rules = [each.rule for each in candidates]
     return list(map(_Entry, candidates, rules, expected.errors.tolist(), shares.tolist()))
+
+
+def _short_enough(candidates: list[Candidate], settings: LearnerSettings) -> list[Candidate]:
+    """Each rule once. A cap of a card's length asks for cards, if there are any."""
+    most = settings.max_terms
+    candidates = list({each.rule: each for each in reversed(candidates)}.values())[::-1]
+    if not isinstance(most, int):
+        return candidates
+    short = [each for each in candidates if each.rule.terms <= most]
+    cards = [each for each in short if each.rule.is_card]
+    return cards if most <= CARD_TERMS and len(cards) > 1 else short
 
 
 def _by_threshold(
@@ -89,13 +115,15 @@ def _by_threshold(
     weights: Counter[Rule] = Counter()
     students, experts = [], []
     for entry in entries:
-        if (held_out := entry.candidate.held_out) is None:
+        if entry.candidate.model is None:
+            weights[entry.rule] += round(_PARTS / 10 * entry.share)
+        elif (held_out := entry.candidate.held_out) is None:
             students.append((entry.rule.constant, entry.error, entry.candidate))
         else:
             experts.append((entry.rule.constant, sample.losses(held_out).mean(), entry.candidate))
     for ranked in filter(None, (students, experts)):
         *_, best = min(ranked, key=lambda item: item[:2])
-        for rule, weight in shifted_rules(best, sample, settings, n_scored):
+        for rule, weight in shifted_rules(best[:0:-1], sample, settings, n_scored):
             if not rule.constant:
                 weights[rule] += weight
     return weights
@@ -103,9 +131,9 @@ def _by_threshold(
 
 def _ladder(entries: list[_Entry], most: int) -> list[Rule]:
     """Of each kind, the best rule within each doubling of size that beats the smaller ones."""
-    kinds: dict[type, dict[int, _Entry]] = {}
+    kinds: dict[tuple[str, str, bool], dict[int, _Entry]] = {}
     for entry in sorted(entries, key=lambda entry: (entry.rule.size, entry.error)):
-        rungs = kinds.setdefault(type(entry.candidate.model), {})
+        rungs = kinds.setdefault((entry.rule.family, entry.rule.kind, entry.rule.is_card), {})
         if not entry.rule.constant and all(entry.error < rung.error for rung in rungs.values()):
             rungs[(entry.rule.size - 1).bit_length()] = entry
     ladders = [list(rungs.values()) for rungs in kinds.values()]

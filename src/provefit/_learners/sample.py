@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -84,6 +85,14 @@ class DesignSample:
         if self.preprocessed:
             return Table(tuple(map(Column, self.features.names(self.table.columns))), self.X)
         return _with_own_levels(self.table)
+
+    @property
+    def sources(self) -> Ints:
+        """For each feature, the column of `cells` that it comes from."""
+        if self.preprocessed:
+            return np.arange(self.X.shape[1])
+        inputs: Any = self.features.inputs
+        return np.array([item.column for item in inputs])
 
     def features_of(self, cells: Table) -> Floats:
         """`X` for other rows of the form of `cells`."""

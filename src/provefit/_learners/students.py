@@ -2,20 +2,39 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
+from provefit._learners.cards import CardLearner, CardProblem, CellRows
 from provefit._learners.committee import Committee
 from provefit._learners.linear import LinearModel, Terms
 from provefit._learners.models import Candidate, Model, SoftRows, ladder
 from provefit._learners.prototypes import prototype_models
+from provefit._learners.rule_lists import rule_list_cards
+from provefit._learners.scorecards import scorecards
 from provefit._learners.settings import LearnerSettings
 from provefit._learners.sparse import quadratic_terms, sparse_models
 from provefit._learners.spheres import SphereGrower
+from provefit._learners.synthetic import RowMaker, SyntheticRows, sharpened
+from provefit._learners.tree_cards import tree_cards
 from provefit._learners.trees import TreeGrower, TreeModel
+from provefit._rules.rule import CARD_TERMS
 from provefit._search.budget import Budget
 
+_Learner: TypeAlias = Callable[[Budget], Iterable[Model]]
+
+CARD_LEARNERS: dict[str, CardLearner] = {
+    "scorecard": scorecards,
+    "rules": rule_list_cards,
+    "tree": tree_cards,
+}
+T = {"rows": 4000, "own": 0.3, "label": 1.0, "design": 4000}
+# The length of scorecards and rule lists when nothing limits it.
+_LONGEST_CARD = 30
+_ROWS_FOR_DESCENT = 64_000
 _FEWEST_PRODUCTS = 4
 # Beside prototypes, which do all that many spheres can, spheres are there to be few.
 _FEW_SPHERES = 16
@@ -26,35 +45,71 @@ _EVIDENCE_PER_PART = 15_000
 
 @dataclass(frozen=True)
 class Distiller:
+    """`training` serves the quick students; those that follow a gradient ask `maker` for more."""
+
     committee: Committee
-    training: SoftRows
+    maker: RowMaker
+    training: SyntheticRows
     settings: LearnerSettings
     rng: np.random.Generator
 
     def candidates(self, budget: Budget) -> list[Candidate]:
         """Each learner gets an equal part of what is left, and yields at least its first model."""
-        families, prototypes = self.settings.families, self.settings.prototypes
-        offered: list[tuple[bool, Callable[[Budget], Iterable[Model]]]] = [
-            ("linear" in families, self._sparse),
-            ("tree" in families, self._trees),
-            ("spheres" in families, self._spheres),
-            ("linear" in families, self._prototypes if prototypes else self._sparse_quadratics),
-        ]
-        learners = [learner for wanted, learner in offered if wanted]
-        candidates = list(self._small_experts())
-        for learner, part in budget.shared_among(learners):
-            candidates += map(Candidate, learner(part))
+        sample, settings = self.committee.sample, self.settings
+        families = settings.families if settings.monotonic is None else ("scorecard",)
+        cards = [learner for family, learner in CARD_LEARNERS.items() if family in families]
+        models = self._model_learners() if settings.monotonic is None else []
+        candidates = list(self._small_experts()) if models else []
+        for learner, part in budget.part(len(cards) / len(cards + models)).shared_among(cards):
+            rules = learner(self.card_problem, part)
+            candidates += (Candidate(rule) for rule in rules if rule.size <= settings.max_size)
+        for teach, part in budget.shared_among(models):
+            candidates += (Candidate(model.rule(sample), None, model) for model in teach(part))
         return candidates
 
+    @cached_property
+    def card_problem(self) -> CardProblem:
+        sample, training, settings = self.committee.sample, self.training, self.settings
+        own = slice(T["design"])
+        taught = sharpened(self.maker.taught(self.committee.held_out[own]))
+        labels = T["label"] * sample.targets[own] + (1 - T["label"]) * taught
+        values = np.vstack([sample.cells.values[own], training.cells.values])
+        weights = sample.weights[own] * (T["own"] / sample.weights[own].sum())
+        others = np.full(len(training.X), (1 - T["own"]) / len(training.X))
+        rows = CellRows(
+            replace(sample.cells, values=values),
+            np.vstack([labels, training.lessons.targets]),
+            len(sample) * np.append(weights, others),
+        )
+        most = settings.max_terms
+        if not isinstance(most, int):
+            only_cards = set(settings.families) <= {"scorecard", "rules"}
+            most = _LONGEST_CARD if only_cards else CARD_TERMS
+        return CardProblem(sample, settings, most, rows, self.committee.ranked_cells)
+
+    def _model_learners(self) -> list[_Learner]:
+        families, most = self.settings.families, self.settings.max_terms
+        long = not isinstance(most, int) or most > CARD_TERMS
+        bumps = self._prototypes if self.settings.prototypes else self._sparse_quadratics
+        # Beside linear models, curved ones repay their long training only on curved problems.
+        curved = "linear" not in families or self.committee.curved
+        offered: list[tuple[bool, _Learner]] = [
+            ("linear" in families, self._sparse),
+            ("tree" in families and long, self._trees),
+            ("spheres" in families and long and curved, self._spheres),
+            ("linear" in families and long and curved, bumps),
+        ]
+        return [learner for wanted, learner in offered if wanted]
+
     def _small_experts(self) -> Iterator[Candidate]:
-        settings = self.settings
+        settings, sample = self.settings, self.committee.sample
         for model, held_out, _ in (expert for kind in self.committee.kinds for expert in kind):
             if isinstance(model, TreeModel) and "tree" in settings.families:
-                yield Candidate(model, held_out)
+                yield Candidate(model.rule(sample), held_out, model)
             if isinstance(model, LinearModel) and "linear" in settings.families:
                 plain = settings.one_weight_per_column and len(model.terms) == len(model.view)
                 if plain or len(model.terms) <= settings.max_size:
-                    yield Candidate(model, held_out)
+                    yield Candidate(model.rule(sample), held_out, model)
 
     def _sparse(self, budget: Budget) -> Iterable[Model]:
         terms = tuple((j,) for j in range(len(self.committee.view)))
@@ -64,39 +119,48 @@ class Distiller:
         return self._few_of(quadratic_terms(self.committee.relevance), _FEWEST_PRODUCTS, budget)
 
     def _few_of(self, terms: Terms, fewest: int, budget: Budget) -> Iterable[Model]:
-        sizes = ladder(min(len(terms), self.settings.max_size), min(fewest, self.settings.max_size))
-        return sparse_models(self.committee.view, terms, sizes, self.training, budget)
+        most = min(len(terms), self.settings.max_size)
+        if isinstance(self.settings.max_terms, int):
+            most = min(most, self.settings.max_terms)
+        sizes = ladder(most, min(fewest, most))
+        return sparse_models(self.committee.view, terms, sizes, self.training.lessons, budget)
 
     def _trees(self, budget: Budget) -> Iterable[Model]:
-        committee, (X, targets) = self.committee, self.training
+        committee, (X, targets) = self.committee, self.training.lessons
+        if committee.curved:
+            X, targets = self._many_rows(budget)
         limits = self.settings.max_size, self.settings.max_depth
         grower = TreeGrower(committee.sample, committee.ranked_columns, *limits)
         return grower.grow(X, targets, np.ones(len(X)), self.rng, budget) if grower.sizes else []
 
     def _spheres(self, budget: Budget) -> Iterator[Model]:
-        sample, size, steps = self.committee.sample, self._size, self._steps
+        sample, rows = self.committee.sample, self._many_rows(budget)
+        size, steps = self._size(rows), _steps(rows)
         if "linear" in self.settings.families and self.settings.prototypes:
             size, steps = min(size, _FEW_SPHERES), math.ceil(steps / 4)
         defaults = np.argsort(-sample.shares, kind="stable")[: 2 if sample.n_classes == 2 else 1]
         if self.settings.inside is not None:
             defaults = np.array([1 - self.settings.inside])
-        grower = SphereGrower(self.committee.space, sample, self.training, steps, self.rng)
+        grower = SphereGrower(self.committee.space, sample, rows, steps, self.rng)
         for default, part in budget.shared_among(defaults.tolist()):
             yield from grower.grow(default, size, part)
 
     def _prototypes(self, budget: Budget) -> Iterable[Model]:
-        space = self.committee.space
-        return prototype_models(space, self._size, self._steps, self.training, self.rng, budget)
+        space, rows = self.committee.space, self._many_rows(budget)
+        return prototype_models(space, self._size(rows), _steps(rows), rows, self.rng, budget)
 
-    @property
-    def _size(self) -> int:
+    def _many_rows(self, budget: Budget) -> SoftRows:
+        if "_many" not in vars(self):
+            vars(self)["_many"] = self.maker.rows(_ROWS_FOR_DESCENT, budget.part(0.5)).lessons
+        return vars(self)["_many"]
+
+    def _size(self, rows: SoftRows) -> int:
         sample = self.committee.sample
-        evidence = len(sample) * len(self.training.X)
+        evidence = len(sample) * len(rows.X)
         supported = min(len(sample) // _ROWS_PER_PART, evidence // _EVIDENCE_PER_PART)
         return min(self.settings.max_size, max(supported, sample.n_classes))
 
-    @property
-    def _steps(self) -> int:
-        """Of gradient descent for each size: few on tiny tables, which must fit at once."""
-        rows = len(self.training.X)
-        return min(rows // 50 + 8, rows // 100 + 400)
+
+def _steps(rows: SoftRows) -> int:
+    """Of gradient descent for each size: few on tiny tables, which must fit at once."""
+    return min(len(rows.X) // 50 + 8, len(rows.X) // 100 + 400)

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._arrays import Floats, Ints
 from provefit._learners.committee import Committee
 from provefit._learners.forecast import BoundForecast
-from provefit._learners.models import Candidate, SoftRows
+from provefit._learners.models import Candidate
+from provefit._learners.rounding import coarse
+from provefit._learners.sample import DesignSample
+from provefit._learners.synthetic import SyntheticRows
+from provefit._rules.features import Features
 from provefit._rules.rule import Rule
-from provefit._rules.steps import Polynomial, Prototypes
 
-_MAX_VALIDATION_ROWS = 8000
 _SCENARIOS = 400
 _ROUNDS = 12
 _LEAST_SHARE = 1e-3
@@ -21,11 +23,18 @@ _LEAST_SHARE = 1e-3
 _STUDENT_HANDICAP = 0.3
 # Likewise, for each doubling of size. The smaller model is the easier to read, and further leaves
 # and spheres do less for real rows than for made-up ones.
-_DOUBLING_HANDICAP = {"linear": 0.01, "spheres": 0.08, "tree": 0.15}
+_DOUBLING_HANDICAP = {
+    "linear": 0.01,
+    "scorecard": 0.05,
+    "rules": 0.1,
+    "spheres": 0.08,
+    "tree": 0.15,
+}
 # Products and prototypes must be clearly better than a weight for each column.
 _CURVED_HANDICAP = 0.25
 # Made-up rows crowd the border, where models disagree, so real rows vary less than they do.
 _DOUBT = 0.3
+_JITTER = 1e-7
 
 
 class ErrorForecast(NamedTuple):
@@ -34,17 +43,19 @@ class ErrorForecast(NamedTuple):
     errors: Floats
     covariance: Floats
 
+    def only(self, kept: Ints) -> "ErrorForecast":
+        return ErrorForecast(self.errors[kept], self.covariance[np.ix_(kept, kept)])
+
 
 def forecast(
     candidates: list[Candidate],
-    rules: list[Rule],
     committee: Committee,
-    validation: SoftRows,
+    validation: SyntheticRows,
     n_scored: int,
     rng: np.random.Generator,
 ) -> ErrorForecast:
-    X, targets = validation.X[:_MAX_VALIDATION_ROWS], validation.targets[:_MAX_VALIDATION_ROWS]
-    predicted = np.array([each.model.scores(X).argmax(axis=1) for each in candidates])
+    X, targets, rules = validation.X, validation.probabilities, [each.rule for each in candidates]
+    predicted = np.array([_predicted(rule, validation, committee.sample) for rule in rules])
     # If the committee's probabilities are right, this is the error added by departing from it.
     regrets = (targets.max(axis=1) - targets[np.arange(len(X)), predicted]).mean(axis=1)
     students = np.array([each.held_out is None for each in candidates])
@@ -52,12 +63,23 @@ def forecast(
     standard_error = math.sqrt((committee.error + 1 / len(committee.sample)) / n_scored)
     labels = (targets.cumsum(axis=1) < rng.random((len(X), 1))).sum(axis=1)
     covariance = np.atleast_2d(np.cov(predicted != labels, bias=True))
-    return ErrorForecast(committee.error + regrets + handicaps * standard_error, covariance)
+    errors = coarse(committee.error + regrets + handicaps * standard_error, 1.0)
+    return ErrorForecast(errors, covariance)
+
+
+def _predicted(rule: Rule, rows: SyntheticRows, sample: DesignSample) -> Ints:
+    """As places in `sample.classes`."""
+    features, start = rule.features, sample.features
+    if features.inputs == start.inputs:
+        X = Features(start.inputs, features.steps[len(start.steps) :]).transform(rows.X)
+    else:
+        X = features(rows.cells)
+    return sample.classes.searchsorted(rule.hypothesis.decide(X, features).labels)
 
 
 def _reading_cost(rule: Rule) -> float:
-    curved = any(isinstance(step, Polynomial | Prototypes) for step in rule.features.steps)
-    return _DOUBLING_HANDICAP[rule.family] * math.log2(rule.size or 1) + _CURVED_HANDICAP * curved
+    doublings = math.log2(rule.size or 1)
+    return _DOUBLING_HANDICAP[rule.family] * doublings + _CURVED_HANDICAP * (rule.kind != "plain")
 
 
 def best_shares(
@@ -72,9 +94,11 @@ def best_shares(
     A bound rises about evenly with the log of its share, so that is where the expected lowest
     bound is stationary. Repeating it concentrates the shares, since winners then win more often.
     """
-    errors, (values, vectors) = forecast.errors, np.linalg.eigh(forecast.covariance)
-    variances = _DOUBT * np.maximum(values, 0) * (1 / n_design + 1 / n_scored) / bounds.efficiency
-    noise = (rng.standard_normal((_SCENARIOS, len(errors))) * np.sqrt(variances)) @ vectors.T
+    errors = forecast.errors
+    # Unlike eigenvectors, this factor changes little when the covariance does.
+    factor = np.linalg.cholesky(forecast.covariance + _JITTER * np.eye(len(errors)))
+    spread = math.sqrt(_DOUBT * (1 / n_design + 1 / n_scored) / bounds.efficiency)
+    noise = coarse(spread * rng.standard_normal((_SCENARIOS, len(errors))) @ factor.T, 1.0)
     # What all candidates have in common decides nothing.
     seen = np.maximum(errors + noise - noise[:, [errors.argmin()]], 0)
     shares = np.zeros(len(errors))
