@@ -1,5 +1,6 @@
 """Runs the learners on arrays, and scores what they propose on the rows they left."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,12 @@ import numpy as np
 from provefit._certificate.roles import Draw
 from provefit._learners import propose
 from provefit._learners.cards import CardProblem, CellRows
+from provefit._learners.committee import fit_committee
 from provefit._learners.design import Design, DesignSource
 from provefit._learners.sample import DesignSample
 from provefit._learners.settings import LearnerSettings
+from provefit._learners.students import Distiller
+from provefit._learners.synthetic import RowMaker
 from provefit._rules.features import Features
 from provefit._rules.inputs import learn_inputs
 from provefit._search.budget import Budget
@@ -90,6 +94,15 @@ def blobs(n_rows, n_classes, seed=0):
     angles = 2 * np.pi * y / n_classes
     centres = n_classes * np.column_stack([np.cos(angles), np.sin(angles)])
     return centres + rng.normal(size=(n_rows, 2)), y
+
+
+def taught_problem(table, y, size=None, max_terms=10, **changes):
+    """As `card_problem`, but with the committee's synthetic rows, as in a real fit."""
+    plain, rng = card_problem(table, y, size, max_terms, **changes), np.random.default_rng(0)
+    settings = replace(plain.settings, max_terms=max_terms)
+    committee = fit_committee(plain.sample, settings, rng, Budget())
+    maker = RowMaker(committee, 1.0, rng, Budget())
+    return Distiller(committee, maker, maker.rows(4000, Budget()), settings, rng).card_problem
 
 
 def card_problem(table, y, size=None, max_terms=10, **changes):

@@ -14,7 +14,7 @@ from provefit._learners.models import softmax
 from provefit._learners.regression import Logistic, with_ones
 from provefit._learners.sample import DesignSample
 from provefit._learners.students import Distiller
-from provefit._learners.synthetic import synthetic_rows
+from provefit._learners.synthetic import RowMaker
 from provefit._learners.trees import short_decimal
 from provefit._learners.weights import ErrorForecast, best_shares
 from provefit._search.budget import Budget
@@ -69,10 +69,11 @@ def test_rules_predict_what_their_models_do(n_classes, offset):
     X = np.column_stack([X[:, 0] + offset, np.ones(200), np.exp(X[:, 1])])
     sample, rng = sample_of(X, y, 60), np.random.default_rng(0)
     committee = fit_committee(sample, settings_for(y), rng, Budget())
-    training, _ = synthetic_rows(committee, rng, Budget())
-    distiller = Distiller(committee, training, settings_for(y), rng)
+    maker = RowMaker(committee, 1.0, rng, Budget())
+    distiller = Distiller(committee, maker, maker.rows(1000, Budget()), settings_for(y), rng)
     without_prototypes = replace(distiller, settings=settings_for(y, prototypes=False))
-    for model, _ in distiller.candidates(Budget()) + without_prototypes.candidates(Budget()):
+    candidates = distiller.candidates(Budget()) + without_prototypes.candidates(Budget())
+    for model in filter(None, (candidate.model for candidate in candidates)):
         shift = 0.3 * (n_classes == 2)
         expected = (model.scores(X) + shift * np.arange(n_classes)).argmax(axis=1)
         assert (model.rule(sample, shift).decide(as_table(X)).labels == expected).all()
