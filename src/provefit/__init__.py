@@ -8,30 +8,39 @@ from provefit._version import __version__
 
 if TYPE_CHECKING:
     from provefit import bounds, lab
-    from provefit._certificate.certificate import Certificate
+    from provefit._certificate.certificate import AtPrevalence, Certificate, ClassBound, LedgerEntry
     from provefit._estimators.auto import AutoClassifier
     from provefit._estimators.black_box import CertifiedClassifier
+    from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
     from provefit._estimators.fresh import certify
     from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
     from provefit._estimators.spheres import SphereClassifier
     from provefit._estimators.storage import load, save
     from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
     from provefit._estimators.verification import verify
+    from provefit._modelfile.model import Search
     from provefit._report.displays import DecisionRegionDisplay, FrontierDisplay
-    from provefit._verify import Verdict
+    from provefit._verify import Check, Verdict
 
 __all__ = [
+    "AtPrevalence",
     "AutoClassifier",
     "Certificate",
     "CertificateWarning",
     "CertifiedClassifier",
+    "Check",
+    "ClassBound",
     "DataWarning",
     "DecisionRegionDisplay",
     "DyadicTreeClassifier",
     "FrontierDisplay",
     "InputError",
+    "LedgerEntry",
     "LinearClassifier",
     "PairHyperplaneClassifier",
+    "RuleListClassifier",
+    "ScorecardClassifier",
+    "Search",
     "SphereClassifier",
     "TreeClassifier",
     "Verdict",
@@ -46,27 +55,38 @@ __all__ = [
 
 # Names are imported on first use, because Numba and scikit-learn take a second or two to load.
 _HOMES = {
-    "_certificate.certificate": ("Certificate",),
+    "_certificate.certificate": ("AtPrevalence", "Certificate", "ClassBound", "LedgerEntry"),
     "_estimators.auto": ("AutoClassifier",),
     "_estimators.black_box": ("CertifiedClassifier",),
+    "_estimators.cards": ("RuleListClassifier", "ScorecardClassifier"),
     "_estimators.fresh": ("certify",),
     "_estimators.hyperplanes": ("LinearClassifier", "PairHyperplaneClassifier"),
     "_estimators.spheres": ("SphereClassifier",),
     "_estimators.storage": ("load", "save"),
     "_estimators.trees": ("DyadicTreeClassifier", "TreeClassifier"),
     "_estimators.verification": ("verify",),
+    "_modelfile.model": ("Search",),
     "_report.displays": ("DecisionRegionDisplay", "FrontierDisplay"),
-    "_verify": ("Verdict",),
+    "_verify": ("Check", "Verdict"),
 }
 
 
-def __getattr__(name: str) -> Any:
+def _public(name: str) -> Any:
     if name in ("bounds", "lab"):
         return import_module(f"provefit.{name}")
     for home, names in _HOMES.items():
         if name in names:
             return getattr(import_module(f"provefit.{home}"), name)
     raise AttributeError(f"module 'provefit' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # or a type checker would take any misspelt name for a lazy one
+    __getattr__ = _public
+
+
+def _blank(name: str) -> Any:
+    """An estimator without state. Pickles name this function, so it must stay here."""
+    return object.__new__(_public(name))
 
 
 def __dir__() -> list[str]:

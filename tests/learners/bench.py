@@ -71,7 +71,11 @@ def source_for(table, y, draw):
 
 def learn(X, y, groups=None, budget=None, draw=None, **changes):
     y = np.asarray(y, dtype=np.int64)
-    table, settings, draw = as_table(X), settings_for(y, **changes), draw or Draw(0, y, groups)
+    table, settings, draw = (
+        as_table(X),
+        settings_for(y, **changes),
+        draw or Draw.of_format_1(0, y, groups),
+    )
     source = source_for(table, y, draw)
     proposals = propose(source, settings, budget or Budget(40e9))
     for rule, weight in proposals:

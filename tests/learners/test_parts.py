@@ -23,7 +23,7 @@ from tests.learners.bench import as_table, blobs, settings_for, source_for
 
 
 def sample_of(X, y, size, groups=None):
-    design = source_for(as_table(X), y, Draw(0, y, groups)).take(size)
+    design = source_for(as_table(X), y, Draw.of_format_1(0, y, groups)).take(size)
     return DesignSample.of(design, settings_for(y))
 
 

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def test_scored_rows_and_threads_change_nothing():
     X, y = noisy_plane(240, 3)
-    draw = Draw(0, y, None)
+    draw = Draw.of_format_1(0, y, None)
     first = learn(X, y, draw=draw)
     X[first.scored], y[first.scored] = 1e6, 1 - y[first.scored]
     second = learn(X, y, draw=draw, budget=Budget(40e9, workers=Threads(2)))

@@ -115,7 +115,7 @@ def noisy_labels(table, rule):
 
 def model_of(table, rule, classes=("no", "yes"), **changes):
     labels, predicted = noisy_labels(table, rule), rule.decide(table).labels
-    issuer = Issuer(Draw(0, labels, None), 0, labels, classes, 0.05, "ab", "all")
+    issuer = Issuer(Draw.of_format_1(0, labels, None), 0, labels, classes, 0.05, "ab", "all")
     certificate = issuer.issue(predicted, rule.rows, Price({"size": 1.0}, {"thresholds": 4.0}))
     errors, scored, bound = certificate.errors, certificate.scored, certificate.bound
     class_bounds = tuple(certificate.class_bounds.values())

@@ -85,7 +85,7 @@ class Issuer:
             groups=None if self.draw.groups is None else self.draw.n_units,
             seed=self.draw.seed,
             design_rows=self._design_rows,
-            anchor_rows=tuple(self.rows[anchor].tolist()),
+            anchor_rows=tuple(np.sort(self.rows[anchor]).tolist()),
             digest=self.digest,
             assumptions=assumptions(
                 self.route, self.draw.groups is not None, self.given, self.foreign

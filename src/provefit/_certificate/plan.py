@@ -7,7 +7,7 @@ from provefit._certificate.classes import HypothesisClass
 from provefit._certificate.price import Costs
 from provefit._record import Record, require
 
-Route: TypeAlias = Literal["all", "rest", "design"]
+Route: TypeAlias = Literal["all", "rest", "design", "fresh"]
 
 
 class Option(Record, frozen=True):
@@ -16,6 +16,7 @@ class Option(Record, frozen=True):
     all: `searched` is searched on all rows, and nothing is learned on design rows.
     rest: features are learned on design rows, and `searched` is searched on the others.
     design: whole models are learned on design rows, and the others only choose among them.
+    fresh: the model was finished before any of these rows was seen.
     """
 
     route: Route
@@ -24,7 +25,8 @@ class Option(Record, frozen=True):
 
     def __post_init__(self) -> None:
         require(self.share > 0, "a share of delta is not positive")
-        require((self.route == "design") == (self.searched is None), "a route lacks its class")
+        searches = self.route in ("all", "rest")
+        require(searches == (self.searched is not None), "a route lacks its class")
 
 
 class Claim(Record, frozen=True):

@@ -2,8 +2,12 @@
 
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -37,7 +41,7 @@ class _Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), _terminating_as_interrupted():
                 warnings.showwarning = lambda message, *_: warn(str(message))
                 return super().invoke(ctx)
         except KeyboardInterrupt:
@@ -49,6 +53,24 @@ class _Commands(click.Group):
             ctx.exit(_PIPE_CLOSED)
         except (InputError, OSError, MemoryError) as error:
             raise _BadInput(_explained(error)) from None
+
+
+@contextmanager
+def _terminating_as_interrupted() -> Iterator[None]:
+    """Treat SIGTERM as Ctrl-C, so that the best model is kept and no temporary file is left."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def interrupt(number: int, frame: Any) -> None:
+        handler = signal.getsignal(signal.SIGINT)  # a background job ignores Ctrl-C
+        (handler if callable(handler) else signal.default_int_handler)(number, frame)
+
+    previous = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def _explained(error: Exception) -> str:

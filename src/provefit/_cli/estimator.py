@@ -15,6 +15,7 @@ _SIZE_SETTINGS = {
     "tree": "max_leaves",
     "dyadic": "max_leaves",
 }
+_CARDS = ("scorecard", "rules")
 _KERNELS_THAT_TAKE = {"gamma": ("rbf", "polynomial"), "degree": ("polynomial",)}
 
 
@@ -25,11 +26,16 @@ def estimator_for(
     settings = {name: value for name, value in flags.items() if value not in (None, ())}
     if "class_weight" in settings:
         settings["class_weight"] = _class_weight(settings["class_weight"])
+    if settings.get("max_terms") == "any":
+        settings["max_terms"] = None
+    if directions := _directions(settings.pop("increasing", ()), settings.pop("decreasing", ())):
+        if family not in ("auto", "scorecard"):
+            raise InputError("--increasing and --decreasing need --family scorecard")
+        family, settings["monotonic_cst"] = "scorecard", directions
     context = f"to --family {family}"
-    if family != "auto" and "min_sensitivity" in settings:
-        family, settings["families"], context = "auto", (family,), "with --min-sensitivity"
-    if family != "auto":
-        settings.pop("pos_label", None)  # there it changes only what is printed
+    if family not in ("auto", *_CARDS) and "min_sensitivity" in settings:
+        settings = {"max_terms": None, **settings, "families": (family,)}
+        family, context = "auto", "with --min-sensitivity"
     if size not in (None, "auto"):
         settings |= _size_setting(family, size, settings, n_classes)
     elif family in ("linear", "tree", "dyadic") and (size or family == "linear"):
@@ -48,6 +54,8 @@ def estimator_for(
 def _size_setting(
     family: str, size: Any, settings: dict[str, Any], n_classes: int
 ) -> dict[str, Any]:
+    if family in _CARDS:
+        raise InputError(f"--size does not apply to --family {family}; use --terms")
     if family == "pairs":
         if whole("--size", size, 1) < n_classes - 1:
             raise InputError(f"{n_classes} classes take {n_classes - 1} hyperplanes, not {size}")
@@ -55,6 +63,12 @@ def _size_setting(
     if family == "linear" and "degree" in settings:
         raise InputError("a linear model's --size is its --degree; give one of the two")
     return {_SIZE_SETTINGS[family]: size}
+
+
+def _directions(increasing: tuple[str, ...], decreasing: tuple[str, ...]) -> dict[str, int]:
+    if both := set(increasing) & set(decreasing):
+        raise InputError(f"{both.pop()!r} cannot be both --increasing and --decreasing")
+    return dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
 
 
 def _class_weight(texts: tuple[str, ...]) -> Any:

@@ -10,13 +10,21 @@ from provefit._cli import options
 from provefit._cli.options import FRACTION, number
 from provefit._errors import InputError
 
-_FAMILIES = ["auto", "spheres", "pairs", "linear", "tree", "dyadic"]
+_FAMILIES = ["auto", "scorecard", "rules", "spheres", "pairs", "linear", "tree", "dyadic"]
 _METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
 _KERNELS = ["linear", "rbf", "polynomial"]
 _CONNECT_SECONDS = 10
+_COLUMNS: dict[str, Any] = {"multiple": True, "metavar": "COLUMN"}
 
 _FLAGS = (
     click.option("--family", type=click.Choice(_FAMILIES), default="auto", show_default=True),
+    click.option(
+        "--terms",
+        "max_terms",
+        type=number,
+        metavar="N|auto|any",
+        help="The most mentions of a column. By default a card of 10, unless more is clearly better.",
+    ),
     click.option(
         "--size",
         type=number,
@@ -40,6 +48,12 @@ _FLAGS = (
     click.option("--jobs", "n_jobs", type=int, help="Threads.  [default: all]"),
     click.option("--scheduler", metavar="ADDRESS", help="Search on this Dask cluster."),
     click.option("--quiet", is_flag=True, help="Show no progress."),
+    click.option(
+        "--increasing", **_COLUMNS, help="Scorecards: higher never counts against --positive."
+    ),
+    click.option(
+        "--decreasing", **_COLUMNS, help="Scorecards: higher never counts for --positive."
+    ),
     click.option("--inside", metavar="LABEL", help="Spheres: the class inside them."),
     click.option("--radii", type=number, metavar="own|shared|R", help="Spheres: their radii."),
     click.option(

@@ -31,7 +31,7 @@ def command(
     page = render_page(
         model,
         table=rows.table,
-        labels=rows.labels.codes,
+        labels=rows.labels,
         verdict=verdict,
         model_name=Path(model_path).name,
         data_name=Path(data).name,

@@ -36,9 +36,12 @@ def of_model(model: Model, prevalence: float | None) -> dict[str, Any]:
     return {
         "family": model.rule.family,
         "size": model.rule.size,
+        "terms": model.rule.terms,
+        "card": model.rule.is_card,
         **of_certificate(model.certificate, positive_label(model), prevalence),
         "search": msgspec.structs.asdict(search) | {"optimal": search.optimal},
-        "notices": model.notices,
+        "notices": (*model.notices, *model.warnings),
+        "warnings": model.warnings,
         "row": model.row,
         "frontier": model.frontier,
     }

@@ -1,6 +1,6 @@
 """provefit verify"""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
@@ -8,47 +8,57 @@ from provefit._cli import options
 
 if TYPE_CHECKING:
     from provefit._modelfile.model import Model
-    from provefit._tables import Dataset
+    from provefit._selection.sample import Sample
     from provefit._verify import Verdict
+
+
+_EXIT_CODES = {"holds": 0, "fails": 1, "not repeated": 3}
+
+replay_flag = click.option(
+    "--replay", is_flag=True, help="Also fit again, to confirm the learning and search."
+)
 
 
 @click.command("verify", short_help="Check a model's certificate against its data.")
 @options.model_file
 @options.data_file
-@click.option("--replay", is_flag=True, help="Also fit again, to confirm the learning and search.")
+@replay_flag
 @options.as_json
 @options.reading_labelled_rows
 def command(
     model_path: str, data: str, replay: bool, as_json: bool, reading: dict[str, Any]
 ) -> None:
-    """Check the certificate in MODEL against DATA, the table it was fitted on.
+    """Check the certificate in MODEL against DATA, the table it is about, in any order of rows.
 
-    Exits with 0 if it holds, 1 if it does not, and 2 if a file cannot be read.
+    Exits with 0 if it holds, 1 if it does not, 2 if a file cannot be read, and 3 if a replay
+    with another release or platform did not repeat the fit.
     """
     from provefit._cli.results import print_json
 
-    model, rows, verdict = verified(model_path, data, reading)
-    if replay:
-        from provefit._estimators.verification import with_replay
-        from provefit._selection.sample import Sample
-
-        verdict = with_replay(verdict, model, Sample.of(rows), verbose=True)
+    verdict = verified(model_path, data, reading, replay)[2]
     if as_json:
         checks = [found._asdict() for found in verdict.checks]
-        print_json({"ok": verdict.ok, **vars(verdict), "checks": checks})
+        print_json(
+            {"ok": verdict.ok, "outcome": verdict.outcome, **vars(verdict), "checks": checks}
+        )
     else:
         click.echo(str(verdict))
-    click.get_current_context().exit(0 if verdict.ok else 1)
+    exit_by(verdict)
+
+
+def exit_by(verdict: "Verdict") -> NoReturn:
+    click.get_current_context().exit(_EXIT_CODES[verdict.outcome])
 
 
 def verified(
-    model_path: str, data: str, reading: dict[str, Any]
-) -> "tuple[Model, Dataset, Verdict]":
-    """A file's model, even with a broken seal, its rows, and the verifier's verdict on them."""
+    model_path: str, data: str, reading: dict[str, Any], replay: bool = False
+) -> "tuple[Model, Sample, Verdict]":
+    """A file's model, even with a broken seal, its rows in the order of the fit, and the verdict."""
+    from provefit._estimators.verification import examined
     from provefit._modelfile.document import as_model, read_document
-    from provefit._verify import check
+    from provefit._selection.sample import Sample
 
     document = read_document(model_path)
     model = as_model(document, model_path)
     rows = options.labelled_rows(model, data, reading)
-    return model, rows, check(document, rows.table, rows.labels.codes, rows.groups)
+    return examined(document, model, Sample.of(rows), list(rows.left_out), replay, verbose=True)

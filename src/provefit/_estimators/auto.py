@@ -7,31 +7,30 @@ from typing import Any
 from provefit._errors import InputError
 from provefit._estimators import checks
 from provefit._estimators.base import READABLE_SIZE, ProvenClassifier, auto_size, auto_work
-from provefit._estimators.fitting import FAMILIES
-from provefit._selection.families.family import Family
-from provefit._selection.families.linear import LinearFamily
-from provefit._selection.families.pairs import PairFamily
-from provefit._selection.families.spheres import SphereFamily
-from provefit._selection.families.trees import DyadicFamily, TreeFamily
+from provefit._rules.decision import FAMILY_NAMES, FamilyName
+from provefit._selection.families import entry
 from provefit._selection.sample import Sample
-from provefit._selection.task import Learning, Strategy
-
-_WITH_LEARNERS = ("linear", "tree", "spheres")
+from provefit._selection.task import Learning, MaxTerms, Strategy
 
 
 @dataclass(repr=False, eq=False)
 class AutoClassifier(ProvenClassifier):
-    """The readable model with the lowest certified error, from any family.
+    """The shortest card that is about as good as the best model of any family.
 
     Models learned on design rows and models searched on the other rows compete, each with a
     share of `delta` that is fixed beforehand.
 
     Parameters
     ----------
-    families : sequence of {"linear", "tree", "spheres", "pairs", "dyadic"}, optional
-        The families that compete; all by default.
+    families : sequence of str, optional
+        Any of "scorecard", "rules", "linear", "tree", "spheres", "pairs" and "dyadic". All of
+        them compete by default.
     max_size : int, optional
         The most spheres, leaves, prototypes or weights. By default 64, or one weight per column.
+    max_terms : int, "auto" or None, default="auto"
+        A term is one mention of a column in the rule. "auto" gives a card of at most 10, unless
+        a longer model is clearly better. A number is a cap. None gives the lowest bound at any
+        length, and is the default of the estimators of one family.
     min_sensitivity : float, optional
         Certify at least this sensitivity for `pos_label`, with the fewest false alarms. A
         `CertificateWarning` says so if the data cannot support it. Two classes only.
@@ -69,6 +68,7 @@ class AutoClassifier(ProvenClassifier):
         The other models on offer; see `select`.
     family_ : str
     size_ : int
+    terms_ : int
     classes_ : ndarray of shape (n_classes,)
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -77,38 +77,26 @@ class AutoClassifier(ProvenClassifier):
     families: Sequence[str] | None = None
     max_size: int | None = None
     _: KW_ONLY
-    min_sensitivity: float | None = None
-    pos_label: Any = None
-
-    def _goal(self, sample: Sample) -> tuple[int, float | None]:
-        label, target = self.pos_label, self.min_sensitivity
-        if target is not None and len(sample.classes) != 2:
-            raise InputError(f"min_sensitivity needs two classes, not {len(sample.classes)}")
-        if target is not None and not self._may_learn():
-            raise InputError("min_sensitivity needs design rows, and criterion='bound'")
-        return (
-            1 if label is None else checks.class_code("pos_label", label, sample.classes),
-            None if target is None else checks.between("min_sensitivity", target, 0, 1),
-        )
+    max_terms: MaxTerms = "auto"
 
     def _strategy(self, sample: Sample) -> Strategy:
+        from provefit._selection.families.family import Limits
+
         most = (
             READABLE_SIZE if self.max_size is None else checks.whole("max_size", self.max_size, 1)
         )
-        names = self._names()
-        learners = tuple(name for name in names if name in _WITH_LEARNERS and self._may_learn())
-        designed, size = self._may_use_design_rows(), auto_size(bool(learners), most)
-        searched: dict[str, Family] = {
-            "linear": LinearFamily(None, most),
-            "tree": TreeFamily(size),
-            "spheres": SphereFamily(size, scale=designed),
-            "pairs": PairFamily(scale=designed),
-            "dyadic": DyadicFamily(size, axes="free"),
-        }
-        if self.families is None and not designed:
-            del searched["dyadic"]  # its box comes from design rows
+        entries = {name: entry(name) for name in self._names()}
+        learners = tuple(name for name in entries if entries[name].among and self._may_learn())
+        size = auto_size(bool(learners), most)
+        limits = Limits(most, size, self._most_terms(), self._may_use_design_rows())
+        searched = tuple(filter(None, (one.searched(limits) for one in entries.values())))
+        if not searched and not learners:
+            raise InputError(
+                f"the families {list(entries)} need design rows, and criterion='bound'; "
+                f"design_size is {self.design_size!r} and criterion {self.criterion!r}"
+            )
         return Strategy(
-            families=tuple(searched[name] for name in names if name in searched),
+            families=searched,
             work=auto_work(sample, bool(learners)),
             fixed=False,
             learning=Learning(learners, most, self.max_size is None) if learners else None,
@@ -116,8 +104,8 @@ class AutoClassifier(ProvenClassifier):
             max_size=None if self.max_size is None else most,
         )
 
-    def _names(self) -> list[str]:
-        asked: Any = FAMILIES if self.families is None else self.families
+    def _names(self) -> list[FamilyName]:
+        asked: Any = FAMILY_NAMES if self.families is None else self.families
         asked = list(asked) if isinstance(asked, list | tuple | set) and asked else [asked]
-        known = {checks.one_of("each of families", name, FAMILIES) for name in asked}
-        return [name for name in FAMILIES if name in known]
+        known = {checks.one_of("each of families", name, FAMILY_NAMES) for name in asked}
+        return [name for name in FAMILY_NAMES if name in known]

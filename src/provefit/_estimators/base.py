@@ -4,10 +4,11 @@ import copy
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import joblib
+import msgspec
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -17,36 +18,40 @@ from provefit._arrays import Floats
 from provefit._errors import CertificateWarning, DataWarning, InputError
 from provefit._estimators import checks
 from provefit._estimators.data import new_rows, training_data
-from provefit._estimators.fitting import Fit, Means
+from provefit._estimators.pickling import PicklesByName
 from provefit._estimators.settings import recorded
+from provefit._modelfile.migrations import settings_now
 from provefit._modelfile.model import Model, Schema
+from provefit._modelfile.pickles import packed, unpacked
 from provefit._report.guarantee_text import summary
 from provefit._report.rule_text import part_names
 from provefit._rules.decision import Decision
-from provefit._search.budget import WORK_PER_SECOND, Trace
-from provefit._selection.families.trees import TreeFamily
 from provefit._selection.sample import Sample
-from provefit._selection.signs import sorted_by_label, warning_signs
-from provefit._selection.task import Strategy, Task
+from provefit._selection.signs import warning_signs
+from provefit._selection.task import MaxTerms, Strategy, Task
+from provefit._work import WORK_PER_SECOND
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from provefit._selection.fitting import Resources
 
 READABLE_SIZE = 64
 # Beside models from design rows, only a small model can repay a search of the scored rows.
 _SEARCHED_BESIDE_LEARNING = 16
 FIXED_SIZE_WORK = 60 * WORK_PER_SECOND
 
-_SORTED = (
-    "the rows are sorted by label; the guarantee treats the seeded draw of design rows as "
-    "random, which random_state=None (--seed random) makes exact"
-)
+# What a pickle leaves out, since it follows from the records.
+_FROM_RECORDS = ("_model", "_on_offer", "certificate_", "search_")
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
-class ProvenClassifier(ClassifierMixin, BaseEstimator):
+class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
     """The settings and methods that `AutoClassifier` documents for every family."""
 
+    max_terms: MaxTerms = None
+    min_sensitivity: float | None = None
+    pos_label: Any = None
     delta: float = 0.05
     design_size: int | float | str = "auto"
     preprocess: Any = None
@@ -70,7 +75,10 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
             The subject of each row, where a subject has several. The certificate then covers
             a random row of a new subject.
         """
-        return self._fit(*training_data(X, y, groups, self._precomputed()))
+        sample, schema = training_data(X, y, groups, self._precomputed())
+        name = getattr(y, "name", None)
+        target = name if isinstance(name, str) else ""
+        return self._fit(sample, msgspec.structs.replace(schema, target=target))
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row."""
@@ -117,7 +125,8 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
         table = pd.DataFrame({name: [getattr(row, name) for row in rows] for name in fields})
         for code, label in enumerate(self._model.schema.classes):
             table[f"bound[{label}]"] = [row.class_bounds[code] for row in rows]
-        return table.assign(chosen=table.index == self._model.row)
+        table["chosen"] = table.index == self._model.row
+        return table.assign(terms=[row.terms for row in rows], card=[row.card for row in rows])
 
     def select(self, row: int) -> Self:
         """The model in that row of `frontier_`, with its certificate, as a fitted estimator."""
@@ -134,6 +143,28 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {key: value for key, value in vars(self).items() if key not in _FROM_RECORDS}
+        if hasattr(self, "_model"):
+            others = [model for model in self._on_offer.values() if model is not self._model]
+            state["_records"] = packed([self._model, *others])
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        models = unpacked(state["_records"]) if "_records" in state else []
+        if "max_terms" not in state:  # release 0.1 pickled the records themselves
+            state = settings_now(state, self._name, 1)
+            held = [state["_model"], *state["_on_offer"].values()] if "_model" in state else []
+            models = [msgspec.structs.replace(model, format=1) for model in held]
+        self.__dict__.update({key: value for key, value in state.items() if key != "_records"})
+        if models:
+            self._adopt(models[0], sorted(models[::-1], key=lambda model: model.row))
+
     def _repr_html_inner(self) -> str:
         if not hasattr(self, "_model"):
             return str(super()._repr_html_inner())
@@ -148,9 +179,30 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
     def _strategy(self, sample: Sample) -> Strategy:
         raise NotImplementedError
 
-    def _goal(self, sample: Sample) -> tuple[int, float | None]:
+    @property
+    def _name(self) -> str:
+        """The name of provefit's own class, also for a user's subclass."""
+        return next(c.__name__ for c in type(self).__mro__ if c.__module__.startswith("provefit."))
+
+    def _goal(self, sample: Sample, strategy: Strategy) -> tuple[int, float | None]:
         """The positive class, and the sensitivity to certify for it."""
-        return 1, None
+        label, target = self.pos_label, self.min_sensitivity
+        if target is not None and len(sample.classes) != 2:
+            raise InputError(f"min_sensitivity needs two classes, not {len(sample.classes)}")
+        if target is not None and not self._may_learn():
+            raise InputError("min_sensitivity needs design rows, and criterion='bound'")
+        if target is not None and strategy.learning is None and self._name != "AutoClassifier":
+            raise InputError(
+                "min_sensitivity needs a model from design rows; leave the size 'auto'"
+            )
+        return (
+            1 if label is None else checks.class_code("pos_label", label, sample.classes),
+            None if target is None else checks.between("min_sensitivity", target, 0, 1),
+        )
+
+    def _most_terms(self) -> int | None:
+        terms = checks.max_terms(self.max_terms)
+        return terms if isinstance(terms, int) else None
 
     def _precomputed(self) -> bool:
         return False
@@ -174,26 +226,26 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
         sample: Sample,
         schema: Schema,
         notices: Sequence[str] = (),
-        replayed: Trace | None = None,
+        replayed: Model | None = None,
     ) -> Self:
-        task, means = self._task(sample), self._means(replayed)
-        signs = [] if schema.precomputed else self._signs(sample, task)
+        from provefit._selection.fitting import Fit
+
+        sample = replace(sample, precomputed=True) if schema.precomputed else sample
+        task, resources = self._task(sample), self._resources()
+        signs = () if schema.precomputed else tuple(self._signs(sample))
         for sign in signs:
             warnings.warn(sign, CertificateWarning, stacklevel=3)
-        notices = [*notices, *signs]
-        if self.random_state is not None and sorted_by_label(sample.labels, len(sample.classes)):
-            notices.append(_SORTED)
-        name = next(c.__name__ for c in type(self).__mro__ if c.__module__.startswith("provefit."))
         settings = recorded(self.get_params(deep=False) | {"random_state": task.seed})
-        models, row = Fit(sample, schema, task, name, settings, tuple(notices)).run(means)
+        fit = Fit(sample, schema, task, self._name, settings, tuple(notices), signs)
+        models, row = fit.run(resources, replayed)
         category = UserWarning if task.min_sensitivity is None else CertificateWarning
-        for shortfall in models[row].notices[len(notices) :] if not task.strategy.fixed else ():
+        for shortfall in models[row].notices[len(notices) :]:
             warnings.warn(shortfall, category, stacklevel=3)
         return self._adopt(models[row], models)
 
-    def _signs(self, sample: Sample, task: Task) -> list[str]:
-        only_trees = all(isinstance(family, TreeFamily) for family in task.strategy.families)
-        return warning_signs(sample, scale_matters=not only_trees)
+    def _signs(self, sample: Sample) -> list[str]:
+        """Signs in the data that the guarantee is void."""
+        return warning_signs(sample, scale_matters=True)
 
     def _task(self, sample: Sample) -> Task:
         n_units = len(sample.labels) if sample.groups is None else int(sample.groups.max()) + 1
@@ -201,7 +253,9 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
         if self._precomputed() and self.preprocess is not None:
             raise InputError("a precomputed matrix has no columns to preprocess")
         design_size = checks.design_size(self.design_size, n_units)
-        positive, min_sensitivity = self._goal(sample)
+        strategy, terms = self._strategy(sample), checks.max_terms(self.max_terms)
+        learning = strategy.learning and replace(strategy.learning, max_terms=terms)
+        positive, min_sensitivity = self._goal(sample, strategy)
         return Task(
             criterion=checks.one_of("criterion", self.criterion, ("bound", "classical")),
             delta=checks.between("delta", self.delta, 0, 1),
@@ -210,20 +264,21 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
             class_weights=checks.class_weights(self.class_weight, sample.classes),
             positive=positive,
             min_sensitivity=min_sensitivity,
-            strategy=self._strategy(sample),
+            strategy=replace(strategy, learning=learning, max_terms=terms),
         )
 
-    def _means(self, replayed: Trace | None) -> Means:
+    def _resources(self) -> "Resources":
+        from provefit._selection.fitting import Resources
+
         jobs = 1 if self.n_jobs is None else checks.whole("n_jobs", self.n_jobs, -1024, 1024)
         if jobs == 0:
             raise InputError("n_jobs must be a number of threads, or -1 for all, not 0")
         limit = self.time_limit
-        return Means(
+        return Resources(
             effort=checks.between("effort", self.effort, 0),
             seconds=None if limit is None else checks.between("time_limit", limit, 0),
             threads=jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1),
             verbose=bool(self.verbose),
-            replayed=replayed,
         )
 
     def _adopt(self, model: Model, on_offer: Sequence[Model]) -> Self:
@@ -235,6 +290,7 @@ class ProvenClassifier(ClassifierMixin, BaseEstimator):
         self.search_ = model.search
         self.family_ = model.rule.family
         self.size_ = model.rule.size
+        self.terms_ = model.rule.terms
         self.n_features_in_ = len(schema.columns) - 2 * schema.precomputed
         self.__dict__.pop("feature_names_in_", None)
         if schema.named:

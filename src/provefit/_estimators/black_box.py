@@ -5,19 +5,28 @@ import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from provefit._certificate.certificate import Certificate
 from provefit._certificate.issue import Issuer
 from provefit._certificate.price import ONE_MODEL
-from provefit._certificate.roles import Draw
 from provefit._errors import CertificateWarning, InputError
 from provefit._estimators import checks
 from provefit._estimators.data import require_same_length, training_labels
-from provefit._estimators.foreign import fingerprint_of, predicted_row_by_row, sliceable, table_of
+from provefit._estimators.foreign import (
+    draw_for,
+    fingerprint_of,
+    group_arguments,
+    predicted_row_by_row,
+    sliceable,
+    table_of,
+)
+from provefit._estimators.pickling import PicklesByName
 from provefit._report.guarantee_text import describe_certificate
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
@@ -32,7 +41,7 @@ def _inner_has(method: str) -> Any:
 
 
 @dataclass(repr=False, eq=False)
-class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     """Any scikit-learn classifier, fitted on design rows and certified on the others.
 
     Pipelines and parameter searches are welcome inside it. It has no model file.
@@ -67,19 +76,22 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         X = sliceable(X)
         require_same_length(X.shape[0] if hasattr(X, "shape") else len(X), labels.codes)
         groups = as_groups(groups, len(labels.codes))
-        draw = Draw(checks.seed(self.random_state), labels.codes, groups)
+        table = table_of(X)
+        draw = draw_for(X, table, labels.codes, groups, checks.seed(self.random_state))
         units = checks.design_size(self.design_size, draw.n_units)
         units = math.floor(_DESIGN_SHARE * draw.n_units) if units is None else units
         if not units:
             raise InputError("CertifiedClassifier needs design rows to fit on, and there are none")
-        if table := table_of(X):
+        if table:
             sample = Sample(table, labels.codes, labels.classes, groups)
             for sign in warning_signs(sample, scale_matters=True):
                 warnings.warn(sign, CertificateWarning, stacklevel=2)
 
         design = draw.design_rows(units)
         fitted = seeded_clone(self.estimator, draw.seed)
-        self.estimator_ = fitted.fit(_safe_indexing(X, design), labels.array[labels.codes[design]])
+        passed = {} if groups is None else group_arguments(fitted, groups[design])
+        truth = labels.array[labels.codes[design]]
+        self.estimator_ = fitted.fit(_safe_indexing(X, design), truth, **passed)
         issuer = Issuer(
             draw, units, labels.codes, labels.classes, delta, None, "design", foreign=True
         )
@@ -119,6 +131,17 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if isinstance(self.estimator, BaseEstimator):
             tags.input_tags = get_tags(self.estimator).input_tags
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if "certificate_" in state:
+            state["certificate_"] = msgspec.to_builtins(state["certificate_"])
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "certificate_" in state:
+            self.certificate_ = msgspec.convert(state["certificate_"], Certificate)
 
     def _for_all_classes(self, scores: np.ndarray, absent: float) -> np.ndarray:
         """A rare class may be missing from the design rows, and so from the inner scores."""

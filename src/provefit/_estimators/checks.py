@@ -12,7 +12,7 @@ from provefit._arrays import Floats
 from provefit._errors import InputError
 from provefit._limits import MAX_SIZE
 from provefit._selection.families.geometry import KERNELS, KernelChoice
-from provefit._selection.task import ClassWeights
+from provefit._selection.task import ClassWeights, MaxTerms
 from provefit._tables import Label, code_labels
 
 # JSON readers in other languages hold whole numbers exactly only up to here.
@@ -34,6 +34,12 @@ def whole(name: str, value: Any, low: int, high: float = MAX_SIZE, also: str = "
 def size(name: str, value: Any, low: int) -> int | None:
     """A size, or None for "auto"."""
     return None if is_word(value, "auto") else whole(name, value, low, also=" or 'auto'")
+
+
+def max_terms(value: Any) -> MaxTerms:
+    if value is None or is_word(value, "auto"):
+        return value
+    return whole("max_terms", value, 1, math.inf, ", 'auto' or None")
 
 
 def between(name: str, value: Any, low: float, high: float = math.inf) -> float:

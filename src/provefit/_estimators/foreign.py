@@ -1,15 +1,22 @@
 """What can be seen from outside of a classifier that is not provefit's own."""
 
 import warnings
+from hashlib import sha256
 from typing import Any
 
 import joblib
 import numpy as np
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils.metadata_routing import get_routing_for_object
 
+from provefit._arrays import Ints
+from provefit._certificate.roles import Draw
 from provefit._errors import CertificateWarning
 from provefit._estimators.data import fingerprint
 from provefit._tables import Table, as_table
+from provefit._tables.content import content_of, row_keys
 
 _PROBES_PER_LABEL = 5
 _MOST_PROBES = 20
@@ -34,6 +41,38 @@ def table_of(X: Any) -> Table | None:
 def fingerprint_of(X: Any, table: Table | None) -> str:
     """`table` is `table_of(X)`."""
     return joblib.hash(X) if table is None else fingerprint(table)
+
+
+def draw_for(X: Any, table: Table | None, labels: Ints, groups: Ints | None, seed: int) -> Draw:
+    """The draw of rows of any kind. `table` is `table_of(X)`."""
+    if table is not None:
+        return Draw.of(seed, content_of(row_keys(table, labels), groups))
+    rows = (_safe_indexing(X, [i]) for i in range(len(labels)))
+    keys = b"".join(map(_key, rows, labels.tolist()))
+    return Draw.of(seed, content_of(np.frombuffer(keys, "S32"), groups))
+
+
+def _key(row: Any, label: int) -> bytes:
+    if hasattr(row, "sorted_indices"):
+        row = row.sorted_indices()
+        cells = row.indices.tolist(), row.data.tolist()
+    else:
+        cells = np.asarray(row).tolist()  # without a frame's index, which is a position
+    return sha256(f"{label} {joblib.hash(cells)}".encode()).digest()
+
+
+def group_arguments(estimator: Any, groups: Ints, prefix: str = "") -> dict[str, Ints]:
+    """The arguments of `fit` that hand the groups to each splitter inside that wants them."""
+    if get_config()["enable_metadata_routing"]:
+        wanted = get_routing_for_object(estimator).consumes("fit", ["groups"])
+        return dict.fromkeys(wanted, groups)
+    if isinstance(estimator, Pipeline):
+        steps = (
+            group_arguments(step, groups, f"{prefix}{name}__") for name, step in estimator.steps
+        )
+        return {key: value for step in steps for key, value in step.items()}
+    splitter = get_routing_for_object(getattr(estimator, "cv", None))
+    return {f"{prefix}groups": groups} if splitter.consumes("split", ["groups"]) else {}
 
 
 def predicted_row_by_row(model: Any, X: Any) -> np.ndarray:

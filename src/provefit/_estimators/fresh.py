@@ -9,13 +9,18 @@ from sklearn.utils.validation import check_is_fitted
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.issue import Issuer
 from provefit._certificate.price import ONE_MODEL
-from provefit._certificate.roles import Draw
 from provefit._errors import CertificateWarning, InputError
 from provefit._estimators import checks
 from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.black_box import CertifiedClassifier
 from provefit._estimators.data import fingerprint, labelled, new_rows, require_same_length
-from provefit._estimators.foreign import fingerprint_of, predicted_row_by_row, sliceable, table_of
+from provefit._estimators.foreign import (
+    draw_for,
+    fingerprint_of,
+    predicted_row_by_row,
+    sliceable,
+    table_of,
+)
 from provefit._modelfile.model import Model
 from provefit._rules.pairs import Planes
 from provefit._rules.spheres import Spheres
@@ -52,7 +57,8 @@ def certify(
         raise InputError("the model's labels and y differ in kind: one is text, the other is not")
     classes = tuple(sorted({*known, *predicted.classes, *truth.classes}))
     labels = code_labels(y, classes)
-    draw = Draw(checks.seed(random_state), labels, as_groups(groups, len(labels)))
+    groups = as_groups(groups, len(labels))
+    draw = draw_for(X, table_of(X), labels, groups, checks.seed(random_state))
     level = checks.between("delta", delta, 0, 1)
     issuer = Issuer(draw, 0, labels, classes, level, None, "fresh", foreign=True)
     codes = code_labels(predicted.array, classes)[predicted.codes]
@@ -60,14 +66,14 @@ def certify(
 
 
 def certify_model(model: Model, sample: Sample, delta: float, random_state: Any) -> Certificate:
-    found = digest(sample.table, sample.labels, sample.groups)
-    if found == model.certificate.digest:
+    found = sample.content.digest
+    if model.certificate.digest in (found, digest(sample.table, sample.labels, sample.groups)):
         raise InputError("these are the rows the model was fitted on; certify needs fresh rows")
     known = model.schema.fingerprint
     same_values = known and known == fingerprint(sample.table, model.schema.precomputed)
     if same_values or _holds_model_rows(model, sample):
         warnings.warn(_NOT_FRESH, CertificateWarning, stacklevel=3)
-    draw = Draw(checks.seed(random_state), sample.labels, sample.groups)
+    draw = sample.draw(checks.seed(random_state))
     level = checks.between("delta", delta, 0, 1)
     issuer = Issuer(
         draw,

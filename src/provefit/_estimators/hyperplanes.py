@@ -8,11 +8,9 @@ from sklearn.pipeline import make_pipeline
 from provefit._errors import InputError
 from provefit._estimators import checks
 from provefit._estimators.base import FIXED_SIZE_WORK, READABLE_SIZE, ProvenClassifier, auto_work
-from provefit._search.budget import WORK_PER_SECOND
-from provefit._selection.families.linear import LinearFamily
-from provefit._selection.families.pairs import PairFamily
 from provefit._selection.sample import Sample
 from provefit._selection.task import Learning, Strategy
+from provefit._work import WORK_PER_SECOND
 
 # Where a proof is within reach at all it comes quickly, and more work buys little.
 _LINEAR_WORK = 5 * WORK_PER_SECOND
@@ -49,6 +47,8 @@ class PairHyperplaneClassifier(ProvenClassifier):
         return checks.is_word(self.kernel, "precomputed")
 
     def _strategy(self, sample: Sample) -> Strategy:
+        from provefit._selection.families.pairs import PairFamily
+
         name = "linear" if self.kernel is None else self.kernel
         kernel = checks.kernel(name, self.gamma, self.degree, self.coef0)
         family = PairFamily(kernel, self._scaled(self.scale))
@@ -66,7 +66,8 @@ class LinearClassifier(ProvenClassifier):
     ----------
     degree : int or "auto", default=1
         Use all products of up to this many columns. "auto" chooses by `criterion`, and lets
-        regularised models learned on design rows compete.
+        regularised models learned on design rows compete. With `max_terms`, they compete at
+        degree 1 too.
     feature_map : callable or transformer, optional
         A callable maps a matrix of rows to a matrix of features, row by row, and must be chosen
         without seeing the data. A transformer is fitted on design rows.
@@ -79,6 +80,8 @@ class LinearClassifier(ProvenClassifier):
     feature_map: Any = None
 
     def _strategy(self, sample: Sample) -> Strategy:
+        from provefit._selection.families.linear import LinearFamily
+
         degree = checks.size("degree", self.degree, 1)
         function, transformer = self.feature_map, self.preprocess
         if hasattr(function, "fit"):
@@ -87,13 +90,15 @@ class LinearClassifier(ProvenClassifier):
             function = None
         elif function is not None and not callable(function):
             raise InputError(f"feature_map must be a function or a transformer, not {function!r}")
-        learning = degree is None and function is None and self._may_learn()
+        # The search weighs every column, so only a learner can keep to a few terms.
+        fixed = degree is not None and (degree > 1 or self.max_terms is None)
+        learning = not fixed and function is None and self._may_learn()
         asked = not checks.is_word(self.design_size, "auto") and self._may_use_design_rows()
         return Strategy(
             families=(LinearFamily(degree, READABLE_SIZE, function),),
-            work=auto_work(sample, learning) if degree is None else _LINEAR_WORK,
-            fixed=degree is not None,
+            work=_LINEAR_WORK if fixed else auto_work(sample, learning),
+            fixed=fixed,
             learning=Learning(("linear",), READABLE_SIZE, prototypes=False) if learning else None,
-            search_design=degree is not None and asked,
+            search_design=fixed and asked,
             transformer=transformer,
         )

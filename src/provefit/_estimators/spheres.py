@@ -1,7 +1,7 @@
 """Unions of spheres centred on rows."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -15,11 +15,13 @@ from provefit._estimators.base import (
     auto_work,
 )
 from provefit._selection.families.geometry import METRICS
-from provefit._selection.families.spheres import Radii, SphereFamily
 from provefit._selection.sample import Sample
 from provefit._selection.signs import centres_near_rows
-from provefit._selection.task import Learning, Strategy, Task
+from provefit._selection.task import Learning, Strategy
 from provefit._tables import Table, conform
+
+if TYPE_CHECKING:
+    from provefit._selection.families.spheres import Radii
 
 # Each radius is still paid for, so more centres than this seldom lower the bound.
 _DESIGN_CENTRES = 8
@@ -78,6 +80,8 @@ class SphereClassifier(ProvenClassifier):
         return any(checks.is_word(value, "precomputed") for value in (self.metric, self.kernel))
 
     def _strategy(self, sample: Sample) -> Strategy:
+        from provefit._selection.families.spheres import SphereFamily
+
         size, centres = checks.size("n_spheres", self.n_spheres, 0), self._centres(sample)
         radii, inside = self._radii(sample, centres), self._inside(sample)
         metric = checks.word_or_function("metric", self.metric, METRICS)
@@ -105,11 +109,10 @@ class SphereClassifier(ProvenClassifier):
             transformer=self.preprocess,
         )
 
-    def _signs(self, sample: Sample, task: Task) -> list[str]:
-        (family,) = task.strategy.families
-        centres = family.centres if isinstance(family, SphereFamily) else None
+    def _signs(self, sample: Sample) -> list[str]:
+        centres = self._centres(sample)
         near = centres_near_rows(centres, sample.table) if isinstance(centres, Table) else []
-        return super()._signs(sample, task) + near
+        return super()._signs(sample) + near
 
     def _inside(self, sample: Sample) -> int | None:
         if self.inside is None:
@@ -141,7 +144,7 @@ class SphereClassifier(ProvenClassifier):
             )
         return points
 
-    def _radii(self, sample: Sample, centres: str | Table) -> Radii:
+    def _radii(self, sample: Sample, centres: str | Table) -> "Radii":
         if isinstance(self.radii, str):
             return checks.one_of("radii", self.radii, ("own", "shared"), " or numbers")
         radii = checks.numbers("radii", self.radii).ravel()

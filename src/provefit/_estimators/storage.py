@@ -7,16 +7,20 @@ from sklearn.utils.validation import check_is_fitted
 from provefit._errors import InputError
 from provefit._estimators.auto import AutoClassifier
 from provefit._estimators.base import ProvenClassifier
+from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
 from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
 from provefit._estimators.settings import restored
 from provefit._estimators.spheres import SphereClassifier
 from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
 from provefit._files import PathLike, check_output
 from provefit._modelfile.document import read_model, write_model
+from provefit._modelfile.migrations import settings_now
 from provefit._modelfile.model import Model
 
 BY_FAMILY: dict[str, type[ProvenClassifier]] = {
     "auto": AutoClassifier,
+    "scorecard": ScorecardClassifier,
+    "rules": RuleListClassifier,
     "spheres": SphereClassifier,
     "pairs": PairHyperplaneClassifier,
     "linear": LinearClassifier,
@@ -55,7 +59,8 @@ def unfitted(model: Model, strict: bool) -> ProvenClassifier:
     """The estimator that fitted `model`, with its settings."""
     kinds = {kind.__name__: kind for kind in BY_FAMILY.values()}
     try:
-        return kinds[model.run.estimator](**restored(model.run.settings, strict))
+        settings = settings_now(model.run.settings, model.run.estimator, model.format)
+        return kinds[model.run.estimator](**restored(settings, strict))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, AttributeError) as error:

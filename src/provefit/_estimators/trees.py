@@ -17,8 +17,8 @@ from provefit._estimators.base import (
     auto_work,
 )
 from provefit._limits import MAX_SIZE
-from provefit._selection.families.trees import DyadicFamily, TreeFamily
 from provefit._selection.sample import Sample
+from provefit._selection.signs import warning_signs
 from provefit._selection.task import Learning, Strategy
 
 
@@ -42,7 +42,9 @@ class TreeClassifier(ProvenClassifier):
     max_depth: int | None = None
 
     def _strategy(self, sample: Sample) -> Strategy:
-        leaves, depth, most = _limits(self.max_leaves, self.max_depth)
+        from provefit._selection.families.trees import TreeFamily
+
+        leaves, depth, most = _limits(self.max_leaves, self.max_depth, self._most_terms())
         learning = leaves is None and self._may_learn()
         size = auto_size(learning, most) if leaves is None else min(leaves, len(sample.labels))
         return Strategy(
@@ -52,6 +54,9 @@ class TreeClassifier(ProvenClassifier):
             learning=Learning(("tree",), most, max_depth=depth) if learning else None,
             transformer=self.preprocess,
         )
+
+    def _signs(self, sample: Sample) -> list[str]:
+        return warning_signs(sample, scale_matters=False)
 
 
 @dataclass(repr=False, eq=False)
@@ -82,7 +87,9 @@ class DyadicTreeClassifier(ProvenClassifier):
     max_depth: int | None = None
 
     def _strategy(self, sample: Sample) -> Strategy:
-        leaves, depth, most = _limits(self.max_leaves, self.max_depth)
+        from provefit._selection.families.dyadic import DyadicFamily
+
+        leaves, depth, most = _limits(self.max_leaves, self.max_depth, self._most_terms())
         axes = checks.one_of("axes", self.axes, ("cyclic", "free"))
         box = None if self.box is None else _corners(self.box)
         return Strategy(
@@ -93,10 +100,12 @@ class DyadicTreeClassifier(ProvenClassifier):
         )
 
 
-def _limits(max_leaves: Any, max_depth: Any) -> tuple[int | None, int | None, int]:
+def _limits(
+    max_leaves: Any, max_depth: Any, terms: int | None
+) -> tuple[int | None, int | None, int]:
     """The leaves (None for "auto"), the depth, and the most leaves that "auto" may take."""
     depth = None if max_depth is None else checks.whole("max_depth", max_depth, 0)
-    full = math.inf if depth is None else 2**depth
+    full = min(math.inf if depth is None else 2**depth, math.inf if terms is None else terms + 1)
     if max_leaves is None:
         leaves = None if depth is None else MAX_SIZE
     else:

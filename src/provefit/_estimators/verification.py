@@ -1,25 +1,26 @@
-"""Hands a file and its data to the independent verifier, and replays the fit on request."""
+"""Hands a file and its data to the independent verifier, and adds what only the data can tell."""
 
 import os
-import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+import numpy as np
+
+from provefit._certificate.assumptions import assumptions
 from provefit._estimators.data import same_data
 from provefit._estimators.storage import model_of, unfitted
-from provefit._modelfile.document import as_document, as_model, read_document
+from provefit._modelfile.document import Document, as_document, as_model, read_document
 from provefit._modelfile.model import Model
 from provefit._selection.sample import Sample
+from provefit._selection.signs import warning_signs
 from provefit._verify import SETTLED_BY_REPLAY, Check, Verdict, check
 
-_REPLAYED = {
-    "rule": "the rule",
-    "plan": "the sharing of delta",
-    "claim": "the model's share of delta",
-    "certificate": "the certificate",
-    "search": "the optimality claim",
-    "frontier": "the frontier",
-}
+_SORTED = (
+    "the rows are sorted by label, and release 0.1 gave all such tables the same draw, which can "
+    "void the guarantee unless the seed was random; fit again with this release"
+)
 
 
 def verify(model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = False) -> Verdict:
@@ -28,15 +29,15 @@ def verify(model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = Fal
     Parameters
     ----------
     model : path of a model file, or a fitted estimator
-    X, y, groups : as given to `fit`
+    X, y, groups : as given to `fit`, with the rows in any order
     replay : bool, default=False
         Also fit again with the recorded settings, seed and work. That confirms what was learned
-        on design rows and the optimality claim, given the same versions and kind of machine.
+        on design rows and the optimality claim.
 
     Returns
     -------
     Verdict
-        `ok` says whether the certificate holds; printing it lists the checks and their limits.
+        `outcome` and `ok` say whether the certificate holds; printing it lists the checks and their limits.
     """
     if isinstance(model, str | os.PathLike):
         document = read_document(model)
@@ -45,35 +46,82 @@ def verify(model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = Fal
         record = model_of(model)
         document = as_document(record)
     sample = same_data(X, y, groups, record.schema)
-    verdict = check(document, sample.table, sample.labels, sample.groups)
-    return with_replay(verdict, record, sample) if replay else verdict
+    used = {column.name for column in record.schema.columns}
+    given = getattr(X, "columns", ()) if record.schema.named else ()
+    left_out = [str(name) for name in given if str(name) not in used]
+    return examined(document, record, sample, left_out, replay)[2]
 
 
-def with_replay(verdict: Verdict, model: Model, sample: Sample, verbose: bool = False) -> Verdict:
+def examined(
+    document: Document,
+    model: Model,
+    sample: Sample,
+    left_out: Sequence[str],
+    replay: bool,
+    verbose: bool = False,
+) -> tuple[Model, Sample, Verdict]:
+    """The model with its words worked out anew, the rows in the order of the fit, and the verdict.
+
+    `left_out` names the columns of the user's table that the model does not read.
+    """
+    given = replace(sample, precomputed=model.schema.precomputed)
+    sample = _in_fitted_order(given, model)
+    verdict = check(document, sample.table, sample.labels, sample.groups, sample.ties)
+    verdict = replace(verdict, reordered=sample is not given, left_out=tuple(left_out))
     if not verdict.ok:
-        return verdict
-    again = _replayed(model, sample, verbose)
+        return model, sample, verdict
+    signs, assumed = _signs(model, sample), _assumptions(model, sample)
+    verdict = replace(verdict, warnings=signs, assumptions=assumed)
+    certificate = msgspec.structs.replace(model.certificate, assumptions=assumed)
+    model = msgspec.structs.replace(model, warnings=signs, certificate=certificate)
+    if not replay or model.certificate.route == "fresh":
+        return model, sample, verdict
+    model, verdict = _with_replay(model, sample, verdict, verbose)
+    return model, sample, verdict
+
+
+def _in_fitted_order(sample: Sample, model: Model) -> Sample:
+    """Nothing rests on this step: the verifier checks the rows as they come out of it."""
+    positions, ranks = model.positions, np.arange(len(sample.labels))
+    if not np.array_equal(np.sort(positions), ranks):
+        return sample
+    placed = sample.content.order[np.argsort(positions)]
+    same_rows = sample.content.digest == model.certificate.digest
+    return sample.take(placed) if same_rows and (placed != ranks).any() else sample
+
+
+def _signs(model: Model, sample: Sample) -> tuple[str, ...]:
+    if model.schema.precomputed:
+        return ()
+    if model.certificate.route == "fresh":
+        return tuple(warning_signs(sample, scale_matters=False))
+    signs = unfitted(model, strict=False)._signs(sample)
+    is_sorted = np.count_nonzero(np.diff(sample.labels)) < len(sample.classes)
+    if model.format == 1 and model.certificate.design_rows and is_sorted:
+        signs.append(_SORTED)
+    return tuple(signs)
+
+
+def _assumptions(model: Model, sample: Sample) -> tuple[str, ...]:
+    route = model.certificate.route
+    families = () if route == "fresh" else unfitted(model, False)._strategy(sample).families
+    given = [name for family in families for name in family.given]
+    return assumptions(route, sample.groups is not None, given, foreign=False)
+
+
+def _with_replay(
+    model: Model, sample: Sample, verdict: Verdict, verbose: bool
+) -> tuple[Model, Verdict]:
+    from provefit._estimators.replay import replay
+
+    found = replay(model, sample, verbose)
+    checks = (*verdict.checks, Check("replay", found.repeated, found.detail))
+    verdict = replace(verdict, checks=checks, remedy=found.remedy)
+    if not found.repeated:
+        return model, verdict
     unchecked = tuple(text for text in verdict.unchecked if text not in SETTLED_BY_REPLAY)
-    return replace(
-        verdict,
-        checks=(*verdict.checks, again),
-        unchecked=unchecked if again.passed else verdict.unchecked,
-        conditional=verdict.conditional and not again.passed,
+    search = msgspec.structs.replace(model.search, among=found.again.search.among)
+    return (
+        msgspec.structs.replace(model, search=search),
+        replace(verdict, unchecked=unchecked, conditional=False, replayed=True),
     )
-
-
-def _replayed(model: Model, sample: Sample, verbose: bool) -> Check:
-    estimator = unfitted(model, strict=True).set_params(verbose=verbose)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # they were given at the first fit
-        estimator._fit(sample, model.schema, replayed=model.run.trace)
-    again = estimator._on_offer.get(model.row, estimator._model)
-    differing = [
-        text for key, text in _REPLAYED.items() if getattr(again, key) != getattr(model, key)
-    ]
-    if not differing:
-        return Check("replay", True, "fitting again gives the same model, proof and frontier")
-    then, now = model.run.versions, again.run.versions
-    changed = [f"{name} {then.get(name)}" for name in now if then.get(name) != now[name]]
-    hint = f"; it was fitted with {', '.join(changed)}, which differs from here" if changed else ""
-    return Check("replay", False, f"fitting again changes {', '.join(differing)}{hint}")

@@ -11,30 +11,48 @@ import numpy as np
 from provefit._errors import InputError
 from provefit._files import PathLike, replacing
 from provefit._limits import MAX_MODEL_BYTES, MAX_MODEL_NESTING
-from provefit._modelfile.model import Model
+from provefit._modelfile.migrations import in_format_1
+from provefit._modelfile.model import FORMAT, Model
 from provefit._record import Opaque
-
-FORMAT = 1
 
 Document = dict[str, Any]
 
 
 def as_document(model: Model) -> Document:
-    content = msgspec.to_builtins(model, enc_hook=_refuse)
+    try:
+        content = in_format_1(model) if model.format == 1 else model
+    except ValueError as error:
+        raise InputError(f"this model was made by release 0.1, and {error}") from None
+    return sealed({"format": model.format} | msgspec.to_builtins(content, enc_hook=_refuse))
+
+
+def sealed(content: Any) -> Document:
     # The detour through text gives the lists that a reader of the file gets, in place of tuples.
-    document = json.loads(json.dumps({"format": FORMAT, **content}, allow_nan=False))
+    text = json.dumps(msgspec.to_builtins(content, enc_hook=_refuse), allow_nan=False)
+    document = json.loads(text)
     return document | {"seal": seal(document)}
 
 
 def seal(document: Document) -> str:
     """Shows accidental damage. It is no signature: anyone can seal an altered file again."""
     content = {key: value for key, value in document.items() if key != "seal"}
-    text = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    if document["format"] > 1:  # other programs write 1.0 as 1, and -0.0 as 0
+        content = json.loads(json.dumps(content), parse_int=_unsigned, parse_float=_unsigned)
+    text = json.dumps(content, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def write_model(model: Model, path: PathLike) -> None:
-    text = _layout(as_document(model)) + "\n"
+    _write(as_document(model), path)
+
+
+def write_document(content: Document, path: PathLike) -> None:
+    """Seal and save other records than a model's, in this release's format."""
+    _write(sealed({"format": FORMAT, **content}), path)
+
+
+def _write(document: Document, path: PathLike) -> None:
+    text = _layout(document) + "\n"
     if len(text) > MAX_MODEL_BYTES:
         raise InputError(f"the model is larger than the limit of {MAX_MODEL_BYTES >> 20} MB")
     with replacing(path) as stream:
@@ -44,9 +62,19 @@ def write_model(model: Model, path: PathLike) -> None:
 def read_model(path: PathLike) -> Model:
     document = read_document(path)
     model = as_model(document, path)
+    _require_seal(document, path)
+    return model
+
+
+def read_sealed(path: PathLike) -> Document:
+    document = read_document(path)
+    _require_seal(document, path)
+    return document
+
+
+def _require_seal(document: Document, path: PathLike) -> None:
     if document["seal"] != seal(document):
         raise InputError(f"{path} was altered or damaged after it was saved: its seal is broken")
-    return model
 
 
 def read_document(path: PathLike) -> Document:
@@ -77,9 +105,16 @@ def read_document(path: PathLike) -> Document:
 
 
 def as_model(document: Document, path: PathLike) -> Model:
-    content = {key: value for key, value in document.items() if key not in ("format", "seal")}
+    if "draft" in document:
+        raise InputError(
+            f"{path} is a draft, which claims nothing; make it a model with provefit certify, "
+            "on rows that it has not met"
+        )
     try:
-        return msgspec.convert(content, Model)
+        model = msgspec.convert({k: v for k, v in document.items() if k != "seal"}, Model)
+        if model.format == 1:
+            in_format_1(model)
+        return model
     except (msgspec.ValidationError, ValueError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
 
@@ -97,6 +132,10 @@ def _finite(text: str) -> float:
     if not np.isfinite(value := float(text)):
         raise ValueError(f"{text[:20]} is not a finite number")
     return value
+
+
+def _unsigned(text: str) -> float:
+    return float(text) + 0.0
 
 
 def _too_deep(path: PathLike) -> InputError:

@@ -5,14 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from provefit._arrays import Ints
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.plan import Claim, Plan, Route
+from provefit._modelfile.history import Origin, Sketch, Validation
 from provefit._record import Chance, Count, Record, require
 from provefit._rules.decision import FamilyName
 from provefit._rules.rule import Kind, Rule
-from provefit._search.budget import Trace
 from provefit._tables import ReadOptions
 from provefit._tables.table import Column, Label, Table
+from provefit._work import Trace
+
+FORMAT = 2
 
 _LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
@@ -36,8 +40,9 @@ class Search(Record, frozen=True):
         No member of the class makes fewer errors there.
     rows : int
         The number of rows searched.
-    on : {"all", "rest", "design"}
-        They were all rows, the rows that are not design rows, or the design rows.
+    on : {"all", "rest", "design", "fresh"}
+        They were all rows, the rows that are not design rows, or the design rows; or no search
+        was made, and the errors are those on fresh rows.
     among : str
         The class, in words.
     weighted : object or None
@@ -87,12 +92,13 @@ class Goal(Record, frozen=True):
 
 
 class Run(Record, frozen=True):
-    """What a replay needs: the estimator with its settings, the versions, and the work done."""
+    """What a replay needs: the estimator and its settings, the work done, and where it ran."""
 
     estimator: str
     settings: dict[str, Any]
     versions: dict[str, str]
     trace: Trace
+    platform: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
 
 
 class Schema(Record, frozen=True):
@@ -102,6 +108,7 @@ class Schema(Record, frozen=True):
     `fingerprint` lets `certify` know the training rows in any order.
     `precomputed` marks a matrix against the training rows, to which two columns were added:
     k(x, x) and the row's position. `diagonal` is k(x, x) if all training rows agreed on it.
+    `target` names the labels' column, if it had a name.
     """
 
     columns: tuple[Column, ...]
@@ -113,6 +120,7 @@ class Schema(Record, frozen=True):
     reading: ReadOptions | None = None
     precomputed: bool = False
     diagonal: float | None = None
+    target: str = ""
 
     def __post_init__(self) -> None:
         require(_LABEL_TYPE.fullmatch(self.label_type), "the labels have no known type")
@@ -124,7 +132,12 @@ class Schema(Record, frozen=True):
 
 
 class Model(Record, frozen=True):
-    """`frontier[row]` is the model itself, and `notices` are remarks for whoever reads it."""
+    """`frontier[row]` is the model itself.
+
+    `notices` are remarks for whoever reads it, and `warnings` signs that its guarantee is void.
+    `order` lists the position that each row had in the user's table, by the rank of its content.
+    `sketch` is of the rows that the certificate is about.
+    """
 
     certificate: Certificate
     search: Search
@@ -137,6 +150,12 @@ class Model(Record, frozen=True):
     goal: Goal
     notices: tuple[str, ...]
     run: Run
+    format: int = FORMAT
+    warnings: tuple[str, ...] = ()
+    order: bytes = b""
+    sketch: Sketch | None = None
+    origin: Origin | None = None
+    validations: tuple[Validation, ...] = ()
 
     def __post_init__(self) -> None:
         classes = self.schema.classes
@@ -150,9 +169,19 @@ class Model(Record, frozen=True):
         require(0 <= self.claim.option < len(self.plan), "the claim names no option of the plan")
         require(0 <= self.row < len(self.frontier), "the frontier has no such row")
         require(0 <= self.goal.positive < len(classes), "the positive class does not exist")
+        require(len(self.order) % 4 == 0, "the order of the rows is cut short")
+
+    @property
+    def positions(self) -> Ints:
+        """The position that each row had in the user's table, by rank."""
+        return np.frombuffer(self.order, "<u4").astype(np.int64)
 
     def remark_on(self, new_rows: Table) -> str | None:
         """What the user should know about how these rows are read."""
         if self.certificate.route == "all" and np.isnan(new_rows.values).any():
             return "missing cells count as 0, since this model was fitted without design rows"
         return None
+
+
+def as_order(positions: Ints) -> bytes:
+    return positions.astype("<u4").tobytes()

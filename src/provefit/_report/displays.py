@@ -18,7 +18,8 @@ from provefit._report import plane_view, wording
 from provefit._report.families import FAMILIES
 from provefit._report.palette import colour
 from provefit._rules.decision import FAMILY_NAMES, FamilyName
-from provefit._tables import Column, Label, code_labels, conform, digest
+from provefit._tables import Column, Label, Table, code_labels, conform, digest
+from provefit._tables.content import content_of, row_keys
 
 _MARKERS = "osD^vPX"
 _LINES = {"design": "-", "rest": "--", "all": ":"}
@@ -173,7 +174,7 @@ class DecisionRegionDisplay:
             raise InputError(f"X has {len(table)} rows, but y has {len(codes)}")
         points, marks = table.values[:, chosen], plane_view.landmarks(model, chosen)
         anchors = list(model.certificate.anchor_rows)
-        if anchors and codes is not None and digest(table, codes, None) == model.certificate.digest:
+        if anchors and codes is not None and _as_fitted(model, table, codes):
             marks[_ANCHOR] = points[anchors]
         shown = np.vstack([points, *marks.values()])
         xs, ys = (plane_view.span(values, grid_resolution) for values in shown.T)
@@ -264,3 +265,11 @@ def _legend(ax: Axes, keys: Sequence[Artist], names: Sequence[str]) -> None:
     legend = ax.legend(keys, ["name"] * len(keys), fontsize="small", loc="upper right")
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, **_LITERAL)
+
+
+def _as_fitted(model: Model, table: Table, codes: Ints) -> bool:
+    """Whether these are the training rows, in their order."""
+    if model.format == 1:
+        return digest(table, codes, None) == model.certificate.digest
+    content = content_of(row_keys(table, codes), None)
+    return content.digest == model.certificate.digest and (content.order == model.positions).all()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,17 +15,17 @@ from provefit._certificate.plan import Claim, Plan, Route, claim_costs
 from provefit._certificate.price import ONE_MODEL
 from provefit._certificate.roles import Draw
 from provefit._errors import InputError
-from provefit._learners.design import DesignSource
+from provefit._learners.design import Design, DesignSource
 from provefit._rules.features import TooLarge
 from provefit._rules.rule import Rule
 from provefit._search.budget import WORK_PER_SECOND, Budget
 from provefit._selection.design_stage import DesignStage, Learned, class_costs
 from provefit._selection.families.family import Finding
-from provefit._selection.floors import with_searched_floor
+from provefit._selection.gaps import with_lower_bound
 from provefit._selection.sample import Rows, Sample
 from provefit._selection.task import Strategy, Task
 from provefit._selection.transformers import runs_foreign_code
-from provefit._tables import digest
+from provefit._tables.labels import by_first_appearance
 
 # A ceiling: the learners stop by themselves well before it, except on very large tables.
 _LEARNING_WORK = 40 * WORK_PER_SECOND
@@ -34,13 +34,17 @@ _LEARNING_TIME = 0.7
 
 
 class Candidate(NamedTuple):
-    """A certified finding. `rows` are the rows searched, and `errors` the plain count there."""
+    """A certified finding. `rows` are the rows searched, and `errors` the plain count there.
+
+    `one_label` says that the rule gave every row the same label, whatever its weights.
+    """
 
     finding: Finding
     claim: Claim
     certificate: Certificate
     rows: Rows
     errors: int
+    one_label: bool
 
 
 class Outcome(NamedTuple):
@@ -65,12 +69,12 @@ class Contest:
     sample: Sample
     task: Task
     effort: float
+    draw: Draw
+    digest: str
 
     def run(self, budget: Budget) -> Outcome:
         strategy = self.task.strategy
-        source = DesignSource(
-            self._draw.n_units, lambda units: self.sample.design(self._draw.design_rows(units))
-        )
+        source = DesignSource(self.draw.n_units, self._design)
         learned = self._learn(source, budget)
         units: dict[Route, int] = {"all": 0, "rest": source.taken, "design": source.taken}
         issuer_for = cache(lambda route: self._issuer(route, units[route]))
@@ -86,27 +90,25 @@ class Contest:
             findings = searcher.search(rows, part)
             for finding in _distinct(findings, keep_last=strategy.fixed):
                 candidates.append(_searched(finding, learned.plan, Claim(index), issuer, rows))
-        return Outcome(learned.plan, _small_enough(candidates, strategy.max_size or math.inf))
+        return Outcome(learned.plan, _small_enough(candidates, strategy))
 
-    def with_floors(self, outcome: Outcome, winner: int, budget: Budget) -> list[Candidate]:
-        """Spend a little on the optimality gaps of learned models: the winner, then the small."""
-        candidates, strategy = list(outcome.candidates), self.task.strategy
-        learned = [i for i, c in enumerate(candidates) if c.certificate.route == "design"]
-        learned.sort(key=lambda i: (i != winner, candidates[i].finding.rule.size))
-        proving = budget.at_most(min(self.effort, 1.0) * strategy.work / 3).local()
-        for i in learned if strategy.learning else ():
-            finding, rows = candidates[i].finding, candidates[i].rows
-            proved = with_searched_floor(finding, rows, proving.part(0.5, "bounding the gap"))
-            candidates[i] = candidates[i]._replace(finding=proved)
-        return candidates
+    def with_gap(self, candidate: Candidate, budget: Budget) -> Candidate:
+        """Spend a little on how far a learned model is from the best of the family asked for."""
+        strategy = self.task.strategy
+        one_family = strategy.learning and len(strategy.learning.families) == 1
+        if candidate.certificate.route != "design" or not one_family:
+            return candidate
+        proving = budget.at_most(min(self.effort, 1.0) * strategy.work / 6).local()
+        stage = proving.part(1.0, "bounding the gap")
+        return candidate._replace(
+            finding=with_lower_bound(candidate.finding, candidate.rows, stage)
+        )
 
-    @cached_property
-    def _draw(self) -> Draw:
-        return Draw(self.task.seed, self.sample.labels, self.sample.groups)
-
-    @cached_property
-    def _digest(self) -> str:
-        return digest(self.sample.table, self.sample.labels, self.sample.groups)
+    def _design(self, units: int) -> Design:
+        sample, positions = self.sample, self.draw.design_rows(units)
+        # Renumbered, since the codes of the whole table say where other groups lie.
+        groups = None if sample.groups is None else by_first_appearance(sample.groups[positions])
+        return Design(sample.table.take(positions), sample.labels[positions], positions, groups)
 
     def _learn(self, source: DesignSource, budget: Budget) -> Learned:
         strategy, table = self.task.strategy, self.sample.table
@@ -119,12 +121,12 @@ class Contest:
 
     def _issuer(self, route: Route, design_units: int) -> Issuer:
         given = [name for family in self.task.strategy.families for name in family.given]
-        about = (self.sample.labels, self.sample.classes, self.task.delta, self._digest)
+        about = (self.sample.labels, self.sample.classes, self.task.delta, self.digest)
         foreign = runs_foreign_code(self.task.strategy.transformer) or "feature map" in given
-        return Issuer(self._draw, design_units, *about, route, given, foreign)
+        return Issuer(self.draw, design_units, *about, route, given, foreign)
 
     def _rows_beside(self, design_units: int) -> Rows:
-        sample, positions = self.sample, self._draw.other_rows(design_units)
+        sample, positions = self.sample, self.draw.other_rows(design_units)
         costs = class_costs(self.task, sample.labels[positions], len(sample.classes))
         return sample.rows(positions, costs)
 
@@ -136,11 +138,15 @@ def _proposed(learned: Learned, issuer: Issuer, rows: Rows) -> Iterable[Candidat
         claim = Claim(len(learned.plan) - 1, weight, total)
         price = ONE_MODEL.after(claim_costs(learned.plan, claim))
         try:
-            certificate = issuer.issue(finding.rule.decide(rows.table).labels, (), price)
+            predicted = finding.rule.decide(rows.table).labels
         except TooLarge:
             continue  # its weight stays in the total
-        errors = np.count_nonzero(finding.rule.decide(design.table).labels != design.labels)
-        yield Candidate(finding, claim, certificate, design, int(errors))
+        fitted = finding.rule.decide(design.table).labels
+        errors = int(np.count_nonzero(fitted != design.labels))
+        one_label = not np.ptp(np.concatenate([predicted, fitted]))
+        yield Candidate(
+            finding, claim, issuer.issue(predicted, (), price), design, errors, one_label
+        )
 
 
 def _searched(finding: Finding, plan: Plan, claim: Claim, issuer: Issuer, rows: Rows) -> Candidate:
@@ -150,14 +156,16 @@ def _searched(finding: Finding, plan: Plan, claim: Claim, issuer: Issuer, rows: 
     certificate = issuer.issue(predicted, rule.rows, price.after(claim_costs(plan, claim)))
     wrong = rows.labels[predicted != rows.labels]
     recounted = finding._replace(cost=int(rows.costs[wrong].sum()))
-    return Candidate(recounted, claim, certificate, rows, len(wrong))
+    return Candidate(recounted, claim, certificate, rows, len(wrong), not np.ptp(predicted))
 
 
-def _small_enough(candidates: list[Candidate], most: float) -> list[Candidate]:
-    small = [candidate for candidate in candidates if candidate.finding.rule.size <= most]
-    if not small:
-        raise InputError(f"no model of these families is as small as max_size={most}")
-    return small
+def _small_enough(candidates: list[Candidate], strategy: Strategy) -> list[Candidate]:
+    for name, most in (("size", strategy.max_size), ("terms", strategy.max_terms)):
+        if isinstance(most, int):
+            candidates = [c for c in candidates if getattr(c.finding.rule, name) <= most]
+        if not candidates:
+            raise InputError(f"no model of these families is as small as max_{name}={most}")
+    return candidates
 
 
 def shape_of(rule: Rule, rows: Rows) -> Shape:

@@ -21,7 +21,7 @@ from provefit._selection.families.family import (
     Setting,
     equal_costs,
 )
-from provefit._selection.floors import unproved
+from provefit._selection.gaps import unproved
 from provefit._selection.sample import Rows
 from provefit._selection.task import Learning, Task
 from provefit._selection.transformers import learn_features

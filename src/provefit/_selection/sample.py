@@ -1,13 +1,15 @@
 """The labelled rows of one fit, and the parts of them that a search sees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from provefit._arrays import Ints
-from provefit._learners.design import Design
+from provefit._certificate.roles import Draw
 from provefit._tables import Dataset, Label, Table
+from provefit._tables.content import Content, content_of, in_step, matrix_keys, row_keys
 from provefit._tables.labels import by_first_appearance
 
 
@@ -37,21 +39,38 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
+    """`ties` are keys of what else is known about each row, which tell equal rows apart."""
+
     table: Table
     labels: Ints
     classes: tuple[Label, ...]
     groups: Ints | None
+    precomputed: bool = False
+    ties: np.ndarray | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Sample":
         return cls(dataset.table, dataset.labels.codes, dataset.labels.classes, dataset.groups)
 
-    def design(self, positions: Ints) -> Design:
-        # Renumbered, since the codes of the whole table say where other groups lie.
-        groups = None if self.groups is None else by_first_appearance(self.groups[positions])
-        return Design(self.table.take(positions), self.labels[positions], positions, groups)
+    @cached_property
+    def content(self) -> Content:
+        keys = (matrix_keys if self.precomputed else row_keys)(self.table, self.labels)
+        return content_of(keys, self.groups, self.ties)
+
+    def draw(self, seed: int) -> Draw:
+        return Draw.of(seed, self.content)
+
+    def take(self, positions: Ints) -> "Sample":
+        """These rows, in this order. Of a precomputed matrix, they must be all."""
+        table = self.table.take(positions)
+        return Sample(
+            in_step(table, positions) if self.precomputed else table,
+            self.labels[positions],
+            self.classes,
+            None if self.groups is None else by_first_appearance(self.groups[positions]),
+            self.precomputed,
+            None if self.ties is None else self.ties[positions],
+        )
 
     def rows(self, positions: Ints, costs: Ints) -> Rows:
-        whole = len(positions) == len(self.table)
-        table = self.table if whole else self.table.take(positions)
-        return Rows(table, self.labels[positions], positions, costs)
+        return Rows(self.table.take(positions), self.labels[positions], positions, costs)

@@ -2,12 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from provefit._arrays import Floats, Ints
-from provefit._selection.families.family import Family
+
+if TYPE_CHECKING:
+    from provefit._selection.families.family import Family
+
+MaxTerms: TypeAlias = int | Literal["auto"] | None
 
 # Searches take whole costs; the cheapest class gets this many, which keeps ratios to 0.5%.
 _COST_UNIT = 100
@@ -24,6 +28,8 @@ class Learning:
     inside: int | None = None
     max_depth: int | None = None
     prototypes: bool = True
+    max_terms: MaxTerms = None
+    monotonic: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,17 @@ class Strategy:
     `families` are searched on scored rows with `work` in all. Design rows give whole models
     through `learning`, or, with `search_design`, through the search of the one family.
     With `fixed`, the best member of the whole class is wanted and not a choice of size.
-    A rule above `max_size` is not offered.
+    A rule above `max_size`, or above a number of `max_terms`, is not offered.
     """
 
-    families: tuple[Family, ...]
+    families: "tuple[Family, ...]"
     work: float
     fixed: bool
     learning: Learning | None = None
     search_design: bool = False
     transformer: Any = None
     max_size: int | None = None
+    max_terms: MaxTerms = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The user's `preprocess`, fitted on design rows and stored as plain arrays where possible."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn import decomposition, preprocessing
@@ -12,7 +12,6 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from provefit._errors import InputError
-from provefit._learners.design import Design
 from provefit._record import Opaque
 from provefit._rules.features import Features, require_row_by_row
 from provefit._rules.inputs import Input, Transformed, as_features, as_given, learn_inputs
@@ -28,8 +27,11 @@ from provefit._rules.steps import (
 )
 from provefit._tables import Table
 
+if TYPE_CHECKING:
+    from provefit._learners.design import Design
 
-def learn_features(design: Design, transformer: Any, seed: int) -> Features:
+
+def learn_features(design: "Design", transformer: Any, seed: int) -> Features:
     """Filled-in values, flags and levels, followed by the transformer if there is one."""
     inputs = learn_inputs(design.table)
     if transformer is None:
@@ -64,7 +66,7 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     return copy
 
 
-def _preprocessed(inputs: tuple[Input, ...], design: Design, transformer: Any) -> Features:
+def _preprocessed(inputs: tuple[Input, ...], design: "Design", transformer: Any) -> Features:
     if runs_foreign_code(transformer):
         return _opaque(design, transformer)
     picker, stages = _picker_and_stages(transformer)
@@ -90,7 +92,7 @@ def _stages(transformer: Any) -> Iterator[Any]:
         yield transformer
 
 
-def _opaque(design: Design, transformer: Any) -> Features:
+def _opaque(design: "Design", transformer: Any) -> Features:
     table, held = design.table, Opaque(transformer, "preprocess")
     transformer.fit(as_given(table, table.named), design.labels)
     width = as_features(

@@ -12,11 +12,11 @@ _BLOCK_CELLS = 1 << 17
 
 
 class Content(NamedTuple):
-    """`order` lists the rows' positions, and `units` ranks the row or group of each in turn."""
+    """`order` lists the rows' positions, and `groups` ranks the group of each in turn."""
 
     digest: str
     order: Ints
-    units: Ints
+    groups: Ints | None
 
 
 def row_keys(table: Table, labels: Ints | None = None) -> np.ndarray:
@@ -38,12 +38,25 @@ def row_keys(table: Table, labels: Ints | None = None) -> np.ndarray:
     return np.frombuffer(keys, "S32")
 
 
+def matrix_keys(table: Table, labels: Ints) -> np.ndarray:
+    """The same for a precomputed matrix, whose columns follow the order of its rows."""
+    values = np.sort(table.values[:, :-2], axis=1)
+    return row_keys(Table(table.columns[:-2], values), labels)
+
+
+def in_step(table: Table, positions: Ints) -> Table:
+    """A precomputed matrix whose rows were taken at `positions`, with its columns taken so too."""
+    matrix, diagonal = table.values[:, positions], table.values[:, -2]
+    values = np.column_stack([matrix, diagonal, np.arange(len(positions))])
+    return Table(table.columns, values, named=False)
+
+
 def content_of(keys: np.ndarray, groups: Ints | None, ties: np.ndarray | None = None) -> Content:
     """Sort the units by their keys. The keys `ties` order equal units, and change nothing else."""
     order = _sorted(keys, ties)
     if groups is None:
         digest = sha256(b"rows" + keys[order].tobytes()).hexdigest()
-        return Content(digest, order, np.arange(len(keys)))
+        return Content(digest, order, None)
     order = order[np.argsort(groups[order], kind="stable")]
     members = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
     keys, ties = _of_groups(keys, members), None if ties is None else _of_groups(ties, members)

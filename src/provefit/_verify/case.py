@@ -7,8 +7,9 @@ import numpy as np
 
 from provefit._arrays import Bools, Ints
 from provefit._tables import Table
+from provefit._tables.content import Content, content_of, matrix_keys, row_keys
 from provefit._verify.claims import Json, by_type
-from provefit._verify.draw import Roles, redraw
+from provefit._verify.draw import Roles, by_content, by_position, redraw
 from provefit._verify.families import FAMILIES
 from provefit._verify.families.family import Family
 from provefit._verify.features import Space
@@ -23,6 +24,11 @@ class Case:
     table: Table
     labels: Ints
     groups: Ints | None
+    ties: np.ndarray | None = None
+
+    @property
+    def format(self) -> int:
+        return self.document["format"]
 
     @property
     def certificate(self) -> Json:
@@ -41,10 +47,29 @@ class Case:
         """Whether the whole rule is said to come from design rows."""
         return self.option["route"] == "design"
 
+    @property
+    def fresh(self) -> bool:
+        """Whether the rule is said to be older than all these rows."""
+        return self.option["route"] == "fresh"
+
+    @cached_property
+    def content(self) -> Content:
+        return content_of(self._keys, self.groups, self.ties)
+
+    @cached_property
+    def _keys(self) -> np.ndarray:
+        square = self.document["schema"]["precomputed"] and not self.fresh
+        return (matrix_keys if square else row_keys)(self.table, self.labels)
+
     @cached_property
     def roles(self) -> Roles:
         seed, listed = self.certificate["seed"], self.certificate["design_rows"]
-        return redraw(seed, self.labels, self.groups, listed)
+        if self.format == 1:
+            return redraw(seed, by_position(self.labels, self.groups), listed)
+        keys = [self._keys] if self.ties is None else [self._keys, self.ties]
+        return redraw(
+            seed, by_content(self.document["order"], self.content, keys, self.groups), listed
+        )
 
     @cached_property
     def n(self) -> int:
@@ -59,6 +84,8 @@ class Case:
 
     @cached_property
     def anchors(self) -> list[int]:
+        if self.fresh:
+            return []
         if self.designed:
             self.rule.check_designed()
             return []
@@ -77,9 +104,8 @@ class Case:
 
     @cached_property
     def ledger(self) -> Ledger:
-        own = (
-            Ledger(shatter=1) if self.designed else self.rule.price(self.option["searched"], self.n)
-        )
+        searched = self.option["searched"]
+        own = Ledger(shatter=1) if searched is None else self.rule.price(searched, self.n)
         return own.under(self.document["plan"], self.document["claim"])
 
     def mistakes(self, among: Bools) -> Bools:

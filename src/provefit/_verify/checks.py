@@ -15,9 +15,14 @@ from provefit._verify.tails import check_bound, check_theorem3, log, mp
 from provefit._verify.verdict import Check, Verdict
 
 
-def check(document: Json, table: Table, labels: Ints, groups: Ints | None) -> Verdict:
-    """Check a well-formed model file against data in its schema's columns and class codes."""
-    case = Case(document, table, labels, groups)
+def check(
+    document: Json, table: Table, labels: Ints, groups: Ints | None, ties: np.ndarray | None = None
+) -> Verdict:
+    """Check a well-formed model file against data in its schema's columns and class codes.
+
+    The rows come in the order of the fit. `ties` are keys that tell equal rows apart.
+    """
+    case = Case(document, table, labels, groups, ties)
     checks, skipped = [], []
     for done, stage in enumerate(_STAGES, 1):
         checks.append(_run(stage, case))
@@ -27,9 +32,17 @@ def check(document: Json, table: Table, labels: Ints, groups: Ints | None) -> Ve
             break
     certificate = case.certificate
     conditional = bool(certificate["design_rows"])
-    unchecked = (*skipped, *([_DESIGN] if conditional else []), *_ALWAYS_UNCHECKED)
+    fitted = (*([_DESIGN] if conditional else []), _SEARCH, _SAMPLING, _ONLY_TRY)
+    unchecked = (*skipped, *((_SAMPLING, _FRESH) if case.fresh else fitted))
     bound, delta = float(certificate["bound"]), float(certificate["delta"])
-    return Verdict(tuple(checks), unchecked, bound, delta, conditional)
+    return Verdict(
+        tuple(checks),
+        unchecked,
+        bound,
+        delta,
+        conditional,
+        grouped=certificate["groups"] is not None,
+    )
 
 
 class _Stage(NamedTuple):
@@ -54,9 +67,16 @@ def _seal(case: Case) -> str:
         text = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
     except ValueError:
         raise Refuted("the file holds a number that is not finite") from None
+    if case.format > 1:
+        as_floats = json.loads(text, parse_int=_plain_float, parse_float=_plain_float)
+        text = json.dumps(as_floats, sort_keys=True, separators=(",", ":"))
     intact = sha256(text.encode()).hexdigest() == case.document["seal"]
     demand(intact, "the file was changed after it was sealed")
     return "the file matches its seal"
+
+
+def _plain_float(text: str) -> float:
+    return float(text) or 0.0
 
 
 def _data(case: Case) -> str:
@@ -70,12 +90,14 @@ def _data(case: Case) -> str:
     kinds = [column.kind for column in table.columns]
     demand(kinds == [column["kind"] for column in schema["columns"]], "the columns differ")
     demand(np.isin(case.labels, range(len(case.classes))).all(), "a label is not a declared class")
-    if schema["precomputed"]:
+    if schema["precomputed"] and not case.fresh:
         square = len(kinds) == len(table) + 2 and (table.values[:, -1] == range(len(table))).all()
         demand(square, "the data are not a matrix of the training rows against themselves")
+    found = digest(table, case.labels, case.groups) if case.format == 1 else case.content.digest
     demand(
-        certificate["digest"] == digest(table, case.labels, case.groups),
-        "these are not the data that the model was fitted on: their digest differs",
+        certificate["digest"] == found,
+        "these are not the data that the certificate is about: their digest differs"
+        + " (a file of format 1 needs its rows in the order of the fit)" * (case.format == 1),
     )
     return f"{len(table)} rows match the digest"
 
@@ -83,7 +105,8 @@ def _data(case: Case) -> str:
 def _draw(case: Case) -> str:
     route, n_design = case.option["route"], int(case.roles.design.sum())
     demand_equal("the route", case.certificate["route"], route)
-    demand(route != "all" or not n_design, "a search on all rows leaves no design rows")
+    demand(case.format > 1 or not case.fresh, "format 1 has no certificates from fresh rows")
+    demand(route in ("rest", "design") or not n_design, f"the route {route!r} has no design rows")
     demand(route != "design" or n_design, "the rule is said to come from design rows, but has none")
     if not n_design:
         return "there are no design rows"
@@ -92,8 +115,6 @@ def _draw(case: Case) -> str:
 
 def _class(case: Case) -> str:
     rule, declared = case.rule, case.option["searched"]
-    columns = enumerate(case.document["schema"]["columns"])
-    numbers = [j for j, column in columns if column["kind"] != "category"]
     read = [item["column"] if item["type"] == "number" else None for item in rule.space.inputs]
     # A precomputed column stands for a training row, so only a paid-for anchor may point to one.
     demand(
@@ -103,13 +124,14 @@ def _class(case: Case) -> str:
     if rule.precomputed:
         untouched = read == list(range(len(case.table.columns))) and not rule.space.steps
         demand(untouched, "a precomputed matrix must be read as it is")
+    if case.fresh:
+        return "any rule may be certified on fresh rows"
     if case.designed:
         return "any rule learned on design rows may be proposed"
     demand_equal("the family", rule.hypothesis["type"], declared["type"])
     rule.check_member(declared)
     if not case.roles.design.any():
-        fixed = read == numbers and not any(item["fill"] for item in rule.space.inputs)
-        demand(fixed, "there are no design rows, yet the rule has learned inputs")
+        rule.check_inputs(declared, case.document["schema"]["columns"])
         rule.check_unlearned(declared)
     return f"the rule is in the declared class ({declared['type']}, size {rule.size})"
 
@@ -216,10 +238,14 @@ _SEARCH = (
     "A replay checks these."
 )
 SETTLED_BY_REPLAY = (_DESIGN, _SEARCH)
-_ALWAYS_UNCHECKED = (
-    _SEARCH,
+_SAMPLING = (
     "That the rows (or groups) are independent draws from the population the model will meet, "
-    "and were not filtered, resampled or transformed using other rows.",
+    "and were not filtered, resampled or transformed using other rows."
+)
+_ONLY_TRY = (
     "That the columns, classes, settings, seed and sharing of delta, and any given centres, radii, "
-    "box, metric or kernel, were fixed before the rows were seen, and that this was the only try.",
+    "box, metric or kernel, were fixed before the rows were seen, and that this was the only try."
+)
+_FRESH = (
+    "That the rule was finished before these rows were seen, and is the only one tried on them."
 )

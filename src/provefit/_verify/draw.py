@@ -1,11 +1,13 @@
 """The draw that gives each row its role."""
 
+from base64 import b64decode
 from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
 
 from provefit._arrays import Bools, Ints
+from provefit._tables.content import Content
 from provefit._verify.claims import Refuted, demand
 
 
@@ -23,12 +25,41 @@ class Roles(NamedTuple):
         return _demand_role(self.drawn, row, what, role)
 
 
-def redraw(seed: int, labels: Ints, groups: Ints | None, listed: list[int]) -> Roles:
+class Ranking(NamedTuple):
+    """What the draw starts from: the row of each rank, the rank of its group, and a salt."""
+
+    rows: Ints
+    groups: Ints | None
+    salt: bytes
+
+
+def by_position(labels: Ints, groups: Ints | None) -> Ranking:
+    """Format 1."""
+    pattern = _by_first_appearance(labels).astype("<u4").tobytes()
+    units = None if groups is None else _by_first_appearance(groups)
+    return Ranking(np.arange(len(labels)), units, pattern)
+
+
+def by_content(
+    order: str, content: Content, keys: list[np.ndarray], groups: Ints | None
+) -> Ranking:
+    """The file's order may differ from that of the content only among rows that are alike."""
+    rows = np.frombuffer(b64decode(order), "<u4").astype(np.int64)
+    whole = np.array_equal(np.sort(rows), np.arange(len(content.order)))
+    demand(whole, "the order does not list each row once")
+    alike = all(np.array_equal(key[rows], key[content.order]) for key in keys)
+    together = groups is None or (_by_first_appearance(groups[rows]) == content.groups).all()
+    demand(alike and together, "the order is not that of the rows' content")
+    return Ranking(rows, content.groups, content.digest.encode())
+
+
+def redraw(seed: int, ranking: Ranking, listed: list[int]) -> Roles:
     """The roles that follow from the seed. The listed design rows must be the ones drawn."""
-    n_rows = len(labels)
+    n_rows = len(ranking.rows)
     demand(all(0 <= row < n_rows for row in listed), "a design row is not in the data")
-    units = np.arange(n_rows) if groups is None else _by_first_appearance(groups)
-    base = sha256(b"%d\n" % seed + _by_first_appearance(labels).astype("<u4").tobytes()).digest()
+    units = np.empty(n_rows, dtype=np.int64)
+    units[ranking.rows] = np.arange(n_rows) if ranking.groups is None else ranking.groups
+    base = sha256(b"%d\n" % seed + ranking.salt).digest()
 
     design = np.zeros(n_rows, dtype=bool)
     if listed:
@@ -40,8 +71,8 @@ def redraw(seed: int, labels: Ints, groups: Ints | None, listed: list[int]) -> R
     )
 
     drawn = ~design
-    if groups is not None:
-        backwards = _shuffled(base + b"row", n_rows)[::-1]
+    if ranking.groups is not None:
+        backwards = ranking.rows[_shuffled(base + b"row", n_rows)[::-1]]
         first = dict(zip(units[backwards].tolist(), backwards.tolist(), strict=True))
         drawn &= np.isin(np.arange(n_rows), list(first.values()))
     demand(drawn.any(), "no row is left to score")

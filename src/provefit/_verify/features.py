@@ -26,6 +26,15 @@ class Space:
         readings = [by_type(_READINGS, item)(item, table) for item in self.inputs]
         self._when_missing, self._code, flags = np.array(readings, dtype=float).T
         self._flags = flags > 0
+        self._sets = {
+            at: [
+                code
+                for code, level in enumerate(table.levels.get(item["column"], ()))
+                if level in item["levels"]
+            ]
+            for at, item in enumerate(self.inputs)
+            if item["type"] == "levels"
+        }
         self._maps = [by_type(_STEPS, step)(step) for step in self.steps]
 
         probe = np.empty((0, len(self.inputs)))
@@ -43,7 +52,10 @@ class Space:
     def encoded(self, rows: Ints | list[int]) -> Floats:
         cells = self._cells[rows].take(self._columns, axis=1)
         present = np.where(self._flags, cells == self._code, cells) if self._flags.any() else cells
-        return np.where(np.isnan(cells), self._when_missing, present)
+        missing = np.isnan(cells)
+        for at, codes in self._sets.items():
+            present[:, at] = np.isin(cells[:, at], codes)
+        return np.where(missing, self._when_missing, present)
 
     def transformed(self, X: Floats) -> Floats:
         for apply in self._maps:
@@ -71,6 +83,8 @@ _READINGS: dict[str, Callable[[Json, Table], tuple[float, float, bool]]] = {
     "number": lambda item, table: (item["fill"], np.nan, False),
     "missing": lambda item, table: (1.0, np.nan, True),
     "level": _level,
+    "cell": lambda item, table: (np.nan, np.nan, False),
+    "levels": lambda item, table: (np.nan, np.nan, False),
 }
 
 

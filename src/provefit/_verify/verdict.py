@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from provefit._tables import printable
+
+_NAMES_SHOWN = 20
 _ROUNDED_UP = Context(prec=4, rounding=ROUND_CEILING)
 
 
@@ -21,6 +24,8 @@ class Verdict:
 
     Attributes
     ----------
+    outcome : {"holds", "fails", "not repeated"}
+        The last is for a replay that gave another result with another release or platform.
     checks : tuple
         `name`, `passed` and `detail` of each check that was made.
     unchecked : tuple of str
@@ -29,6 +34,18 @@ class Verdict:
         What the file claims: true error at most `bound`, with probability 1 - `delta`.
     conditional : bool
         Design rows were used, so the verdict rests on that part having been honest.
+    warnings : tuple of str
+        Signs in the data that the guarantee is void, whatever the checks say.
+    assumptions, left_out : tuple of str
+        What the guarantee takes on trust, and the table's columns that the model was not given.
+    grouped : bool
+        The bound is about a random row of a new group.
+    reordered : bool
+        The rows came in another order than at the fit, which changes nothing.
+    replayed : bool
+        A replay confirmed the learning, the optimality claim and the frontier.
+    remedy : str
+        What to install or where to run, if the fit was not repeated.
     """
 
     checks: tuple[Check, ...]
@@ -36,6 +53,17 @@ class Verdict:
     bound: float
     delta: float
     conditional: bool
+    warnings: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    grouped: bool = False
+    reordered: bool = False
+    replayed: bool = False
+    remedy: str = ""
+
+    @property
+    def outcome(self) -> Literal["holds", "fails", "not repeated"]:
+        return "holds" if self.ok else "not repeated" if self.remedy else "fails"
 
     @property
     def ok(self) -> bool:
@@ -52,20 +80,39 @@ class Verdict:
 
     def __str__(self) -> str:
         width = max((len(check.name) for check in self.checks), default=0)
-        lines = [self._headline(), ""]
+        lines = [self.headline, *(f"Warning: {sign}" for sign in self.warnings), ""]
         for name, passed, detail in self.checks:
-            lines.append(f"  {'ok' if passed else 'FAILED':6} {name:{width}}  {detail}")
-        if self.unchecked:
-            lines += ["", "Not checked:", *(f"  - {sentence}" for sentence in self.unchecked)]
-        return "\n".join(lines)
+            mark = "ok" if passed else "?" if self.remedy else "FAILED"
+            lines.append(f"  {mark:6} {name:{width}}  {detail}")
+        if self.reordered:
+            lines += ["", "The rows are in another order than at the fit, which changes nothing."]
+        if self.left_out:
+            names = ", ".join(map(repr, self.left_out[:_NAMES_SHOWN]))
+            more = len(self.left_out) - _NAMES_SHOWN
+            lines += [
+                "",
+                f"Columns left out of the fit: {names}" + f" and {more:,} more" * (more > 0),
+            ]
+        for title, sentences in (("Not checked:", self.unchecked), ("Assumed:", self.assumptions)):
+            lines += (
+                ["", title, *(f"  - {sentence}" for sentence in sentences)] if sentences else []
+            )
+        return "\n".join(map(printable, lines))
 
-    def _headline(self) -> str:
-        if not self.ok:
+    @property
+    def headline(self) -> str:
+        if self.outcome == "fails":
             return "The certificate does NOT hold."
+        if self.outcome == "not repeated":
+            return (
+                "The fit was not repeated, which neither confirms nor refutes the certificate; "
+                f"every other check passed. To repeat it, {self.remedy}."
+            )
         error = _ROUNDED_UP.multiply(Decimal(repr(self.bound)), 100).normalize()
         confidence = (100 - Decimal(repr(self.delta)) * 100).normalize()
+        scope = " for a random row of a new group," if self.grouped else ""
+        claim = f"true error at most {error:f}%{scope} with {confidence:f}% confidence"
+        if self.warnings:
+            return f"The file's arithmetic is right, but the data show signs that void its claim of {claim}."
         proviso = ", if the design stage saw design rows only" if self.conditional else ""
-        return (
-            f"The certificate holds{proviso}: "
-            f"true error at most {error:f}% with {confidence:f}% confidence."
-        )
+        return f"The certificate holds{proviso}: {claim}."

@@ -10,7 +10,6 @@ from sklearn.datasets import load_breast_cancer
 
 from provefit import bounds
 from provefit._arrays import Floats
-from provefit._certificate.roles import Draw
 from provefit._errors import InputError
 from provefit._estimators.checks import class_code
 from provefit._estimators.data import training_data
@@ -167,7 +166,7 @@ def _split(
     table, labels, classes = parsed.table, parsed.labels, parsed.classes
     if inside is None and len(classes) > 2:
         raise InputError(f"there are {len(classes)} classes; name the one to cover with inside")
-    draw = Draw(seed, labels, parsed.groups)
+    draw = parsed.draw(seed)
     if draw.n_units < _LEAST_ROWS:
         raise InputError(f"the comparison needs at least {_LEAST_ROWS} rows, or groups of rows")
     units = design_units(Need.MANY, draw.n_units)

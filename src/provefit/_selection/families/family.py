@@ -9,6 +9,7 @@ import numpy as np
 from provefit._certificate.classes import HypothesisClass
 from provefit._learners.design import Design
 from provefit._rules.features import Features, moderate
+from provefit._rules.inputs import Level, Number
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Standardize
 from provefit._search.budget import Budget
@@ -66,6 +67,51 @@ class Family(Protocol):
         """What the user supplied that must not have been chosen by looking at the rows."""
 
     def prepare(self, setting: Setting, budget: Budget) -> Searcher: ...
+
+
+class Limits(NamedTuple):
+    """What a default search is held to. `searched_size` is what its work can reach."""
+
+    max_size: int
+    searched_size: int
+    max_terms: int | None
+    design_rows: bool
+
+    @property
+    def leaves(self) -> int:
+        return min(self.searched_size, (self.max_terms or self.searched_size) + 1)
+
+
+def _nothing_proved(rule: Rule, rows: Rows, budget: Budget) -> int:
+    return 0
+
+
+class Entry(NamedTuple):
+    """A family's line in the table.
+
+    `searched` gives its search of the scored rows in a fit of several families, if it has one.
+    `among` names the class with which a rule from design rows is compared, and is None for a
+    family without a learner. `lower_bound` proves how few errors that class can make.
+    """
+
+    searched: Callable[[Limits], Family | None]
+    among: Callable[[Rule, Rows], str] | None = None
+    lower_bound: Callable[[Rule, Rows, Budget], int] = _nothing_proved
+
+
+def narrowed(among: str, features: Features, rows: Rows) -> str:
+    """The name of a class, with the ways in which its features see less than the table holds."""
+    table = rows.table
+    read = {item.column for item in features.inputs if isinstance(item, Number)}
+    filled = any(np.isnan(table.values[:, j]).any() for j in read)
+    known = {(item.column, item.level) for item in features.inputs if isinstance(item, Level)}
+    lumped = any(
+        (j, table.levels[j][int(code)]) not in known
+        for j in {column for column, _ in known}
+        for code in np.unique(table.values[~np.isnan(table.values[:, j]), j])
+    )
+    limits = ["missing cells filled in"] * filled + ["only the commonest category levels"] * lumped
+    return f"{among}, with {' and '.join(limits)}" if limits else among
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:

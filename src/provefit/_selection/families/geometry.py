@@ -3,16 +3,18 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from provefit._arrays import Floats
 from provefit._errors import InputError
 from provefit._geometry import kernels, metrics
-from provefit._learners.design import Design
 from provefit._record import Opaque
 from provefit._rules.features import Features
+
+if TYPE_CHECKING:
+    from provefit._learners.design import Design
 
 METRICS: dict[str, metrics.Metric] = {
     "euclidean": metrics.Euclidean(),
@@ -36,7 +38,7 @@ class KernelChoice:
     def learned(self) -> bool:
         return self.gamma == "scale" and self.kernel in ("rbf", "polynomial", "poly")
 
-    def resolve(self, features: Features, width: int, design: Design | None) -> kernels.Kernel:
+    def resolve(self, features: Features, width: int, design: "Design | None") -> kernels.Kernel:
         if callable(self.kernel):
             return kernels.CallableKernel(
                 Opaque(self.kernel, "kernel"), _takes_blocks(self.kernel, width)

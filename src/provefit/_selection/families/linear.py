@@ -17,7 +17,7 @@ from provefit._rules.rule import Rule
 from provefit._rules.steps import Mapped, Polynomial, as_matrix, as_vector
 from provefit._search.budget import Budget
 from provefit._search.hyperplanes import search_linear
-from provefit._selection.families.family import Finding, Need, Searcher, Setting, counted
+from provefit._selection.families.family import Entry, Finding, Need, Searcher, Setting, counted
 from provefit._selection.sample import Rows
 
 _HIGHEST_AUTO_DEGREE = 5
@@ -83,3 +83,15 @@ def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]
         among = f"linear rules on {counted(X.shape[1], 'feature')}"
         findings.append(Finding(rule, found.errors, found.lower_bound, among))
     return findings
+
+
+def _among(rule: Rule, rows: Rows) -> str:
+    width = len(rule.features.names(rows.table.columns))
+    return f"linear rules on its {counted(width, 'feature')}"
+
+
+def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+    return search_linear(rule.features(rows.table), rows.labels, rows.costs, budget).lower_bound
+
+
+ENTRY = Entry(lambda limits: LinearFamily(None, limits.max_size), _among, _lower_bound)

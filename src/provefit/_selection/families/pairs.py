@@ -11,7 +11,7 @@ from provefit._rules.rule import Rule
 from provefit._rules.steps import as_vector
 from provefit._search.budget import Budget
 from provefit._search.hyperplanes import search_pairs
-from provefit._selection.families.family import Finding, Need, Searcher, Setting, counted
+from provefit._selection.families.family import Entry, Finding, Need, Searcher, Setting, counted
 from provefit._selection.families.geometry import KernelChoice
 from provefit._selection.sample import Rows
 
@@ -50,3 +50,6 @@ def _search(features: Features, kernel: Kernel, rows: Rows, budget: Budget) -> l
         among = f"rules of at most {counted(size, 'hyperplane')} along a pair of rows"
         findings.append(Finding(rule, found.errors, found.lower_bound, among))
     return findings
+
+
+ENTRY = Entry(lambda limits: PairFamily(scale=limits.design_rows))

@@ -19,6 +19,7 @@ from provefit._search.budget import Budget
 from provefit._search.driver import Found
 from provefit._search.spheres import Ball, BallList, search_list, search_radii, search_union
 from provefit._selection.families.family import (
+    Entry,
     Finding,
     Need,
     Searcher,
@@ -252,3 +253,27 @@ def _snapped(ball: Ball, metric: Metric, centre: Floats, X: Floats) -> Ball:
 def _best_of(rivals: Sequence[Finding]) -> Finding:
     best = min(rivals, key=lambda finding: (finding.cost, finding.rule.size))
     return best._replace(lower_bound=min(finding.lower_bound for finding in rivals))
+
+
+def _among(rule: Rule, rows: Rows) -> str:
+    same = "distance" if len(rows.costs) > 2 else "distance and inside class"
+    spheres = counted(rule.size, "sphere")
+    return f"rules of at most {spheres} around different rows, with the same {same}"
+
+
+def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+    X, spheres = rule.features(rows.table), rule.hypothesis
+    assert isinstance(spheres, Spheres)
+    if len(rows.costs) > 2:
+        task = (X, rows.labels, rows.costs)
+        return search_list(spheres.metric, *task, "own", rule.size, budget)[-1].lower_bound
+    inside = 1 - spheres.default
+    problem = (spheres.metric, X, X, rows.labels == inside, rows.union_costs(inside))
+    return search_union(*problem, "own", rule.size, budget, every_size=True)[-1].lower_bound
+
+
+ENTRY = Entry(
+    lambda limits: SphereFamily(limits.searched_size, scale=limits.design_rows),
+    _among,
+    _lower_bound,
+)

@@ -36,7 +36,8 @@ class Branching(Family):
             if node["type"] == "leaf":
                 labels[rows] = node["label"]
             elif len(rows):
-                left = X[rows, node["feature"]] <= float(node["threshold"])
+                cells, gaps_left = X[rows, node["feature"]], not node.get("missing_right")
+                left = (cells <= float(node["threshold"])) | np.isnan(cells) & gaps_left
                 visits += [(position + 1, rows[left]), (node["right"], rows[~left])]
         return labels
 

@@ -37,6 +37,14 @@ class Family(ABC):
     def check_member(self, declared: Json) -> None:
         """The rule has the form that its price assumes."""
 
+    def check_inputs(self, declared: Json, columns: list[Json]) -> None:
+        """Without design rows, the inputs are the columns but the categories, missing as 0."""
+        numbers = [j for j, column in enumerate(columns) if column["kind"] != "category"]
+        fixed = [{"type": "number", "column": j, "fill": 0} for j in numbers]
+        demand(
+            self.space.inputs == fixed, "there are no design rows, yet the rule has learned inputs"
+        )
+
     def check_unlearned(self, declared: Json) -> None:
         """The rule holds nothing that only design rows could have given."""
         demand(not self.space.steps, "there are no design rows, yet the rule has learned steps")

@@ -3,14 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
-from platform import machine, python_version
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
-
-from provefit._estimators.progress import showing_progress
+from provefit._blas import one_thread
+from provefit._certificate.roles import Draw
+from provefit._modelfile.environment import this_platform, versions
+from provefit._modelfile.history import Sketch
 from provefit._modelfile.model import (
     FrontierRow,
     Goal,
@@ -19,27 +17,29 @@ from provefit._modelfile.model import (
     Schema,
     Search,
     WeightedSearch,
+    as_order,
 )
-from provefit._search.budget import Budget, Trace
+from provefit._rules.decision import FAMILY_NAMES
+from provefit._search.budget import Budget
 from provefit._search.workers import Threads, available_workers
 from provefit._selection.choice import choose
 from provefit._selection.contest import Candidate, Contest, default_work
+from provefit._selection.families.family import narrowed
+from provefit._selection.progress import showing_progress
 from provefit._selection.sample import Sample
 from provefit._selection.task import Task
-from provefit._version import __version__
-
-FAMILIES = ("linear", "tree", "spheres", "pairs", "dyadic")
+from provefit._tables import digest
+from provefit._work import Trace
 
 
 @dataclass(frozen=True)
-class Means:
-    """What a fit may spend. With `replayed`, it stops where that run stopped."""
+class Resources:
+    """What a fit may spend."""
 
     effort: float
     seconds: float | None
     threads: int
     verbose: bool
-    replayed: Trace | None = None
 
 
 @dataclass(frozen=True)
@@ -50,31 +50,36 @@ class Fit:
     estimator: str
     settings: dict[str, Any]
     notices: tuple[str, ...]
+    warnings: tuple[str, ...]
 
-    def run(self, means: Means) -> tuple[list[Model], int]:
-        """A model for each row of the frontier, and the row chosen."""
-        effort = means.effort if means.seconds is None else math.inf
-        replayed = means.replayed
-        workers = (
-            Threads(means.threads, replayed.pace) if replayed else available_workers(means.threads)
-        )
+    def run(self, resources: Resources, replayed: Model | None = None) -> tuple[list[Model], int]:
+        """A model for each row of the frontier, and the row chosen.
+
+        With `replayed`, the fit takes that one's draw, and stops where that one was stopped.
+        """
+        effort = resources.effort if resources.seconds is None else math.inf
+        trace = replayed and _stops(replayed.run.trace, resources)
+        threads = resources.threads
+        workers = Threads(threads, trace.pace) if trace else available_workers(threads)
         work = effort * default_work(self.task.strategy)
-        # One thread in every library: results must not depend on how a sum was shared out.
-        with _thread_pools().limit(limits=1), showing_progress(means.verbose) as watch:
-            budget = Budget(work, means.seconds or math.inf, workers, watch, replayed)
-            contest = Contest(self.sample, self.task, effort)
+        contest = Contest(self.sample, self.task, effort, *self._draw_and_digest(replayed))
+        with one_thread(), showing_progress(resources.verbose) as watch:
+            budget = Budget(work, resources.seconds or math.inf, workers, watch, trace)
             outcome = contest.run(budget)
             winner = choose(outcome, self.task, self.sample.labels)
-            candidates = contest.with_floors(outcome, winner, budget)
-        chosen = candidates[winner]
+            candidates = list(outcome.candidates)
+            chosen = candidates[winner] = contest.with_gap(candidates[winner], budget)
         candidates.sort(key=_place)
-        frontier = tuple(_frontier_row(candidate) for candidate in candidates)
-        run = Run(self.estimator, self.settings, _versions(), budget.trace())
+        searches = [_search(candidate) for candidate in candidates]
+        frontier = tuple(map(_frontier_row, candidates, searches))
+        run = Run(self.estimator, self.settings, versions(), budget.trace(), this_platform())
         goal = Goal(self.task.positive, self.task.min_sensitivity)
+        order = as_order(contest.draw.order)
+        sketch = None if self.schema.precomputed else Sketch.of(self.sample.table)
         models = [
             Model(
                 certificate=candidate.certificate,
-                search=_search(candidate),
+                search=searches[row],
                 schema=self.schema,
                 rule=candidate.finding.rule,
                 plan=outcome.plan,
@@ -84,10 +89,26 @@ class Fit:
                 goal=goal,
                 notices=(*self.notices, *shortfalls(candidate, goal, self.task)),
                 run=run,
+                warnings=self.warnings,
+                order=order,
+                sketch=sketch,
             )
             for row, candidate in enumerate(candidates)
         ]
         return models, next(row for row, candidate in enumerate(candidates) if candidate is chosen)
+
+    def _draw_and_digest(self, replayed: Model | None) -> tuple[Draw, str]:
+        sample, seed = self.sample, self.task.seed
+        if replayed is None or replayed.format > 1:
+            return sample.draw(seed), sample.content.digest
+        draw = Draw.of_format_1(seed, sample.labels, sample.groups)
+        return draw, digest(sample.table, sample.labels, sample.groups)
+
+
+def _stops(trace: Trace, resources: Resources) -> Trace:
+    """A fit that only its counted work stopped may take more or fewer steps when it is replayed."""
+    stopped = trace.stops or resources.seconds is not None
+    return trace if stopped else Trace(trace.work, 2**53, (), trace.pace)
 
 
 def shortfalls(candidate: Candidate, goal: Goal, task: Task) -> Iterator[str]:
@@ -102,7 +123,7 @@ def shortfalls(candidate: Candidate, goal: Goal, task: Task) -> Iterator[str]:
             f"target takes at least {needed} scored rows of the class with none missed, and "
             f"there are {positive.scored}"
         )
-    if candidate.finding.rule.constant:
+    if candidate.one_label:
         advice = (
             "if a class is rare, class_weight='balanced' (--class-weight balanced) makes its "
             "errors count"
@@ -114,26 +135,25 @@ def shortfalls(candidate: Candidate, goal: Goal, task: Task) -> Iterator[str]:
 
 def _place(candidate: Candidate) -> tuple[int, int, float]:
     rule = candidate.finding.rule
-    return FAMILIES.index(rule.family), rule.size, candidate.certificate.bound
+    return FAMILY_NAMES.index(rule.family), rule.size, candidate.certificate.bound
 
 
 def _search(candidate: Candidate) -> Search:
     finding, costs = candidate.finding, candidate.rows.costs
     weighted = WeightedSearch(tuple(costs.tolist()), finding.cost, finding.lower_bound)
-    on: Any = candidate.certificate.route
+    among = narrowed(finding.among, finding.rule.features, candidate.rows)
     return Search(
         errors=candidate.errors,
         lower_bound=-(-int(finding.lower_bound) // int(costs.max())),
         rows=len(candidate.rows.labels),
-        on=on,
-        among=finding.among + ("" if costs.all() else ", made from rows whose errors count"),
+        on=candidate.certificate.route,
+        among=among + ("" if costs.all() else ", made from rows whose errors count"),
         weighted=weighted if (costs != 1).any() else None,
     )
 
 
-def _frontier_row(candidate: Candidate) -> FrontierRow:
-    certificate, search = candidate.certificate, _search(candidate)
-    rule = candidate.finding.rule
+def _frontier_row(candidate: Candidate, search: Search) -> FrontierRow:
+    certificate, rule = candidate.certificate, candidate.finding.rule
     return FrontierRow(
         family=rule.family,
         size=rule.size,
@@ -147,14 +167,3 @@ def _frontier_row(candidate: Candidate) -> FrontierRow:
         card=rule.is_card,
         kind=rule.kind,
     )
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-@cache
-def _versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "numba")}
-    return {"provefit": __version__, "python": python_version(), "machine": machine(), **libraries}
