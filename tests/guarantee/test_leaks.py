@@ -9,7 +9,9 @@ from sklearn.pipeline import make_pipeline
 
 import provefit
 from provefit._certificate.roles import Draw
-from provefit._selection import contest
+from provefit._estimators.data import training_data
+from provefit._selection.sample import Sample
+from provefit._tables import as_table
 from tests.samples import AUTOMATIC, FIXED, QUICK, blobs, clinic, each
 
 LEARNING = AUTOMATIC | {
@@ -42,8 +44,8 @@ def with_other_scored_rows(monkeypatch, make, X, y):
     design = max(model.certificate.design_rows for model in first._on_offer.values())
     scored = ~np.isin(np.arange(len(y)), design)
     assert 0 < len(design) < len(y)
-    draw = Draw(0, np.unique(y, return_inverse=True)[1], None)
-    monkeypatch.setattr(contest, "Draw", lambda *_: draw)
+    draw = training_data(X, y, None, False)[0].draw(0)
+    monkeypatch.setattr(Draw, "of", lambda *_: draw)
     other_X, _ = clinic(len(y), seed=5)
     other_X = other_X.assign(age=other_X.age * 3, ward=other_X.ward.replace("south", "east"))
     X = pd.concat([X[~scored], other_X[scored]]).sort_index()
@@ -71,17 +73,10 @@ def test_each_row_has_one_role():
     assert len(design) + len(anchors) + certificate.scored == 80
 
 
-def test_the_draw_follows_the_pattern_of_labels_and_not_their_names():
-    y = blobs(50)[1]
-    orders = [Draw(0, labels, None).design_rows(10).tolist() for labels in (y, 1 - y, np.sort(y))]
-    assert orders[0] == orders[1] != orders[2]
-    assert orders[0] != Draw(1, y, None).design_rows(10).tolist()
-
-
 @pytest.mark.parametrize("units", [0, 3])
 def test_roles_go_to_whole_groups(units):
     groups = np.array([0, 1, 0, 2, 3, 3, 1, 4, 4, 4, 5])
-    draw = Draw(0, groups % 2, groups)
+    draw = Sample(as_table(groups[:, None] % 3), groups % 2, (0, 1), groups).draw(0)
     design, others = draw.design_rows(units), draw.other_rows(units)
     assert sorted(design) == np.flatnonzero(np.isin(groups, groups[design])).tolist()
     assert sorted([*set(groups[design]), *groups[others]]) == list(range(6))

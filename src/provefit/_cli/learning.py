@@ -23,7 +23,7 @@ _FLAGS = (
         "max_terms",
         type=number,
         metavar="N|auto|any",
-        help="The most mentions of a column. By default a card of 10, unless more is clearly better.",
+        help="The most mentions of a column; auto gives a card unless more is clearly better.",
     ),
     click.option(
         "--size",

@@ -1,19 +1,21 @@
 """Arguments and flags that several commands share."""
 
-import functools
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from provefit._cli.messages import notices
-from provefit._errors import InputError
-
-if TYPE_CHECKING:
-    from provefit._modelfile.model import Model, Schema
-    from provefit._tables import Dataset, ReadOptions
-
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+from provefit._cli.reading import (  # noqa: F401
+    Decorator,
+    as_flags,
+    assignment,
+    labelled_rows,
+    model_options,
+    read_options,
+    reading_labelled_rows,
+    reading_new_rows,
+    reading_training_rows,
+    tabular,
+)
 
 FRACTION = click.FloatRange(0, 1, min_open=True, max_open=True)
 
@@ -33,110 +35,6 @@ seed = click.option(
     callback=lambda _, __, text: None if text == "random" else number(text),
     help="Seeds the draw of rows; 'random' draws a fresh seed and records it.  [default: 0]",
 )
-
-_FORMAT_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
-    "separator": (
-        "--separator",
-        {"metavar": "CHAR", "help": "Between cells; 'tab' and 'space' too."},
-    ),
-    "decimal": ("--decimal", {"type": click.Choice([".", ","]), "help": "The decimal mark."}),
-    "encoding": ("--encoding", {"metavar": "NAME", "help": "Such as utf-8 or cp1252."}),
-    "header": ("--header/--no-header", {"default": None, "help": "Whether columns have names."}),
-    "sheet": ("--sheet", {"metavar": "NAME", "help": "The sheet of a workbook."}),
-    "missing": (
-        "--missing",
-        {"multiple": True, "metavar": "TEXT", "help": "Marks a missing cell."},
-    ),
-    "date_order": ("--date-order", {"type": click.Choice(["dmy", "mdy", "ymd"])}),
-}
-_ROLE_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
-    "target": (
-        "--target",
-        {"metavar": "COLUMN", "help": "The labels: a name, a number, or 'last'."},
-    ),
-    "group": ("--group", {"metavar": "COLUMN", "help": "The patient or device that a row is of."}),
-}
-_COLUMN = {"multiple": True, "metavar": "COLUMN"}
-_SCHEMA_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
-    "ignore": ("--ignore", _COLUMN | {"help": "Leave this column out."}),
-    "keep": ("--keep", _COLUMN | {"help": "Use this column though it looks like an identifier."}),
-    "kinds": (
-        "--type",
-        {
-            "multiple": True,
-            "metavar": "COLUMN=KIND",
-            "callback": lambda _, __, texts: tuple(assignment("--type", text) for text in texts),
-            "help": "Declare a column a number, boolean, date or category.",
-        },
-    ),
-}
-
-
-def _gathered(flags: dict[str, tuple[str, dict[str, Any]]]) -> Decorator:
-    """Add the flags to a command, which gets those that were given as one dict, `reading`."""
-
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(function)
-        def gather(**arguments: Any) -> Any:
-            found = {name: arguments.pop(name) for name in flags}
-            given = {name: value for name, value in found.items() if value not in (None, ())}
-            return function(reading=given, **arguments)
-
-        for name, (flag, settings) in reversed(flags.items()):
-            click.option(flag, name, **settings)(gather)
-        return gather
-
-    return decorate
-
-
-reading_new_rows = _gathered(_FORMAT_FLAGS)
-reading_labelled_rows = _gathered(_ROLE_FLAGS | _FORMAT_FLAGS)
-reading_training_rows = _gathered(_ROLE_FLAGS | _SCHEMA_FLAGS | _FORMAT_FLAGS)
-
-
-def as_flags(reading: dict[str, Any]) -> list[str]:
-    """The words that would give the same reading of labelled rows again."""
-    words = []
-    for name, value in reading.items():
-        if name == "header":
-            words.append("--header" if value else "--no-header")
-            continue
-        flag = (_ROLE_FLAGS | _FORMAT_FLAGS)[name][0]
-        words += [f"{flag}={item}" for item in (value if isinstance(value, tuple) else [value])]
-    return words
-
-
-def read_options(given: dict[str, Any], stored: "ReadOptions | None" = None) -> "ReadOptions":
-    """The options that a model's file was read with, overruled by the flags given now."""
-    from msgspec.structs import asdict
-
-    from provefit._tables import ReadOptions
-
-    return ReadOptions(**(asdict(stored) if stored else {}) | given)
-
-
-def labelled_rows(model: "Model", data: str, reading: dict[str, Any]) -> "Dataset":
-    """A file's labelled rows, as the columns and classes of `model`."""
-    from provefit._tables import read_scored
-
-    schema = tabular(model.schema)
-    how = read_options(reading, schema.reading)
-    dataset = read_scored(data, how, schema.columns, schema.named, schema.classes)
-    notices(dataset.notices)
-    return dataset
-
-
-def tabular(schema: "Schema") -> "Schema":
-    if schema.precomputed:
-        raise InputError("this model reads a precomputed matrix, so it is used from Python only")
-    return schema
-
-
-def assignment(flag: str, text: str) -> tuple[str, str]:
-    name, equals, value = text.rpartition("=")
-    if not equals:
-        raise InputError(f"{flag} takes NAME=VALUE, not {text!r}")
-    return name, value
 
 
 def number(text: str | None) -> Any:

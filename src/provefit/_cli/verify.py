@@ -53,7 +53,7 @@ def exit_by(verdict: "Verdict") -> NoReturn:
 def verified(
     model_path: str, data: str, reading: dict[str, Any], replay: bool = False
 ) -> "tuple[Model, Sample, Verdict]":
-    """A file's model, even with a broken seal, its rows in the order of the fit, and the verdict."""
+    """A file's model, even with a broken seal, its rows as they were fitted, and the verdict."""
     from provefit._estimators.verification import examined
     from provefit._modelfile.document import as_model, read_document
     from provefit._selection.sample import Sample
@@ -61,4 +61,4 @@ def verified(
     document = read_document(model_path)
     model = as_model(document, model_path)
     rows = options.labelled_rows(model, data, reading)
-    return examined(document, model, Sample.of(rows), list(rows.left_out), replay, verbose=True)
+    return examined(document, model, Sample.of(rows), rows.left_out, replay, verbose=True)

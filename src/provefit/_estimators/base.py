@@ -23,8 +23,8 @@ from provefit._estimators.settings import recorded
 from provefit._modelfile.migrations import settings_now
 from provefit._modelfile.model import Model, Schema
 from provefit._modelfile.pickles import packed, unpacked
-from provefit._report.guarantee_text import summary
 from provefit._report.rule_text import part_names
+from provefit._report.screen import summary
 from provefit._rules.decision import Decision
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
@@ -163,7 +163,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
             models = [msgspec.structs.replace(model, format=1) for model in held]
         self.__dict__.update({key: value for key, value in state.items() if key != "_records"})
         if models:
-            self._adopt(models[0], sorted(models[::-1], key=lambda model: model.row))
+            self._adopt(models[0], models[::-1])
 
     def _repr_html_inner(self) -> str:
         if not hasattr(self, "_model"):
@@ -192,9 +192,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         if target is not None and not self._may_learn():
             raise InputError("min_sensitivity needs design rows, and criterion='bound'")
         if target is not None and strategy.learning is None and self._name != "AutoClassifier":
-            raise InputError(
-                "min_sensitivity needs a model from design rows; leave the size 'auto'"
-            )
+            raise InputError("min_sensitivity needs a learned model; leave the size 'auto'")
         return (
             1 if label is None else checks.class_code("pos_label", label, sample.classes),
             None if target is None else checks.between("min_sensitivity", target, 0, 1),
@@ -284,7 +282,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
     def _adopt(self, model: Model, on_offer: Sequence[Model]) -> Self:
         schema = model.schema
         self._model = model
-        self._on_offer = {offer.row: offer for offer in on_offer}
+        self._on_offer = dict(sorted({offer.row: offer for offer in on_offer}.items()))
         self.classes_ = schema.labels()
         self.certificate_ = model.certificate
         self.search_ = model.search

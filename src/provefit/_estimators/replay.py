@@ -51,11 +51,8 @@ def replay(model: Model, sample: Sample, verbose: bool) -> Replay:
         claimed, (reached, proved) = _costs(model)[1], _costs(again)
         if reached < claimed:
             return Replay(again, False, "a rule of the class beats the file's lower bound")
-        if (
-            elsewhere
-            and proved >= claimed
-            and _agree(*map(_other_rows, (model, again)), model.format)
-        ):
+        same_frontier = _agree(_other_rows(model), _other_rows(again), model.format)
+        if elsewhere and proved >= claimed and same_frontier:
             return Replay(again, True, "searching again proves the same lower bound")
     changed = ", ".join(_PARTS[part] for part in differing)
     return Replay(again, False, f"fitting again changes {changed}", elsewhere)

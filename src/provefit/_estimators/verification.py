@@ -1,7 +1,6 @@
 """Hands a file and its data to the independent verifier, and adds what only the data can tell."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -37,7 +36,7 @@ def verify(model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = Fal
     Returns
     -------
     Verdict
-        `outcome` and `ok` say whether the certificate holds; printing it lists the checks and their limits.
+        `outcome` says whether the certificate holds; printing it lists the checks and their limits.
     """
     if isinstance(model, str | os.PathLike):
         document = read_document(model)
@@ -48,7 +47,7 @@ def verify(model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = Fal
     sample = same_data(X, y, groups, record.schema)
     used = {column.name for column in record.schema.columns}
     given = getattr(X, "columns", ()) if record.schema.named else ()
-    left_out = [str(name) for name in given if str(name) not in used]
+    left_out = {str(name): "not read" for name in given if str(name) not in used}
     return examined(document, record, sample, left_out, replay)[2]
 
 
@@ -56,7 +55,7 @@ def examined(
     document: Document,
     model: Model,
     sample: Sample,
-    left_out: Sequence[str],
+    left_out: dict[str, str],
     replay: bool,
     verbose: bool = False,
 ) -> tuple[Model, Sample, Verdict]:
@@ -67,10 +66,12 @@ def examined(
     given = replace(sample, precomputed=model.schema.precomputed)
     sample = _in_fitted_order(given, model)
     verdict = check(document, sample.table, sample.labels, sample.groups, sample.ties)
-    verdict = replace(verdict, reordered=sample is not given, left_out=tuple(left_out))
+    verdict = replace(verdict, reordered=sample is not given, left_out=left_out)
     if not verdict.ok:
         return model, sample, verdict
-    signs, assumed = _signs(model, sample), _assumptions(model, sample)
+    # The table may lack a column, such as an identifier, in which the fit saw a sign.
+    signs = tuple(dict.fromkeys([*_signs(model, sample), *model.warnings]))
+    assumed = _assumptions(model, sample)
     verdict = replace(verdict, warnings=signs, assumptions=assumed)
     certificate = msgspec.structs.replace(model.certificate, assumptions=assumed)
     model = msgspec.structs.replace(model, warnings=signs, certificate=certificate)

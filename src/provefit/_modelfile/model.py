@@ -178,7 +178,7 @@ class Model(Record, frozen=True):
 
     def remark_on(self, new_rows: Table) -> str | None:
         """What the user should know about how these rows are read."""
-        if self.certificate.route == "all" and np.isnan(new_rows.values).any():
+        if self.certificate.route == "all" and new_rows.incomplete:
             return "missing cells count as 0, since this model was fitted without design rows"
         return None
 

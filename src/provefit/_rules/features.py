@@ -67,7 +67,7 @@ class Features(Record, frozen=True):
 
     def encode(self, table: Table) -> Floats:
         plain = [item.column if isinstance(item, Number) else None for item in self.inputs]
-        if plain == list(range(len(table.columns))) and not np.isnan(table.values).any():
+        if plain == list(range(len(table.columns))) and not table.incomplete:
             return table.values
         return np.column_stack([item.values(table) for item in self.inputs])
 

@@ -31,6 +31,7 @@ from provefit._tables.labels import by_first_appearance
 _LEARNING_WORK = 40 * WORK_PER_SECOND
 # The part of a time limit that learning may use when a search follows.
 _LEARNING_TIME = 0.7
+_BRIEF_SHARE = 0.25
 
 
 class Candidate(NamedTuple):
@@ -84,6 +85,8 @@ class Contest:
         if learned.proposals:
             candidates += _proposed(learned, issuer_for("design"), rows_beside(source.taken))
         searching = budget.at_most(self.effort * strategy.work)
+        if self._is_brief:
+            searching = searching.part(_BRIEF_SHARE).brief()
         for (index, searcher), part in searching.shared_among(list(learned.searchers.items())):
             route = learned.plan[index].route
             issuer, rows = issuer_for(route), rows_beside(units[route])
@@ -96,13 +99,19 @@ class Contest:
         """Spend a little on how far a learned model is from the best of the family asked for."""
         strategy = self.task.strategy
         one_family = strategy.learning and len(strategy.learning.families) == 1
-        if candidate.certificate.route != "design" or not one_family:
+        if candidate.certificate.route != "design" or not one_family or self._is_brief:
             return candidate
         proving = budget.at_most(min(self.effort, 1.0) * strategy.work / 6).local()
         stage = proving.part(1.0, "bounding the gap")
         return candidate._replace(
             finding=with_lower_bound(candidate.finding, candidate.rows, stage)
         )
+
+    @property
+    def _is_brief(self) -> bool:
+        """Beside the learners of several families, a search seldom wins: it only shows its best."""
+        strategy = self.task.strategy
+        return bool(strategy.learning) and len(strategy.families) > 1 and self.effort <= 1
 
     def _design(self, units: int) -> Design:
         sample, positions = self.sample, self.draw.design_rows(units)
@@ -115,7 +124,7 @@ class Contest:
         fraction = _design_work(strategy) / default_work(strategy)
         if math.isinf(self.effort) and not strategy.search_design:
             fraction = min(fraction, _LEARNING_TIME)
-        incomplete = bool(np.isnan(table.values).any())
+        incomplete = table.incomplete
         stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), incomplete)
         return stage.run(budget.part(fraction, "learning on design rows"))
 

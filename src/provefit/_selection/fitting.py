@@ -58,7 +58,7 @@ class Fit:
         With `replayed`, the fit takes that one's draw, and stops where that one was stopped.
         """
         effort = resources.effort if resources.seconds is None else math.inf
-        trace = replayed and _stops(replayed.run.trace, resources)
+        trace = _stops(replayed.run.trace, resources) if replayed else None
         threads = resources.threads
         workers = Threads(threads, trace.pace) if trace else available_workers(threads)
         work = effort * default_work(self.task.strategy)

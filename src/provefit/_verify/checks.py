@@ -246,6 +246,4 @@ _ONLY_TRY = (
     "That the columns, classes, settings, seed and sharing of delta, and any given centres, radii, "
     "box, metric or kernel, were fixed before the rows were seen, and that this was the only try."
 )
-_FRESH = (
-    "That the rule was finished before these rows were seen, and is the only one tried on them."
-)
+_FRESH = "That the rule is older than these rows, and is the only one that was tried on them."

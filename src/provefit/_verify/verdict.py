@@ -1,6 +1,6 @@
 """The outcome of verifying a model file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import ROUND_CEILING, Context, Decimal
 from typing import Literal, NamedTuple
 
@@ -36,8 +36,10 @@ class Verdict:
         Design rows were used, so the verdict rests on that part having been honest.
     warnings : tuple of str
         Signs in the data that the guarantee is void, whatever the checks say.
-    assumptions, left_out : tuple of str
-        What the guarantee takes on trust, and the table's columns that the model was not given.
+    assumptions : tuple of str
+        What the guarantee takes on trust.
+    left_out : dict
+        The table's columns that the model was not given, with the reasons.
     grouped : bool
         The bound is about a random row of a new group.
     reordered : bool
@@ -55,7 +57,7 @@ class Verdict:
     conditional: bool
     warnings: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
-    left_out: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict, hash=False)
     grouped: bool = False
     reordered: bool = False
     replayed: bool = False
@@ -87,7 +89,7 @@ class Verdict:
         if self.reordered:
             lines += ["", "The rows are in another order than at the fit, which changes nothing."]
         if self.left_out:
-            names = ", ".join(map(repr, self.left_out[:_NAMES_SHOWN]))
+            names = ", ".join(map(repr, list(self.left_out)[:_NAMES_SHOWN]))
             more = len(self.left_out) - _NAMES_SHOWN
             lines += [
                 "",
@@ -113,6 +115,6 @@ class Verdict:
         scope = " for a random row of a new group," if self.grouped else ""
         claim = f"true error at most {error:f}%{scope} with {confidence:f}% confidence"
         if self.warnings:
-            return f"The file's arithmetic is right, but the data show signs that void its claim of {claim}."
+            return f"The sums are right, but signs in the data void the file's claim: {claim}."
         proviso = ", if the design stage saw design rows only" if self.conditional else ""
         return f"The certificate holds{proviso}: {claim}."

@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from provefit._arrays import Bools, Floats, Ints
-from provefit._verify.claims import Json, Refuted, by_type
+from provefit._verify.claims import Json, Refuted
 from provefit._verify.families.family import Family
 from provefit._verify.ledger import Ledger
 
@@ -23,7 +23,7 @@ class Scorecard(Family):
         for line in self.hypothesis["lines"]:
             times = np.ones(len(X), dtype=np.int64)
             for test in line["tests"]:
-                times *= by_type({"condition": met, "steps": _steps}, test)(test, X)
+                times *= met(test, X) if test["type"] == "condition" else _steps(test, X)
             totals += times[:, None] * line["points"]
         if self.n_classes > 2:
             return totals.argmax(axis=1)
