@@ -1,0 +1,296 @@
+"""The statements beside the error bound. One rule checks them all: count again, judge each limit."""
+
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import comb, prod
+
+import numpy as np
+
+from provefit._arrays import Bools, Floats, Ints
+from provefit._verify.case import Case
+from provefit._verify.claims import Json, demand, demand_equal
+from provefit._verify.limits import Limit
+from provefit._verify.tails import Real, log, mp
+
+_TARGET_SHARE = Fraction(4, 5)
+_MOST_PARTS = 16
+_CONDITIONS = ("zones", "label", "subgroup")
+
+ESTIMATES = "The estimates that predict_proba gives, which guarantee nothing."
+SUBGROUP_COUNTS = "The counts in the subgroups, since their columns were not given."
+
+
+def check_statements(case: Case) -> str:
+    certificate, rows, found = case.certificate, _ScoredRows(case), []
+    level = mp.log(certificate["delta"]) - case.ledger.log_cost
+    if (risks := certificate["risks"]) is not None:
+        _risks(rows, risks, level)
+        found.append("risk bands")
+    if (referral := certificate["referral"]) is not None:
+        _referral(rows, referral, level)
+        found.append("referral")
+    if certificate["subgroups"]:
+        _subgroups(rows, certificate["subgroups"], level)
+        found += ["subgroups"] * (not uncounted_subgroups(case))
+    if (floor := certificate["floor"]) is not None:
+        _floor(case, floor)
+        found.append("the floor, given the fewest errors that its search claims")
+    return f"the limits follow from the counts: {', '.join(found)}" if found else "there are none"
+
+
+def unchecked_statements(case: Case) -> list[str]:
+    stated = {ESTIMATES: case.certificate.get("risks"), SUBGROUP_COUNTS: uncounted_subgroups(case)}
+    return [sentence for sentence, present in stated.items() if present]
+
+
+def uncounted_subgroups(case: Case) -> bool:
+    groups = [said["subgroup"] for said in case.certificate.get("subgroups", ())]
+    return any(_column(case, group) is None for group in groups if group)
+
+
+def class_levels(case: Case, level: Real) -> list[tuple[int, Real]]:
+    """For each class, the errors that its bound counts and its log level. `level` is the pooled."""
+    per_class, threshold = case.certificate["per_class"], case.certificate.get("threshold")
+    if threshold is None:
+        return [(entry["errors"], level - log(len(per_class))) for entry in per_class]
+    label, allowed = threshold["label"], threshold["allowed"]
+    demand(case.option["route"] in ("design", "fresh"), "a searched rule has no ladder to climb")
+    demand(len(per_class) == 2 and label < 2, "a threshold needs one of two classes")
+    level += log(threshold["rungs"])
+    own, rows = level + log(_TARGET_SHARE), per_class[label]["scored"]
+    limit, most = Limit(own, None, rows), 1 - Fraction(threshold["target"])
+    demand(
+        (not allowed or limit.is_within(allowed, rows, most))
+        and not Limit(own - 1e-6, None, rows).is_within(allowed + 1, rows, most),
+        f"the target does not allow {allowed} misses among {rows} scored rows",
+    )
+    demand(per_class[label]["errors"] <= allowed, "the rule misses more rows than are allowed")
+    other = (per_class[1 - label]["errors"], level + log(1 - _TARGET_SHARE))
+    return [other, (allowed, own)] if label else [(allowed, own), other]
+
+
+@dataclass
+class _ScoredRows:
+    """Any property may raise `Refuted`."""
+
+    case: Case
+
+    @cached_property
+    def positions(self) -> Ints:
+        return np.flatnonzero(self.case.scored)
+
+    @cached_property
+    def truth(self) -> Ints:
+        return self.case.labels[self.positions]
+
+    @cached_property
+    def predicted(self) -> Ints:
+        return self._of_each("predict")
+
+    @cached_property
+    def parts(self) -> Ints:
+        return self._of_each("parts")
+
+    @cached_property
+    def margins(self) -> Floats:
+        return np.nan_to_num(self._of_each("margins"))
+
+    @property
+    def wrong(self) -> Bools:
+        return self.predicted != self.truth
+
+    def limit(self, level: Real, zoned: bool) -> Limit:
+        return Limit(level, self.case.ledger.log_growth, len(self.truth), zoned)
+
+    def inside(self, zones: list[Json]) -> Bools:
+        found = np.zeros(len(self.truth), dtype=bool)
+        for zone in zones:
+            demand(zone["label"] < len(self.case.classes), "a zone names no class")
+            within = self.predicted == zone["label"]
+            if zone["parts"] is not None:
+                within &= np.isin(self.parts, zone["parts"])
+            if zone["low"] is not None:
+                within &= self.margins >= zone["low"]
+            if zone["high"] is not None:
+                within &= self.margins < zone["high"]
+            found |= within
+        return found
+
+    def meeting(self, said: Json) -> Bools | None:
+        """The rows that meet a statement's condition; None if its subgroup's column is absent."""
+        rows = np.ones(len(self.truth), dtype=bool)
+        if said["zones"] is not None:
+            rows &= self.inside(said["zones"])
+        if said["label"] is not None:
+            rows &= self.truth == said["label"]
+        if (group := said["subgroup"]) is not None:
+            members = _members(self.case, group)
+            return None if members is None else rows & members[self.positions]
+        return rows
+
+    def recount(self, what: str, said: Json, event: str, happened: Bools, given: set[str]) -> None:
+        """`given` names the parts that this kind of statement may have in its condition."""
+        demand_equal(f"the event of {what}", said["event"], event)
+        extra = [key for key in _CONDITIONS if said[key] is not None and key not in given]
+        demand(not extra, f"{what} may not depend on {extra}")
+        demand(said["events"] <= said["rows"] <= len(self.truth), f"{what} has impossible counts")
+        if (rows := self.meeting(said)) is not None:
+            demand_equal(f"the rows of {what}", said["rows"], int(rows.sum()))
+            demand_equal(f"the events of {what}", said["events"], int(happened[rows].sum()))
+
+    def check(
+        self, what: str, said: Json, event: str, happened: Bools, given: set[str], level: Real
+    ) -> None:
+        """The one rule. A lower limit of 0 needs no evidence."""
+        self.recount(what, said, event, happened, given)
+        limit, events, rows = self.limit(level, "zones" in given), said["events"], said["rows"]
+        limit.check(f"the upper limit of {what}", said["upper"], events, rows)
+        if said["lower"]:
+            rest = 1 - Fraction(said["lower"])
+            limit.check(f"one minus the lower limit of {what}", rest, rows - events, rows)
+
+    def _of_each(self, method: str) -> np.ndarray:
+        rule = self.case.rule
+        batches = [rule.space.features(rows) for rows in rule.space.batches(self.positions)]
+        return np.concatenate([np.empty(0, dtype=np.int64), *map(getattr(rule, method), batches)])
+
+
+def _risks(rows: _ScoredRows, risks: Json, level: Real) -> None:
+    case, bands = rows.case, risks["bands"]
+    demand_equal(
+        "the class whose risk is stated", risks["positive"], case.document["goal"]["positive"]
+    )
+    zones = [band["zones"][0] for band in bands]
+    if _unplanned(case):
+        demand(_as_set(zones) == _as_set(_plain_zones(case)), "nothing fixes these risk bands")
+    demand((sum(rows.inside([zone]) * 1 for zone in zones) == 1).all(), "the bands overlap or gape")
+    two = len(case.classes) == 2
+    event = ("positive", rows.truth == risks["positive"]) if two else ("wrong", rows.wrong)
+    for number, band in enumerate(bands, 1):
+        rows.check(f"risk band {number}", band, *event, {"zones"}, level - log(2 * len(bands)))
+
+
+def _subgroups(rows: _ScoredRows, statements: list[Json], level: Real) -> None:
+    demand(all(said["subgroup"] for said in statements), "a subgroup's statement names no subgroup")
+    sizes = Counter(said["subgroup"]["column"]["name"] for said in statements)
+    for number, said in enumerate(statements, 1):
+        limits = 2 * len(sizes) * sizes[said["subgroup"]["column"]["name"]]
+        what, given = f"subgroup statement {number}", {"subgroup", "label"}
+        rows.check(what, said, "wrong", rows.wrong, given, level - log(limits))
+
+
+def _referral(rows: _ScoredRows, referral: Json, level: Real) -> None:
+    targets = referral["decided"]
+    for number, decided in enumerate(targets, 1):
+        _decided(rows, f"referral target {number}", decided, level - log(len(targets)))
+    zones = [zone for decided in targets for zone in decided["error"]["zones"]]
+    outcomes = prod(len(d["walk"]["steps"]) + 1 for d in targets if d["walk"]["starts"])
+    said = referral["referred"]
+    demand(not said["lower"], "the share referred has an upper limit only")
+    rows.check(
+        "the share referred", said, "referred", ~rows.inside(zones), set(), level - log(outcomes)
+    )
+
+
+def _decided(rows: _ScoredRows, what: str, decided: Json, level: Real) -> None:
+    case, walk, taken, said = rows.case, decided["walk"], decided["taken"], decided["error"]
+    steps, starts = walk["steps"], Counter(walk["starts"])
+    demand(taken <= len(steps), f"{what} takes more steps than there are")
+    demand(all(walk["label"] in (None, z["label"]) for z in steps), f"{what} decides another class")
+    demand_equal(f"the zones of {what}", said["zones"], _joined(steps[:taken]))
+    demand(not said["lower"], f"{what} has an upper limit only")
+    if _unplanned(case):
+        plain = [zone for zone in _plain_zones(case) if walk["label"] in (None, zone["label"])]
+        bands = [band["zones"][0] for band in (case.certificate["risks"] or {"bands": []})["bands"]]
+        fixed = _as_set(steps) == _as_set(plain) and walk["starts"] == list(range(len(steps)))
+        demand(fixed and steps == [z for z in bands if z in steps], f"nothing fixes {what}")
+    if not starts:
+        fresh = case.option["route"] == "fresh"
+        demand(taken == len(steps) and (fresh or not steps), f"{what} was not tested")
+        rows.check(what, said, "wrong", rows.wrong, {"zones"}, level)
+        return
+    rows.recount(what, said, "wrong", rows.wrong, {"zones"})
+    demand_equal(f"the limit of {what}", said["upper"], walk["target"])
+    held, met = 0, rows.inside([])
+    for position, step in enumerate(steps[:taken]):
+        held, met = held + starts[position], met | rows.inside([step])
+        if held:
+            limit = rows.limit(level + log(Fraction(held, starts.total())), zoned=True)
+            counts = int(rows.wrong[met].sum()), int(met.sum())
+            held *= limit.is_within(*counts, Fraction(walk["target"]))
+    demand(held or not taken, f"step {taken} of {what} does not pass its test")
+
+
+def _floor(case: Case, floor: Json) -> None:
+    errors, rows, anchors = floor["errors"], floor["rows"], floor["anchors"]
+    units = case.certificate["groups"] or case.certificate["rows"]
+    demand_equal("the floor's delta", floor["delta"], case.certificate["delta"])
+    demand(
+        anchors < errors <= rows <= units and floor["share"], "the floor's counts are impossible"
+    )
+    level = mp.log(floor["delta"]) + mp.log(floor["share"]) - log(comb(rows, anchors))
+    rest = 1 - Fraction(floor["bound"])
+    Limit(level, None, rows).check("one minus the floor", rest, rows - errors, rows - anchors)
+
+
+def _unplanned(case: Case) -> bool:
+    """Whether the zones must follow from the rule alone."""
+    return case.option["route"] == "all" or case.ledger.log_growth is not None
+
+
+def _plain_zones(case: Case) -> list[Json]:
+    """A zone for each part; with many parts or none, one for each class that can be predicted."""
+    labels, plain = case.rule.part_labels, {"low": None, "high": None, "parts": None}
+    if labels is None:
+        classes = range(len(case.classes))
+        if not case.rule.size:
+            classes = case.rule.predict(case.rule.space.features([0])).tolist()
+        return [plain | {"label": label} for label in classes]
+    if len(labels) <= _MOST_PARTS:
+        return [plain | {"label": label, "parts": [part]} for part, label in labels.items()]
+    return _joined([plain | {"label": label, "parts": [part]} for part, label in labels.items()])
+
+
+def _joined(steps: list[Json]) -> list[Json]:
+    """One zone for each class. Steps of margins must come down from no limit without a gap."""
+    zones: dict[int, Json] = {}
+    for step in steps:
+        before = zones.get(step["label"])
+        if before is None:
+            zones[step["label"]] = step
+        elif step["parts"] is not None and before["parts"] is not None:
+            zones[step["label"]] = before | {"parts": sorted({*before["parts"], *step["parts"]})}
+        else:
+            ends = (step["low"] is None or step["low"] < (step["high"] or 0), step["parts"] is None)
+            demand(all(ends) and step["high"] == before["low"] is not None, "the steps leave a gap")
+            zones[step["label"]] = before | {"low": step["low"]}
+    return [zones[label] for label in sorted(zones)]
+
+
+def _as_set(zones: list[Json]) -> list[str]:
+    return sorted(repr(sorted(zone.items())) for zone in zones)
+
+
+def _column(case: Case, group: Json) -> int | None:
+    wanted = group["column"]["name"], group["column"]["kind"]
+    found = (
+        [(column.name, column.kind) for column in case.subgroups.columns] if case.subgroups else []
+    )
+    return found.index(wanted) if wanted in found else None
+
+
+def _members(case: Case, group: Json) -> Bools | None:
+    if case.subgroups is None or (j := _column(case, group)) is None:
+        return None
+    cells, level = case.subgroups.values[:, j], group["level"]
+    if isinstance(level, str):
+        codes = [i for i, name in enumerate(case.subgroups.levels.get(j, ())) if name == level]
+        return np.isin(cells, codes)
+    if level is not None:
+        return cells == level
+    if group["low"] is None and group["high"] is None:
+        return np.isnan(cells)
+    above = cells >= (-np.inf if group["low"] is None else group["low"])
+    return above & (cells < (np.inf if group["high"] is None else group["high"]))
