@@ -110,7 +110,7 @@ def test_booleans(column):
 
 
 def test_identifiers_are_left_out_unless_kept(read):
-    text = ",id,x,y\n" + "".join(f"{i},P{i},{i},{i % 2}\n" for i in range(30))
+    text = ",id,x,y\n" + "".join(f"{i},P{i},{i / 2},{i % 2}\n" for i in range(30))
     data = read(text)
     assert list(data.left_out) == ["Unnamed: 0", "id"]
     assert "--keep id" in data.notices[1]

@@ -25,6 +25,7 @@ from provefit._tables import (
     conform,
     drop_unusable,
 )
+from provefit._tables.identifiers import is_running_number
 
 _TELLING_VARIETY = 8
 _ADDED_COLUMNS = (Column("k(x, x)"), Column("position"))
@@ -39,14 +40,24 @@ def training_data(X: Any, y: Any, groups: Any, precomputed: bool) -> tuple[Sampl
         table = _with_positions(table)
         values = np.unique(table.values[:, -2])
         diagonal = float(values[0]) if len(values) == 1 else None
-    else:
+    elif table.named or table.levels:
         table, left_out = drop_unusable(table)
+    else:
+        _warn_of_running_numbers(table)
     for name, reason in left_out.items():
         warnings.warn(f"the column {name!r} is left out: it is {reason}", DataWarning, stacklevel=3)
     columns = table.columns if precomputed else profiled(table)
     described = (columns, table.named, labels.classes, _label_type(labels), left_out)
     sample = Sample(table, labels.codes, labels.classes, as_groups(groups, len(table)))
     return sample, Schema(*described, fingerprint(table, precomputed), None, precomputed, diagonal)
+
+
+def _warn_of_running_numbers(table: Table) -> None:
+    """An array has no headings, and no way to keep a column, so it is used whole."""
+    running = [j for j in range(len(table.columns)) if is_running_number(table, j)]
+    if 0 < len(running) < len(table.columns):
+        message = f"column {running[0]} of X looks like an identifier; if it is one, leave it out"
+        warnings.warn(message, DataWarning, stacklevel=4)
 
 
 def training_labels(y: Any) -> Labels:
@@ -74,7 +85,8 @@ def fingerprint(table: Table, precomputed: bool = False) -> str:
     """
     found, variety = hashlib.sha256(), 0
     for j in range(len(table.columns) - 2 * precomputed):
-        cells = table.values[:, j][~np.isnan(table.values[:, j])]
+        cells = table.values[:, j]
+        cells = cells[~np.isnan(cells)]
         if j in table.levels:  # the codes follow the order of the rows; their counts do not
             cells = np.unique(cells, return_counts=True)[1].astype(float)
         ordered = np.sort(cells) + 0.0

@@ -5,6 +5,7 @@ import decimal
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -46,24 +47,38 @@ def profiled(table: Table) -> tuple[Column, ...]:
 
 def _profile(table: Table, j: int) -> Profile:
     cells, kind = table.values[:, j], table.columns[j].kind
-    filled = cells[~np.isnan(cells)]
-    missing = _rounded(1 - len(filled) / len(cells), decimal.ROUND_CEILING)
+    filled = np.sort(cells[~np.isnan(cells)])
+    size = len(cells), _rounded(1 - len(filled) / len(cells), decimal.ROUND_CEILING)
     if kind == "category":
-        levels = sorted(table.levels[j][int(code)] for code in np.unique(filled))
-        return Profile(missing, levels=tuple(levels) if len(levels) <= _MOST_LEVELS else None)
-    if kind == "boolean" or not len(filled):
-        return Profile(missing)
-    low, high = float(filled.min()), float(filled.max())
-    if kind == "date":
-        return Profile(missing, (float(math.floor(low)), float(math.ceil(high))))
-    extent = _rounded(low, decimal.ROUND_FLOOR), _rounded(high, decimal.ROUND_CEILING)
+        codes, counts = np.unique(filled.astype(int), return_counts=True)
+        found = sorted(zip((table.levels[j][code] for code in codes), counts, strict=True))
+        if len(found) > _MOST_LEVELS:
+            return Profile(*size)
+        shares = tuple(_share(count, filled) for _, count in found)
+        return Profile(*size, shares, levels=tuple(level for level, _ in found))
+    if not len(filled):
+        return Profile(*size)
+    down, up = (
+        (math.floor, math.ceil)
+        if kind == "date"
+        else (_rounded, partial(_rounded, way=decimal.ROUND_CEILING))
+    )
+    cuts = sorted({float(down(filled[len(filled) * k // 4])) for k in (1, 2, 3)})
+    cuts = [0.0] if kind == "boolean" else cuts
+    shares = tuple(_share(count, filled) for count in np.searchsorted(filled, cuts, "right"))
+    extent = None if kind == "boolean" else (float(down(filled[0])), float(up(filled[-1])))
     sizes = np.abs(filled[filled != 0])
-    return Profile(missing, extent, _rounded(_middle(sizes)) if len(sizes) >= _ENOUGH else None)
+    typical = _rounded(_middle(sizes)) if kind == "number" and len(sizes) >= _ENOUGH else None
+    return Profile(*size, shares, tuple(cuts), extent, typical)
+
+
+def _share(count: int, filled: Floats) -> float:
+    return float(f"{count / len(filled):.4g}")
 
 
 def _rounded(value: float, way: str = decimal.ROUND_FLOOR) -> float:
     """To three digits, so that a model file does not quote a row."""
-    short = float(decimal.Context(3, way).create_decimal(repr(value + 0.0)))
+    short = float(decimal.Context(3, way).create_decimal(repr(float(value) + 0.0)))
     return short if math.isfinite(short) else value
 
 

@@ -1,42 +1,56 @@
-"""Signs in the data that a guarantee is void. Each names a valid way to the same end."""
+"""Signs in the data that a guarantee is void. Each names a valid way to the same end.
+
+`warning_signs` is recomputed by whoever verifies a model, so it depends on the rows alone, and
+not on their order.
+"""
 
 import math
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._arrays import Floats, Ints
+from provefit._selection.leaks import leak_signs
 from provefit._selection.sample import Sample
+from provefit._selection.subjects import subject_signs
 from provefit._tables import Table
 
 # Fewer rows or distinct values than this show nothing that chance could not.
 _ENOUGH = 12
-_INSPECTED_ROWS = 1000
 _REPEATED_SHARE = 0.25
 _UNLIKELY = 1e-3
 
 
 def warning_signs(sample: Sample, scale_matters: bool) -> list[str]:
     """`scale_matters` is false for trees, which a rescaled column cannot help."""
-    X = sample.table.values
-    head = np.sort(X[:: max(len(X) // _INSPECTED_ROWS, 1)], axis=0)
-    distinct = 1 + np.count_nonzero(head[1:] > head[:-1], axis=0)
-    distinct[[column.kind != "number" for column in sample.table.columns]] = 0
+    table, distinct = sample.table, _variety(sample.table)
     varied = np.flatnonzero(distinct >= _ENOUGH)
     signs = []
-    if scale_matters and (how := _fitted_to_these_rows(X, varied)):
+    if scale_matters and (how := _fitted_to_these_rows(table.values, varied)):
         signs.append(
             f"the columns look {how} on exactly these rows, which lets scored rows shape the model "
             "and voids the guarantee; give the raw columns, and pass the transformer as "
             "preprocess, which is fitted on design rows only"
         )
-    finest = varied[np.argsort(-distinct[varied], kind="stable")[:2]]
-    if sample.groups is None and len(finest) == 2 and _heavily_repeated(X[:, finest], sample):
-        signs.append(
+    repeats = subject_signs(sample, varied[:_ENOUGH])
+    finest = varied[np.argsort(-distinct[varied], kind="stable")[:_ENOUGH]]
+    if sample.groups is None and len(finest) > 1 and not repeats and _repeated(sample, finest):
+        repeats.append(
             "many rows of continuous values occur more than once, so they are not independent "
             "and the guarantee is void; use class_weight (--class-weight) instead of "
             "oversampling, or groups (--group) for several rows of one subject"
         )
-    return signs
+    return signs + repeats + leak_signs(sample, repeating=bool(repeats))
+
+
+def _variety(table: Table) -> np.ndarray:
+    """The number of different values in each column of numbers."""
+    distinct = np.zeros(len(table.columns), int)
+    for j, column in enumerate(table.columns):
+        # The zeros of a sparse column repeat by nature, and no scaler has centred it.
+        if column.kind == "number" and table.sparse is None:
+            cells = np.sort(table.values[:, j])
+            distinct[j] = 1 + np.count_nonzero(cells[1:] > cells[:-1])
+    return distinct
 
 
 def centres_near_rows(centres: Table, table: Table) -> list[str]:
@@ -73,7 +87,7 @@ def _fitted_to_these_rows(X: Floats, varied: np.ndarray) -> str | None:
     centred = standardised = stretched = 0
     inspected = varied[:_ENOUGH]
     for j in inspected:
-        column = X[:, j][~np.isnan(X[:, j])]
+        column = np.sort(X[:, j][~np.isnan(X[:, j])])
         with np.errstate(over="ignore", invalid="ignore"):
             mean, spreads = column.mean(), np.array([column.std(), column.std(ddof=1)])
         if abs(mean) <= tolerance * spreads[0] < math.inf and (column % 1).any():
@@ -88,13 +102,21 @@ def _fitted_to_these_rows(X: Floats, varied: np.ndarray) -> str | None:
     return "scaled to the range 0 to 1" if 2 * stretched > max(len(inspected), 2) else None
 
 
-def _heavily_repeated(two_columns: Floats, sample: Sample) -> bool:
-    pairs = two_columns[:, 0] + 1j * two_columns[:, 1]
+def _repeated(sample: Sample, finest: Ints) -> bool:
+    X = sample.table.values
     for label in range(len(sample.classes)):
-        values, counts = np.unique(pairs[sample.labels == label], return_counts=True)
-        if len(values) < _ENOUGH or np.mean(counts > 1) <= _REPEATED_SHARE:
+        rows = np.flatnonzero(sample.labels == label)
+        codes, alone = np.zeros(len(rows), int), []
+        for j in finest:
+            values, places = np.unique(X[rows, j], return_inverse=True)
+            joint = codes * len(values) + places
+            _, codes, counts = np.unique(joint, return_inverse=True, return_counts=True)
+            alone.append(len(values))
+            if not len(rows) or counts.max() == 1:
+                break
+        if len(counts) < _ENOUGH or np.mean(counts > 1) <= _REPEATED_SHARE:
             continue
         # Values that repeat by chance also repeat in one column alone.
-        if all(len(np.unique(part)) > 0.7 * len(values) for part in (values.real, values.imag)):
+        if min(alone[:2]) > 0.7 * len(counts):
             return True
     return False

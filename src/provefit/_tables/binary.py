@@ -3,40 +3,62 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
 from provefit._errors import InputError
-from provefit._tables.cells import TEXT, Cells, from_numpy
+from provefit._tables.cells import STRINGS, Cells, from_numpy, large_text
 from provefit._tables.names import made_up_names
 from provefit._tables.place import Place, check_size
 from provefit._tables.source import CHUNK_CELLS, Chunk, Source, numbered, read_as
 from provefit._tables.spelling import clean, listed, quoted
 
 
-def read_parquet(path: Path, name: str, stack: ExitStack) -> Source:
+def read_parquet(path: Path, name: str, stack: ExitStack, modern: bool) -> Source:
+    """A file, or a folder of parts. In nanoseconds, a date after 2262 would wrap around."""
+    unit = {"coerce_int96_timestamp_unit": "us" if modern or path.is_dir() else None}
     with read_as(name, "Parquet"):
-        stream = stack.enter_context(path.open("rb"))
-        file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 16)
-        names = [clean(heading) for heading in file.schema_arrow.names]
+        if path.is_dir():
+            schema, length, batches = _parts(path, name, unit)
+        else:
+            stream = stack.enter_context(path.open("rb"))
+            file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=65536, **unit)
+            schema, length, batches = file.schema_arrow, file.metadata.num_rows, file.iter_batches
 
     def chunks() -> Iterator[Chunk]:
         start = 0
         with read_as(name, "Parquet"):
-            for batch in file.iter_batches(_chunk_rows(len(names)), use_threads=False):
+            for batch in batches(batch_size=_chunk_rows(len(schema)), use_threads=False):
                 batch.validate(full=True)
                 if len(batch):
-                    yield Chunk([_widened(c) for c in batch.columns], numbered(start, len(batch)))
+                    columns = [_widened(cells, modern) for cells in batch.columns]
+                    yield Chunk(columns, numbered(start, len(batch)))
                 start += len(batch)
 
-    return Source(name, names, True, chunks(), length=file.metadata.num_rows)
+    return Source(name, list(map(clean, schema.names)), True, chunks(), length=length)
 
 
-def _widened(cells: Cells) -> Cells:
-    """Text as the one type that can be filtered, and joined past 2 GB."""
-    return cells.cast(TEXT) if cells.type in (pa.string(), pa.string_view()) else cells
+def _parts(folder: Path, name: str, unit: dict[str, Any]) -> tuple[pa.Schema, int, Any]:
+    from pyarrow import dataset
+
+    form = dataset.ParquetFileFormat(**unit)
+    found = dataset.dataset(folder, format=form, partitioning="hive")
+    # The log of a Delta table says which of its parts are deleted.
+    if not found.files or (folder / "_delta_log").exists():
+        raise InputError(f"cannot read {name}: it is a folder, but not of plain Parquet parts")
+    schemas = [found.schema, *(part.physical_schema for part in found.get_fragments())]
+    schema = pa.unify_schemas(schemas, promote_options="permissive")
+    found = dataset.dataset(folder, schema, form, partitioning="hive")
+    return schema, found.count_rows(), found.to_batches
+
+
+def _widened(cells: Cells, modern: bool) -> Cells:
+    """Text as the one type that can be filtered and joined past 2 GB; long decimals as text."""
+    long = modern and pa.types.is_decimal(cells.type) and cells.type.precision > 15
+    return large_text(cells) if long or cells.type in STRINGS else cells
 
 
 def _chunk_rows(width: int) -> int:

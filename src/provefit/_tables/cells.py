@@ -7,7 +7,8 @@ import datetime as dt
 import decimal
 import numbers
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,13 +17,15 @@ import pyarrow.compute as pc
 
 from provefit._arrays import Bools, Floats
 from provefit._errors import InputError
+from provefit._tables.identifiers import names_identifiers
 from provefit._tables.labels import is_missing
 from provefit._tables.place import CellTypeError, Place
-from provefit._tables.spelling import PADDING, cell_text
+from provefit._tables.spelling import MISSING, PADDING, cell_text
 from provefit._tables.table import Table
 
 Cells: TypeAlias = pa.Array
 TEXT = pa.large_string()
+STRINGS = (TEXT, pa.string(), pa.string_view())
 MOMENT = pa.timestamp("us")
 MICROSECONDS_A_DAY = 86_400_000_000
 
@@ -70,6 +73,24 @@ def as_text(cells: Cells) -> Cells:
     return pa.array(texts, TEXT).take(coded.indices)
 
 
+def large_text(cells: Cells) -> Cells:
+    # Arrow 17 cannot cast a view.
+    return pa.array(cells.to_pylist(), TEXT) if cells.type == pa.string_view() else cells.cast(TEXT)
+
+
+def identifier_codes(names: list[str], column: Callable[[int, Place], Cells]) -> dict[str, Floats]:
+    """For each column headed like an identifier, a number for each value and NaN for none."""
+    found = {}
+    for j, name in enumerate(names):
+        with suppress(InputError):  # A column that no model reads may hold anything.
+            if names_identifiers(name):
+                cells = plain(column(j, place := Place("", name)), place)
+                if is_text(cells):
+                    cells = blank_out(cells := trimmed(cells), among(cells, ["", *MISSING]))
+                found[name] = doubles(cells.dictionary_encode().indices)
+    return found
+
+
 def plain(cells: Cells, place: Place) -> Cells:
     """Any Arrow array as a plain one."""
     if isinstance(cells, pa.ChunkedArray):
@@ -81,8 +102,8 @@ def plain(cells: Cells, place: Place) -> Cells:
         return cells
     if pa.types.is_floating(kind) or pa.types.is_null(kind):
         return pa.array(doubles(cells), from_pandas=True)
-    if kind in (TEXT, pa.string(), pa.string_view()):
-        return cells.cast(TEXT)
+    if kind in STRINGS:
+        return large_text(cells)
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return cells.cast(MOMENT, safe=False)
     if pa.types.is_duration(kind):
@@ -125,7 +146,7 @@ def from_objects(values: Sequence[Any], place: Place) -> Cells:
 
 def _fit_doubles(values: Sequence[Any]) -> bool:
     """Whether no category would lose digits. Longer integers go by way of text."""
-    exact = not any(isinstance(value, int) and abs(value) > 1 << 53 for value in values)
+    exact = not any(isinstance(x, int | decimal.Decimal) and abs(x) > 1 << 53 for x in values)
     return exact or any(isinstance(value, float) for value in values)
 
 

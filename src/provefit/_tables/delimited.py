@@ -2,19 +2,19 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from operator import length_hint
 from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from provefit._errors import InputError
 from provefit._tables.cells import TEXT
-from provefit._tables.header import SAMPLE_ROWS, Expected, Row, common_width, find_heading
-from provefit._tables.source import Chunk, Source, is_empty, numbered
+from provefit._tables.header import SAMPLE_ROWS, Expected, Heading, Row, common_width, find_heading
+from provefit._tables.source import Chunk, Source
 from provefit._tables.spelling import PADDING, counted, quoted
 
 BLOCK_CHARACTERS = 1 << 23
@@ -22,6 +22,7 @@ MAX_LINE = 1 << 24
 # In order of preference: a file with semicolons and decimal commas splits evenly at either.
 _SEPARATORS = "\t;|,"
 _END_OF_FILE = "\x1a"  # As DOS programs write it.
+_QUOTED_WORDS = re.compile(r'"[^"]*" [^\s,;|][^\t]*$')  # As R writes a table.
 _DECLARATION = re.compile(r'"?sep=([^"\r\n\0])"?[,;\s]*')
 
 
@@ -48,18 +49,16 @@ def read_delimited(stream: TextIO, name: str, expected: Expected) -> Source:
         lines[0], dialect = "\n", _Dialect(declared[1])
     else:
         dialect = _sniff(lines, given)
-    sample = list(dialect.split(lines, strict=False))
-    heading = find_heading(sample, name, expected)
+    heading = find_heading(list(dialect.split(lines, strict=False)), name, expected)
     if given not in (None, dialect.separator):
         heading.notices.append(f"{name} is separated by {dialect.separator!r}, not {given!r}")
     remaining = iter(lines)
     list(islice(dialect.split(remaining, strict=False), heading.start))
-    reader = _Reader(name, dialect, len(heading.names), common_width(sample), heading.start)
-    chunks = reader.chunks(list(remaining), stream)
+    blocks = _blocks(list(remaining), stream, dialect, name, heading.start)
+    source = from_grid(blocks, heading, name, expected)
     # Semicolons go with decimal commas, so there 1.234 may well be a thousand and more.
-    usual = None if dialect.separator == ";" else "."
-    source = Source(name, heading.names, heading.named, chunks, heading.notices)
-    source.usual_decimal, source.separator = usual, dialect.separator
+    source.usual_decimal = None if dialect.separator == ";" else "."
+    source.separator = dialect.separator
     return source
 
 
@@ -81,7 +80,9 @@ def _sniff(lines: list[str], given: str | None) -> _Dialect:
     """The separator that gives the most rows the same number of cells."""
     shares = {char: _evenness(lines, char) for char in dict.fromkeys((given or "") + _SEPARATORS)}
     best = max(shares, key=shares.__getitem__)
-    if given and not shares[given] and shares[best] < 1:
+    if shares[best] < 1 and 2 * sum(bool(_QUOTED_WORDS.match(x)) for x in lines) > len(lines):
+        best = " "
+    elif given and not shares[given] and shares[best] < 1:
         best = given
     elif not shares[best]:
         spaced = _evenness(lines, " ") > 0.9 and re.search(r"(^| )[-.\d]+\s", "".join(lines[-3:]))
@@ -107,92 +108,57 @@ def _quotes_are_paired(lines: list[str]) -> bool:
     return True
 
 
-@dataclass
-class _Reader:
-    name: str
-    dialect: _Dialect
-    width: int
-    # Cells in a typical line, which may end in empty ones that belong to no column.
-    stride: int
-    rows_read: int
-
-    def chunks(self, lines: list[str], stream: TextIO) -> Iterator[Chunk]:
-        while lines := lines + stream.readlines(BLOCK_CHARACTERS):
-            # End on a line with text, so that only the blank lines that end the file end a block.
-            while lines[-1].isspace() and (line := stream.readline()):
-                lines.append(line)
-            chunk = self._unquoted(lines) or self._any(lines, stream)
-            lines = []
-            if len(chunk.rows):
-                yield chunk
-
-    def _unquoted(self, lines: list[str]) -> Chunk | None:
-        """Let Arrow split lines that are one full row each. It is several times faster."""
-        separator, text = self.dialect.separator, "".join(lines)
-        simple = separator.isascii() and separator != " " and 1 < self.width <= self.stride
-        # The csv module drops a space after a separator, and Arrow a leading byte-order mark.
-        if not simple or '"' in text or separator + " " in text or text[0] == "\ufeff":
-            return None
-        data, names = text.encode(), [str(j) for j in range(self.stride)]
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(data),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=len(data) + 1, column_names=names
-                ),
-                pyarrow.csv.ParseOptions(delimiter=separator),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT)),
-            )
-        except pa.ArrowInvalid:
-            return None
-        columns = [column.combine_chunks() for column in table.columns]
-        if len(table) != len(lines) or not all(is_empty(c).all() for c in columns[self.width :]):
-            return None
-        self.rows_read += len(lines)
-        return Chunk(columns[: self.width], numbered(self.rows_read - len(lines), len(lines)))
-
-    def _any(self, lines: list[str], stream: TextIO) -> Chunk:
-        pending = lines[::-1]
+def _blocks(
+    lines: list[str], stream: TextIO, dialect: _Dialect, name: str, done: int
+) -> Iterator[tuple[int, list[Row]]]:
+    while lines := lines + stream.readlines(BLOCK_CHARACTERS):
+        # End on a line with text, so that only the blank lines that end the file end a block.
+        while lines[-1].isspace() and (line := stream.readline()):
+            lines.append(line)
+        rows, unread = [], iter(lines)
         # A quoted cell can run on past the last of these lines.
-        feed = chain((pending.pop() for _ in lines), stream)
-        split = self.dialect.split(feed, strict=True)
-        rows: list[Row] = []
+        split = dialect.split(chain(unread, stream), strict=True)
         try:
-            while pending:
+            while length_hint(unread):
                 rows.append(next(split))
         except csv.Error:
             raise InputError(
-                f"{self.name}, row {self.rows_read + len(rows) + 1}: a quoted cell is not closed, "
+                f"{name}, row {done + len(rows) + 1}: a quoted cell is not closed, "
                 'or has more text after its closing quote; write a quote inside a cell as ""'
             ) from None
-        self.rows_read += len(rows)
-        return chunk_of_rows(rows, self.rows_read - len(rows), self.width, self.name)
+        yield done, rows
+        lines, done = [], done + len(rows)
 
 
-def chunk_of_rows(rows: Sequence[Row], start: int, width: int, name: str) -> Chunk:
-    """Rows of text, which follow `start` others, as columns.
+def from_grid(
+    blocks: Iterable[tuple[int, list[Row]]], heading: Heading, name: str, expected: Expected
+) -> Source:
+    """Blocks of rows of text, each with the number of rows above it, as columns."""
+    chunks = (_chunk(*block, len(heading.names), name, expected) for block in blocks)
+    filled = (chunk for chunk in chunks if len(chunk.rows))
+    return Source(name, heading.names, heading.named, filled, heading.notices)
 
-    A blank line is no row, except between the cells of a single column, where it is an empty one.
-    """
+
+def _chunk(start: int, rows: list[Row], width: int, name: str, expected: Expected) -> Chunk:
+    """A blank line is no row, except between the cells of one column, where it is an empty one."""
     last = next((i for i in reversed(range(len(rows))) if rows[i]), 0) + start + 1
     kept, numbers = [], []
     for number, row in enumerate(rows, start + 1):
         if len(row) != width:
             blank = len(row) <= 1 and not "".join(row).strip(PADDING + _END_OF_FILE)
-            if blank and (width > 1 or number >= last):
+            if (blank and (width > 1 or number >= last)) or (
+                number in expected.skips.numbers and expected.skips(number, row)
+            ):
                 continue
-            row = _fitted(row, width, f"{name}, row {number}")
-        kept.append(row)
+            if "".join(row[width:] if len(row) > width else row).strip(PADDING):
+                raise InputError(
+                    f"{name}, row {number} has {counted(len(row), 'cell')} (starting "
+                    f"{quoted(row[0])}), but the table has {counted(width, 'column')}; correct "
+                    f"the row, or use --skip-rows {number} or --separator"
+                )
+            row = (row + [""] * width)[:width]
+        kept += row
         numbers.append(number)
-    cells = pa.array(list(chain.from_iterable(kept)), TEXT)
+    cells = pa.array(kept, TEXT)
     columns = [cells.take(np.arange(j, len(cells), width)) for j in range(width)]
     return Chunk(columns, np.array(numbers, dtype=np.int64))
-
-
-def _fitted(row: Row, width: int, where: str) -> Row:
-    if not "".join(row[width:] if len(row) > width else row).strip(PADDING):
-        return (row + [""] * width)[:width]
-    raise InputError(
-        f"{where} has {counted(len(row), 'cell')} (starting {quoted(row[0])}), but the table has "
-        f"{counted(width, 'column')}; correct or remove the row, or use --separator"
-    )

@@ -1,12 +1,15 @@
 """One view of the many containers that hold a table in memory."""
 
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from provefit._arrays import Floats
 from provefit._errors import InputError
+from provefit._tables.identifiers import names_identifiers
 from provefit._tables.names import made_up_names
 from provefit._tables.place import Place, check_size
 from provefit._tables.sparse import SparseCells, held
@@ -62,6 +65,15 @@ class Frame:
         if _is(self.data, "polars", "DataFrame"):
             return cells.from_polars(self.data.to_series(j), place)
         return self.data.column(j)
+
+    def identifiers(self) -> Mapping[str, Floats]:
+        if isinstance(self.data, Table):
+            return self.data.identifiers
+        if not (self.named and any(map(names_identifiers, self.names))):
+            return {}
+        from provefit._tables.cells import identifier_codes
+
+        return identifier_codes(self.names, self.cells)
 
 
 def _is(value: object, module: str, *types: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median, multimode
 
 from provefit._errors import InputError
@@ -11,7 +12,9 @@ from provefit._tables.names import name_key
 from provefit._tables.numerals import ANY_NUMBER
 from provefit._tables.options import ReadOptions
 from provefit._tables.place import check_size
+from provefit._tables.skipping import Skipping
 from provefit._tables.spelling import MISSING, MISSING_VALUE, TRUTH, clean, counted, quoted
+from provefit._tables.table import Column, Kind
 
 Row = list[str]
 SAMPLE_ROWS = 200
@@ -27,8 +30,17 @@ class Expected:
     options: ReadOptions
     # Names that a header would hold.
     names: Sequence[str] = ()
-    # Whether a model that was fitted without names reads it.
+    # Whether a model that was fitted without names reads it, and the columns of any model.
     headerless: bool = False
+    columns: Sequence[Column] = ()
+
+    @cached_property
+    def skips(self) -> Skipping:
+        return Skipping(self.options)
+
+    def kind_of(self, name: str) -> Kind | None:
+        declared = [*((c.name, c.kind) for c in self.columns), *self.options.kinds]
+        return next((kind for other, kind in declared if other.lower() == name.lower()), None)
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,8 @@ def find_heading(sample: Sequence[Row], name: str, expected: Expected) -> Headin
     """Read the first rows of a file. `start` counts the rows above its data."""
     check_size(name, 0, max(map(len, sample), default=0))
     rows = [[clean(cell) for cell in row] for row in sample]
+    for number in expected.skips.numbers.intersection(range(1, len(rows) + 1)):
+        rows[number - 1] = [] if expected.skips(number, rows[number - 1]) else rows[number - 1]
     if not any(map(any, rows)):
         raise InputError(f"{name} is empty")
     grid = _Grid(rows, expected.options.missing)
@@ -71,9 +85,19 @@ def find_heading(sample: Sequence[Row], name: str, expected: Expected) -> Headin
         notices.append(f"skipped {counted(len(titles), 'row')} above the table, starting {text}")
     if at is None:
         return Heading([f"column_{j + 1}" for j in range(grid.width)], False, top, notices)
+    if _has_row_names(rows[at], [row for row in rows[at + 1 :] if any(row)], expected.options):
+        rows[at].insert(0, "")
+        notices.append(f"the header of {name} is one cell short, so its rows start with row names")
     used = max(map(_extent, rows[at:]))
     names = [cell or f"{_BLANK_NAME}{j}" for j, cell in enumerate(rows[at][:used])]
     return Heading(names, True, at + 1, notices)
+
+
+def _has_row_names(header: Row, body: list[Row], options: ReadOptions) -> bool:
+    """As R writes them. Two rows prove little, unless the model's own file had them too."""
+    longer = all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body)
+    enough = len(body) > 2 or any(map(has_blank_name, options.layout[:1]))
+    return longer and enough and len({row[0] for row in body}) == len(body)
 
 
 def _extent(row: Row) -> int:
@@ -84,7 +108,7 @@ def _filled(row: Row) -> int:
     return len(row) - row.count("")
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return bool(_NUMBER.match(cell) or cell.lower() in TRUTH or readings(cell))
 
 
@@ -104,16 +128,16 @@ class _Grid:
 
     def _holds_values(self, body: list[Row], j: int) -> bool:
         cells = [row[j] for row in body if j < len(row) and row[j] not in self.absent]
-        return 2 * sum(map(_is_value, cells)) > len(cells)
+        return 2 * sum(map(is_value, cells)) > len(cells)
 
     def _forms(self, row: Row) -> list[bool]:
         """For each filled cell in a column of values, whether it is one."""
-        return [_is_value(row[j]) for j in self.typed if j < len(row) and row[j] not in self.absent]
+        return [is_value(row[j]) for j in self.typed if j < len(row) and row[j] not in self.absent]
 
     def words(self, row: Row) -> list[str]:
         """The cells of a row that are out of place in columns of values."""
         cells = (row[j] for j in self.typed if j < len(row))
-        return [cell for cell in cells if cell not in self.absent and not _is_value(cell)]
+        return [cell for cell in cells if cell not in self.absent and not is_value(cell)]
 
     def _is_full(self, row: Row) -> bool:
         return 2 * _filled(row) > self.typical
@@ -132,7 +156,7 @@ class _Grid:
             hits = [j for j, cell in enumerate(row) if name_key(cell) in keys]
             score = (len({row[j] for j in hits}), len(words))
             if hits and score > best and (words or not below_data):
-                plain = [j for j in hits if not _is_value(row[j])]
+                plain = [j for j in hits if not is_value(row[j])]
                 if self.typed and not words:
                     plain = [j for j in plain if not self._recurs(i, j)]
                 if plain or score[0] > max(1, len(keys) / 2):

@@ -1,7 +1,9 @@
 """Columns that name a row or comment on it, told by their heading and the form of their cells."""
 
+import math
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,35 +19,64 @@ _IDENTIFIER = re.compile(
     rf"(.* )?(id|uuid|guid|identifier)|id .*|({_THINGS}|user) ?(id|number|num|no|nr|#)"
     r"|index|idx|row|row ?names?|#|unnamed \d+|index level \d+|"
 )
+_PERSON = "patient|subject|participant|respondent|person"
+_SUBJECT = re.compile(
+    rf"(.* )?({_PERSON}|account|animal|client|customer|device|employee|member|student|user) ?"
+    rf"(id|number|num|no|nr|code|#)|{_PERSON}|mrn|pid|u?subjid"
+)
 _REMARK = re.compile(r"(.* )?(comments?|notes?|remarks?|description|text)")
 # A column with no more values than this is a usable category, whatever it is called.
 _FEW = 20
+_UNLIKELY_TIES = 12
 
 
 def drop_unusable(table: Table, keep: Collection[str] = ()) -> tuple[Table, dict[str, str]]:
     """The table without identifier and free-text columns, and the reason for each left out."""
-    reasons = {
-        column.name: reason
-        for j, column in enumerate(table.columns)
-        if column.name not in keep and (reason := _reason(table, j))
-    }
+    judged = [(j, c.name) for j, c in enumerate(table.columns) if c.name not in keep]
+    reasons = {name: reason for j, name in judged if (reason := _reason(table, j))}
     if len(reasons) == len(table.columns):
         raise InputError(
             f"no usable column is left: {listed(reasons)} can only be identifiers or free text"
         )
+    running = {name: "an identifier" for j, name in judged if is_running_number(table, j)}
+    # With nothing else to learn from, it is what the user means.
+    reasons |= running if len(reasons | running) < len(table.columns) else {}
     kept = [j for j, column in enumerate(table.columns) if column.name not in reasons]
     return table.select(kept), reasons
 
 
+@lru_cache(maxsize=4096)
 def _words(heading: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
 
 
+def names_subjects(heading: str) -> bool:
+    return bool(_SUBJECT.fullmatch(_words(heading)))
+
+
+def names_identifiers(heading: str) -> bool:
+    return names_subjects(heading) or bool(_IDENTIFIER.fullmatch(_words(heading)))
+
+
+def is_running_number(table: Table, j: int) -> bool:
+    """Whole numbers that have far fewer ties than any measurement in their range would."""
+    if table.columns[j].kind != "number" or table.sparse is not None:
+        return False
+    cells = table.values[:, j][~np.isnan(table.values[:, j])]
+    if len(cells) < _UNLIKELY_TIES or cells[0] % 1 or (cells % 1).any():
+        return False
+    rows, low, high = len(cells), float(cells.min()), float(cells.max())
+    # A small panel may well have one person of each age.
+    if (low >= 10 and high <= 120) or not rows / 2 < (span := high - low + 1) < rows**2:
+        return False
+    ties, expected = rows - len(np.unique(cells)), rows + span * math.expm1(-rows / span)
+    return (not ties and span == rows) or expected >= max(_UNLIKELY_TIES, 10 * ties)
+
+
 def _reason(table: Table, j: int) -> str | None:
     column = table.columns[j]
-    heading = _words(column.name)
-    called_identifier = bool(_IDENTIFIER.fullmatch(heading))
+    called_identifier = names_identifiers(column.name)
     if column.kind != "category" and not (column.kind == "number" and called_identifier):
         return None
     cells = table.values[:, j]
@@ -55,9 +86,9 @@ def _reason(table: Table, j: int) -> str | None:
         return None
     mostly_unique = len(distinct) > _FEW and 2 * len(distinct) > len(filled)
     if column.kind == "category":
+        remark = _REMARK.fullmatch(_words(column.name))
         length = np.mean([len(table.levels[j][int(code)].split()) for code in distinct[:1000]])
-        if (mostly_unique and length >= 4) or (_REMARK.fullmatch(heading) and length >= 3):
+        if (mostly_unique and length >= 4) or (remark and length >= 3):
             return "free text"
-    if called_identifier and (len(distinct) > _FEW or len(distinct) == len(filled)):
-        return "an identifier"
-    return "an identifier" if mostly_unique else None
+    many = len(distinct) > _FEW or len(distinct) == len(filled)
+    return "an identifier" if mostly_unique or (called_identifier and many) else None

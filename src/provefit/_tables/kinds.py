@@ -32,11 +32,17 @@ def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
     filled = cells.drop_null()
     if not len(filled):
         return "number", None
-    sample = _sample(filled)
-    if not len(sample):
-        sample = _sample(filled.filter(pc.invert(among(filled, MISSING_VALUE))))
-    if len(sample) and plain_numbers(sample) is not None:
-        return "number", None
+    if len(present := filled.filter(pc.invert(among(filled, MISSING_VALUE)))):
+        plain = plain_numbers(present) is not None
+        if plain and (pair := _one_number(present)):
+            advice = place.advice(f"if they are the same, use {place.type_flag('number')}")
+            return "category", f"{place} has both {pair}, and is read as categories{advice}"
+        if plain:
+            return "number", None
+    sample = present
+    if len(present) > _SAMPLE:  # Sorted, so that the order of the rows changes nothing.
+        spaced = (2 * np.arange(_SAMPLE) + 1) * len(present) // (2 * _SAMPLE)
+        sample = present.take(pc.sort_indices(present).take(spaced))
     numeric = pc.match_substring_regex(sample, ANY_NUMBER)
     if numeric.true_count and _are_measurements(sample, numeric):
         return "number", None
@@ -56,11 +62,18 @@ def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
     )
 
 
-def _sample(filled: Cells) -> Cells:
-    """Evenly spaced cells, less the marks that would be missing values in a typed column."""
-    if len(filled) > _SAMPLE:
-        filled = filled.take(np.arange(_SAMPLE) * len(filled) // _SAMPLE)
-    return filled.filter(pc.invert(among(filled, MISSING_VALUE)))
+def _one_number(numerals: Cells) -> str | None:
+    """Two codes that would be one number: 038 and 38, or two that are too long for a double."""
+    codes = pc.match_substring_regex(numerals, "^0+[1-9]|^[0-9]{16,}$").true_count
+    # Among measurements, one such cell is a slip.
+    if not codes or codes <= pc.any(pc.match_substring(numerals, ".")).as_py():
+        return None
+    seen: dict[tuple[float, str], str] = {}
+    for text in sorted(numerals.unique().to_pylist()):
+        other = seen.setdefault((float(text), text.partition(".")[2]), text)
+        if other != text and float(text):
+            return f"{quoted(other)} and {quoted(text)}"
+    return None
 
 
 def _are_measurements(sample: Cells, numeric: Cells) -> bool:
@@ -68,11 +81,8 @@ def _are_measurements(sample: Cells, numeric: Cells) -> bool:
         return True
     numbers = sample.filter(numeric).unique().to_pylist()
     words = sample.filter(pc.invert(numeric)).unique()
-    return _are_varied(numbers) and len(words) <= max(min(3, len(numbers)), len(numbers) // _FEW)
-
-
-def _are_varied(numbers: list[str]) -> bool:
-    return len(set(numbers)) > _FEW or any("." in text or "," in text for text in numbers)
+    varied = len(numbers) > _FEW or any("." in text or "," in text for text in numbers)
+    return varied and len(words) <= max(min(3, len(numbers)), len(numbers) // _FEW)
 
 
 def _check_no_unit(texts: list[str], cells: Cells, place: Place) -> None:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -60,7 +61,7 @@ def _build(
         else:
             table = _from_matrix(frame.matrix(chosen), names)
         columns = tuple(Column(n, old.kind) for n, old in zip(names, table.columns, strict=True))
-        return Table(columns, table.values, table.levels, named)
+        return Table(columns, table.values, table.levels, named, frame.identifiers())
 
     from provefit._tables.parser import Parser, Raw  # Arrow is loaded only for data that needs it.
 
@@ -71,7 +72,7 @@ def _build(
     if None in kinds:
         for notice in filter(None, (parser.marker_notice(), *parser.doubts.values())):
             warnings.warn(notice, DataWarning, stacklevel=3)
-    return table
+    return replace(table, identifiers=frame.identifiers())
 
 
 def _from_matrix(matrix: Any, names: list[str]) -> Table:

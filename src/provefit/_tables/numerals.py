@@ -78,7 +78,8 @@ def _not_a_number(text: str, index: int, place: Place) -> InputError:
     else:
         advice = place.advice(
             f"correct it, or use {flag('--missing', text[:60])}, "
-            f"{place.type_flag('category')} or {flag('--ignore', place.column)}",
+            f"{place.type_flag('category')}, {flag('--ignore', place.column)} or "
+            f"--skip-rows {place.row(index)}",
             "correct it, or give the column a categorical type before fitting",
         )
     return InputError(f"{place.cell(index)}: {quoted(text)} is not a number{advice}")

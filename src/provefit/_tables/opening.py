@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import sys
 import tempfile
 import zipfile
@@ -9,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
+
+import numpy as np
 
 from provefit._errors import InputError
 from provefit._files import PathLike
@@ -18,7 +21,9 @@ from provefit._tables.delimited import read_delimited
 from provefit._tables.encoding import detect_encoding
 from provefit._tables.header import Expected
 from provefit._tables.place import check_size
-from provefit._tables.source import Source, read_as
+from provefit._tables.skipping import Skipping
+from provefit._tables.source import Chunk, Source, read_as
+from provefit._tables.statistical import ARFF, PACKAGES, read_arff, read_package
 from provefit._tables.workbook import read_workbook
 from provefit._tables.writing import printable
 
@@ -31,7 +36,7 @@ def open_source(path: PathLike, expected: Expected, *, whole: bool) -> Iterator[
     with ExitStack() as stack:
         try:
             file = _spooled(sys.stdin.buffer, name, stack) if from_stdin else Path(path)
-            if not file.is_file():
+            if not file.is_file() and not file.is_dir():
                 file = _spooled(stack.enter_context(file.open("rb")), name, stack)
             if _magic(file).startswith(b"\x1f\x8b"):
                 with read_as(name, "gzip"), gzip.open(file) as packed:
@@ -44,7 +49,17 @@ def open_source(path: PathLike, expected: Expected, *, whole: bool) -> Iterator[
         if not source.names:
             raise InputError(f"{name} has no columns")
         check_size(name, (source.length or 0) if whole else 0, len(source.names))
+        if expected.skips.numbers:
+            source.chunks = _unskipped(source.chunks, expected.skips)
         yield source
+
+
+def _unskipped(chunks: Iterator[Chunk], skips: Skipping) -> Iterator[Chunk]:
+    for chunk in chunks:
+        gone = np.isin(chunk.rows, list(skips.numbers))
+        gone[gone] = [skips(int(chunk.rows[i]), chunk.texts(i)) for i in gone.nonzero()[0].tolist()]
+        if not gone.all():
+            yield chunk.where(~gone)
 
 
 def _spooled(stream: IO[bytes] | gzip.GzipFile, name: str, stack: ExitStack) -> Path:
@@ -63,14 +78,18 @@ def _check_bytes(name: str, size: int) -> None:
 
 
 def _magic(file: Path) -> bytes:
+    if file.is_dir():
+        return b""
     with file.open("rb") as stream:
-        return stream.read(8)
+        return stream.read(64)
 
 
 def _read(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source:
-    magic = _magic(file)
-    if magic.startswith(b"PAR1\x15"):
-        return read_parquet(file, name, stack)
+    magic, modern = _magic(file), expected.options.edition > 1
+    if magic.startswith(b"PAR1\x15") or file.is_dir():
+        return read_parquet(file, name, stack, modern)
+    if start := next((start for start in PACKAGES if re.match(start, magic, re.DOTALL)), None):
+        return read_package(file, name, start, expected)
     if magic.startswith(b"\x93NUMPY"):
         return read_npy(file, name)
     if magic.startswith(b"\xd0\xcf\x11\xe0"):
@@ -84,6 +103,8 @@ def _read(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source
         return read_workbook(file, name, expected)
     encoding, notice = detect_encoding(file, name, expected.options.encoding)
     stream = stack.enter_context(file.open(encoding=encoding, newline=""))
-    source = read_delimited(stream, name, expected)
+    is_arff = modern and ARFF.match(stream.read(1 << 18))
+    stream.seek(0)
+    source = read_arff(file, name, encoding) if is_arff else read_delimited(stream, name, expected)
     source.notices += [notice] if notice else []
     return source

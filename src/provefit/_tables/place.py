@@ -25,9 +25,11 @@ class Place:
     def __str__(self) -> str:
         return f"{self.source}, column {quoted(self.column)}"
 
+    def row(self, index: int) -> int:
+        return index if self.rows is None else int(self.rows[index])
+
     def cell(self, index: int) -> str:
-        row = index if self.rows is None else self.rows[index]
-        return f"{self.source}, row {row}, column {quoted(self.column)}"
+        return f"{self.source}, row {self.row(index)}, column {quoted(self.column)}"
 
     def advice(self, for_file: str, for_memory: str = "") -> str:
         """The end of a message. Flags are of use only to someone who is reading a file."""

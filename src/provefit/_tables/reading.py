@@ -1,28 +1,30 @@
 """Reading a file to fit a model, to score one, or to predict with one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
-import msgspec
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from provefit._arrays import Ints
 from provefit._errors import InputError
 from provefit._files import PathLike
-from provefit._tables.cells import as_text, plain
+from provefit._tables.cells import as_text, identifier_codes, plain
 from provefit._tables.header import Expected
-from provefit._tables.identifiers import drop_unusable
+from provefit._tables.identifiers import drop_unusable, names_subjects
 from provefit._tables.matching import model_roles
 from provefit._tables.opening import open_source
 from provefit._tables.options import Batch, Dataset, ReadOptions
 from provefit._tables.parser import Parser, Raw
 from provefit._tables.place import Place, check_size, flag
 from provefit._tables.roles import Columns, Roles, names_in, training_roles
+from provefit._tables.skipping import Skipping, marks
 from provefit._tables.source import Chunk, Source
 from provefit._tables.spelling import MISSING, clean, listed, quoted
 from provefit._tables.table import Column, Kind, Label, Table
 from provefit._tables.targets import (
+    check_no_descriptions,
     data_rows,
     infer_labels,
     known_labels,
@@ -30,33 +32,47 @@ from provefit._tables.targets import (
     unlabelled_rows,
 )
 
+_MOST_REMEMBERED = 1000
+
 
 def read_training(path: PathLike, options: ReadOptions) -> Dataset:
     """The labelled rows of a file, with the kind of each column inferred or as declared."""
-    with open_source(path, Expected(options, names_in(options)), whole=True) as source:
-        chunk = _whole(source)
-    roles, options = training_roles(Columns(source, chunk), options)
+    expected = Expected(replace(options, edition=2), names_in(options))
+    with open_source(path, expected, whole=True) as source:
+        whole = _whole(source)
+    roles, options = training_roles(Columns(source, whole), expected.options)
     kinds = dict(options.kinds)
-    reader = _Reader(source, options, roles)
-    chunk, unlabelled = reader.labelled(chunk, classes=())
+    reader = _Reader(source, options, roles, expected.skips)
+    chunk, unlabelled = reader.labelled(whole, classes=())
+    check_no_descriptions(chunk, source.names.index(str(options.target)), source.name)
     wanted = [(source.names[j], kinds.get(source.names[j])) for j in roles.features]
     table = reader.table(chunk, wanted, source.named)
     try:
-        table, left_out = drop_unusable(table, keep={*options.keep, *kinds})
+        kept, left_out = drop_unusable(table, keep={*options.keep, *kinds})
     except InputError as error:
         raise InputError(f"{source.name}: {error}; to use one anyway, use --keep") from None
     for name, reason in left_out.items():
-        reader.parser.doubts[name] = (
-            f"left out column {quoted(name)}, which looks like {reason}; "
-            f"to use it, add {flag('--keep', name)}"
-        )
+        reader.parser.doubts[name] = _left_out(name, reason, table, options)
     if unused := [name for name in source.aside if name not in (options.target, options.group)]:
         source.notices.append(f"did not use the arrays {listed(unused)} of {source.name}")
     labels, notices = infer_labels(*reader.target(chunk), reader.mark, as_is=reader.labels_as_is)
     notices = [*reader.notices(), *notices]
-    options = msgspec.structs.replace(options, decimal_commas=reader.mark == ",")
+    # Prediction takes the rows that were left out too, but for those that it could not read.
+    others = reader.unreadable(whole.where(~np.isin(whole.rows, chunk.rows)), table.columns)
+    skipped = [*expected.skips.met.items(), *islice(others, _MOST_REMEMBERED)]
+    known = tuple((number, marks(row)) for number, row in skipped)
+    options = replace(options, decimal_commas=reader.mark == ",", skip_rows=(), skipped=known)
     groups = reader.groups(chunk)
-    return Dataset(table, labels, groups, tuple(notices), options, left_out, unlabelled, chunk.rows)
+    return Dataset(kept, labels, groups, tuple(notices), options, left_out, unlabelled, chunk.rows)
+
+
+def _left_out(name: str, reason: str, table: Table, options: ReadOptions) -> str:
+    codes = table.identifiers.get(name, np.empty(0))
+    advice = f"to use it, add {flag('--keep', name)}"
+    rows_each = np.isfinite(codes).sum() / max(len(np.unique(codes)), 1)
+    if options.group is None and rows_each > (1 if names_subjects(name) else 3):
+        advice = f"if each value is one subject, add {flag('--group', name)}"
+    return f"left out column {quoted(name)}, which looks like {reason}; {advice}"
 
 
 def read_scored(
@@ -67,15 +83,19 @@ def read_scored(
     classes: Sequence[Label],
 ) -> Dataset:
     """The labelled rows of a file, as the columns and classes of an existing model."""
-    with open_source(path, _expected(options, columns, named), whole=True) as source:
+    expected = _expected(options, columns, named)
+    with open_source(path, expected, whole=True) as source:
         chunk = _whole(source)
-    roles = model_roles(Columns(source, chunk), options, columns, named, labelled=True)
-    reader = _Reader(source, options, roles)
+    in_file = Columns(source, chunk)
+    roles = model_roles(in_file, options, columns, named, labelled=True)
+    reader = _Reader(source, options, roles, expected.skips)
     chunk, unlabelled = reader.labelled(chunk, classes)
-    table = reader.table(chunk, [(column.name, column.kind) for column in columns], named)
+    table = reader.table(chunk, _kinds(columns), named)
     labels = known_labels(*reader.target(chunk), reader.mark, classes)
     groups, notices = reader.groups(chunk), tuple(reader.notices())
-    return Dataset(table, labels, groups, notices, options, {}, unlabelled, chunk.rows)
+    used = {*roles.features, roles.target, roles.group, *in_file.void}
+    unread = {name: "not read by the model" for j, name in enumerate(source.names) if j not in used}
+    return Dataset(table, labels, groups, notices, options, unread, unlabelled, chunk.rows)
 
 
 def read_batches(
@@ -89,21 +109,19 @@ def read_batches(
 
     There is at least one batch, and none is empty.
     """
-    with open_source(path, _expected(options, columns, named, keep), whole=False) as source:
+    expected = _expected(options, columns, named, keep)
+    with open_source(path, expected, whole=False) as source:
         chunk = _first(source)
         in_file = Columns(source, chunk)
         carried = [in_file.require(column, "--keep") for column in keep]
         roles = model_roles(in_file, options, columns, named, labelled=False, carried=carried)
-        reader = _Reader(source, options, roles)
-        wanted = [(column.name, column.kind) for column in columns]
+        reader = _Reader(source, options, roles, expected.skips)
         told: set[str] = set()
         for part in chain([chunk], source.chunks):
-            table = reader.table(part, wanted, named)
+            table = reader.table(part, _kinds(columns), named)
             kept = {source.names[j]: reader.verbatim(part, j) for j in carried}
             # The count of missing cells changes with every batch, and the model expects them.
-            notices = [
-                n for n in (*source.notices, *reader.parser.doubts.values()) if n not in told
-            ]
+            notices = [notice for notice in reader.notices(markers=False) if notice not in told]
             told.update(notices)
             yield Batch(table, kept, tuple(notices))
 
@@ -113,7 +131,11 @@ def _expected(
 ) -> Expected:
     names = [column.name for column in columns] if named else []
     by_name = names_in(ReadOptions(target=options.target, keep=tuple(keep)))
-    return Expected(options, names + by_name, headerless=not named)
+    return Expected(options, names + by_name, not named, columns)
+
+
+def _kinds(columns: Sequence[Column]) -> list[tuple[str, Kind | None]]:
+    return [(column.name, column.kind) for column in columns]
 
 
 def _first(source: Source) -> Chunk:
@@ -136,9 +158,8 @@ def _whole(source: Source) -> Chunk:
 class _Reader:
     """Gives meaning to the cells of a file once the roles of its columns are known."""
 
-    def __init__(self, source: Source, options: ReadOptions, roles: Roles) -> None:
-        self.source = source
-        self.roles = roles
+    def __init__(self, source: Source, options: ReadOptions, roles: Roles, skips: Skipping) -> None:
+        self.source, self.roles, self.skips = source, roles, skips
         self.missing = [clean(marker) for marker in options.missing]
         self.labels_as_is = (options.target, "category") in options.kinds
         self.parser = Parser(
@@ -153,9 +174,9 @@ class _Reader:
     def mark(self) -> str:
         return self.parser.mark or "."
 
-    def notices(self) -> list[str]:
-        found = (*self.source.notices, self.parser.marker_notice(), *self.parser.doubts.values())
-        return [notice for notice in found if notice]
+    def notices(self, markers: bool = True) -> list[str]:
+        counts = self.skips.notice(self.source.name), markers and self.parser.marker_notice()
+        return list(filter(None, (*self.source.notices, *counts, *self.parser.doubts.values())))
 
     def _column(self, chunk: Chunk, j: int) -> tuple[pa.Array, Place]:
         return chunk.columns[j], Place(self.source.name, self.source.names[j], chunk.rows)
@@ -181,7 +202,23 @@ class _Reader:
             (Raw(*self._column(chunk, j), kind) for j, (_, kind) in pairs), named=named
         )
         columns = (Column(name, c.kind) for (name, _), c in zip(wanted, table.columns, strict=True))
-        return Table(tuple(columns), table.values, table.levels, named)
+        codes = identifier_codes(self.source.names, lambda j, _: chunk.columns[j])
+        if self.roles.target is not None:
+            codes.pop(self.source.names[self.roles.target], None)
+        return Table(tuple(columns), table.values, table.levels, named, codes)
+
+    def unreadable(
+        self, chunk: Chunk, columns: Sequence[Column]
+    ) -> Iterator[tuple[int, list[str]]]:
+        """The number and cells of each row that the columns' kinds do not fit."""
+        try:
+            if size := len(chunk.rows):
+                self.table(chunk, _kinds(columns), True)
+        except InputError:
+            if size == 1:
+                yield int(chunk.rows[0]), chunk.texts(0)
+            for half in (np.arange(size) < size // 2, np.arange(size) >= size // 2) * (size > 1):
+                yield from self.unreadable(chunk.where(half), columns)
 
     def groups(self, chunk: Chunk) -> Ints | None:
         if self.roles.group is None:

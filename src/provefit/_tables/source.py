@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from provefit._arrays import Bools, Ints
 from provefit._errors import InputError
 from provefit._tables.cells import Cells, is_text, mask, trimmed
+from provefit._tables.spelling import cell_text
 from provefit._tables.writing import printable
 
 CHUNK_CELLS = 1 << 21
@@ -26,6 +27,10 @@ class Chunk:
         if chosen.all():
             return self
         return Chunk([cells.filter(chosen) for cells in self.columns], self.rows[chosen])
+
+    def texts(self, index: int) -> list[str]:
+        values = (cells[index].as_py() for cells in self.columns)
+        return [cell_text(value) for value in values if value is not None]
 
 
 @dataclass
@@ -45,6 +50,12 @@ class Source:
     mark: str | None = None
     usual_decimal: str | None = "."
     separator: str = ","
+
+
+def from_columns(name: str, names: list[str], columns: list[Cells], notices: list[str]) -> Source:
+    length = len(columns[0]) if columns else 0
+    chunks = iter([Chunk(columns, numbered(0, length))] if length else [])
+    return Source(name, names, True, chunks, notices, length)
 
 
 def is_empty(cells: Cells) -> Bools:

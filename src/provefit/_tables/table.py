@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from provefit._arrays import Floats, Ints
-from provefit._record import Chance, Record
+from provefit._record import Chance, Count, Record
 from provefit._tables.sparse import held
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "category"]
@@ -15,9 +15,15 @@ Label: TypeAlias = str | int | float | bool
 
 
 class Profile(Record, frozen=True, omit_defaults=True):
-    """What a column held in training. `typical` is the median size of its nonzero numbers."""
+    """What a column held in training. `typical` is the median size of its nonzero numbers.
 
-    missing: Chance = 0.0
+    `shares` are those of the filled cells at or below each of `cuts`, or in each of `levels`.
+    """
+
+    rows: Count
+    missing: Chance
+    shares: tuple[Chance, ...] = ()
+    cuts: tuple[float, ...] = ()
     extent: tuple[float, float] | None = None
     typical: float | None = None
     levels: tuple[str, ...] | None = None

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
 from provefit._arrays import Bools, Ints
 from provefit._errors import InputError
 from provefit._tables.cells import Cells, among, as_text, is_text, mask, plain, trimmed
+from provefit._tables.header import is_value
 from provefit._tables.labels import (
     Labels,
     by_first_appearance,
@@ -52,6 +54,26 @@ def data_rows(chunk: Chunk, name: str) -> tuple[Bools, list[str]]:
         return chosen, []
     chosen[last] = False
     return chosen, [f"left out row {chunk.rows[last]} of {name}, which is headed {quoted(text)}"]
+
+
+def check_no_descriptions(chunk: Chunk, target: int, name: str) -> None:
+    """Refuse first rows of words that occur nowhere else, as the questions of a survey do."""
+
+    def describes(index: int) -> bool:
+        for cells in (chunk.columns[target], *chunk.columns):
+            text = cells[index].as_py() if is_text(cells) else None
+            if text and (is_value(clean(text)) or among(cells, [text]).true_count > 1):
+                return False
+        return True
+
+    if len(chunk.rows) < 16 or not all(map(is_text, chunk.columns)):
+        return
+    if 0 < len(rows := list(takewhile(describes, range(5)))) < 5:
+        numbers = ",".join(map(str, chunk.rows[rows]))
+        raise InputError(
+            f"{name}, row{'s' * (len(rows) > 1)} {numbers}: {listed(chunk.texts(0), 3)} reads as "
+            f"a description of the columns, and not as data; use --skip-rows {numbers}"
+        )
 
 
 def unlabelled_rows(cells: Cells, place: Place, markers: Sequence[str]) -> tuple[Bools, list[str]]:

@@ -2,13 +2,14 @@
 
 import re
 import zipfile
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from provefit._errors import InputError
-from provefit._tables.delimited import chunk_of_rows
+from provefit._tables.delimited import from_grid
 from provefit._tables.header import SAMPLE_ROWS, Expected, find_heading
 from provefit._tables.names import locate, name_key, suggestion
 from provefit._tables.place import check_size
@@ -17,41 +18,60 @@ from provefit._tables.spelling import cell_text, listed, quoted
 
 _BLOCK = 1 << 20
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?:\w+:)?[vfi]')
+# What the library reads as an empty cell, in silence.
+_LOSSES = {
+    rb' t="e"': "errors such as #DIV/0! in cells; they count as empty",
+    rb'<c (?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>': (
+        "formulas with no saved result, which count as empty; open it in a spreadsheet and save it"
+    ),
+}
 
 
 def read_workbook(path: Path, name: str, expected: Expected) -> Source:
     with read_as(name, "a workbook"), path.open("rb") as stream:
         notices = _inspect(path, name) if zipfile.is_zipfile(path) else []
         book = CalamineWorkbook.from_filelike(stream)
-        sheet, chosen = _choose(book, name, expected)
-        values = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-    rows = [[cell_text(value) for value in row] for row in values]
+        title, chosen = _choose(book, name, expected)
+        sheet = book.get_sheet_by_name(title)
+        values, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or ()
+    modern = expected.options.edition > 1
+    rows = [[_text(value, modern) for value in row] for row in values]
     heading = find_heading(rows[:SAMPLE_ROWS], name, expected)
-    chunk = chunk_of_rows(rows[heading.start :], heading.start, len(heading.names), name)
-    chunks = iter([chunk] if len(chunk.rows) else [])
+    for (top, left), (bottom, right) in merged if modern else ():
+        # A cell across the whole table is a remark, and not a value for each column.
+        if heading.start <= top < len(rows) and right - left + 1 < max(sheet.width, 2):
+            for row in rows[top : bottom + 1]:
+                row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
+    source = from_grid([(heading.start, rows[heading.start :])], heading, name, expected)
+    source.notices[:0] = notices + chosen
     # Numbers were written out with a point above, so that no comma can be a decimal mark.
     fractions = any(isinstance(value, float) and value % 1 for row in values for value in row)
-    notices += chosen + heading.notices
-    mark = "." if fractions else None
-    return Source(name, heading.names, heading.named, chunks, notices, mark=mark)
+    source.mark = "." if fractions else None
+    return source
+
+
+def _text(value: object, modern: bool) -> str:
+    return cell_text(value.total_seconds() if modern and isinstance(value, timedelta) else value)
 
 
 def _inspect(path: Path, name: str) -> list[str]:
-    """Look in an xlsx file for what the library would choke on or pass over in silence."""
-    errors = False
+    """Look in an xlsx file for what the library would choke on or pass over."""
+    found = set()
     with zipfile.ZipFile(path) as archive:
         for member in filter(_SHEET.fullmatch, archive.namelist()):
+            block, height, width = b"", 0, 0
             with archive.open(member) as sheet:
-                block = sheet.read(_BLOCK)
-                # A sheet is loaded as a dense grid, so one cell far away would exhaust memory.
-                if extent := _DIMENSION.search(block):
-                    width = sum((c - 64) * 26**i for i, c in enumerate(reversed(extent[1])))
-                    check_size(f"a sheet of {name}", int(extent[2]), width)
-                while block and not (errors := errors or b' t="e"' in block):
-                    more = sheet.read(_BLOCK)
-                    block = more and block[-5:] + more
-    return [f"{name} has errors such as #DIV/0! in cells; they count as empty"] if errors else []
+                while more := sheet.read(_BLOCK):
+                    block = block[-4096:] + more
+                    found |= {loss for form, loss in _LOSSES.items() if re.search(form, block)}
+                    cells = _FILLED_CELL.findall(block)
+                    height = max([height, *(int(row) for _, row in cells)])
+                    for word in {letters for letters, _ in cells}:
+                        width = max(width, sum((c - 64) * 26**i for i, c in enumerate(word[::-1])))
+            # A sheet is loaded as a dense grid, so one value far away would exhaust memory.
+            check_size(f"a sheet of {name}", height, width)
+    return [f"{name} has {loss}" for loss in sorted(found)]
 
 
 def _choose(book: Any, name: str, expected: Expected) -> tuple[str, list[str]]:
@@ -73,10 +93,17 @@ def _choose(book: Any, name: str, expected: Expected) -> tuple[str, list[str]]:
         return visible[0], []
     keys = {name_key(column) for column in expected.names}
 
-    def promise(sheet: str) -> tuple[int, bool]:
-        top = book.get_sheet_by_name(sheet).to_python(nrows=SAMPLE_ROWS)
-        cells = {name_key(cell_text(value)) for row in top for value in row}
-        return len(keys & cells), len(top) > 1 and len(top[0]) > 1
+    def promise(title: str) -> tuple[tuple[int, int], set[str]]:
+        """How well it fits, and its likely header. A codebook has the names too, in a column."""
+        sheet = book.get_sheet_by_name(title)
+        top = sheet.to_python(nrows=SAMPLE_ROWS)
+        rows = [{name_key(cell_text(value)) for value in row} for row in top]
+        if expected.options.edition == 1:
+            return (len(keys & set().union(*rows)), len(top) > 1 and len(top[0]) > 1), {title}
+        header = max(rows, key=lambda row: len(keys & row), default=set())
+        return (len(keys & header), sheet.height * (sheet.width - 1)), header
 
-    best = max(visible or sheets, key=promise)
+    promises = {title: promise(title) for title in visible or sheets}
+    header = max(promises.values(), key=lambda found: found[0])[1]
+    best = next(title for title in promises if promises[title][1] == header)
     return best, [f"read sheet {quoted(best)} of {listed(sheets)}; to choose, use --sheet"]
