@@ -17,6 +17,8 @@ FIXED = {
 }
 AUTOMATIC = {
     "auto": lambda **more: provefit.AutoClassifier(**QUICK | more),
+    "scorecard": lambda **more: provefit.ScorecardClassifier(**QUICK | more),
+    "rules": lambda **more: provefit.RuleListClassifier(**QUICK | more),
     "auto-spheres": lambda **more: provefit.SphereClassifier(**QUICK | more),
     "auto-linear": lambda **more: provefit.LinearClassifier("auto", **QUICK | more),
     "auto-tree": lambda **more: provefit.TreeClassifier(**QUICK | more),

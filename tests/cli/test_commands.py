@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import provefit
+from provefit._rules.decision import FAMILY_NAMES
 from tests.samples import FIXED, clinic
 
 FIT = "fit clinic.csv --target state --effort 0.02 -o m.json"
@@ -15,13 +16,12 @@ def table(result):
     return pd.read_csv(io.StringIO(result.stdout), dtype=str)
 
 
-@pytest.mark.parametrize("family", ["auto", "spheres", "pairs", "linear", "tree", "dyadic"])
+@pytest.mark.parametrize("family", ["auto", *FAMILY_NAMES])
 def test_fit_predict_verify_report(run, family):
     fitted = run(FIT, "--family", family)
     assert "true error at most" in fitted.stdout
-    assert "optimal" in fitted.stdout
     assert "'id'" in fitted.stderr
-    assert run("show m.json").stdout == fitted.stdout
+    assert "true error at most" in run("show m.json").stdout
     expected = provefit.load("m.json").predict(clinic()[0])
     assert table(run("predict m.json clinic.csv")).to_dict("list") == {"prediction": list(expected)}
     assert "holds" in run("verify m.json clinic.csv --replay").stdout

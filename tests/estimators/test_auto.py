@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 import pytest
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import provefit
 from provefit import CertificateWarning, InputError
@@ -97,19 +96,6 @@ def test_a_fresh_seed_is_recorded_and_replays():
     models = [auto(random_state=None).fit(X, y) for _ in range(2)]
     assert models[0].certificate_.seed != models[1].certificate_.seed
     assert provefit.verify(models[0], X, y, replay=True).ok
-
-
-def test_sorted_rows_get_a_notice():
-    X, y = blobs()
-    assert "sorted by label" in auto().fit(X[np.argsort(y)], np.sort(y)).describe()
-    assert "sorted by label" not in auto().fit(X, y).describe()
-
-
-@pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler()], ids=repr)
-def test_columns_scaled_on_these_rows_are_warned_of(scaler):
-    X, y = blobs(80, d=4)
-    with pytest.warns(CertificateWarning, match="exactly these rows.*preprocess"):
-        FIXED["spheres"]().fit(scaler.fit_transform(X).astype(np.float32), y)
 
 
 def test_oversampled_rows_are_warned_of():

@@ -64,7 +64,8 @@ def test_named_callable_and_precomputed_distances_agree(metric):
     called = SphereClassifier(2, metric=lambda a, b: cdist([a], [b], name)[0, 0], scale=None)
     matrix = SphereClassifier(2, metric="precomputed").fit(cdist(X, X, name), y)
     assert named.search_.errors == called.fit(X, y).search_.errors == matrix.search_.errors
-    assert (matrix.predict(cdist(new, X, name)) == called.predict(new)).all()
+    assert (named.predict(new) == called.predict(new)).all()
+    assert np.sum(matrix.predict(cdist(X, X, name)) != y) == matrix.search_.errors
 
 
 @pytest.mark.parametrize("kind", [SphereClassifier, PairHyperplaneClassifier])
@@ -242,11 +243,11 @@ def test_given_centres_that_are_rounded_rows_are_warned_of():
     with pytest.warns(provefit.CertificateWarning, match="almost exactly a row"):
         SphereClassifier(centers=X[y == 1].astype(np.float32), radii=1e-3).fit(X, y)
     for honest in (X[:3], [[0, 0], [3, 0]]):
-        assert not SphereClassifier(centers=honest, radii=1).fit(X, y)._model.notices
+        assert not SphereClassifier(centers=honest, radii=1).fit(X, y)._model.warnings
     for seed in range(20):
         skewed = np.random.default_rng(seed).lognormal(0, 2, (205, 3))
         assert (
-            not SphereClassifier(centers=skewed[200:], radii=1).fit(skewed[:200], y)._model.notices
+            not SphereClassifier(centers=skewed[200:], radii=1).fit(skewed[:200], y)._model.warnings
         )
 
 

@@ -5,6 +5,8 @@ of its synthetic table, and predictions.txt has the class codes that it predicte
 """
 
 import json
+import pickle
+import re
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,8 @@ from click.testing import CliRunner
 
 import provefit
 from provefit._cli import main
-from provefit._modelfile.document import FORMAT
+from provefit._modelfile.document import FORMAT, seal
+from tests.samples import QUICK, blobs
 
 HERE = Path(__file__).parent
 SAMPLES = sorted(HERE.glob("format-*/*.json"))
@@ -39,3 +42,58 @@ def test_a_saved_sample_opens_predicts_and_verifies(sample):
     assert run("predict", sample, table).split()[1:] == [str(model.classes_[int(c)]) for c in codes]
     target = {"mixed": "state", "numbers": "two" if len(model.classes_) == 2 else "three"}
     assert "certificate holds" in run("verify", sample, table, "--target", target[table.stem])
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_sample_saved_again_keeps_its_format_and_content(sample, tmp_path):
+    model = pickle.loads(pickle.dumps(provefit.load(sample)))
+    provefit.save(model, tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_text()) == json.loads(sample.read_text())
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("format-*/*.pickle")), ids=lambda path: path.stem)
+def test_a_pickled_estimator_opens_predicts_and_verifies(path, tmp_path):
+    model, X, y, predicted = pickle.loads(path.read_bytes())
+    assert model.predict(X).tolist() == predicted
+    assert model.select(0).certificate_.bound == model.frontier_.bound[0]
+    assert model.describe()
+    provefit.save(model, tmp_path / "m.json")
+    assert f"format-{json.loads((tmp_path / 'm.json').read_text())['format']}" == path.parent.name
+    assert provefit.verify(tmp_path / "m.json", X, y).ok
+
+
+@pytest.mark.parametrize(
+    "name", ["numbers-spheres-all", "numbers-dyadic", "numbers-auto-prototypes"]
+)
+def test_no_replay_accuses_a_file_of_format_1(name):
+    sample = HERE / "format-1" / f"{name}.json"
+    target = "two" if len(provefit.load(sample).classes_) == 2 else "three"
+    words = ["verify", sample, sample.with_name("numbers.csv"), "--target", target, "--replay"]
+    result = CliRunner().invoke(main, list(map(str, words)))
+    learned = "auto" in name
+    assert result.exit_code == (3 if learned else 0), result.output
+    assert ("install provefit 0.1.0" in result.stdout) == learned
+
+
+def test_format_1_holds_nothing_of_a_later_format(tmp_path):
+    document = json.loads((HERE / "format-1" / "mixed-tree-groups.json").read_text())
+    document["rule"]["hypothesis"]["nodes"][0]["missing_right"] = True
+    (tmp_path / "m.json").write_text(json.dumps(document | {"seal": seal(document)}))
+    with pytest.raises(provefit.InputError, match="format 1 has no key 'missing_right'"):
+        provefit.load(tmp_path / "m.json")
+
+
+def test_the_seal_survives_a_program_that_writes_whole_floats_as_integers(tmp_path):
+    X, y = blobs()
+    provefit.save(provefit.TreeClassifier(2).fit(X, y), path := tmp_path / "m.json")
+    text, count = re.subn(r"(\d)\.0\b(?![.\"])", r"\1", path.read_text())
+    path.write_text(text)
+    assert count
+    assert provefit.load(path).size_ == 2
+    assert provefit.verify(path, X, y, replay=True).ok
+
+
+def test_a_pickle_names_no_private_module():
+    model = provefit.AutoClassifier(**QUICK).fit(*blobs())
+    assert b"provefit._" not in pickle.dumps(model)
+    assert pickle.loads(pickle.dumps(model))._on_offer == model._on_offer

@@ -1,13 +1,13 @@
 """An altered file fails its seal, and once sealed again it fails the check that is meant for it."""
 
 import math
+from base64 import b64encode
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from provefit._certificate.roles import Draw
-from provefit._tables import digest
+from provefit._modelfile.model import as_order
 from tests.verify.files import (
     at,
     change,
@@ -99,7 +99,7 @@ def test_each_ledger_entry(name):
 
 def test_an_anchor_must_be_the_drawn_row_of_its_group():
     sample = sample_of("tree groups")
-    drawn = Draw(0, sample.labels, sample.groups).other_rows(0)
+    drawn = sample.draw(0).other_rows(0)
     unused = int(np.setdiff1d(np.arange(len(sample.labels)), drawn)[0])
     assert "a group's unused row" in refusal("tree groups", RULE + "nodes/0/row", unused)
 
@@ -220,8 +220,10 @@ def test_altered_data_with_a_new_digest(name):
     values = sample.table.values.copy()
     values[:, 0] = np.roll(values[:, 0], 1)
     altered = replace(sample, table=replace(sample.table, values=values))
-    change(document, "certificate/digest", digest(altered.table, sample.labels, sample.groups))
-    assert first_problem(document, altered).startswith(("decoding", "errors"))
+    change(document, "certificate/digest", altered.content.digest)
+    assert "order is not that of the rows" in first_problem(document, altered)
+    change(document, "order", b64encode(as_order(altered.content.order)).decode())
+    assert first_problem(document, altered).startswith(("draw", "decoding", "errors"))
 
 
 def test_groups_left_out():

@@ -10,14 +10,14 @@ from provefit._cli import options
 from provefit._cli.options import FRACTION, number
 from provefit._errors import InputError
 
-_FAMILIES = ["auto", "scorecard", "rules", "spheres", "pairs", "linear", "tree", "dyadic"]
+FAMILIES = ["auto", "scorecard", "rules", "spheres", "pairs", "linear", "tree", "dyadic"]
 _METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
 _KERNELS = ["linear", "rbf", "polynomial"]
 _CONNECT_SECONDS = 10
 _COLUMNS: dict[str, Any] = {"multiple": True, "metavar": "COLUMN"}
 
 _FLAGS = (
-    click.option("--family", type=click.Choice(_FAMILIES), default="auto", show_default=True),
+    click.option("--family", type=click.Choice(FAMILIES), default="auto", show_default=True),
     click.option(
         "--terms",
         "max_terms",

@@ -29,6 +29,7 @@ from provefit._rules.decision import Decision
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
 from provefit._selection.task import MaxTerms, Strategy, Task
+from provefit._selection.transformers import addresses_columns
 from provefit._work import WORK_PER_SECOND
 
 if TYPE_CHECKING:
@@ -75,7 +76,8 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
             The subject of each row, where a subject has several. The certificate then covers
             a random row of a new subject.
         """
-        sample, schema = training_data(X, y, groups, self._precomputed())
+        whole = addresses_columns(checks.transformer("preprocess", self.preprocess))
+        sample, schema = training_data(X, y, groups, self._precomputed(), whole)
         name = getattr(y, "name", None)
         target = name if isinstance(name, str) else ""
         return self._fit(sample, msgspec.structs.replace(schema, target=target))

@@ -2,6 +2,7 @@
 
 import hashlib
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,10 @@ _TELLING_VARIETY = 8
 _ADDED_COLUMNS = (Column("k(x, x)"), Column("position"))
 
 
-def training_data(X: Any, y: Any, groups: Any, precomputed: bool) -> tuple[Sample, Schema]:
+def training_data(
+    X: Any, y: Any, groups: Any, precomputed: bool, whole: bool = False
+) -> tuple[Sample, Schema]:
+    """With `whole`, no column is left out, since the user's transformer chooses among them."""
     table, labels = as_table(X), training_labels(y)
     require_same_length(len(table), labels.codes)
     left_out: dict[str, str] = {}
@@ -40,6 +44,8 @@ def training_data(X: Any, y: Any, groups: Any, precomputed: bool) -> tuple[Sampl
         table = _with_positions(table)
         values = np.unique(table.values[:, -2])
         diagonal = float(values[0]) if len(values) == 1 else None
+    elif whole:
+        table = _with_frame(table, X)
     elif table.named or table.levels:
         table, left_out = drop_unusable(table)
     else:
@@ -114,7 +120,8 @@ def labelled(table: Table, y: Any, groups: Any, schema: Schema) -> Sample:
 def new_rows(X: Any, model: Model, owner: str) -> Table:
     schema = model.schema
     if not schema.precomputed:
-        return conform(X, schema.columns, named=schema.named, owner=owner)
+        table = conform(X, schema.columns, named=schema.named, owner=owner)
+        return _with_frame(table, X) if model.rule.features.foreign else table
     given, n_training = as_table(X), len(schema.columns) - 2
     with_diagonal = len(given.columns) == n_training + 1
     columns = schema.columns[: n_training + with_diagonal]
@@ -122,6 +129,15 @@ def new_rows(X: Any, model: Model, owner: str) -> Table:
     diagonal = matrix[:, -1] if with_diagonal else _diagonal(matrix, model)
     values = np.column_stack([matrix[:, :n_training], diagonal, np.zeros(len(matrix))])
     return Table(schema.columns, values, named=False)
+
+
+def _with_frame(table: Table, X: Any) -> Table:
+    if not hasattr(X, "columns") or not hasattr(X, "dtypes"):
+        return table
+    names = [column.name for column in table.columns]
+    if set(names) <= set(X.columns):
+        return replace(table, frame=X[names])
+    return replace(table, frame=X) if len(X.columns) == len(names) else table
 
 
 def _diagonal(matrix: Floats, model: Model) -> Floats:

@@ -36,7 +36,7 @@ def sealed(content: Any) -> Document:
 def seal(document: Document) -> str:
     """Shows accidental damage. It is no signature: anyone can seal an altered file again."""
     content = {key: value for key, value in document.items() if key != "seal"}
-    if document["format"] > 1:  # other programs write 1.0 as 1, and -0.0 as 0
+    if document.get("format") != 1:  # other programs write 1.0 as 1, and -0.0 as 0
         content = json.loads(json.dumps(content), parse_int=_unsigned, parse_float=_unsigned)
     text = json.dumps(content, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()

@@ -89,14 +89,18 @@ class Levels(Record, frozen=True, tag="levels"):
 
 
 class Transformed(Record, frozen=True, tag="transformed"):
-    """The output of a fitted transformer that has no form as plain arrays."""
+    """The output of a fitted transformer that has no form as plain arrays.
+
+    With `sees_frame` it was fitted on the user's own frame, and otherwise on parsed cells.
+    """
 
     transformer: Opaque
     outputs: tuple[str, ...]
     named: bool
+    sees_frame: bool = False
 
     def values(self, table: Table) -> Floats:
-        output = self.transformer.value.transform(as_given(table, self.named))
+        output = self.transformer.value.transform(as_given(table, self.named, self.sees_frame))
         return as_features(output, len(table), self.transformer)
 
     def names(self, columns: Sequence[Column]) -> list[str]:
@@ -147,10 +151,14 @@ def learn_inputs(design: Table) -> tuple[Input, ...]:
     return tuple(inputs)
 
 
-def as_given(table: Table, named: bool) -> Any:
+def as_given(table: Table, named: bool, own_frame: bool = True) -> Any:
     """The table as a transformer expects it: an array, or a frame if it has names or text."""
+    if own_frame and table.frame is not None:
+        # An index would tell the transformer where a row stood.
+        pandas = hasattr(table.frame, "reset_index")
+        return table.frame.reset_index(drop=True) if pandas else table.frame
     if not named and not table.levels:
-        return table.values
+        return table.values if table.sparse is None else table.sparse
     import pandas as pd
 
     frame = pd.DataFrame(table.values, columns=[column.name for column in table.columns])

@@ -129,7 +129,7 @@ class Project(Record, frozen=True, tag="project"):
 
 
 class Polynomial(Record, frozen=True, tag="polynomial"):
-    """Products of features, each multiplied out from left to right."""
+    """Products of features, each multiplied out from left to right. That of none is 1."""
 
     terms: tuple[tuple[int, ...], ...]
 
@@ -155,10 +155,11 @@ class Polynomial(Record, frozen=True, tag="polynomial"):
         return list(self.terms)
 
     def names(self, names: Sequence[str]) -> list[str]:
-        for term in self.terms:
+        for term in filter(None, self.terms):
             _require_features(term, names)
         return [
             " * ".join(names[j] + (f"^{k}" if k > 1 else "") for j, k in Counter(term).items())
+            or "1"
             for term in self.terms
         ]
 

@@ -52,6 +52,11 @@ def runs_foreign_code(transformer: Any) -> bool:
     return not all(_converter(stage) for stage in _picker_and_stages(transformer)[1])
 
 
+def addresses_columns(transformer: Any) -> bool:
+    """Whether the transformer may pick columns by name, place or type, and so must get them all."""
+    return runs_foreign_code(transformer) or _picker_and_stages(transformer)[0] is not None
+
+
 def seeded_clone(estimator: Any, seed: int) -> Any:
     """An unfitted copy whose unset seeds are set, so that a fit repeats."""
     copy = clone(estimator)
@@ -76,7 +81,17 @@ def _preprocessed(inputs: tuple[Input, ...], design: "Design", transformer: Any)
         converter = _converter(stage)
         assert converter is not None
         features = features.then(*converter(stage))
-    return features
+    return _without_bias(features)
+
+
+def _without_bias(features: Features) -> Features:
+    """A column of ones matters to later steps, and to no hypothesis."""
+    last = features.steps[-1] if features.steps else None
+    if not isinstance(last, Polynomial):
+        return features
+    return Features(
+        features.inputs, (*features.steps[:-1], Polynomial(tuple(filter(None, last.terms))))
+    )
 
 
 def _picker_and_stages(transformer: Any) -> tuple[ColumnTransformer | None, list[Any]]:
@@ -102,7 +117,7 @@ def _opaque(design: "Design", transformer: Any) -> Features:
         names = [str(name) for name in transformer.get_feature_names_out()]
     except AttributeError:
         names = [f"feature {j + 1}" for j in range(width)]
-    features = Features((Transformed(held, tuple(names), table.named),))
+    features = Features((Transformed(held, tuple(names), table.named, table.frame is not None),))
     require_row_by_row(features, table)
     return features
 
@@ -116,7 +131,8 @@ def _only_picks_columns(stage: Any) -> bool:
 
 def _picked(inputs: Sequence[Any], picker: ColumnTransformer, design: Table) -> tuple[Input, ...]:
     picker.set_params(verbose_feature_names_out=False).fit(as_given(design, design.named))
-    position = {column.name: j for j, column in enumerate(design.columns)}
+    names = getattr(picker, "feature_names_in_", [f"x{j}" for j in range(len(design.columns))])
+    position = {name: j for j, name in enumerate(names)}
     kept = [position[name] for name in picker.get_feature_names_out()]
     return tuple(item for j in kept for item in inputs if item.column == j)
 
@@ -145,7 +161,7 @@ def _principal_components(fitted: Any) -> list[Step]:
 
 def _polynomial(fitted: Any) -> list[Step]:
     terms = (np.repeat(np.arange(len(powers)), powers).tolist() for powers in fitted.powers_)
-    return [Polynomial(tuple(tuple(term) for term in terms if term))]
+    return [Polynomial(tuple(map(tuple, terms)))]
 
 
 CONVERTERS: dict[type, Callable[[Any], list[Step]]] = {

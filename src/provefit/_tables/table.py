@@ -45,6 +45,7 @@ class Table:
     `levels[column]`; the indices mean nothing outside this table. `named` is false when the
     input had no column names, so that they are made up and columns match by position.
     `identifiers` codes each column of the input that is headed like one, feature or not.
+    `frame` is the user's own data frame of these cells, where their code is to see it.
     """
 
     columns: tuple[Column, ...]
@@ -52,6 +53,7 @@ class Table:
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     named: bool = True
     identifiers: Mapping[str, Floats] = field(default_factory=dict)
+    frame: Any = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -68,7 +70,8 @@ class Table:
     def take(self, rows: Ints | slice) -> "Table":
         values = self.values[rows] if self.sparse is None else held(self.sparse[rows])
         identifiers = {name: codes[rows] for name, codes in self.identifiers.items()}
-        return replace(self, values=values, identifiers=identifiers)
+        frame = None if self.frame is None else getattr(self.frame, "iloc", self.frame)[rows]
+        return replace(self, values=values, identifiers=identifiers, frame=frame)
 
     def select(self, chosen: Sequence[int]) -> "Table":
         """The columns at these positions, in this order."""
@@ -77,4 +80,4 @@ class Table:
         levels = {new: self.levels[old] for new, old in enumerate(chosen) if old in self.levels}
         columns, stored = tuple(self.columns[j] for j in chosen), self.sparse
         values = self.values.take(chosen, axis=1) if stored is None else held(stored[:, chosen])
-        return replace(self, columns=columns, values=values, levels=levels)
+        return replace(self, columns=columns, values=values, levels=levels, frame=None)

@@ -126,11 +126,12 @@ def _project(step: Json) -> _Map:
 def _polynomial(step: Json) -> _Map:
     by_length: dict[int, list[int]] = {}
     for position, term in enumerate(step["terms"]):
-        by_length.setdefault(len(term), []).append(position)
+        if term:
+            by_length.setdefault(len(term), []).append(position)
     blocks = [(at, np.array([step["terms"][i] for i in at]).T) for at in by_length.values()]
 
     def apply(X: Floats) -> Floats:
-        products = np.empty((len(X), len(step["terms"])))
+        products = np.ones((len(X), len(step["terms"])))
         for positions, factors in blocks:
             block = X.take(factors[0], axis=1)
             for factor in factors[1:]:

@@ -1,0 +1,87 @@
+"""A family is in every table, and what is public is deliberate."""
+
+import subprocess
+import sys
+import threading
+from typing import get_args
+
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import provefit
+from provefit import _blas
+from provefit._cli import learning
+from provefit._estimators.storage import BY_FAMILY
+from provefit._report import families as views
+from provefit._rules.decision import FAMILY_NAMES
+from provefit._rules.rule import Hypothesis
+from provefit._selection import families as searches
+from provefit._verify import families as verifiers
+from tests.samples import MAKERS, blobs
+
+TABLES = {
+    "records": [record.family for record in get_args(Hypothesis)],
+    "tags": [record.__struct_config__.tag for record in get_args(Hypothesis)],
+    "searches": searches.MODULES,
+    "verifier": verifiers.FAMILIES,
+    "views": views.FAMILIES,
+    "estimators": BY_FAMILY.keys() - {"auto"},
+    "flag": set(learning.FAMILIES) - {"auto"},
+    "samples": [name for name in MAKERS if not name.startswith("auto")],
+}
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_every_table_has_every_family(table):
+    assert sorted(TABLES[table]) == sorted(FAMILY_NAMES)
+
+
+@pytest.mark.parametrize("name", FAMILY_NAMES)
+def test_a_family_has_a_search_or_a_learner(name):
+    from provefit._selection.families.family import Limits
+
+    entry = searches.entry(name)
+    assert entry.among or entry.searched(Limits(4, 4, None, design_rows=True))
+
+
+def test_every_public_name_exists():
+    assert all(getattr(provefit, name) for name in provefit.__all__)
+    with pytest.raises(AttributeError):
+        provefit.AutoClasifier  # noqa: B018
+
+
+def test_loading_and_predicting_import_no_search_and_no_learner(tmp_path):
+    for name, make in MAKERS.items():
+        provefit.save(make().fit(*blobs()), tmp_path / f"{name}.json")
+    script = (
+        "import sys, pathlib, provefit\n"
+        "for path in pathlib.Path(sys.argv[1]).iterdir():\n"
+        "    model = provefit.load(path)\n"
+        "    model.predict([[0, 0]]), model.predict_proba([[0, 0]]), model.describe()\n"
+        "print([m for m in sys.modules if m.startswith(('provefit._search', 'provefit._learn'))])"
+    )
+    done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr
+
+
+def test_overlapping_fits_keep_one_thread_and_give_the_rest_back():
+    def threads():
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    entered, leave = threading.Event(), threading.Event()
+
+    def other_fit():
+        with _blas.one_thread():
+            entered.set()
+            leave.wait()
+
+    _blas.libraries()
+    with threadpool_limits(2, "blas"):
+        before, other = threads(), threading.Thread(target=other_fit)
+        other.start()
+        entered.wait()
+        with _blas.one_thread():
+            leave.set()
+            other.join()
+            assert threads() == {1}
+        assert threads() == before
