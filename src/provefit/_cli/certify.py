@@ -1,41 +1,149 @@
 """provefit certify"""
 
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 import click
+from click.core import ParameterSource
 
 from provefit._cli import options
+from provefit._cli import reading as reading_flags
+from provefit._cli.messages import note, notices, warn
+from provefit._files import check_output, replacing
+
+if TYPE_CHECKING:
+    from provefit._modelfile.model import Model
+    from provefit._study.drafts import Draft
+    from provefit._tables import Dataset
+
+without_flag = click.option(
+    "--without",
+    multiple=True,
+    metavar="TABLE",
+    help="Leave out the rows that are in this table, which the model has met.",
+)
 
 
-@click.command("certify", short_help="Bound a saved model's error on fresh rows.")
+@click.command("certify", short_help="Certify a draft, a rule or a model on fresh rows.")
 @options.model_file
 @options.data_file
+@click.option("-o", "--output", metavar="FILE", help="Save the certified model here.")
+@click.option("--name", help="Of these rows. A model then keeps its certificate beside this one.")
+@without_flag
 @options.delta
 @options.prevalence
 @options.seed
 @options.as_json
-@options.reading_labelled_rows
+@reading_flags.reading_labelled_rows
 def command(
     model_path: str,
     data: str,
+    output: str | None,
+    name: str | None,
+    without: tuple[str, ...],
     delta: float,
     prevalence: float | None,
     seed: int | None,
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
-    """Bound the true error of MODEL from DATA: labelled rows that played no part in making it."""
-    from provefit._cli import results
-    from provefit._estimators.fresh import certify_model
-    from provefit._modelfile.document import read_model
-    from provefit._report.guarantee_text import describe_certificate, positive_label
-    from provefit._selection.sample import Sample
+    """Bound the true error of MODEL from DATA: labelled rows that played no part in making it.
 
-    model = read_model(model_path)
-    rows = Sample.of(options.labelled_rows(model, data, reading))
-    certificate = certify_model(model, rows, delta, seed)
-    positive = positive_label(model)
-    if as_json:
-        results.print_json(results.of_certificate(certificate, positive, prevalence))
+    MODEL is a draft, a rule written as a .toml file, or a model file. Certify one rule on these
+    rows, once. A model that was certified before gains a further validation.
+    """
+    from provefit._cli.show import print_model
+    from provefit._estimators import checks
+    from provefit._modelfile.document import write_model
+    from provefit._study import tries
+    from provefit._study.certifying import Certification, adds_validation, read_source
+    from provefit._study.drafts import Draft
+    from provefit._study.written.reading import is_rule_file
+
+    source = None if is_rule_file(model_path) else read_source(model_path)
+    if output is not None:
+        check_output(output, [data, *without, *[model_path] * (not adds_validation(source, name))])
+    if source is None:
+        source, rows = _written(model_path, data, reading, delta)
     else:
-        click.echo(describe_certificate(certificate, positive=positive, prevalence=prevalence))
+        rows = reading_flags.labelled_rows(cast("Model", source), data, reading)
+    unset = click.get_current_context().get_parameter_source("delta") is ParameterSource.DEFAULT
+    if unset and isinstance(source, Draft) and source.estimate:
+        delta = source.estimate.delta
+    sample, kept = leave_out(source, rows, without, reading)
+
+    # The model file travels, and should not show the user's folders.
+    said = [notice.replace(data, Path(data).name) for notice in rows.notices]
+    label = "" if data == "-" else Path(data).stem
+    whole, view = Certification(sample, delta, checks.seed(seed), name, label, said).of(source)
+    if text := tries.record_try(data, view) or (output and tries.second_try(output, view)):
+        warn(text)
+        whole, view = tries.confessed(whole, view, text)
+    if output is not None:
+        if not kept.all():
+            _write_rows(rows, data, kept, Path(output).with_suffix(".rows.csv"))
+        write_model(whole, output)
+    print_model(view, prevalence, False, as_json, said=view.notices)
+    if output is None:
+        note("Nothing was saved; -o FILE saves the model with this certificate.")
+    elif whole is not view:
+        note(f"{output} holds this as the validation {whole.validations[-1].name!r}.")
+
+
+def leave_out(
+    source: "Draft | Model", rows: "Dataset", tables: tuple[str, ...], reading: dict[str, Any]
+) -> Any:
+    """The rows that are in none of `tables`, and which of all rows those are."""
+    import numpy as np
+
+    from provefit._selection.sample import Sample
+    from provefit._study.freshness import unmet
+    from provefit._tables.spelling import counted
+
+    sample, kept = Sample.of(rows), np.ones(len(rows.table), dtype=bool)
+    roles = {role: reading[role] for role in ("target", "group") if role in reading}
+    for table in tables:
+        met = reading_flags.labelled_rows(cast("Model", source), table, roles)
+        fresh = unmet(sample, Sample.of(met))
+        notices([f"left out {counted(int((~fresh).sum()), 'row')} because of {table}"])
+        sample, kept[kept] = sample.take(np.flatnonzero(fresh)), fresh
+    return sample, kept
+
+
+def _written(
+    path: str, data: str, reading: dict[str, Any], delta: float
+) -> "tuple[Draft, Dataset]":
+    from types import SimpleNamespace
+
+    from provefit._study.drafts import described
+    from provefit._study.locking import LOCKED, split_beside
+    from provefit._study.written.binding import design_of, draft_of, read_for
+    from provefit._study.written.reading import read_written
+
+    written = read_written(path)
+    if split := split_beside(data, LOCKED):
+        reading = split.flags_with(reading)
+    if design := design_of(written, reading):
+        seen, schema = design
+        rows = reading_flags.labelled_rows(
+            cast("Model", SimpleNamespace(schema=schema)), data, reading
+        )
+    else:
+        rows = read_for(written, data, reading, alone=True)
+        notices(rows.notices)
+        note(f"Note: {path} has no made_from, so nothing shows whether it has met these rows")
+        seen, schema = described(rows)
+    locked = len(rows.table) if rows.groups is None else int(rows.groups.max()) + 1
+    return draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta), rows
+
+
+def _write_rows(rows: "Dataset", data: str, kept: Any, path: Path) -> None:
+    """A verifier needs exactly the rows that were certified."""
+    from provefit._study.verbatim import read_verbatim, require_file
+
+    require_file(data)
+    check_output(path, [data])
+    assert rows.row_numbers is not None
+    with replacing(path) as stream:
+        stream.write(read_verbatim(data, rows.options).csv(rows.row_numbers[kept]))
+    note(f"Wrote the fresh rows to {path}; give that table to verify and report.")

@@ -1,4 +1,4 @@
-"""Certifying a fitted classifier on rows that it never saw."""
+"""Fresh rows for a classifier that is not provefit's own, or that has no sketch."""
 
 import warnings
 from typing import Any
@@ -10,10 +10,8 @@ from provefit._certificate.certificate import Certificate
 from provefit._certificate.issue import Issuer
 from provefit._certificate.price import ONE_MODEL
 from provefit._errors import CertificateWarning, InputError
-from provefit._estimators import checks
-from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.black_box import CertifiedClassifier
-from provefit._estimators.data import fingerprint, labelled, new_rows, require_same_length
+from provefit._estimators.data import fingerprint, require_same_length
 from provefit._estimators.foreign import (
     draw_for,
     fingerprint_of,
@@ -21,35 +19,34 @@ from provefit._estimators.foreign import (
     sliceable,
     table_of,
 )
-from provefit._modelfile.model import Model
+from provefit._modelfile.model import Schema
+from provefit._modelfile.overlap import Met, refuse_met_rows
 from provefit._rules.pairs import Planes
+from provefit._rules.rule import Rule
 from provefit._rules.spheres import Spheres
 from provefit._selection.sample import Sample
 from provefit._tables import as_groups, as_labels, code_labels, digest
 
-_NOT_FRESH = "some of these rows are not fresh: they went into the model, so the bound is void"
+NEEDS_FRESH = "certify needs fresh rows"
+_FITTED_ON = "the rows the model was fitted on"
 
 
-def certify(
-    model: Any, X: Any, y: Any, groups: Any = None, *, delta: float = 0.05, random_state: Any = 0
+def certify_foreign(
+    model: Any, X: Any, y: Any, groups: Any, delta: float, seed: int
 ) -> Certificate:
-    """Bound the error of any fitted classifier from labelled rows that it never saw.
-
-    The rows must have played no part in fitting or choosing the model. With `groups`, one row
-    of each group is drawn by `random_state` and scored.
-    """
+    """The bounds of a classifier of which only `predict` is known."""
     if not hasattr(model, "predict"):
         raise InputError(f"model must be a fitted classifier, not {model!r}")
-    if isinstance(model, ProvenClassifier):
-        check_is_fitted(model)
-        record = model._model
-        sample = labelled(new_rows(X, record, type(model).__name__), y, groups, record.schema)
-        return certify_model(record, sample, delta, random_state)
     X = sliceable(X)
+    table = table_of(X)
     if isinstance(model, CertifiedClassifier):
         check_is_fitted(model)
-        if model._fingerprint and model._fingerprint == fingerprint_of(X, table_of(X)):
-            warnings.warn(_NOT_FRESH, CertificateWarning, stacklevel=2)
+        require_groups(model.certificate_.groups is not None, groups)
+        if model._fingerprint and model._fingerprint == fingerprint_of(X, table):
+            raise InputError(f"these are {_FITTED_ON}; {NEEDS_FRESH}")
+        if table is not None:
+            met = Met(_FITTED_ON, getattr(model, "_sketch", None))
+            refuse_met_rows(table, None, [met], NEEDS_FRESH)
     predicted, truth = as_labels(predicted_row_by_row(model, X)), as_labels(y)
     require_same_length(len(predicted.codes), truth.codes)
     known = np.asarray(getattr(model, "classes_", ())).tolist()
@@ -58,43 +55,43 @@ def certify(
     classes = tuple(sorted({*known, *predicted.classes, *truth.classes}))
     labels = code_labels(y, classes)
     groups = as_groups(groups, len(labels))
-    draw = draw_for(X, table_of(X), labels, groups, checks.seed(random_state))
-    level = checks.between("delta", delta, 0, 1)
-    issuer = Issuer(draw, 0, labels, classes, level, None, "fresh", foreign=True)
+    draw = draw_for(X, table, labels, groups, seed)
+    issuer = Issuer(draw, 0, labels, classes, delta, None, "fresh", foreign=True)
     codes = code_labels(predicted.array, classes)[predicted.codes]
     return issuer.issue(codes[issuer.rows], (), ONE_MODEL)
 
 
-def certify_model(model: Model, sample: Sample, delta: float, random_state: Any) -> Certificate:
-    found = sample.content.digest
-    if model.certificate.digest in (found, digest(sample.table, sample.labels, sample.groups)):
-        raise InputError("these are the rows the model was fitted on; certify needs fresh rows")
-    known = model.schema.fingerprint
-    same_values = known and known == fingerprint(sample.table, model.schema.precomputed)
-    if same_values or _holds_model_rows(model, sample):
-        warnings.warn(_NOT_FRESH, CertificateWarning, stacklevel=3)
-    draw = sample.draw(checks.seed(random_state))
-    level = checks.between("delta", delta, 0, 1)
-    issuer = Issuer(
-        draw,
-        0,
-        sample.labels,
-        sample.classes,
-        level,
-        found,
-        "fresh",
-        foreign=model.rule.features.foreign,
-    )
-    return issuer.issue(model.rule.decide(sample.table).labels[issuer.rows], (), ONE_MODEL)
+def require_groups(grouped: bool, groups: Any) -> None:
+    if grouped and groups is None:
+        raise InputError(
+            "the model was made from groups of rows, so these rows need theirs too: give groups "
+            "(--group), with a different one for each row if no subject has several"
+        )
 
 
-def _holds_model_rows(model: Model, sample: Sample) -> bool:
+def check_unsketched(rule: Rule, schema: Schema, known: str | None, sample: Sample) -> None:
+    """What can be told without a sketch, which format 1 and precomputed matrices lack."""
+    same_values = schema.fingerprint == fingerprint(sample.table, schema.precomputed) != ""
+    if same_values or known == digest(sample.table, sample.labels, sample.groups):
+        raise InputError(f"these are {_FITTED_ON}; {NEEDS_FRESH}")
+    if _holds_model_rows(rule, sample):
+        text = "some of these rows are not fresh: they went into the model, so the bound is void"
+        warnings.warn(text, CertificateWarning, stacklevel=4)
+
+
+def _holds_model_rows(rule: Rule, sample: Sample) -> bool:
     """Whether a centre or a pair's end recurs here, in values too fine to recur by chance."""
-    hypothesis = model.rule.hypothesis
+    hypothesis = rule.hypothesis
     points = [s.centre for s in hypothesis.spheres] if isinstance(hypothesis, Spheres) else []
     points += [p.head for p in hypothesis.planes] if isinstance(hypothesis, Planes) else []
     fine = [point for point in points if np.count_nonzero(np.array(point) % 1) > 2]
     if not fine:
         return False
-    rows = model.rule.features.encode(sample.table)
+    rows = rule.features.encode(sample.table)
     return any((rows == point).all(axis=1).any() for point in fine)
+
+
+def __getattr__(name: str) -> Any:
+    if name != "certify":
+        raise AttributeError(name)
+    return __import__("provefit._study.api", fromlist=["api"]).certify

@@ -83,6 +83,7 @@ class Validation(Record, frozen=True):
     certificate: Certificate
     sketch: Sketch
     warnings: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require(self.name.strip(), "a validation has no name")

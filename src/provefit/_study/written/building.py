@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
+from provefit._certificate.goal import Goal
+from provefit._certificate.statements import Zone
 from provefit._errors import InputError
 from provefit._rules.conditions import Condition, Steps, Test
 from provefit._rules.features import Features
@@ -11,9 +13,10 @@ from provefit._rules.rule import Hypothesis, Rule
 from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.scorecard import Line, Scorecard
 from provefit._rules.trees import Fork, Leaf, Node, Tree
+from provefit._statements.planning import at_points
 from provefit._study.written.keys import LABEL, Keys
 from provefit._study.written.phrases import Among, Compared, Phrase, Stepped
-from provefit._study.written.reading import TRUTH_LEVELS, WrittenRule, phrases_of
+from provefit._study.written.reading import TARGETS, TRUTH_LEVELS, WrittenRule, phrases_of
 from provefit._tables import Column, Label, code_labels
 from provefit._tables.names import locate, suggestion
 from provefit._tables.spelling import listed, quoted
@@ -29,11 +32,29 @@ def build_rule(written: WrittenRule, columns: Sequence[Column], classes: Sequenc
     return rule
 
 
-def positive_class(written: WrittenRule, rule: Rule, classes: Sequence[Label]) -> int:
-    """The class named as positive, or else the one that a scorecard's points count toward."""
-    if "positive" in written.keys.values:
-        return _Builder((), classes).label(written.keys, "positive")
-    return rule.hypothesis.toward if isinstance(rule.hypothesis, Scorecard) else 1
+def build_goal(written: WrittenRule, rule: Rule, classes: Sequence[Label]) -> Goal:
+    """Unless a class is named as positive, it is the one that a scorecard's points count toward."""
+    keys = written.keys
+    positive = rule.hypothesis.toward if isinstance(rule.hypothesis, Scorecard) else 1
+    if "positive" in keys.values:
+        positive = _Builder((), classes).label(keys, "positive")
+    targets = {key: keys.get(key, float, int) for key in TARGETS if key in keys.values}
+    for key, value in targets.items():
+        if not 0 < value < 1:
+            raise keys.mistake(key, f"this is a share between 0 and 1, not {value}")
+        if len(classes) > 2 and key != "max_error":
+            raise keys.mistake(key, f"this needs two classes, not {len(classes)}")
+        if len(targets) > 1 and targets.keys() != {"min_npv", "min_ppv"}:
+            raise keys.mistake(key, "give one target, or min_npv with min_ppv")
+    return Goal(positive, **targets)
+
+
+def build_bands(written: WrittenRule, rule: Rule, goal: Goal) -> tuple[Zone, ...]:
+    """The bands of risk that a scorecard's file asks for, if any."""
+    card, totals = rule.hypothesis, written.keys.table(written.section).items("bands", int)
+    if not totals or not isinstance(card, Scorecard):
+        return ()
+    return at_points(card, [total + card.base[0] for total in totals], goal.positive).bands
 
 
 class _Builder:

@@ -18,7 +18,8 @@ from provefit._tables.spelling import fold, listed, quoted
 SECTIONS = ("scorecard", "rules", "tree")
 TRUTH_LEVELS = {"True", "False"}
 # The fields of `ReadOptions` that say nothing to a reader, or have a key at the top.
-NOT_IN_READING = ("target", "group", "layout", "decimal_commas")
+NOT_IN_READING = ("target", "group", "layout", "decimal_commas", "skipped", "edition")
+TARGETS = ("min_sensitivity", "min_specificity", "max_error", "min_npv", "min_ppv")
 _DEEPEST = 100
 
 
@@ -66,13 +67,13 @@ class WrittenRule:
 
 
 def is_rule_file(path: PathLike) -> bool:
-    return ".toml" in (suffix.lower() for suffix in Path(path).suffixes[-2:]) and (
-        Path(path).suffix.lower() != ".json"
-    )
+    """Notepad adds .txt to whatever name it is given."""
+    return Path(path).name.lower().endswith((".toml", ".toml.txt"))
 
 
 def read_written(path: PathLike) -> WrittenRule:
-    keys = read_keys(path).only("target", "group", "positive", "made_from", "reading", *SECTIONS)
+    keys = read_keys(path)
+    keys.only("target", "group", "positive", "made_from", *SECTIONS, *TARGETS, "reading")
     sections = [name for name in SECTIONS if name in keys.values]
     if len(sections) != 1:
         found = f"both [{sections[0]}] and [{sections[1]}]" if sections else "none of them"

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from provefit._certificate.goal import Goal
+from provefit._certificate.statements import Zone
 from provefit._errors import InputError
 from provefit._modelfile.model import Schema
 from provefit._rules.conditions import Condition, Steps, Test
@@ -16,8 +18,10 @@ from provefit._rules.rule_list import RuleList
 from provefit._rules.scorecard import Scorecard
 from provefit._rules.steps import Select
 from provefit._rules.trees import Fork, Tree
+from provefit._statements.layout import Layout
+from provefit._statements.placing import totals_in
 from provefit._study.written.phrases import Among, Compared, Phrase, Stepped
-from provefit._study.written.reading import NOT_IN_READING, TRUTH_LEVELS
+from provefit._study.written.reading import NOT_IN_READING, TARGETS, TRUTH_LEVELS
 
 _OPENING = """\
 # A rule for provefit, to be edited freely. It has no certificate until you run: provefit certify
@@ -31,21 +35,24 @@ _UNWRITABLE = (
 
 
 def rule_as_toml(
-    rule: Rule, schema: Schema, positive: int, made_from: str | None, bands: Sequence[int] = ()
+    rule: Rule, schema: Schema, goal: Goal, layout: Layout, made_from: str | None
 ) -> str:
     writer = _Writer(rule, schema)
-    body = list(writer.body(bands))
+    body = list(writer.body(layout.bands))
     reading = msgspec.to_builtins(schema.reading) or {}
     top = {
-        "target": reading.get("target", schema.target),
+        "target": reading.get("target", schema.target or None),
         "group": reading.get("group"),
-        "positive": schema.classes[positive],
+        "positive": schema.classes[goal.positive],
         "made_from": made_from,
     }
     reading = {key: value for key, value in reading.items() if key not in NOT_IN_READING}
     if kinds := [*reading.get("kinds", ()), *writer.categories_of_truth()]:
         reading["kinds"] = list(dict(kinds).items())
-    lines = [_OPENING, *_pairs(top), "", *body]
+    why = "moves the threshold" if goal.recall else "leaves rows to a person"
+    targets = _pairs({key: getattr(goal, key) for key in TARGETS})
+    targets = [f"{line}  # certify {why} to meet this" for line in targets]
+    lines = [_OPENING, *_pairs(top), *targets, "", *body]
     return "\n".join(lines + ["", "[reading]", *_pairs(reading)] * bool(reading)) + "\n"
 
 
@@ -60,7 +67,7 @@ class _Writer:
         for step in rule.features.steps:
             self.inputs = [self.inputs[j] for (j,) in step.sources(len(self.inputs))]
 
-    def body(self, bands: Sequence[int]) -> Iterator[str]:
+    def body(self, bands: Sequence[Zone]) -> Iterator[str]:
         hypothesis, constant = self.rule.hypothesis, self.rule.constant_label
         match hypothesis if constant is None else RuleList((), constant):
             case Scorecard() as card:
@@ -77,7 +84,7 @@ class _Writer:
             if isinstance(item, Level | Levels) and set(_levels(item)) <= TRUTH_LEVELS:
                 yield self.schema.columns[item.column].name, "category"
 
-    def _scorecard(self, card: Scorecard, bands: Sequence[int]) -> Iterator[str]:
+    def _scorecard(self, card: Scorecard, bands: Sequence[Zone]) -> Iterator[str]:
         yield "[scorecard]"
         yield from _listed(
             [self._tests(line.tests) | {"points": self._points(line.points)} for line in card.lines]
@@ -87,8 +94,9 @@ class _Writer:
             return
         yield f"predict = {_toml(self.schema.classes[card.toward])}"
         yield f"at = {1 - card.base[0]}  # points or more"
-        if bands:
-            yield f"bands = {_toml(list(bands))}  # a band of risk starts at each of these totals"
+        firsts = (totals_in(zone, card)[0] for zone in bands)
+        if starts := sorted(first - card.base[0] for first in firsts if first is not None):
+            yield f"bands = {_toml(starts)}  # a band of risk starts at each of these totals"
 
     def _rule_list(self, rules: RuleList) -> Iterator[str]:
         classes = self.schema.classes

@@ -1,0 +1,108 @@
+"""provefit monitor"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from provefit._cli import options
+from provefit._cli import reading as reading_flags
+from provefit._cli.certify import leave_out, without_flag
+from provefit._cli.messages import note, notices
+from provefit._errors import InputError
+from provefit._files import check_output
+
+if TYPE_CHECKING:
+    from provefit._modelfile.model import Model
+    from provefit._tables import Dataset
+
+
+@click.command("monitor", short_help="Watch a model's error on new batches.")
+@options.model_file
+@click.argument("batches", metavar="[DATA]...", nargs=-1)
+@click.option("--log", metavar="FILE", help="Keeps the batches between runs, as JSON.")
+@click.option("--plot", metavar="FILE", help="Draw the log in this .png, .svg or .pdf file.")
+@click.option("--against", metavar="NAME", help="Watch the bounds of this validation.")
+@click.option(
+    "--delta", type=options.FRACTION, help="Chance of ever a false alarm.  [default: 0.05]"
+)
+@without_flag
+@click.option("--distinct", is_flag=True, help="These are new subjects, even if like earlier ones.")
+@options.as_json
+@reading_flags.reading_labelled_rows
+def command(
+    model_path: str,
+    batches: tuple[str, ...],
+    log: str | None,
+    plot: str | None,
+    against: str | None,
+    delta: float | None,
+    without: tuple[str, ...],
+    distinct: bool,
+    as_json: bool,
+    reading: dict[str, Any],
+) -> None:
+    """Add each table DATA to the log, and raise an alarm if errors exceed the certified bounds.
+
+    Rows without labels give only hints of what has shifted. With no DATA, the log is shown.
+    Exits with 0 if all is quiet, 1 if an alarm stands, and 2 if a file cannot be used.
+    """
+    for output in filter(None, (log, plot)):
+        check_output(output, [model_path, *batches, *without])
+    if not batches and not (log and Path(log).exists()):
+        raise InputError("give a table of new rows, or with --log a log that exists")
+    from provefit._cli.results import print_json
+    from provefit._report.layout import Bullets, as_text
+    from provefit._report.wording import sentences
+    from provefit._study.monitor import Monitor
+    from provefit._study.shifts import shifts
+    from provefit._study.watch_text import log_as_data
+    from provefit._tables import read_batches
+
+    if plot is not None:
+        from provefit._study.watch_plot import plot_format, write_plot
+
+        plot_format(plot)
+    monitor = Monitor(model_path, log, delta=delta, against=against)
+    model, hints = monitor._model, {}
+    for data in batches:
+        name = "standard input" if data == "-" else Path(data).name
+        if rows := _labelled(model, data, reading):
+            sample = leave_out(model, rows, without, reading)[0]
+            if earlier := monitor._add(sample, None if data == "-" else name, distinct):
+                notices([f"{name} is in the log already, as {earlier.name}, and counts once"])
+            hints[name] = shifts(model, sample.table)
+        else:
+            notices([f"{name} has no labels, so it gives only hints, and is not counted"])
+            how, schema = reading_flags.model_options(model, reading), model.schema
+            parts = read_batches(data, how, schema.columns, schema.named)
+            hints[name] = shifts(model, *(part.table for part in parts))
+
+    if as_json:
+        print_json(log_as_data(monitor._log, model) | {"hints": hints})
+    else:
+        click.echo(monitor.describe())
+        for name, found in hints.items():
+            said = [
+                f"Hints from {name}, which prove nothing about errors:",
+                Bullets(sentences(found)),
+            ]
+            click.echo("\n" + as_text(said if found else sentences([f"no shift shows in {name}"])))
+    if plot is not None:
+        write_plot(monitor._log, model, plot)
+    if log is None and monitor._log.batches:
+        note("Nothing was saved; --log FILE keeps these batches for the next run.")
+    click.get_current_context().exit(int(monitor.alarm))
+
+
+def _labelled(model: "Model", data: str, reading: dict[str, Any]) -> "Dataset | None":
+    """None if the table has no labels. Any doubt about that is an error, not a quiet month."""
+    from provefit._study.unlabelled import lacks_labels
+
+    try:
+        return reading_flags.labelled_rows(model, data, reading)
+    except InputError:
+        how = reading_flags.model_options(model, reading)
+        if Path(data).is_file() and lacks_labels(data, how, model.schema, "target" in reading):
+            return None
+        raise

@@ -1,0 +1,94 @@
+"""A model as one of its certificates from fresh rows shows it."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from provefit._certificate.certificate import Certificate
+from provefit._certificate.plan import Claim, Option
+from provefit._modelfile.history import Origin, Validation
+from provefit._modelfile.model import FrontierRow, Model, Search, WeightedSearch, as_order
+from provefit._modelfile.overlap import Met
+from provefit._rules.rule import Rule
+from provefit._tables.content import Content
+
+
+def fresh_fields(
+    rule: Rule, certificate: Certificate, costs: tuple[int, ...] | None
+) -> dict[str, Any]:
+    """The fields of a `Model` that tell of a choice, where none was made."""
+    errors, scored, per_class = certificate.errors, certificate.scored, certificate.per_class
+    weighted = None
+    if costs is not None:
+        total = sum(cost * entry.errors for cost, entry in zip(costs, per_class, strict=False))
+        weighted = WeightedSearch(costs, total, 0)
+    row = FrontierRow(
+        family=rule.family,
+        size=rule.size,
+        route="fresh",
+        errors=errors,
+        scored=scored,
+        gap=errors,
+        bound=certificate.bound,
+        class_bounds=tuple(entry.bound for entry in per_class),
+        terms=rule.terms,
+        card=rule.is_card,
+        kind=rule.kind,
+    )
+    return {
+        "certificate": certificate,
+        "search": Search(errors, 0, scored, "fresh", "", weighted),
+        "plan": (Option("fresh", 1),),
+        "claim": Claim(0),
+        "frontier": (row,),
+        "row": 0,
+    }
+
+
+def origin_of(model: Model) -> Origin:
+    return model.origin or Origin("fitted", model.sketch, model.certificate.digest)
+
+
+def validated(model: Model, validation: Validation) -> Model:
+    """The model with this validation as its certificate. The others stay, to be listed."""
+    weighted = model.search.weighted
+    others = [other for other in fresh_certificates(model) if other.name != validation.name]
+    return replace(
+        model,
+        **fresh_fields(model.rule, validation.certificate, weighted and weighted.costs),
+        notices=validation.notices,
+        warnings=validation.warnings,
+        order=b"",
+        sketch=validation.sketch,
+        origin=replace(origin_of(model), certified_on=validation.name),
+        validations=tuple(others),
+    )
+
+
+def model_for(model: Model, content: Content) -> Model:
+    """The model with whichever of its certificates is about these rows."""
+    for validation in model.validations:
+        if validation.certificate.digest == content.digest != model.certificate.digest:
+            return replace(validated(model, validation), order=as_order(content.order))
+    return model
+
+
+def fresh_certificates(model: Model) -> list[Validation]:
+    """The model's own certificate if it is from fresh rows, and then its validations."""
+    if model.certificate.route != "fresh" or model.sketch is None:
+        return list(model.validations)
+    name = origin_of(model).certified_on or "fresh rows"
+    own = Validation(name, model.certificate, model.sketch, model.warnings, model.notices)
+    return [own, *model.validations]
+
+
+def made_from(origin: Origin) -> list[Met]:
+    how = {"fitted": "was fitted on", "drafted": "was drafted from", "written": "was made from"}
+    return [Met(f"the rows the model {how[origin.made]}", origin.sketch, origin.digest)]
+
+
+def met_by(model: Model) -> list[Met]:
+    return made_from(origin_of(model)) + [
+        Met(f"the rows of its certificate {each.name!r}", each.sketch, each.certificate.digest)
+        for each in fresh_certificates(model)
+    ]

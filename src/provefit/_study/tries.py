@@ -1,0 +1,84 @@
+"""Noticing a second try on the same rows, which no certificate pays for."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from provefit._errors import InputError
+from provefit._files import PathLike
+from provefit._modelfile.document import read_model, write_document
+from provefit._modelfile.model import Model
+from provefit._study.files import digest_of
+from provefit._study.locking import LOCKED, RECORD, split_beside
+
+_UNPAID = "A certificate assumes one try, so the best of several does not keep its guarantee"
+
+
+def second_try(output: PathLike, model: Model) -> str | None:
+    """A warning if `model` is about to replace another try on the same rows."""
+    try:
+        earlier = read_model(output) if Path(output).is_file() else None
+    except (InputError, OSError):
+        return None
+    if earlier is None or not _same_rows(earlier, model) or _try(earlier) == _try(model):
+        return None
+    advice = (
+        "Compare rules with provefit draft, and certify only the last"
+        if model.certificate.route == "fresh"
+        else "To explore freely, lock rows away with provefit split, and use provefit draft"
+    )
+    return (
+        f"this is a second try: {output} held a model made from the same rows with other "
+        f"settings. {_UNPAID}. {advice}."
+    )
+
+
+def record_try(data: PathLike, model: Model) -> str | None:
+    """Note in a split's record that its locked rows were used, and warn if they were before."""
+    if (split := split_beside(data, LOCKED)) is None:
+        return None
+    tries = tuple(dict.fromkeys((*split.certified, digest_of(_try(model)))))
+    with suppress(OSError):  # locked rows may well be kept where nothing can be written
+        write_document({"split": replace(split, certified=tries)}, Path(data).parent / RECORD)
+    if len(tries) == 1 or split.certified[0] == digest_of(_try(model)):
+        return None
+    return (
+        f"this is a second try: these locked rows have now been used for {len(tries)} different "
+        f"certificates. {_UNPAID}. Compare rules with provefit draft, and certify only the last."
+    )
+
+
+def _same_rows(earlier: Model, model: Model) -> bool:
+    first, second = earlier.certificate, model.certificate
+    if first.digest == second.digest:
+        return True
+    # A digest covers only the columns that are read, so it cannot see through --ignore.
+    layouts = [each.schema.reading and each.schema.reading.layout for each in (earlier, model)]
+    other_columns = _columns(earlier) != _columns(model) or earlier.format != model.format
+    same_layout = bool(layouts[0]) and layouts[0] == layouts[1]
+    return first.rows == second.rows and same_layout and other_columns
+
+
+def _try(model: Model) -> Any:
+    """What a try consists of. Any row of one fit's frontier is the same try."""
+    certificate = model.certificate
+    if certificate.route == "fresh":
+        return model.rule, certificate.delta, certificate.scored, certificate.errors
+    settings = {key: value for key, value in model.run.settings.items() if key != "pos_label"}
+    aimed = model.goal.recall or model.goal.errors
+    return model.run.estimator, settings, _columns(model), aimed, certificate.groups
+
+
+def _columns(model: Model) -> list[tuple[str, str]]:
+    return [(column.name, column.kind) for column in model.schema.columns]
+
+
+def confessed(whole: Model, view: Model, warning: str) -> tuple[Model, Model]:
+    """Both with the warning in the file, where whoever reviews the certificate will see it."""
+    told = replace(view, warnings=(*view.warnings, warning))
+    if whole is view:
+        return told, told
+    *others, last = whole.validations
+    return replace(whole, validations=(*others, replace(last, warnings=told.warnings))), told

@@ -1,0 +1,90 @@
+"""A written rule meets a table, which gives it columns and classes, and so becomes a draft."""
+
+import warnings
+from typing import Any
+
+from msgspec.structs import replace
+
+from provefit._errors import DataWarning
+from provefit._files import PathLike
+from provefit._modelfile.environment import versions
+from provefit._modelfile.history import Origin, Sketch
+from provefit._modelfile.model import Run, Schema
+from provefit._selection.sample import Sample
+from provefit._study.drafting import NO_WORK, Rehearsal, Shuffled
+from provefit._study.drafts import Draft, described
+from provefit._study.verbatim import column_names
+from provefit._study.written.building import build_bands, build_goal, build_rule
+from provefit._study.written.reading import WrittenRule
+from provefit._tables import Dataset, read_training
+from provefit._tables.names import locate
+
+_ESTIMATORS = {
+    "scorecard": "ScorecardClassifier",
+    "rules": "RuleListClassifier",
+    "tree": "TreeClassifier",
+}
+
+
+def read_for(
+    written: WrittenRule, data: PathLike, given: dict[str, Any], *, alone: bool
+) -> Dataset:
+    """A table whose columns are read as the rule needs them; if `alone`, no others are."""
+    options = replace(written.reading, **given)
+    names = column_names(data, options, [mention.phrase.column for mention in written.mentions])
+    asked = written.kinds(names, str(data))
+    kinds = {name: kind for name, kind in asked.items() if kind} | dict(options.kinds)
+    keep = tuple(dict.fromkeys([*options.keep, *(name for name in asked if name not in kinds)]))
+    options = replace(options, kinds=tuple(kinds.items()), keep=keep)
+    if alone:
+        roles = locate([options.target or "", options.group or ""], names)
+        others = (name for j, name in enumerate(names) if name not in asked and j not in roles)
+        options = replace(options, ignore=tuple(others) if asked else ())
+    return read_training(data, options)
+
+
+def design_of(written: WrittenRule, given: dict[str, Any]) -> tuple[Sample, Schema] | None:
+    """The table that the file says the rule was made from."""
+    if (path := written.made_from) is None:
+        return None
+    if not path.is_file():
+        cause = f"{path} is not there; correct the path, or delete this line to go without"
+        raise written.keys.mistake("made_from", cause + " the check for rows that the rule has met")
+    unnamed = (role for role in ("target", "group") if getattr(written.reading, role) is None)
+    roles = {role: given[role] for role in unnamed if role in given}
+    return described(read_for(written, path, roles, alone=False))
+
+
+def draft_of(
+    written: WrittenRule,
+    schema: Schema,
+    seen: Sample,
+    *,
+    met: bool,
+    locked: int | None,
+    delta: float,
+) -> Draft:
+    """If the rows `seen` were not `met` in making the rule, they only show misspelt categories."""
+    rule = build_rule(written, schema.columns, schema.classes)
+    goal = build_goal(written, rule, schema.classes)
+    for doubt in written.unseen_levels(seen.table):
+        warnings.warn(doubt, DataWarning, stacklevel=3)
+    rows, rehearsal = (
+        Shuffled.of(seen, 0) if met else None,
+        Rehearsal(goal, delta, locked or seen.draw(0).n_units),
+    )
+    layout = rehearsal.lay_out(rule, rows and rows.sample, len(schema.classes))
+    if bands := build_bands(written, rule, goal):
+        # Without design rows, the rows to refer are then chosen among these bands.
+        layout = replace(layout, bands=bands, walks=layout.walks if met else ())
+    origin = Origin("written", Sketch.of(seen.table), seen.content.digest) if met else None
+    return Draft(
+        rule,
+        schema,
+        goal,
+        layout,
+        origin or Origin("written"),
+        Run(_ESTIMATORS[rule.family], {}, versions(), NO_WORK),
+        grouped=seen.groups is not None,
+        estimate=rows and rehearsal.estimate([(rule, layout, rows.spokesmen)], folds=0),
+    )
