@@ -8,7 +8,7 @@ import numpy as np
 from provefit._certificate.roles import Draw
 from provefit._learners import propose
 from provefit._learners.cards import CardProblem, CellRows
-from provefit._learners.committee import fit_committee
+from provefit._learners.committee import fit_committee, with_slow_experts
 from provefit._learners.design import Design, DesignSource
 from provefit._learners.sample import DesignSample
 from provefit._learners.settings import LearnerSettings
@@ -104,7 +104,7 @@ def taught_problem(table, y, size=None, max_terms=10, **changes):
     """As `card_problem`, but with the committee's synthetic rows, as in a real fit."""
     plain, rng = card_problem(table, y, size, max_terms, **changes), np.random.default_rng(0)
     settings = replace(plain.settings, max_terms=max_terms)
-    committee = fit_committee(plain.sample, settings, rng, Budget())
+    committee = with_slow_experts(fit_committee(plain.sample, rng, Budget()), settings, rng, Budget())
     maker = RowMaker(committee, 1.0, rng, Budget())
     return Distiller(committee, maker, maker.rows(4000, Budget()), settings, rng).card_problem
 

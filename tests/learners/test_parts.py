@@ -68,7 +68,7 @@ def test_rules_predict_what_their_models_do(n_classes, offset):
     X, y = blobs(200, n_classes)
     X = np.column_stack([X[:, 0] + offset, np.ones(200), np.exp(X[:, 1])])
     sample, rng = sample_of(X, y, 60), np.random.default_rng(0)
-    committee = fit_committee(sample, settings_for(y), rng, Budget())
+    committee = fit_committee(sample, rng, Budget())
     maker = RowMaker(committee, 1.0, rng, Budget())
     distiller = Distiller(committee, maker, maker.rows(1000, Budget()), settings_for(y), rng)
     without_prototypes = replace(distiller, settings=settings_for(y, prototypes=False))

@@ -1,12 +1,14 @@
 """Every expert that can be cross-validated, and the blend of them that teaches the other models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.optimize import nnls
 
 from provefit._arrays import Floats, Ints
+from provefit._learners.additive import additive_experts
+from provefit._learners.boosting import boosted_experts
 from provefit._learners.forest import forest_expert
 from provefit._learners.kernel_ridge import kernel_expert
 from provefit._learners.linear import linear_expert, polynomial_experts
@@ -32,6 +34,8 @@ _SHRINKAGE = 3.0
 _LEAST_PART = 0.03
 _NETWORK_BUDGET = 0.5
 _CURVED = 0.93
+_FEW_CENTRES, _MANY_CENTRES = 80, 300
+_FEW_ROUNDS, _MANY_ROUNDS = 3, 12
 
 
 @dataclass(frozen=True)
@@ -101,10 +105,8 @@ class Committee:
         return self.loss < _CURVED * self.kinds[0][0].loss
 
 
-def fit_committee(
-    sample: DesignSample, settings: LearnerSettings, rng: np.random.Generator, budget: Budget
-) -> Committee | None:
-    """Fit the experts, the cheap ones first. There are none if no label or no column varies."""
+def fit_committee(sample: DesignSample, rng: np.random.Generator, budget: Budget) -> Committee | None:
+    """The experts that show how much more rows would help; none if no label or no column varies."""
     columns = np.flatnonzero(sample.X.max(axis=0) > sample.X.min(axis=0))
     if sample.n_classes < 2 or not len(columns):
         return None
@@ -115,15 +117,16 @@ def fit_committee(
     kinds, space = [[linear]], view
     if view.roots.any() and budget.spend():
         kinds.append([linear_expert(View.learn(sample.X, columns, tame=False), 1, sample, budget)])
+    if budget.spend():
+        kinds.append(additive_experts(view, best_first(relevance), sample, budget))
     kinds += _curved_experts(view, linear, sample, rng, budget)
     unfocused = _best(kinds)
-    kinds.append(network_experts(view, sample, rng, budget.part(_NETWORK_BUDGET)))
     if budget.spend():
-        forest, relevance = forest_expert(view, sample, rng, budget)
+        forest, relevance = forest_expert(view, _FEW_ROUNDS, sample, rng, budget)
+        # The noise of so few trees adds about this part to the loss.
+        if forest.loss < (1 + 1 / _FEW_ROUNDS) * _CURVED * linear.loss and budget.spend():
+            forest, relevance = forest_expert(view, _MANY_ROUNDS, sample, rng, budget)
         kinds.append([forest])
-    if budget.spend():
-        grower = TreeGrower(sample, _ranked(view, relevance), settings.max_size, settings.max_depth)
-        kinds.append(tree_experts(grower, sample, rng, budget))
     if budget.spend() and (focus := _focus(view, relevance, sample, budget)):
         linear = linear_expert(focus, 1, sample, budget)
         focused = [[linear], *_curved_experts(focus, linear, sample, rng, budget)]
@@ -132,11 +135,35 @@ def fit_committee(
     return Committee(sample, view, space, relevance, [kind for kind in kinds if kind])
 
 
+def with_slow_experts(
+    committee: Committee, settings: LearnerSettings, rng: np.random.Generator, budget: Budget
+) -> Committee:
+    """Add the experts that are fitted on the final design alone."""
+
+    def joined(experts: list[Expert]) -> Committee:
+        return replace(committee, kinds=[*committee.kinds, experts]) if experts else committee
+
+    sample, ranked = committee.sample, committee.ranked_columns
+    committee = joined(boosted_experts(ranked, sample, rng, budget))
+    if committee.curved and settings.long_models and budget.spend():
+        committee = joined(network_experts(committee.view, sample, rng, budget.part(_NETWORK_BUDGET)))
+    wanted = committee.curved or "linear" not in settings.families
+    if "tree" in settings.families and settings.long_models and wanted and budget.spend():
+        grower = TreeGrower(sample, ranked, settings.max_size, settings.max_depth)
+        committee = joined(tree_experts(grower, sample, rng, budget))
+    return committee
+
+
 def _curved_experts(
     view: View, linear: Expert, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> list[list[Expert]]:
+    """A kernel on many centres is tried only where one on few shows promise."""
     polynomials = list(polynomial_experts(view, _TEACHER_TERMS, linear.loss, sample, budget))
-    return [polynomials, [kernel_expert(view, sample, rng, budget)] if budget.spend() else []]
+    kernels = [kernel_expert(view, _FEW_CENTRES, sample, rng, budget)] if budget.spend() else []
+    promising = kernels and kernels[0].loss < _CURVED * linear.loss and len(sample) > _FEW_CENTRES
+    if promising and budget.spend():
+        kernels.append(kernel_expert(view, _MANY_CENTRES, sample, rng, budget))
+    return [polynomials, kernels]
 
 
 def _best(kinds: list[list[Expert]]) -> Expert:

@@ -14,7 +14,6 @@ from provefit._learners.sample import N_FOLDS, DesignSample
 from provefit._learners.views import View
 from provefit._search.budget import Budget
 
-_MAX_ROUNDS = 16
 _CELLS_PER_ROUND = 200
 _MAX_ROWS_PER_TREE = 10_000
 _MAX_LEAF_CELLS = 100_000
@@ -37,7 +36,7 @@ class Forest:
 
 
 def forest_expert(
-    view: View, sample: DesignSample, rng: np.random.Generator, budget: Budget
+    view: View, max_rounds: int, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> tuple[Expert, Floats]:
     """The forest, and for each column of the view the impurity that its splits remove."""
     Z = view(sample.X).astype(np.float32)
@@ -45,7 +44,7 @@ def forest_expert(
     tried = min(math.ceil(len(view) / 2), max(math.isqrt(len(view)), 8))
     least = math.ceil(n_rows * sample.n_classes / _MAX_LEAF_CELLS)
     trees, votes = [], np.zeros_like(sample.targets)
-    for _ in range(min(math.ceil(len(Z) * max(len(view), 8) / _CELLS_PER_ROUND), _MAX_ROUNDS)):
+    for _ in range(min(math.ceil(len(Z) * max(len(view), 8) / _CELLS_PER_ROUND), max_rounds)):
         folds = rng.permutation(sample.n_units)[sample.units] % N_FOLDS
         for fold in np.unique(folds):
             rows = rng.permutation(np.flatnonzero(folds != fold))[:n_rows]

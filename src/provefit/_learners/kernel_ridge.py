@@ -11,7 +11,6 @@ from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._search.budget import Budget
 
-_MAX_CENTRES = 300
 _MAX_CELLS = 4_000_000
 # Widths, as multiples of one over the total variance. The first is the usual default.
 _GAMMAS = (1.0, 3.0, 9.0, 27.0)
@@ -34,11 +33,11 @@ class KernelRidge:
 
 
 def kernel_expert(
-    view: View, sample: DesignSample, rng: np.random.Generator, budget: Budget
+    view: View, max_centres: int, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> Expert:
     """Narrow the kernel while that helps; if it does not help at all, widen it."""
     Z = view(sample.X)
-    count = min(len(Z), _MAX_CENTRES, _MAX_CELLS // len(Z))
+    count = min(len(Z), max_centres, _MAX_CELLS // len(Z))
     chosen = rng.choice(len(Z), count, replace=False, p=sample.weights / sample.weights.sum())
     squares, variance = squared_distances(Z, Z[chosen]), Z.var(axis=0).sum() or 1.0
 

@@ -19,6 +19,13 @@ class Model(Scorer, Protocol):
         """The model as a rule. With two classes, `shift` is added to the second one's score."""
 
 
+class Average(NamedTuple):
+    scorers: list[Scorer]
+
+    def scores(self, X: Floats) -> Floats:
+        return np.mean([scorer.scores(X) for scorer in self.scorers], axis=0)
+
+
 class Expert(NamedTuple):
     """A scorer of log-probabilities, with what it said of each design row when not shown it."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._arrays import Floats, Ints
-from provefit._learners.committee import Committee
+from provefit._learners.committee import Committee, with_slow_experts
 from provefit._learners.constants import constant_rule
 from provefit._learners.design import DesignSource, Proposal
 from provefit._learners.forecast import BoundForecast
@@ -50,6 +50,7 @@ def propose(source: DesignSource, settings: LearnerSettings, budget: Budget) -> 
     """
     rng = np.random.default_rng(settings.seed)
     sample, committee = grow_design(source, settings, rng, budget)
+    committee = committee and with_slow_experts(committee, settings, rng, budget.part(0.5))
     n_scored = max(source.n_units - source.taken, 1)
     entries = _entries(committee, settings, n_scored, rng, budget) if committee else []
     weights = Counter([constant_rule(sample, settings)])

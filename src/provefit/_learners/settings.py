@@ -7,6 +7,7 @@ from typing import Literal
 from provefit._arrays import Ints
 from provefit._learners.design import Design
 from provefit._rules.features import Features
+from provefit._rules.rule import CARD_TERMS
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,10 @@ class LearnerSettings:
     positive: int = 1
     max_terms: int | Literal["auto"] | None = None
     monotonic: tuple[int, ...] | None = None
+
+    @property
+    def long_models(self) -> bool:
+        """Whether anything but cards may be proposed."""
+        capped = isinstance(self.max_terms, int) and self.max_terms <= CARD_TERMS
+        only_cards = self.monotonic is not None or set(self.families) <= {"scorecard", "rules"}
+        return not (capped or only_cards)

@@ -41,7 +41,7 @@ def grow_design(
     while True:
         design, stage = source.take(size), budget.part(_STAGE_BUDGET)
         sample = DesignSample.of(design, settings)
-        now = Stage(sample, fit_committee(sample, settings, rng, stage))
+        now = Stage(sample, fit_committee(sample, rng, stage))
         if last or not stage.spend():
             return now
         affordable = row_limit(len(design.table.columns), settings.n_classes) * size / len(sample)

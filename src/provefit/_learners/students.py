@@ -88,8 +88,7 @@ class Distiller:
         return CardProblem(sample, settings, most, rows, self.committee.ranked_cells)
 
     def _model_learners(self) -> list[_Learner]:
-        families, most = self.settings.families, self.settings.max_terms
-        long = not isinstance(most, int) or most > CARD_TERMS
+        families, long = self.settings.families, self.settings.long_models
         bumps = self._prototypes if self.settings.prototypes else self._sparse_quadratics
         # Beside linear models, curved ones repay their long training only on curved problems.
         curved = "linear" not in families or self.committee.curved
