@@ -6,7 +6,7 @@ import threading
 from typing import get_args
 
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import provefit
 from provefit import _blas
@@ -75,13 +75,16 @@ def test_overlapping_fits_keep_one_thread_and_give_the_rest_back():
             entered.set()
             leave.wait()
 
-    _blas.libraries()
-    with threadpool_limits(2, "blas"):
-        before, other = threads(), threading.Thread(target=other_fit)
-        other.start()
-        entered.wait()
-        with _blas.one_thread():
-            leave.set()
-            other.join()
-            assert threads() == {1}
-        assert threads() == before
+    blas = _blas.libraries().select(user_api="blas").lib_controllers
+    usual = [library.num_threads for library in blas]
+    _blas._set_threads(blas, [2] * len(blas))
+    before, other = threads(), threading.Thread(target=other_fit)
+    other.start()
+    entered.wait()
+    with _blas.one_thread():
+        leave.set()
+        other.join()
+        during = threads()
+    after = threads()
+    _blas._set_threads(blas, usual)
+    assert (during, after) == ({1}, before)

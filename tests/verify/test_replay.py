@@ -84,7 +84,7 @@ def test_warnings_come_from_the_data_and_not_from_the_file(tmp_path):
     path.write_text(json.dumps(resealed(json.loads(path.read_text()) | {"warnings": []})))
     found = provefit.verify(path, X, y)
     assert "more than once" in found.warnings[0]
-    assert "holds" not in found.headline
+    assert "ONLY IF the warnings" in found.headline
     assert found.warnings[0] in str(found)
 
 

@@ -40,7 +40,9 @@ def replay(model: Model, sample: Sample, verbose: bool) -> Replay:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # the verdict gives them
         estimator._fit(sample, model.schema, replayed=model)
-    again = estimator._on_offer.get(model.row, estimator._model)
+    again = estimator._model
+    if len(again.frontier) == len(model.frontier):
+        again = estimator._on_offer[model.row]
     # Format 1 has no sketch, and its goal was set after the fit.
     parts = [part for part in _PARTS if model.format > 1 or part not in ("goal", "sketch")]
     differing = [p for p in parts if not _agree(getattr(model, p), getattr(again, p), model.format)]
@@ -67,10 +69,11 @@ def _same_class(model: Model, again: Model) -> bool:
         ]
         costs = one.search.weighted and one.search.weighted.costs
         rows = one.certificate.design_rows
-        return one.plan, one.claim, one.rule.features, one.rule.size, *kind, costs, rows
+        return one.plan, one.claim, one.rule.features, *kind, costs, rows
 
     by_search = model.certificate.route in ("all", "rest")
-    return by_search and _agree(searched(model), searched(again), model.format)
+    same_size = model.rule.size == again.rule.size or model.search.among == again.search.among
+    return by_search and same_size and _agree(searched(model), searched(again), model.format)
 
 
 def _costs(model: Model) -> tuple[int, int]:

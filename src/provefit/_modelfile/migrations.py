@@ -3,6 +3,7 @@
 So an older file opens as it is, and is written again by leaving the later fields out.
 """
 
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -39,20 +40,25 @@ def in_format_1(value: Any) -> Any:
         return value
     name, tag = type(value).__name__, value.__struct_config__.tag
     require(name in _FIELDS_IN_FORMAT_1, f"format 1 has no record {tag or name!r}")
-    count, keys = _FIELDS_IN_FORMAT_1[name], value.__struct_fields__
-    for field in msgspec.structs.fields(value)[count:] if len(keys) > count else ():
-        unused = field.name == "format" or getattr(value, field.name) == _default(field)
-        require(unused, f"format 1 has no key {field.name!r}")
-    content = {key: in_format_1(getattr(value, key)) for key in format_1_keys(value)}
-    return {"type": tag, **content} if tag else content
+    kept, content = format_1_keys(value), {"type": tag} if tag else {}
+    for key, default in _defaults(type(value)).items():
+        unset = getattr(value, key) == default
+        require(key in kept or unset or key == "format", f"format 1 has no key {key!r}")
+        if key in kept and not (unset and value.__struct_config__.omit_defaults):
+            content[key] = in_format_1(getattr(value, key))
+    return content
 
 
 def format_1_keys(record: msgspec.Struct) -> tuple[str, ...]:
     return record.__struct_fields__[: _FIELDS_IN_FORMAT_1[type(record).__name__]]
 
 
-def _default(field: msgspec.structs.FieldInfo) -> Any:
-    return field.default_factory() if callable(field.default_factory) else field.default
+@cache
+def _defaults(kind: type[Record]) -> dict[str, Any]:
+    return {
+        field.name: field.default_factory() if callable(field.default_factory) else field.default
+        for field in msgspec.structs.fields(kind)
+    }
 
 
 def settings_now(settings: dict[str, Any], estimator: str, version: int) -> dict[str, Any]:

@@ -115,6 +115,6 @@ class Verdict:
         scope = " for a random row of a new group," if self.grouped else ""
         claim = f"true error at most {error:f}%{scope} with {confidence:f}% confidence"
         if self.warnings:
-            return f"The sums are right, but signs in the data void the file's claim: {claim}."
+            return f"The certificate holds ONLY IF the warnings below are false alarms: {claim}."
         proviso = ", if the design stage saw design rows only" if self.conditional else ""
         return f"The certificate holds{proviso}: {claim}."
