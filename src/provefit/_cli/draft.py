@@ -80,7 +80,7 @@ def command(
         estimator = estimator_for(family, size, flags, len(sample.classes))
         estimator.set_params(random_state=seed, verbose=not quiet)
         with cluster(scheduler):
-            draft = learn_draft(estimator, sample, schema, locked)
+            draft = learn_draft(estimator, sample, schema, locked, any(map(is_rule_file, outputs)))
     else:
         _refuse_flags("family", "size", "scheduler", *flags.keys() - {"delta"})
         written = read_written(rule)

@@ -21,6 +21,8 @@ def describe_draft(draft: Draft, whole: bool = True) -> str:
     lines = [f"This is a draft, and nothing is certified: {title}."]
     if draft.estimate is not None:
         lines += [*_estimated(draft, draft.estimate), *_expected(draft, draft.estimate)]
+    if (card := draft.card_estimate) is not None:
+        lines.append(f"With a card (--terms 10), expect {_figures(draft, card)}.")
     if draft.rule.constant and draft.origin.made == "drafted" and draft.costs is None:
         lines.append("If a class is rare, --class-weight balanced makes its errors count.")
     return as_text([*blocks, Sentences(lines)])
@@ -71,7 +73,7 @@ def _estimated(draft: Draft, found: Estimate) -> Iterator[str]:
     yield f"Always saying {wording.named(classes[commonest])} errs on {baseline}."
 
 
-def _expected(draft: Draft, found: Estimate) -> Iterator[str]:
+def _figures(draft: Draft, found: Estimate) -> str:
     goal, bounds = draft.goal, found.class_bounds
     figures = f"an error bound near {found.bound:.1%}"
     if len(bounds) == 2 and (goal.recall or draft.costs):
@@ -81,7 +83,11 @@ def _expected(draft: Draft, found: Estimate) -> Iterator[str]:
         )
     if found.decided_share is not None:
         figures += f", and {found.decided_share:.0%} of rows certified as decided at your target"
+    return figures
+
+
+def _expected(draft: Draft, found: Estimate) -> Iterator[str]:
     locked = wording.count(found.locked, f"locked {'group' if draft.grouped else 'row'}")
-    yield f"From {locked}, expect {figures}."
-    if goal.recall:
+    yield f"From {locked}, expect {_figures(draft, found)}."
+    if draft.goal.recall:
         yield "The locked rows will set the threshold, so it may move from the one shown."

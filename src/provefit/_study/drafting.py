@@ -28,6 +28,7 @@ from provefit._search.workers import available_workers
 from provefit._selection.contest import default_work
 from provefit._selection.design_stage import DesignStage, class_costs
 from provefit._selection.fitting import Fit, Resources
+from provefit._selection.length import shortest_good
 from provefit._selection.progress import showing_progress
 from provefit._selection.sample import Sample
 from provefit._selection.task import Task
@@ -35,6 +36,7 @@ from provefit._statements.layout import Layout
 from provefit._statements.planning import lay_out
 from provefit._statements.stating import certify_fixed
 from provefit._study.drafts import Draft, Estimate, require_rows
+from provefit._study.written.writing import is_writable
 from provefit._work import Pace, Trace
 
 _FOLDS = 5
@@ -91,9 +93,16 @@ class Rehearsal:
 
 
 def learn_draft(
-    estimator: ProvenClassifier, sample: Sample, schema: Schema, locked: int | None
+    estimator: ProvenClassifier,
+    sample: Sample,
+    schema: Schema,
+    locked: int | None,
+    editable: bool = False,
 ) -> Draft:
-    """Without a number of `locked` rows, as many are assumed as there are here."""
+    """Without a number of `locked` rows, as many are assumed as there are here.
+
+    If `editable`, the rule is chosen among those that TOML can hold, where there are any.
+    """
     require_rows(schema, "a draft")
     task, resources = estimator._task(sample), estimator._resources()
     signs = tuple(estimator._signs(sample))
@@ -106,19 +115,30 @@ def learn_draft(
     rehearsal = Rehearsal(_goal(task), task.delta, locked or rows.n_units)
     folds, n_classes = list(rows.folds()), len(sample.classes)
     seconds = resources.seconds and resources.seconds / (len(folds) + 1)
-    learner = _Learner(task, replace(resources, seconds=seconds), schema, rehearsal.locked)
+    learner = _Learner(
+        task, replace(resources, seconds=seconds), schema, rehearsal.locked, editable
+    )
 
-    rule = learner.rule(rows.sample, "drafting")
+    costs = class_costs(task, sample.labels, n_classes)
+
+    finalists = learner.finalists(rows.sample, "drafting")
+    trials: list[list[tuple[Rule, Layout, Sample]]] = [[], []]
+    for number, (kept, held_out) in enumerate(folds, 1):
+        anew = learner.finalists(kept, f"cross-validating, {number} of {len(folds)}")
+        for found, rule in zip(trials, anew, strict=True):
+            found.append((rule, rehearsal.lay_out(rule, kept, n_classes), held_out))
+    # The held-out rows stand in for a fit's scored rows in the choice between the two.
+    estimates = [rehearsal.estimate(found, len(folds)) for found in trials]
+    losses = [_loss(estimate, rehearsal.goal, costs) for estimate in estimates]
+    chosen = (
+        0 if finalists[1].is_card else shortest_good(finalists, losses, task.strategy.max_terms)
+    )
+    rule = finalists[chosen]
     layout = rehearsal.lay_out(rule, rows.sample, n_classes)
     if layout.ladder is not None:  # show the threshold that the locked rows are likely to set
         rule = rehearsal.certify(rule, layout, rows.spokesmen)[0]
         layout = rehearsal.lay_out(rule, rows.sample, n_classes)
-    trials = []
-    for number, (kept, held_out) in enumerate(folds, 1):
-        anew = learner.rule(kept, f"cross-validating, {number} of {len(folds)}")
-        trials.append((anew, rehearsal.lay_out(anew, kept, n_classes), held_out))
     settings = recorded(estimator.get_params(deep=False) | {"random_state": task.seed})
-    costs = class_costs(task, sample.labels, n_classes)
     return Draft(
         rule,
         schema,
@@ -128,9 +148,20 @@ def learn_draft(
         Run(estimator._name, settings, versions(), NO_WORK),
         grouped=sample.groups is not None,
         costs=tuple(costs.tolist()) if (costs != 1).any() else None,
-        estimate=rehearsal.estimate(trials, len(folds)),
+        estimate=estimates[chosen],
+        card_estimate=estimates[0] if finalists[0].is_card and not rule.is_card else None,
         warnings=signs,
     )
+
+
+def _loss(estimate: Estimate, goal: Goal, costs: Ints) -> float:
+    if goal.recall is not None:
+        return estimate.class_bounds[1 - goal.recall[0]]
+    if estimate.decided_share is not None:
+        return 1 - estimate.decided_share
+    if (costs == 1).all():
+        return estimate.bound
+    return float(np.average(estimate.class_bounds, weights=costs * estimate.rows + 1e-9))
 
 
 @dataclass(frozen=True)
@@ -171,13 +202,22 @@ class _Learner:
     resources: Resources
     schema: Schema
     locked: int
+    editable: bool
 
-    def rule(self, sample: Sample, stage: str) -> Rule:
+    def finalists(self, sample: Sample, stage: str) -> tuple[Rule, Rule]:
+        """The likeliest card, if one is wanted, and the likeliest rule of any length."""
+        rules = self._ranked(sample, stage)
+        if self.editable and any(is_writable(rule) and not rule.constant for rule in rules):
+            rules = list(filter(is_writable, rules))
+        wanted = self.task.strategy.max_terms == "auto"
+        return next((rule for rule in rules if wanted and rule.is_card), rules[0]), rules[0]
+
+    def _ranked(self, sample: Sample, stage: str) -> list[Rule]:
         strategy, resources = self.task.strategy, self.resources
         if not strategy.learning and not strategy.fixed:
             # Nothing but the bound can choose this family's size, so it is fitted as usual.
             models, row = Fit(sample, self.schema, self.task, "", {}, (), ()).run(resources)
-            return models[row].rule
+            return [models[row].rule]
         units = _units(sample)
         n_units = int(units[-1]) + 1
 
@@ -196,7 +236,7 @@ class _Learner:
             budget = Budget(work, resources.seconds or math.inf, workers, watch).part(1.0, stage)
             proposals = design.run(budget).proposals
         # A proposal's weight is the learners' forecast that a fit would end with it.
-        return max(proposals, key=lambda proposal: proposal[1])[0].rule
+        return [found.rule for found, _ in sorted(proposals, key=lambda pair: -pair[1])]
 
 
 def _goal(task: Task) -> Goal:

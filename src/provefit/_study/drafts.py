@@ -73,7 +73,7 @@ class Draft(Record, frozen=True):
     grouped: bool
     costs: tuple[int, ...] | None = None
     estimate: Estimate | None = None
-    notices: tuple[str, ...] = ()
+    card_estimate: Estimate | None = None
     warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

@@ -34,6 +34,11 @@ _UNWRITABLE = (
 )
 
 
+def is_writable(rule: Rule) -> bool:
+    plain = not rule.features.foreign and all(type(step) is Select for step in rule.features.steps)
+    return rule.constant or (plain and isinstance(rule.hypothesis, Scorecard | RuleList | Tree))
+
+
 def rule_as_toml(
     rule: Rule, schema: Schema, goal: Goal, layout: Layout, made_from: str | None
 ) -> str:
@@ -60,11 +65,9 @@ class _Writer:
     def __init__(self, rule: Rule, schema: Schema) -> None:
         self.rule, self.schema = rule, schema
         self.inputs: Sequence[Input] = rule.features.inputs
-        if rule.constant:
-            return
-        if not all(isinstance(step, Select) for step in rule.features.steps):
+        if not is_writable(rule):
             raise InputError(_UNWRITABLE)
-        for step in rule.features.steps:
+        for step in () if rule.constant else rule.features.steps:
             self.inputs = [self.inputs[j] for (j,) in step.sources(len(self.inputs))]
 
     def body(self, bands: Sequence[Zone]) -> Iterator[str]:
