@@ -3,7 +3,8 @@
 import datetime as dt
 import math
 from collections.abc import Iterable, Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from typing import Literal
 
 from provefit._certificate.certificate import Certificate
 from provefit._modelfile.model import Schema
@@ -74,6 +75,14 @@ def confidence(delta: float) -> str:
     risk = (100 * Decimal(repr(float(delta)))).quantize(Decimal(10) ** -_MOST_PLACES, ROUND_CEILING)
     risk = risk.quantize(Decimal(10) ** (risk.adjusted() - 2), ROUND_CEILING)
     return f"{(100 - risk).normalize():f}%"
+
+
+def ratio(above: float, below: float, side: Literal["down", "up", "nearest"] = "nearest") -> str:
+    """To three digits. A limit is rounded to its safe side."""
+    if not below:
+        return "infinity" if above else "-"
+    rounding = {"down": ROUND_FLOOR, "up": ROUND_CEILING, "nearest": ROUND_HALF_EVEN}[side]
+    return f"{Context(3, rounding).divide(Decimal(above), Decimal(below)):,f}"
 
 
 def given(share: float) -> str:

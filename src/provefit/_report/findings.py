@@ -1,0 +1,156 @@
+"""All that the page works out from a model and the rows that its certificate is about."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from provefit._arrays import Floats, Ints
+from provefit._modelfile.model import Model
+from provefit._report import (
+    charts,
+    data_summary,
+    goal,
+    guarantee_text,
+    search_text,
+    statement_text,
+    wording,
+)
+from provefit._report.charts import Chart
+from provefit._report.families import view_of
+from provefit._report.families.view import Picture
+from provefit._report.layout import Block
+from provefit._report.performance import Confusion
+from provefit._statements.estimates import probabilities
+from provefit._statements.placing import part_labels
+from provefit._tables import Table
+
+_MOST_CURVES = 8
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`scored` are positions in `table`; `ignored` and `unlabelled` are what its file also held."""
+
+    model: Model
+    table: Table
+    labels: Ints
+    scored: Ints
+    ignored: Sequence[str]
+    unlabelled: int
+    prevalence: float | None
+
+    @cached_property
+    def cautions(self) -> list[str]:
+        return guarantee_text.cautions(self.model, advice=False)
+
+    @cached_property
+    def risks(self) -> list[Block]:
+        return list(statement_text.risk_blocks(self.model, self.prevalence))
+
+    @cached_property
+    def referral(self) -> list[Block]:
+        return list(statement_text.referral_blocks(self.model))
+
+    @cached_property
+    def subgroups(self) -> list[Block]:
+        return list(statement_text.subgroup_blocks(self.model))
+
+    @cached_property
+    def optimality(self) -> list[Block]:
+        return [*statement_text.floor_blocks(self.model), *search_text.search_blocks(self.model)]
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return Confusion(self.model, self._truth, self._predicted)
+
+    @property
+    def at_prevalence(self) -> Iterator[Block]:
+        if self.prevalence is not None:
+            certificate, positive = self.model.certificate, goal.positive_label(self.model)
+            yield from guarantee_text.prevalence_blocks(certificate, positive, self.prevalence)
+
+    @cached_property
+    def charts(self) -> list[tuple[str, Chart, str]]:
+        """Each with its title and caption."""
+        if self.model.rule.constant or len(np.unique(self._truth)) < 2:
+            return []
+        return [*self._roc(), *self._calibration()]
+
+    @cached_property
+    def picture(self) -> Picture | None:
+        return view_of(self.model).picture(self.table, self.labels)
+
+    @property
+    def data(self) -> str:
+        skipped = f" Left out for want of a label: {wording.count(self.unlabelled, 'row')}."
+        return (
+            f"The {wording.count(len(self.labels), 'labelled row')} are "
+            f"{data_summary.class_shares(self.model, self.labels)}.{skipped * bool(self.unlabelled)}"
+        )
+
+    @property
+    def columns(self) -> Iterator[Block]:
+        if not self.model.schema.precomputed:
+            yield data_summary.columns_read(self.model, self.table)
+            yield data_summary.columns_grid(self.model, self.table)
+
+    def _roc(self) -> Iterator[tuple[str, Chart, str]]:
+        classes, scores = self.model.schema.classes, self._ranking()
+        codes = [self.model.goal.positive] if len(classes) == 2 else np.unique(self._truth).tolist()
+        curves = [
+            charts.roc_series(
+                wording.bare(classes[code]),
+                code,
+                scores[:, code] - np.delete(scores, code, axis=1).max(axis=1),
+                self._truth == code,
+                self._predicted == code,
+            )
+            for code in codes[:_MOST_CURVES]
+        ]
+        caption = "A ring marks the model as it is. Any other threshold has no guarantee."
+        if len(classes) > 2:
+            which = "Each class" if len(curves) == len(classes) else f"{len(curves)} classes, each"
+            caption = f"{which} against the rest. {caption}"
+        yield "ROC curve", charts.roc(curves), caption
+
+    def _calibration(self) -> Iterator[tuple[str, Chart, str]]:
+        if (chances := self._chances) is None:
+            return
+        model, delta = self.model, self.model.certificate.delta
+        event, asked = "the prediction is right", self._predicted
+        if len(model.schema.classes) == 2:
+            event = wording.bare(goal.positive_label(model))
+            asked = np.full_like(asked, model.goal.positive)
+        risks = chances[np.arange(len(asked)), asked]
+        chart = charts.calibration(event, model.goal.positive, risks, self._truth == asked, delta)
+        caption = (
+            f"Scored rows in groups by their estimate, with {wording.confidence(delta)} intervals. "
+            "The estimates were fitted to these rows, so new rows may agree less."
+        )
+        yield "Calibration", chart, caption
+
+    def _ranking(self) -> Floats:
+        """A leaf or a clause ranks rows by its risk; its margin says nothing of that."""
+        rule, n_classes = self.model.rule, len(self.model.schema.classes)
+        if part_labels(rule) is None:
+            return rule.scores(self._rows, n_classes)
+        return np.eye(n_classes)[self._predicted] if self._chances is None else self._chances
+
+    @cached_property
+    def _chances(self) -> Floats | None:
+        rule, certificate = self.model.rule, self.model.certificate
+        return certificate.risks and probabilities(rule, certificate, self._rows)
+
+    @cached_property
+    def _rows(self) -> Table:
+        return self.table.take(self.scored)
+
+    @cached_property
+    def _truth(self) -> Ints:
+        return self.labels[self.scored]
+
+    @cached_property
+    def _predicted(self) -> Ints:
+        return self.model.rule.decide(self._rows).labels

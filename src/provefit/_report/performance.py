@@ -1,0 +1,94 @@
+"""The confusion table of the scored rows, and the rates that follow from it."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._arrays import Ints
+from provefit._modelfile.model import Model
+from provefit._report import wording
+from provefit._report.layout import Grid
+from provefit._report.wording import at_least, at_most
+from provefit.bounds import binomial_upper
+
+
+class Rate(NamedTuple):
+    events: int
+    rows: int
+
+    def interval(self, log_level: float) -> tuple[float, float]:
+        """Clopper and Pearson's, with half of the level in each tail."""
+        tail = log_level - math.log(2)
+        others = self.rows - self.events
+        return 1 - binomial_upper(others, self.rows, tail), binomial_upper(*self, tail)
+
+    def opposite(self) -> "Rate":
+        return Rate(self.rows - self.events, self.rows)
+
+
+class Confusion:
+    """`counts[true, predicted]`. Each interval pays for the whole ledger, and stands alone."""
+
+    def __init__(self, model: Model, truth: Ints, predicted: Ints) -> None:
+        self._model, certificate, n = model, model.certificate, len(model.schema.classes)
+        self.counts = np.bincount(truth * n + predicted, minlength=n * n).reshape(n, n)
+        self._level = math.log(certificate.delta) - sum(e.log_cost for e in certificate.ledger)
+
+    def table(self) -> Grid:
+        names = [wording.bare(label) for label in self._model.schema.classes]
+        rows = [
+            (name, *(f"{n:,}" for n in (*counts, sum(counts))))
+            for name, counts in zip(
+                [*names, "all"], [*self.counts.tolist(), self.counts.sum(0).tolist()], strict=True
+            )
+        ]
+        return Grid(["true class", *(f"predicted {name}" for name in names), "all"], rows)
+
+    def rates(self) -> Grid:
+        certificate = self._model.certificate
+        total = int(self.counts.sum())
+        errors = Rate(total - int(self.counts.trace()), total)
+        rows = [self._row("Error", errors, f"at most {at_most(certificate.bound)}")]
+        rows += self._of_two_classes() if len(self.counts) == 2 else self._of_each_class()
+        interval = f"{wording.confidence(certificate.delta)} interval"
+        return Grid(["", "count", "observed", interval, "certified"], rows)
+
+    def _of_two_classes(self) -> Iterator[list[str]]:
+        positive, per_class = self._model.goal.positive, self._model.certificate.per_class
+        missed, alarms = per_class[positive].bound, per_class[1 - positive].bound
+        found, cleared = self._found(positive), self._found(1 - positive)
+        yield self._row("Sensitivity", found, f"at least {at_least(1 - missed)}")
+        yield self._row("Specificity", cleared, f"at least {at_least(1 - alarms)}")
+        yield self._row("Positive predictive value", self._right(positive))
+        yield self._row("Negative predictive value", self._right(1 - positive))
+        least = wording.ratio(1 - missed, alarms, "down")
+        yield self._ratio("Positive", found, cleared.opposite(), f"at least {least}")
+        most = wording.ratio(missed, 1 - alarms, "up")
+        yield self._ratio("Negative", found.opposite(), cleared, f"at most {most}")
+
+    def _of_each_class(self) -> Iterator[list[str]]:
+        for code, entry in enumerate(self._model.certificate.per_class):
+            name, certified = wording.named(entry.label), f"at least {at_least(1 - entry.bound)}"
+            yield self._row(f"Sensitivity for {name}", self._found(code), certified)
+            yield self._row(f"Predictive value of {name}", self._right(code))
+
+    def _found(self, code: int) -> Rate:
+        return Rate(int(self.counts[code, code]), int(self.counts[code].sum()))
+
+    def _right(self, code: int) -> Rate:
+        return Rate(int(self.counts[code, code]), int(self.counts[:, code].sum()))
+
+    def _row(self, name: str, rate: Rate, certified: str = "") -> list[str]:
+        low, high = rate.interval(self._level)
+        interval = f"{at_least(low).removesuffix('%')} to {at_most(high)}"
+        count = f"{rate.events:,} of {rate.rows:,}"
+        return [name, count, wording.observed(*rate), interval, certified]
+
+    def _ratio(self, side: str, above: Rate, below: Rate, certified: str) -> list[str]:
+        # The two rates share the level, so the ratio's interval is at least as sure.
+        top, bottom = (rate.interval(self._level - math.log(2)) for rate in (above, below))
+        observed = wording.ratio(above.events * below.rows, below.events * above.rows)
+        ends = wording.ratio(top[0], bottom[1], "down"), wording.ratio(top[1], bottom[0], "up")
+        return [f"{side} likelihood ratio", "", observed, " to ".join(ends), certified]
