@@ -1,46 +1,86 @@
 """provefit report"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from provefit._cli import options
 from provefit._cli.messages import note, warn
-from provefit._cli.verify import verified
+from provefit._cli.verify import exit_by, replay_flag, verified
+from provefit._errors import InputError
 from provefit._files import check_output, replacing
+
+if TYPE_CHECKING:
+    from provefit._verify import Verdict
 
 
 @click.command("report", short_help="Write a page that a reviewer can read.")
 @options.model_file
 @options.data_file
 @click.option("-o", "--output", metavar="FILE", default="report.html", show_default=True)
+@click.option(
+    "--validation",
+    "validations",
+    multiple=True,
+    metavar="FILE",
+    help="The rows of one of the model's validations, to verify that too.",
+)
+@replay_flag
 @options.prevalence
 @options.reading_labelled_rows
 def command(
-    model_path: str, data: str, output: str, prevalence: float | None, reading: dict[str, Any]
+    model_path: str,
+    data: str,
+    output: str,
+    validations: tuple[str, ...],
+    replay: bool,
+    prevalence: float | None,
+    reading: dict[str, Any],
 ) -> None:
     """Verify MODEL against DATA, and write one self-contained HTML page about it.
 
-    If the certificate does not hold, the page says so and the exit status is 1.
+    DATA is the table that the model was fitted, certified or validated on, in any order of rows.
+    The page is written whatever the verdict, and the exit status is that of `verify`.
     """
-    check_output(output, [model_path, data])
+    check_output(output, [model_path, data, *validations])
+    from provefit._report.findings import CertifiedRows
     from provefit._report.page import render_page
 
-    model, rows, verdict = verified(model_path, data, reading)
+    model, rows, verdict = verified(model_path, data, reading, replay)
+    others = dict(_validated(model_path, path, reading) for path in validations)
     page = render_page(
         model,
-        table=rows.table,
-        labels=rows.labels,
-        verdict=verdict,
+        CertifiedRows(rows.table, rows.labels, rows.groups),
+        verdict,
         model_name=Path(model_path).name,
         data_name=Path(data).name,
         prevalence=prevalence,
         flags=options.as_flags(reading),
+        others=others,
     )
     with replacing(output) as stream:
         stream.write(page.encode(errors="backslashreplace"))
     note(f"Wrote {output}")
-    if not verdict.ok:
+    verdicts = [verdict, *others.values()]
+    for found in verdicts:
+        _say(found)
+    exit_by(next((found for found in verdicts if found.outcome == "fails"), verdict))
+
+
+def _validated(model_path: str, data: str, reading: dict[str, Any]) -> "tuple[str, Verdict]":
+    model, rows, verdict = verified(model_path, data, reading)
+    if model.certificate.digest != rows.content.digest:
+        raise InputError(
+            f"--validation: no certificate in {model_path} is about the rows of {data}"
+        )
+    return rows.content.digest, verdict
+
+
+def _say(verdict: "Verdict") -> None:
+    for sign in verdict.warnings:
+        warn(sign)
+    if verdict.outcome == "fails":
         warn(f"the certificate does not hold: {'; '.join(verdict.problems)}")
-        click.get_current_context().exit(1)
+    elif verdict.outcome == "not repeated":
+        note(verdict.headline)

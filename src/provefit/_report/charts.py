@@ -92,7 +92,9 @@ def frontier(model: Model) -> Chart:
     xs = [math.log1p(length) / span for length in lengths]
     series = []
     for colour, (name, ys) in enumerate(zip(names, heights, strict=True)):
-        dots = [Dot(x, y / top, ringed=i == model.row) for i, x, y in zip(rows, xs, ys, strict=True)]
+        dots = [
+            Dot(x, y / top, ringed=i == model.row) for i, x, y in zip(rows, xs, ys, strict=True)
+        ]
         series.append(Series(name, colour, [(dot.x, dot.y) for dot in dots], dots))
     marks = [n for n in (0, 1, 3, 10, 30, 100, 1000, 10_000) if n <= max(*lengths, 1)]
     across = Scale(frontier_text.measure(model), [(math.log1p(n) / span, f"{n:,}") for n in marks])

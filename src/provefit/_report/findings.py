@@ -1,12 +1,13 @@
 """All that the page works out from a model and the rows that its certificate is about."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from provefit._arrays import Floats, Ints
+from provefit._certificate.roles import Draw
 from provefit._modelfile.model import Model
 from provefit._report import (
     charts,
@@ -24,30 +25,56 @@ from provefit._report.layout import Block
 from provefit._report.performance import Confusion
 from provefit._statements.estimates import probabilities
 from provefit._statements.placing import part_labels
+from provefit._statements.shortfalls import missed_targets
 from provefit._tables import Table
+from provefit._tables.content import Content
+from provefit._tables.labels import by_first_appearance
 
 _MOST_CURVES = 8
 
 
-@dataclass(frozen=True)
-class Findings:
-    """`scored` are positions in `table`; `ignored` and `unlabelled` are what its file also held."""
+class CertifiedRows(NamedTuple):
+    """The table that a certificate is about, in the order of the fit."""
 
-    model: Model
     table: Table
     labels: Ints
-    scored: Ints
-    ignored: Sequence[str]
-    unlabelled: int
-    prevalence: float | None
+    groups: Ints | None = None
+
+    def scored(self, model: Model) -> Ints:
+        certificate, groups = model.certificate, self.groups
+        drawn = np.arange(len(self.labels))
+        if groups is not None and model.format == 1:
+            drawn = Draw.of_format_1(certificate.seed, self.labels, groups).other_rows(0)
+        elif groups is not None:
+            order, digest = model.positions, certificate.digest or ""
+            content = Content(digest, order, by_first_appearance(groups[order]))
+            drawn = Draw.of(certificate.seed, content).other_rows(0)
+        return np.setdiff1d(drawn, [*certificate.design_rows, *certificate.anchor_rows])
+
+
+class Findings:
+    def __init__(self, model: Model, rows: CertifiedRows, prevalence: float | None) -> None:
+        self.model, self.prevalence = model, prevalence
+        self.table, self.labels = rows.table, rows.labels
+        scored = rows.scored(model)
+        self._rows, self._truth = rows.table.take(scored), rows.labels[scored]
+        self._predicted = model.rule.decide(self._rows).labels
 
     @cached_property
     def cautions(self) -> list[str]:
-        return guarantee_text.cautions(self.model, advice=False)
+        model = self.model
+        found = [*missed_targets(model.certificate, model.goal)]
+        found += ["the model gives every row the same label"] * model.rule.constant
+        return found + guarantee_text.cautions(model, advice=False)
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        return [notice for notice in self.model.notices if notice not in self.cautions]
 
     @cached_property
     def risks(self) -> list[Block]:
-        return list(statement_text.risk_blocks(self.model, self.prevalence))
+        constant = self.model.rule.constant
+        return [] if constant else list(statement_text.risk_blocks(self.model, self.prevalence))
 
     @cached_property
     def referral(self) -> list[Block]:
@@ -59,7 +86,8 @@ class Findings:
 
     @cached_property
     def optimality(self) -> list[Block]:
-        return [*statement_text.floor_blocks(self.model), *search_text.search_blocks(self.model)]
+        floor = statement_text.floor_blocks(self.model, whole=True)
+        return [*floor, *search_text.search_blocks(self.model)]
 
     @cached_property
     def confusion(self) -> Confusion:
@@ -84,11 +112,8 @@ class Findings:
 
     @property
     def data(self) -> str:
-        skipped = f" Left out for want of a label: {wording.count(self.unlabelled, 'row')}."
-        return (
-            f"The {wording.count(len(self.labels), 'labelled row')} are "
-            f"{data_summary.class_shares(self.model, self.labels)}.{skipped * bool(self.unlabelled)}"
-        )
+        shares = data_summary.class_shares(self.model, self.labels)
+        return f"The {wording.count(len(self.labels), 'labelled row')} are {shares}."
 
     @property
     def columns(self) -> Iterator[Block]:
@@ -141,16 +166,4 @@ class Findings:
     @cached_property
     def _chances(self) -> Floats | None:
         rule, certificate = self.model.rule, self.model.certificate
-        return certificate.risks and probabilities(rule, certificate, self._rows)
-
-    @cached_property
-    def _rows(self) -> Table:
-        return self.table.take(self.scored)
-
-    @cached_property
-    def _truth(self) -> Ints:
-        return self.labels[self.scored]
-
-    @cached_property
-    def _predicted(self) -> Ints:
-        return self.model.rule.decide(self._rows).labels
+        return probabilities(rule, certificate, self._rows) if certificate.risks else None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from provefit._certificate.certificate import Certificate
 from provefit._modelfile.model import FrontierRow, Model
-from provefit._report import wording
+from provefit._report import statement_text, wording
 from provefit._report.wording import at_least, at_most
 from provefit._tables import Label
 
@@ -22,6 +22,8 @@ def screens(model: Model) -> bool:
 def headline(model: Model, certificate: Certificate | None = None) -> str:
     """The guarantee that answers the goal, from the model's certificate or from a later one."""
     certificate = certificate or model.certificate
+    if referral := statement_text.referral_headline(certificate):
+        return referral
     if not screens(model):
         return error_headline(certificate)
     positive = positive_label(model)

@@ -4,17 +4,11 @@ from collections.abc import Iterator
 
 from provefit._certificate.certificate import Certificate
 from provefit._modelfile.model import Model
-from provefit._report import goal, wording
+from provefit._report import goal, statement_text, wording
 from provefit._report.goal import positive_label as positive_label
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
 from provefit._report.wording import at_least, at_most, count
 from provefit._tables import Label
-
-
-def summary(model: Model, *, prevalence: float | None = None, digits: int | None = 6) -> str:
-    from provefit._report import screen
-
-    return screen.summary(model, prevalence=prevalence, digits=digits)
 
 
 def describe_certificate(
@@ -25,6 +19,7 @@ def describe_certificate(
         Lines([f"Certified: {goal.error_headline(certificate)}."]),
         meaning(certificate),
         *class_blocks(certificate, positive, prevalence),
+        *statement_text.certificate_blocks(certificate, prevalence),
         row_use(certificate),
     ]
     if certificate.assumptions:
@@ -128,9 +123,7 @@ def row_use(certificate: Certificate) -> str:
         (unused, "passed over, since one row speaks for its group"),
         (certificate.scored, "used to count errors (scored rows)"),
     ]
-    total = count(certificate.rows, "row")
-    if certificate.groups is not None:
-        total += f" in {count(certificate.groups, 'group')}"
+    total = extent(certificate)
     roles = [f"{n:,} {'was' if n == 1 else 'were'} {use}" for n, use in uses if n]
     text = f"Of {total}, {wording.joined(roles)}. "
     if certificate.scored == certificate.rows > 1:
@@ -141,6 +134,24 @@ def row_use(certificate: Certificate) -> str:
         return text + "The scored rows had no say in the model."
     did = "only chose among finished models" if certificate.route == "design" else "chose the model"
     return text + f"The scored rows {did}, and the bound allows for that choice."
+
+
+def beside_headline(model: Model) -> list[str]:
+    """What was observed, the error where the headline is about something else, and the baseline."""
+    certificate, found = model.certificate, []
+    if goal.screens(model):
+        positive, other = (
+            certificate.per_class[c] for c in (model.goal.positive, 1 - model.goal.positive)
+        )
+        found.append(
+            f"On the {scored_rows(certificate)} it found {positive.scored - positive.errors:,} of "
+            f"{positive.scored:,} {wording.named(positive.label)}, and raised a false alarm on "
+            f"{other.errors:,} of {other.scored:,} {wording.named(other.label)}."
+        )
+    if certificate.referral or goal.screens(model):
+        rows = "Made to decide every row" if certificate.referral else "Over both classes"
+        found.append(f"{rows}, it has {goal.error_headline(certificate)}.")
+    return [*found, baseline(certificate)]
 
 
 def baseline(certificate: Certificate) -> str:
@@ -160,7 +171,17 @@ def scored_rows(certificate: Certificate) -> str:
     return count(certificate.scored, "scored row") + each
 
 
-def mostly_missed(model: Model) -> Iterator[str]:
+def extent(certificate: Certificate) -> str:
+    rows = count(certificate.rows, "fresh row" if certificate.route == "fresh" else "row")
+    return rows if certificate.groups is None else f"{rows} in {count(certificate.groups, 'group')}"
+
+
+def cautions(model: Model, advice: bool) -> list[str]:
+    """Whom the model serves badly. With `advice`, also what to try."""
+    return [*_mostly_missed(model, advice), *statement_text.statement_notes(model)]
+
+
+def _mostly_missed(model: Model, advice: bool) -> Iterator[str]:
     """A low error can hide a class that is seldom found. A screening rule's headline shows it."""
     missed = [entry for entry in model.certificate.per_class if 2 * entry.errors > entry.scored]
     if not missed or model.rule.constant or goal.screens(model):
@@ -169,6 +190,6 @@ def mostly_missed(model: Model) -> Iterator[str]:
     remedies = "--class-weight balanced" + " or --min-sensitivity" * (
         len(model.schema.classes) == 2
     )
-    advice = f"; if that matters, fit with {remedies}"
+    remedy = f"; if that matters, fit with {remedies}"
     steerable = model.search.weighted is None and model.certificate.route != "fresh"
-    yield f"the model misses most rows of {wording.joined(counts, 4)}{advice * steerable}."
+    yield f"the model misses most rows of {wording.joined(counts, 4)}{remedy * (advice and steerable)}."

@@ -1,78 +1,57 @@
 """The report as one HTML page that needs no network and no scripts, and a card for notebooks."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, Protocol
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from provefit._arrays import Ints
 from provefit._modelfile.model import Model
-from provefit._report import goal, guarantee_text, rule_text, wording
+from provefit._report import charts, frontier_text, goal, guarantee_text, rule_text, screen, wording
 from provefit._report.families import view_of
-from provefit._report.frontier_text import frontier_blocks
+from provefit._report.findings import CertifiedRows, Findings
 from provefit._report.palette import colour
-from provefit._report.schema_text import schema_blocks
-from provefit._report.search_text import search_blocks
 from provefit._report.slack import slack_shares
-from provefit._tables import Table
+from provefit._report.validation_text import validation_blocks
+from provefit._report.verdict import Verdict, standing_of
 from provefit._version import __version__
-
-_DIGITS = 6
-
-
-class Verdict(Protocol):
-    """What the verifier found. Each check is its name, whether it passed, and a detail."""
-
-    @property
-    def ok(self) -> bool: ...
-    @property
-    def conditional(self) -> bool: ...
-    @property
-    def checks(self) -> Sequence[tuple[str, bool, str]]: ...
-    @property
-    def unchecked(self) -> Sequence[str]: ...
 
 
 def render_page(
     model: Model,
-    *,
-    table: Table,
-    labels: Ints,
+    rows: CertifiedRows,
     verdict: Verdict,
+    *,
     model_name: str,
     data_name: str,
     prevalence: float | None = None,
     flags: Sequence[str] = (),
+    others: Mapping[str | None, Verdict] | None = None,
 ) -> str:
-    """The report on a model and its training data, which were read with `flags`."""
-    from provefit._report.frontier_svg import frontier_svg  # The card needs no Matplotlib.
+    """The report on a model and the rows of its certificate, which were read with `flags`.
 
-    positive = guarantee_text.positive_label(model)
-    screening = list(guarantee_text.screening_blocks(model.certificate, positive, prevalence))
-    command = shlex.join(
-        ["provefit", "verify", _argument(model_name), _argument(data_name), *flags]
-    )
+    `others` are the verdicts on its validations, by their certificates' digests.
+    """
+    words = ["provefit", "verify", _argument(model_name), _argument(data_name), *flags]
+    verdicts = {**(others or {}), model.certificate.digest: verdict}
     return _render(
         "page.html",
         model,
         verdict=verdict,
+        standing=standing_of(verdict),
+        found=None if verdict.outcome == "fails" else Findings(model, rows, prevalence),
+        validations=list(validation_blocks(model, verdicts)),
         model_name=model_name,
         data_name=data_name,
-        command=command,
-        screening=screening,
-        rule=rule_text.rule_blocks(model, _DIGITS),
-        shares=slack_shares(model.certificate),
-        frontier_svg=frontier_svg(model),
+        command=shlex.join(words + ["--replay"] * verdict.replayed),
         version=__version__,
-        picture=view_of(model).picture(table, labels),
     )
 
 
 def render_card(model: Model) -> str:
     """A short view of a model, whose styles touch nothing else in a notebook."""
-    return _render("card.html", model, rule=rule_text.describe_rule(model, _DIGITS))
+    return _render("card.html", model)
 
 
 def _argument(path: str) -> str:
@@ -80,8 +59,8 @@ def _argument(path: str) -> str:
 
 
 def _render(template: str, model: Model, **context: Any) -> str:
-    context |= {"model": model, "certificate": model.certificate}
-    return _templates().get_template(template).render(context, title=rule_text.model_title(model))
+    context |= {"model": model, "certificate": model.certificate, "view": view_of(model)}
+    return _templates().get_template(template).render(context)
 
 
 @cache
@@ -94,19 +73,24 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals |= {
+        "charts": charts,
+        "colour": colour,
+        "frontier_text": frontier_text,
+        "goal": goal,
+        "rule_text": rule_text,
+        "screen": screen,
+        "slack_shares": slack_shares,
         "text": guarantee_text,
         "wording": wording,
-        "colour": colour,
-        "goal": goal,
-        "search_blocks": search_blocks,
-        "schema_blocks": schema_blocks,
-        "frontier_blocks": frontier_blocks,
     }
     environment.filters |= {
         "bare": wording.bare,
+        "named": wording.named,
         "sentence": wording.sentence,
         "at_most": wording.at_most,
         "thousands": "{:,}".format,
         "css": "{:.1%}".format,
+        "across": lambda share: f"{260 * share:.1f}",
+        "up": lambda share: f"{220 * (1 - share):.1f}",
     }
     return environment

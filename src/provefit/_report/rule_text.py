@@ -14,6 +14,7 @@ DIGITS = 6
 # A longer table is cut to its first rows unless every digit was asked for.
 _LONGEST_TABLE = 100
 _ROWS_KEPT = 12
+_MOST_LINES = 24
 
 
 def describe_rule(model: Described, digits: int | None = DIGITS) -> str:
@@ -30,6 +31,12 @@ def rule_blocks(model: Described, digits: int | None = DIGITS) -> list[Block]:
         raise InputError(f"digits must be a positive whole number or None, not {digits!r}")
     blocks = view_of(model).blocks(digits)
     return list(blocks if digits is None else _shortened(blocks))
+
+
+def short_blocks(model: Described) -> list[Block]:
+    """The rule if it is a card or leaves room on a screen for its guarantee, or else nothing."""
+    blocks = rule_blocks(model)
+    return blocks if model.rule.is_card or as_text(blocks).count("\n") < _MOST_LINES else []
 
 
 def model_title(model: Described) -> str:

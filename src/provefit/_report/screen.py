@@ -3,70 +3,86 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from provefit._modelfile.model import Model
-from provefit._report import goal, guarantee_text, search_text, wording
+from provefit._report import goal, guarantee_text, search_text, statement_text, wording
 from provefit._report.families import view_of
 from provefit._report.frontier_text import alternative
 from provefit._report.layout import Block, Bullets, Lines, Sentences, as_text
-from provefit._report.rule_text import DIGITS, rule_blocks
+from provefit._report.rule_text import DIGITS, rule_blocks, short_blocks
 from provefit._report.schema_text import schema_blocks
+from provefit._report.validation_text import validation_blocks
 
-# A rule that is no card is printed only if it leaves room on the screen for its guarantee.
-_MOST_RULE_LINES = 24
+_TOO_LONG = "This model is too long for one screen; provefit show prints it."
 
 
 def screen(model: Model, prevalence: float | None = None, said: Collection[str] = ()) -> str:
-    """`said` are the notices that the user has seen already."""
-    certificate = model.certificate
-    blocks = [*_short_rule(model), Sentences(list(_guarantee(model)))]
+    """`said` are the notices and warnings that the user has seen already."""
+    rule = short_blocks(model)
+    blocks = [*(rule or [_TOO_LONG]), *guarantee_blocks(model, prevalence, said, advice=True)]
+    return as_text(blocks)
+
+
+def guarantee_blocks(
+    model: Model, prevalence: float | None = None, said: Collection[str] = (), advice: bool = False
+) -> list[Block]:
+    """The screen below the rule. With `advice`, it also says how to get another model."""
+    claims = [_headline(model), *guarantee_text.beside_headline(model)]
+    claims += alternative(model) if advice else []
+    claims += statement_text.floor_sentences(model)
+    if search_text.proved(model) and model.search.on != "design" and not model.rule.constant:
+        claims.append(search_text.search_claim(model))
+    blocks = [*_decisions(model, prevalence), Sentences(claims)]
     if prevalence is not None:
         positive = goal.positive_label(model)
-        blocks += guarantee_text.prevalence_blocks(certificate, positive, prevalence)
-    return as_text(
-        [*blocks, *_warnings(model, [text for text in model.notices if text not in said])]
-    )
+        blocks += guarantee_text.prevalence_blocks(model.certificate, positive, prevalence)
+    blocks += statement_text.subgroup_blocks(model)
+    notes = [f"Note: {wording.sentence(text)}" for text in model.notices if text not in said]
+    remarks = _warnings(model, advice) + notes
+    return blocks + [Sentences(remarks)] * bool(remarks)
 
 
 def summary(model: Model, *, prevalence: float | None = None, digits: int | None = DIGITS) -> str:
+    blocks: list[Block] = [Sentences([_headline(model), *_warnings(model, advice=True)])]
+    for heading, section in summary_sections(model, prevalence, digits).items():
+        blocks += [Lines([heading, "-" * len(heading)]), *section]
+    return as_text(blocks)
+
+
+def summary_sections(
+    model: Model, prevalence: float | None = None, digits: int | None = DIGITS
+) -> dict[str, Sequence[Block]]:
     certificate = model.certificate
     sections: dict[str, Sequence[Block]] = {
-        "Rule": rule_blocks(model, digits),
+        "Rule": [*rule_blocks(model, digits), *_decisions(model, prevalence)],
         "Guarantee": [
             guarantee_text.meaning(certificate),
             guarantee_text.baseline(certificate),
             *guarantee_text.class_blocks(certificate, goal.positive_label(model), prevalence),
             guarantee_text.row_use(certificate),
         ],
-        "Other models": [*search_text.search_blocks(model), *alternative(model)],
+        "Subgroups": [*statement_text.subgroup_blocks(model)],
+        "Validations": [*validation_blocks(model)],
+        "Other models": [
+            *alternative(model),
+            *statement_text.floor_blocks(model, whole=True),
+            *search_text.search_blocks(model),
+        ],
         "Notices": [Bullets(wording.sentences(model.notices))] * bool(model.notices),
         "Assumptions": [Bullets(wording.sentences(certificate.assumptions)), *schema_blocks(model)],
     }
-    blocks: list[Block] = [_headline(model), *_warnings(model, notices=())]
-    for heading, section in sections.items():
-        blocks += [Lines([heading, "-" * len(heading)]), *section] if section else []
-    return as_text(blocks)
+    return {heading: blocks for heading, blocks in sections.items() if blocks}
 
 
-def _headline(model: Model) -> Lines:
-    return Lines([f"{wording.capital(view_of(model).measured())}: {goal.headline(model)}."])
+def _headline(model: Model) -> str:
+    doubt = " (in doubt: see the warning)" * bool(model.warnings)
+    return f"{wording.capital(view_of(model).measured())}: {goal.headline(model)}{doubt}."
 
 
-def _short_rule(model: Model) -> list[Block]:
-    blocks = rule_blocks(model)
-    if model.rule.is_card or as_text(blocks).count("\n") < _MOST_RULE_LINES:
-        return blocks
-    return ["This model is too long for one screen; provefit show prints it."]
+def _decisions(model: Model, prevalence: float | None) -> Iterator[Block]:
+    if not model.rule.constant:
+        yield from statement_text.risk_blocks(model, prevalence)
+    yield from statement_text.referral_blocks(model)
 
 
-def _guarantee(model: Model) -> Iterator[str]:
-    yield from _headline(model).lines
-    yield guarantee_text.baseline(model.certificate)
-    yield from alternative(model)
-    if search_text.proved(model) and model.search.on != "design" and not model.rule.constant:
-        yield search_text.search_claim(model)
-
-
-def _warnings(model: Model, notices: Sequence[str]) -> Iterator[Block]:
-    lines = [f"Warning: {text}" for text in guarantee_text.mostly_missed(model)]
-    lines += [f"Note: {text}" for text in wording.sentences(notices)]
-    if lines:
-        yield Sentences(lines)
+def _warnings(model: Model, advice: bool) -> list[str]:
+    found = [*model.warnings, *guarantee_text.cautions(model, advice)]
+    return [f"Warning: {text}" for text in wording.sentences(found)]

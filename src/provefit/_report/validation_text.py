@@ -6,42 +6,45 @@ from provefit._certificate.certificate import Certificate
 from provefit._modelfile.model import Model
 from provefit._report import goal, wording
 from provefit._report.layout import Block, Bullets, Grid, Note
+from provefit._report.verdict import Verdict, standing_of
 from provefit._report.wording import at_least, at_most
 
 
-def validation_blocks(model: Model, checked: Mapping[int, str] | None = None) -> Iterator[Block]:
-    """`checked` says how each certificate was verified, by its position in `certificates`."""
+def validation_blocks(
+    model: Model, verdicts: Mapping[str | None, Verdict] | None = None
+) -> Iterator[Block]:
+    """With `verdicts`, by the digests of certificates, it says which were verified."""
     if not model.validations:
         return
-    binary = len(model.schema.classes) == 2
-    header = ["certificate", "scored rows", "observed error", "error at most"]
-    header += ["sensitivity at least", "specificity at least"] * binary
-    names = ["the model's own", *(wording.named(each.name) for each in model.validations)]
-    rows = [
-        [name, *_figures(model, certificate), wording.confidence(certificate.delta)]
-        for name, certificate in zip(names, certificates(model), strict=True)
-    ]
-    grid = Grid([*header, "confidence"], rows, card=True)
-    if checked is not None:
-        rows = [[row[0], checked.get(i, "not checked"), *row[1:]] for i, row in enumerate(rows)]
-        grid = Grid([header[0], "verifier", *grid.header[1:]], rows, left=2, card=True)
-    yield grid
+    listed: list[tuple[str, Certificate, Sequence[str]]] = [("this one", model.certificate, ())]
+    listed += [(wording.bare(v.name), v.certificate, v.warnings) for v in model.validations]
+    header = ["certificate", *["verifier"] * (verdicts is not None)]
+    rows, warnings = [], []
+    for name, certificate, signs in listed:
+        verdict = (verdicts or {}).get(certificate.digest)
+        word = standing_of(verdict).word if verdict is not None else "Not checked"
+        rows.append([*[name, word][: len(header)], *_figures(model, certificate)])
+        if verdict is not None and certificate is not model.certificate:
+            signs = verdict.warnings
+        warnings += [f"Warning for {name}: {sign}" for sign in signs]
+    figures = ["scored rows", "confidence", "observed error", "error at most"]
+    figures += ["sensitivity at least", "specificity at least"] * (len(model.schema.classes) == 2)
+    yield Grid([*header, *figures], rows, left=len(header))
+    unchecked = verdicts is not None and any(c.digest not in verdicts for _, c, _ in listed)
     yield Note(
-        "Each certificate is about the source of its own rows, and has its own confidence"
-        f"{wording.scope(model.certificate)}. They do not hold at once: to pick the best of them "
-        "is to pick the luckiest."
+        "Each certificate is about the source of its own rows"
+        f"{wording.scope(model.certificate)}. They do not hold at once, so the best of them may "
+        "be the luckiest."
+        + " One that is not checked is as the model file states it; --validation FILE checks it."
+        * unchecked
     )
-    warnings = [f"{wording.named(v.name)}: {text}" for v in model.validations for text in v.warnings]
-    if warnings and checked is None:
+    if warnings:
         yield Bullets(wording.sentences(warnings))
-
-
-def certificates(model: Model) -> Sequence[Certificate]:
-    return [model.certificate, *(each.certificate for each in model.validations)]
 
 
 def _figures(model: Model, certificate: Certificate) -> Iterator[str]:
     yield f"{certificate.scored:,}"
+    yield wording.confidence(certificate.delta)
     yield wording.observed(certificate.errors, certificate.scored)
     yield at_most(certificate.bound)
     if len(model.schema.classes) == 2:

@@ -1,15 +1,15 @@
 """What the page needs of the verifier's verdict, and how it words the outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from provefit._arrays import Ints
+from provefit._tables import printable
 
 
 class Verdict(Protocol):
     """Each check is its name, whether it passed, and a detail.
 
-    `warnings`, `assumptions` and the positions `scored` were worked out from the data.
+    `assumptions` and `left_out` were worked out from the data.
     """
 
     @property
@@ -27,7 +27,11 @@ class Verdict(Protocol):
     @property
     def assumptions(self) -> Sequence[str]: ...
     @property
-    def scored(self) -> Ints: ...
+    def left_out(self) -> Mapping[str, str]: ...
+    @property
+    def reordered(self) -> bool: ...
+    @property
+    def remedy(self) -> str: ...
 
 
 class Standing(NamedTuple):
@@ -51,10 +55,11 @@ def standing_of(verdict: Verdict) -> Standing:
         return Standing("doubt", "Warning signs", sentence, proviso)
     if verdict.outcome == "not repeated":
         sentence = (
-            "The arithmetic is right, but the fit did not repeat here, with other software or "
-            "hardware than it was made on. That is neither a pass nor a failure."
+            "The arithmetic is right, but a replay did not repeat the fit on other software or "
+            "hardware, which neither confirms nor refutes it."
         )
-        return Standing("doubt", "Not repeated", sentence, f"{sentence} {proviso}")
+        remedy = f"To repeat it, {printable(verdict.remedy)}."
+        return Standing("doubt", "Not repeated", f"{sentence} {remedy}", f"{sentence} {proviso}")
     if verdict.conditional:
         sentence = f"The certificate holds, on the condition that {_CONDITION}."
         return Standing("holds", "Passed, with a condition", sentence, proviso)

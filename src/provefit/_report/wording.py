@@ -111,7 +111,9 @@ def in_quotes(text: str) -> str:
 
 def target(schema: Schema) -> str:
     """The name of the column of labels, or nothing if it had none."""
-    return printable((schema.reading and schema.named and schema.reading.target) or "")
+    return printable(
+        schema.target or (schema.named and schema.reading and schema.reading.target) or ""
+    )
 
 
 def scope(certificate: Certificate) -> str:
