@@ -1,7 +1,5 @@
 """Models put together by hand, so that each kind of rule is at hand without a search."""
 
-from types import SimpleNamespace
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -21,10 +19,16 @@ from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import Standardize, as_matrix, as_vector
 from provefit._rules.trees import Fork, Leaf, Tree
 from provefit._tables import Column, Table
+from provefit._verify import Check, Verdict
 
 HOSTILE = ("<script>", "[red]", "$x$", "=1+1", "_hidden", "体重", "$\\nope{$", "a\x1b[2Jb")
-VERDICT = SimpleNamespace(
-    ok=True, conditional=False, checks=[("bound", True, "recomputed")], unchecked=["the sampling"]
+VERDICT = Verdict(
+    (Check("bound", True, "recomputed"),),
+    unchecked=("the sampling",),
+    bound=0.5,
+    delta=0.05,
+    conditional=False,
+    assumptions=("the rows are drawn independently",),
 )
 
 

@@ -8,6 +8,7 @@ from sklearn.metrics import pairwise_distances
 
 import provefit
 from provefit._estimators.data import new_rows
+from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_page
 from provefit._report.rule_text import describe_rule
 from provefit._tables import as_table
@@ -55,6 +56,4 @@ def test_other_distances_have_a_page(settings, rows, expected):
     model = provefit.SphereClassifier(n_spheres=1, **settings).fit(rows, Y)._model
     table, labels = new_rows(rows, model, "test"), np.unique(Y, return_inverse=True)[1]
     names = {"model_name": "m.json", "data_name": "d.csv"}
-    assert expected in render_page(
-        model, table=table, labels=labels, verdict=models.VERDICT, **names
-    )
+    assert expected in render_page(model, CertifiedRows(table, labels), models.VERDICT, **names)

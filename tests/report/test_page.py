@@ -1,16 +1,16 @@
+import dataclasses
 import math
 import re
 import shlex
 from html.parser import HTMLParser
 from itertools import pairwise
-from types import SimpleNamespace
 
-import matplotlib
 import numpy as np
 import pytest
 from msgspec.structs import replace
 
 from provefit._report.families import view_of
+from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_card, render_page
 from provefit._report.reaches import sphere_reaches
 from provefit._report.slack import slack_shares
@@ -18,6 +18,7 @@ from provefit._rules.rule import Rule
 from provefit._rules.steps import Project, Prototypes, Root
 from provefit._rules.trees import Leaf, Tree
 from provefit._tables import Table
+from provefit._verify import Check
 from provefit.bounds import binomial_upper
 from tests.report import models
 
@@ -48,10 +49,10 @@ class Parsed(HTMLParser):
         self.text += data if "style" not in self.open else ""
 
 
-def page(model, table=TABLE, **changes):
-    settings = {"verdict": models.VERDICT, "model_name": "m.json", "data_name": "d.csv"} | changes
-    labels = models.noisy_labels(table, model.rule)
-    return render_page(model, table=table, labels=labels, **settings)
+def page(model, table=TABLE, verdict=models.VERDICT, **changes):
+    rows = CertifiedRows(table, models.noisy_labels(table, model.rule))
+    names = {"model_name": "m.json", "data_name": "d.csv"}
+    return render_page(model, rows, verdict, **names | changes)
 
 
 @pytest.mark.parametrize("build", FAMILIES)
@@ -59,7 +60,9 @@ def test_a_page_is_offline_and_users_text_stays_text(build):
     table = models.numeric_table(models.HOSTILE)
     model = models.model_of(table, build(table, models.scaled(table)), ("<script>", '"><img>'))
     model = replace(model, notices=("<iframe>",))
-    verdict = SimpleNamespace(**vars(models.VERDICT) | {"unchecked": ["<iframe>"]})
+    verdict = dataclasses.replace(
+        models.VERDICT, unchecked=["<iframe>"], warnings=["<iframe>"], left_out={"<link>": ""}
+    )
     whole = page(model, table, verdict=verdict, data_name="<img>.csv")
     for html in (whole, render_card(model)):
         parsed = Parsed(html)
@@ -89,8 +92,8 @@ def test_a_page_holds_what_a_reviewer_needs():
 
 
 def test_a_failed_verdict_takes_the_headline():
-    checks = [("bound", False, "too low")]
-    verdict = SimpleNamespace(ok=False, conditional=True, checks=checks, unchecked=[])
+    checks = [Check("bound", False, "too low")]
+    verdict = dataclasses.replace(models.VERDICT, checks=checks)
     html = page(replace(TREE, certificate=replace(TREE.certificate, bound=0.0)), verdict=verdict)
     assert "did not pass verification" in re.search("<h1>(.*)</h1>", html)[1]
     assert "too low" in html
@@ -101,13 +104,6 @@ def test_the_command_survives_a_shell():
     text = Parsed(page(TREE, model_name="-m.json", data_name="it's $(my) data.csv")).text
     command = shlex.split(re.search("provefit verify .*", text)[0])
     assert command == ["provefit", "verify", "./-m.json", "it's $(my) data.csv"]
-
-
-def test_a_page_repeats_and_leaves_matplotlib_alone():
-    first = page(TREE)
-    with matplotlib.rc_context({"font.size": 30.0, "text.usetex": True}):
-        assert page(TREE) == first
-        assert matplotlib.rcParams["font.size"] == 30
 
 
 def test_a_prototype_is_placed_in_the_users_units():

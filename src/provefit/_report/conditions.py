@@ -111,12 +111,10 @@ class Words:
     def _example(self, steps: Steps) -> str:
         axis, ends = self.axis(steps.feature), self._ends(steps)
         name = _subject(axis) if axis else self._features.names[steps.feature]
-        return (
-            f'"Each full" gives the points once a step: for {name}, not at all below {ends[1]}'
-            + (f", once from {ends[1]}" if steps.count > 1 else "")
-            + (f", {steps.count} times" if steps.count > 1 else ", once")
-            + f" from {ends[-1]} on."
-        )
+        earned = [f"not at all below {ends[1]}", f"once from {ends[1]}"]
+        earned += [f"twice from {ends[2]}"] if steps.count > 1 else []
+        earned += [f"and so on to {steps.count} times from {ends[-1]}"] if steps.count > 2 else []
+        return f'"Each full" counts steps: {name} earns its points {", ".join(earned)}.'
 
     def _ends(self, steps: Steps) -> list[str]:
         axis = self.axis(steps.feature)

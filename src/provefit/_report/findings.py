@@ -63,7 +63,7 @@ class Findings:
     @cached_property
     def cautions(self) -> list[str]:
         model = self.model
-        found = [*missed_targets(model.certificate, model.goal)]
+        found = [*missed_targets(model.certificate, goal.wanted(model))]
         found += ["the model gives every row the same label"] * model.rule.constant
         return found + guarantee_text.cautions(model, advice=False)
 

@@ -7,6 +7,7 @@ from provefit._report import goal, wording
 from provefit._report.families import FAMILIES
 from provefit._report.layout import Block, Grid, Note, as_text
 from provefit._report.wording import at_least, at_most
+from provefit._rules.rule import CARD_TERMS
 
 
 def describe_frontier(model: Model) -> str:
@@ -39,11 +40,11 @@ def frontier_blocks(model: Model) -> Iterator[Block]:
     figures = ["error at most", "worst class at most"]
     if goal.screens(model):
         figures = ["sensitivity at least", "specificity at least"]
-    rows = [
-        (f"{i}{' *' * (i == model.row)}", _kind(row), f"{length(row):,}", *_figures(model, row))
-        for i, row in ((i, model.frontier[i]) for i in shown)
-    ]
-    yield Grid(["row", "model", measure(model), *figures], rows, left=2)
+    rows = []
+    for i, row in ((i, model.frontier[i]) for i in shown):
+        star, card = " *" * (i == model.row), "yes" * row.card
+        rows.append((f"{i}{star}", _kind(row), card, f"{length(row):,}", *_figures(model, row)))
+    yield Grid(["row", "model", "card", measure(model), *figures], rows, left=3).without_blanks()
     hidden = len(model.frontier) - len(shown)
     yield Note(
         f"A star marks this model. The limits of all rows hold at once"
@@ -67,9 +68,11 @@ def alternative(model: Model) -> Iterator[str]:
     reached = f"true error at most {figures[0]}"
     if goal.screens(model):
         reached = f"sensitivity at least {figures[0]} and specificity at least {figures[1]}"
+    better = tuple(goal.loss(model, row)) < tuple(goal.loss(model, own))
+    aim = f", or --terms {CARD_TERMS}" if row.card else ", or --terms any" * better
     yield (
         f"The best {'card' if row.card else 'longer model'}, {titled(row)}, has {reached}"
-        f"{wording.scope(model.certificate)}; --row {best} takes it."
+        f"{wording.scope(model.certificate)}: --row {best}{aim}."
     )
 
 
@@ -80,7 +83,7 @@ def titled(row: FrontierRow) -> str:
 def _kind(row: FrontierRow) -> str:
     if row.terms == 0:
         return "one label for every row"
-    return FAMILIES[row.family].name(row.kind) + ", a card" * row.card
+    return FAMILIES[row.family].name(row.kind)
 
 
 def _figures(model: Model, row: FrontierRow) -> list[str]:

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import astuple
+
 from provefit._certificate.certificate import Certificate
+from provefit._certificate.goal import Goal
 from provefit._modelfile.model import FrontierRow, Model
 from provefit._report import statement_text, wording
 from provefit._report.wording import at_least, at_most
@@ -13,9 +16,13 @@ def positive_label(model: Model) -> Label:
     return model.schema.classes[model.goal.positive]
 
 
+def wanted(model: Model) -> Goal:
+    return Goal(*astuple(model.goal))
+
+
 def screens(model: Model) -> bool:
     """Whether it is judged by sensitivity and specificity, and not by one error rate."""
-    unequal = model.goal.min_sensitivity is not None or model.search.weighted is not None
+    unequal = wanted(model).recall is not None or model.search.weighted is not None
     return unequal and len(model.schema.classes) == 2
 
 
@@ -40,19 +47,29 @@ def error_headline(certificate: Certificate) -> str:
 
 def aim(model: Model) -> str:
     """The goal in a few words."""
-    if (target := model.goal.min_sensitivity) is not None:
-        positive = wording.named(positive_label(model))
-        return f"find {wording.given(target)} of {positive}, with few false alarms"
-    if model.search.weighted is not None:
-        return "few errors, weighted by class"
-    return "few errors"
+    classes, goal = model.schema.classes, wanted(model)
+    if goal.recall is not None:
+        code, share = goal.recall
+        return f"find at least {wording.given(share)} of {wording.named(classes[code])}"
+    targets = [
+        f"at most {wording.given(error)} wrong"
+        + (
+            " where it decides"
+            if code is None
+            else f" where it says {wording.named(classes[code])}"
+        )
+        for code, error in goal.errors.items()
+    ]
+    return wording.joined(targets) or "few errors" + ", weighted by class" * bool(
+        model.search.weighted
+    )
 
 
 def loss(model: Model, row: FrontierRow) -> Sequence[float]:
     """Lower for a row of the frontier that serves the model's goal better."""
-    if (target := model.goal.min_sensitivity) is not None and screens(model):
-        missed, alarms = rate_bounds(model, row)
-        return missed + alarms >= 1, max(target - (1 - missed), 0.0), alarms
+    if (recall := wanted(model).recall) is not None and screens(model):
+        missed, others = row.class_bounds[recall[0]], row.class_bounds[1 - recall[0]]
+        return missed + others >= 1, max(recall[1] - (1 - missed), 0.0), others
     if (weighted := model.search.weighted) is not None:
         shares = zip(weighted.costs, model.certificate.per_class, row.class_bounds, strict=False)
         return (sum(cost * entry.scored * bound for cost, entry, bound in shares),)

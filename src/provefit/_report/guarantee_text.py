@@ -190,6 +190,6 @@ def _mostly_missed(model: Model, advice: bool) -> Iterator[str]:
     remedies = "--class-weight balanced" + " or --min-sensitivity" * (
         len(model.schema.classes) == 2
     )
-    remedy = f"; if that matters, fit with {remedies}"
     steerable = model.search.weighted is None and model.certificate.route != "fresh"
-    yield f"the model misses most rows of {wording.joined(counts, 4)}{remedy * (advice and steerable)}."
+    remedy = f"; if that matters, fit with {remedies}" if advice and steerable else ""
+    yield f"the model misses most rows of {wording.joined(counts, 4)}{remedy}."
