@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from provefit._estimators.auto import AutoClassifier
     from provefit._estimators.black_box import CertifiedClassifier
     from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
-    from provefit._estimators.fresh import certify
     from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
     from provefit._estimators.spheres import SphereClassifier
     from provefit._estimators.storage import load, save
@@ -20,6 +19,9 @@ if TYPE_CHECKING:
     from provefit._estimators.verification import verify
     from provefit._modelfile.model import Search
     from provefit._report.displays import DecisionRegionDisplay, FrontierDisplay
+    from provefit._study.api import certified, certify, draft, fresh_rows, load_draft, split
+    from provefit._study.drafts import Draft
+    from provefit._study.monitor import Monitor
     from provefit._verify import Check, Verdict
 
 __all__ = [
@@ -32,11 +34,13 @@ __all__ = [
     "ClassBound",
     "DataWarning",
     "DecisionRegionDisplay",
+    "Draft",
     "DyadicTreeClassifier",
     "FrontierDisplay",
     "InputError",
     "LedgerEntry",
     "LinearClassifier",
+    "Monitor",
     "PairHyperplaneClassifier",
     "RuleListClassifier",
     "ScorecardClassifier",
@@ -46,10 +50,15 @@ __all__ = [
     "Verdict",
     "__version__",
     "bounds",
+    "certified",
     "certify",
+    "draft",
+    "fresh_rows",
     "lab",
     "load",
+    "load_draft",
     "save",
+    "split",
     "verify",
 ]
 
@@ -59,7 +68,6 @@ _HOMES = {
     "_estimators.auto": ("AutoClassifier",),
     "_estimators.black_box": ("CertifiedClassifier",),
     "_estimators.cards": ("RuleListClassifier", "ScorecardClassifier"),
-    "_estimators.fresh": ("certify",),
     "_estimators.hyperplanes": ("LinearClassifier", "PairHyperplaneClassifier"),
     "_estimators.spheres": ("SphereClassifier",),
     "_estimators.storage": ("load", "save"),
@@ -67,6 +75,9 @@ _HOMES = {
     "_estimators.verification": ("verify",),
     "_modelfile.model": ("Search",),
     "_report.displays": ("DecisionRegionDisplay", "FrontierDisplay"),
+    "_study.api": ("certified", "certify", "draft", "fresh_rows", "load_draft", "split"),
+    "_study.drafts": ("Draft",),
+    "_study.monitor": ("Monitor",),
     "_verify": ("Check", "Verdict"),
 }
 
