@@ -13,10 +13,10 @@ from provefit._files import replacing
 _DATA, _MODEL = "breast-cancer.csv", "model.json"
 
 
-@click.command("demo", short_help="Fit and verify a model on a real table.")
+@click.command("demo", short_help="Fit and verify a scorecard on a real table.")
 @click.option("--keep", metavar="FOLDER", help="Keep the table and the model in this folder.")
 def command(keep: str | None) -> None:
-    """Fit and verify a model on the Wisconsin breast cancer data bundled with scikit-learn."""
+    """Fit and verify a scorecard on the Wisconsin breast cancer data bundled with scikit-learn."""
     if keep is None:
         with tempfile.TemporaryDirectory() as folder:
             _run(Path(folder))
@@ -41,12 +41,12 @@ def _run(folder: Path) -> None:
     with replacing(folder / _DATA) as stream:
         table.to_csv(stream, index=False)
     data, model = str(folder / _DATA), str(folder / _MODEL)
-    steps = {
-        fit.command: [data, "--target", "diagnosis", "--family", "linear", "-o", model],
-        verify.command: [model, data],
-    }
-    for step, arguments in steps.items():
-        shown = [Path(word).name for word in arguments]
-        click.echo(f"\n$ provefit {step.name} {shlex.join(shown)}\n")
-        if status := step.main(arguments, standalone_mode=False):
-            click.get_current_context().exit(status)
+    card = ["--target", "diagnosis", "--positive", "malignant", "--family", "scorecard"]
+    click.echo(f"\n$ provefit fit {shlex.join([_DATA, *card, '-o', _MODEL])}\n")
+    fit.command.main([data, *card, "-o", model], standalone_mode=False)
+    click.echo(f"\n$ provefit verify {_MODEL} {_DATA}\n")
+    verdict = verify.verified(model, data, {})[2]
+    if not verdict.ok:
+        click.echo(str(verdict))
+        verify.exit_by(verdict)
+    click.echo(f"{verdict.headline}\n[and its {len(verdict.checks)} checks, and what it assumes]")

@@ -60,7 +60,8 @@ def _values(table: Table, j: int, present: Floats) -> str:
         codes, counts = np.unique(present.astype(int), return_counts=True)
         ranked = sorted(zip(-counts, (table.levels[j][code] for code in codes), strict=True))
         shares = [f"{printable(level)} {-n / len(present):.0%}" for n, level in ranked]
-        return wording.joined(shares, _MOST_LEVELS)
+        rest = len(shares) - _MOST_LEVELS
+        return ", ".join(shares if rest < 2 else [*shares[:_MOST_LEVELS], f"{rest:,} more"])
     low, middle, high = (
         wording.date(float(np.floor(x))) if kind == "date" else _rough(x)
         for x in np.quantile(present, [0, 0.5, 1], method="lower").tolist()

@@ -69,7 +69,8 @@ class Findings:
 
     @cached_property
     def remarks(self) -> list[str]:
-        return [notice for notice in self.model.notices if notice not in self.cautions]
+        told = [notice for notice in self.model.notices if notice not in self.cautions]
+        return [*guarantee_text.origin(self.model), *told]
 
     @cached_property
     def risks(self) -> list[Block]:

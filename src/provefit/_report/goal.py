@@ -26,14 +26,16 @@ def screens(model: Model) -> bool:
     return unequal and len(model.schema.classes) == 2
 
 
-def headline(model: Model, certificate: Certificate | None = None) -> str:
-    """The guarantee that answers the goal, from the model's certificate or from a later one."""
-    certificate = certificate or model.certificate
+def headline(model: Model) -> str:
+    """The guarantee that answers the goal."""
+    certificate = model.certificate
     if referral := statement_text.referral_headline(certificate):
         return referral
-    if not screens(model):
-        return error_headline(certificate)
-    positive = positive_label(model)
+    return rates_headline(model) if screens(model) else error_headline(certificate)
+
+
+def rates_headline(model: Model) -> str:
+    certificate, positive = model.certificate, positive_label(model)
     return (
         f"sensitivity at least {at_least(certificate.sensitivity(positive))} for "
         f"{wording.named(positive)} and specificity at least "
@@ -51,18 +53,12 @@ def aim(model: Model) -> str:
     if goal.recall is not None:
         code, share = goal.recall
         return f"find at least {wording.given(share)} of {wording.named(classes[code])}"
-    targets = [
-        f"at most {wording.given(error)} wrong"
-        + (
-            " where it decides"
-            if code is None
-            else f" where it says {wording.named(classes[code])}"
-        )
-        for code, error in goal.errors.items()
-    ]
-    return wording.joined(targets) or "few errors" + ", weighted by class" * bool(
-        model.search.weighted
-    )
+    targets = []
+    for said, error in goal.errors.items():
+        verb = "decides" if said is None else f"says {wording.named(classes[said])}"
+        targets.append(f"at most {wording.given(error)} wrong where it {verb}")
+    weights = ", weighted by class" if model.search.weighted else ""
+    return wording.joined(targets) or f"few errors{weights}"
 
 
 def loss(model: Model, row: FrontierRow) -> Sequence[float]:

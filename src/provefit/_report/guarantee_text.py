@@ -176,6 +176,20 @@ def extent(certificate: Certificate) -> str:
     return rows if certificate.groups is None else f"{rows} in {count(certificate.groups, 'group')}"
 
 
+def origin(model: Model) -> Iterator[str]:
+    """How a model that fresh rows certified came to be."""
+    if model.origin is not None:
+        how = {
+            "fitted": "fitted to",
+            "drafted": "drafted from",
+            "written": "written or edited by hand, after a look at",
+        }
+        made, sketch = model.origin.made, model.origin.sketch
+        rows = count(sketch.rows, "other row") if sketch else "other rows"
+        by_hand = made == "written" and sketch is None
+        yield "The rule was written by hand." if by_hand else f"The rule was {how[made]} {rows}."
+
+
 def cautions(model: Model, advice: bool) -> list[str]:
     """Whom the model serves badly. With `advice`, also what to try."""
     return [*_mostly_missed(model, advice), *statement_text.statement_notes(model)]

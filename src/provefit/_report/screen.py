@@ -57,7 +57,7 @@ def summary_sections(
             guarantee_text.meaning(certificate),
             guarantee_text.baseline(certificate),
             *guarantee_text.class_blocks(certificate, goal.positive_label(model), prevalence),
-            guarantee_text.row_use(certificate),
+            " ".join([guarantee_text.row_use(certificate), *guarantee_text.origin(model)]),
         ],
         "Subgroups": [*statement_text.subgroup_blocks(model)],
         "Validations": [*validation_blocks(model)],
