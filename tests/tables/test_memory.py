@@ -136,12 +136,10 @@ def test_text_is_categories_unless_it_plainly_is_not():
     assert table.levels[0] == ("007", "12")
 
 
-def test_declared_kinds():
-    table = as_table(pd.DataFrame({"a": [2.0, 10.0, None]}), {"a": "category"})
+def test_a_table_conforms_to_other_kinds():
+    table = conform(pd.DataFrame({"a": [2.0, 10.0, None]}), (Column("a", "category"),), named=True)
     assert table.levels == {0: ("10", "2")}
-    assert_array_equal(as_table(table, {"a": "number"}).values[:, 0], [2, 10, np.nan])
-    with pytest.raises(InputError, match="did you mean 'size'"):
-        as_table(pd.DataFrame(MIXED), {"sise": "category"})
+    assert_array_equal(conform(table, (Column("a"),), named=True).values[:, 0], [2, 10, np.nan])
 
 
 def test_conform_matches_by_name_and_ignores_extra_columns():

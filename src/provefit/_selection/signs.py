@@ -76,11 +76,6 @@ def centres_near_rows(centres: Table, table: Table) -> list[str]:
     return []
 
 
-def sorted_by_label(labels: np.ndarray, n_classes: int) -> bool:
-    changes = int(np.count_nonzero(labels[1:] != labels[:-1]))
-    return len(labels) >= _ENOUGH and changes < n_classes
-
-
 def _fitted_to_these_rows(X: Floats, varied: np.ndarray) -> str | None:
     # A sample's own mean strays by 1/sqrt(n) deviations; a fitted one only by rounding.
     tolerance = min(1e-4, 1e-3 / math.sqrt(len(X)))

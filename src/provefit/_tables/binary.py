@@ -33,9 +33,8 @@ def read_parquet(path: Path, name: str, stack: ExitStack, modern: bool) -> Sourc
         with read_as(name, "Parquet"):
             for batch in batches(batch_size=_chunk_rows(len(schema)), use_threads=False):
                 batch.validate(full=True)
-                if len(batch):
-                    columns = [_widened(cells, modern) for cells in batch.columns]
-                    yield Chunk(columns, numbered(start, len(batch)))
+                columns = [_widened(cells, modern) for cells in batch.columns]
+                yield Chunk(columns, numbered(start, len(batch)))
                 start += len(batch)
 
     return Source(name, list(map(clean, schema.names)), True, chunks(), length=length)
@@ -69,9 +68,8 @@ def _chunk_rows(width: int) -> int:
 def read_npy(path: Path, name: str) -> Source:
     with read_as(name, "a NumPy array of numbers or strings"):
         array = np.load(path, mmap_mode="r", allow_pickle=False)
-    if array.dtype.names and array.ndim == 1:
-        return _from_arrays(name, None, {field: array[field] for field in array.dtype.names})
-    return _from_arrays(name, array, {})
+    fields = {key: array[key] for key in array.dtype.names or () if array.ndim == 1}
+    return _from_arrays(name, None if fields else array, fields)
 
 
 def read_npz(path: Path, name: str) -> Source:
@@ -92,10 +90,8 @@ def _from_arrays(name: str, matrix: np.ndarray | None, vectors: dict[str, np.nda
     length = len(matrix) if matrix is not None else max(map(len, vectors.values()), default=0)
     for key, vector in vectors.items():
         if vector.shape != (length,) and (matrix is None or key == "y"):
-            raise InputError(
-                f"{name}: the array {quoted(key)} has shape {vector.shape}, "
-                f"but there are {length:,} rows"
-            )
+            problem = f"has shape {vector.shape}, but there are {length:,} rows"
+            raise InputError(f"{name}: the array {quoted(key)} {problem}")
     vectors = {key: vector for key, vector in vectors.items() if len(vector) == length}
     width = 0 if matrix is None else matrix.shape[1]
     check_size(name, 0, width)
@@ -109,10 +105,7 @@ def _from_arrays(name: str, matrix: np.ndarray | None, vectors: dict[str, np.nda
             arrays += [vector[part] for vector in vectors.values()]
             rows = numbered(start, min(step, length - start))
             with read_as(name, "NumPy arrays"):
-                cells = [
-                    from_numpy(array, Place(name, column, rows))
-                    for array, column in zip(arrays, names, strict=True)
-                ]
+                cells = list(map(from_numpy, arrays, (Place(name, x, rows) for x in names)))
             yield Chunk(cells, rows)
 
     aside = () if matrix is None else tuple(vectors)

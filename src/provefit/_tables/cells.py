@@ -15,8 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from provefit._arrays import Bools, Floats
+from provefit._arrays import Floats
 from provefit._errors import InputError
+from provefit._sparse import SparseCells
 from provefit._tables.identifiers import names_identifiers
 from provefit._tables.labels import is_missing
 from provefit._tables.place import CellTypeError, Place
@@ -37,10 +38,6 @@ _WORD = (str, bytes, dt.time, dt.timedelta, uuid.UUID)
 
 def is_text(cells: Cells) -> bool:
     return bool(cells.type == TEXT)
-
-
-def mask(flags: Cells) -> Bools:
-    return np.asarray(flags.fill_null(False).to_numpy(zero_copy_only=False))
 
 
 def first(flags: Cells) -> int | None:
@@ -78,16 +75,16 @@ def large_text(cells: Cells) -> Cells:
     return pa.array(cells.to_pylist(), TEXT) if cells.type == pa.string_view() else cells.cast(TEXT)
 
 
-def identifier_codes(names: list[str], column: Callable[[int, Place], Cells]) -> dict[str, Floats]:
+def identifier_codes(
+    names: list[str], column: Callable[[int, Place], Cells], but: int | None = None
+) -> dict[str, Floats]:
     """For each column headed like an identifier, a number for each value and NaN for none."""
     found = {}
-    for j, name in enumerate(names):
+    for j in (j for j, name in enumerate(names) if j != but and names_identifiers(name)):
         with suppress(InputError):  # A column that no model reads may hold anything.
-            if names_identifiers(name):
-                cells = plain(column(j, place := Place("", name)), place)
-                if is_text(cells):
-                    cells = blank_out(cells := trimmed(cells), among(cells, ["", *MISSING]))
-                found[name] = doubles(cells.dictionary_encode().indices)
+            if is_text(cells := plain(column(j, place := Place("", names[j])), place)):
+                cells = blank_out(cells := trimmed(cells), among(cells, ["", *MISSING]))
+            found[names[j]] = doubles(cells.dictionary_encode().indices)
     return found
 
 
@@ -95,8 +92,7 @@ def plain(cells: Cells, place: Place) -> Cells:
     """Any Arrow array as a plain one."""
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()
-    kind = cells.type
-    if pa.types.is_dictionary(kind):
+    if pa.types.is_dictionary(kind := cells.type):
         return plain(cells.dictionary, place).take(cells.indices)
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         return cells
@@ -113,8 +109,7 @@ def plain(cells: Cells, place: Place) -> Cells:
 
 
 def from_numpy(values: np.ndarray, place: Place) -> Cells:
-    code = values.dtype.kind
-    if code == "c":
+    if (code := values.dtype.kind) == "c":
         raise InputError(f"{place}: Complex data not supported")
     if code == "f":
         return pa.array(values.astype(np.float64), from_pandas=True)
@@ -133,8 +128,14 @@ def from_objects(values: Sequence[Any], place: Place) -> Cells:
     def all_are(*allowed: type) -> bool:
         return all(issubclass(found, allowed) for found in types)
 
-    if not all_are(*_NUMBER, *_BOOLEAN, *_DATE, *_WORD):
-        raise _unusable(values, place)
+    if not all_are(*(usable := (*_NUMBER, *_BOOLEAN, *_DATE, *_WORD, type(None)))):
+        index = next(i for i, value in enumerate(values) if not isinstance(value, usable))
+        if isinstance(values[index], numbers.Complex):
+            raise InputError(f"{place.cell(index)}: Complex data not supported")
+        raise CellTypeError(
+            f"{place.cell(index)}: argument must be a string or a real number, "
+            f"not {type(values[index]).__name__!r}{place.advice('leave it out with --ignore')}"
+        )
     if types and all_are(*_BOOLEAN):
         return pa.array(values, pa.bool_())
     if all_are(*_NUMBER, *_BOOLEAN) and _fit_doubles(values):
@@ -151,20 +152,8 @@ def _fit_doubles(values: Sequence[Any]) -> bool:
 
 
 def _utc(value: Any) -> Any:
-    if getattr(value, "tzinfo", None) is None:
-        return value
-    return value.astimezone(dt.UTC).replace(tzinfo=None)
-
-
-def _unusable(values: Sequence[Any], place: Place) -> InputError:
-    usable = (*_NUMBER, *_BOOLEAN, *_DATE, *_WORD, type(None))
-    index = next(i for i, value in enumerate(values) if not isinstance(value, usable))
-    if isinstance(values[index], numbers.Complex):
-        return InputError(f"{place.cell(index)}: Complex data not supported")
-    return CellTypeError(
-        f"{place.cell(index)}: argument must be a string or a real number, "
-        f"not {type(values[index]).__name__!r}{place.advice('leave it out with --ignore')}"
-    )
+    zoned = getattr(value, "tzinfo", None) is not None
+    return value.astimezone(dt.UTC).replace(tzinfo=None) if zoned else value
 
 
 def from_pandas(series: Any, place: Place) -> Cells:
@@ -179,13 +168,21 @@ def from_pandas(series: Any, place: Place) -> Cells:
     return pa.array(series, from_pandas=True)
 
 
-def from_polars(series: Any, place: Place) -> Cells:
-    if str(series.dtype) in ("Object", "Int128", "UInt128"):
-        return from_objects(series.to_list(), place)
-    return series.to_arrow()
+def column_of(X: Any, j: int, place: Place) -> Cells:
+    """A column of a Table, a matrix, or a pandas, Polars or Arrow frame."""
+    if isinstance(X, Table):
+        return _from_table(X, j)
+    if isinstance(X, np.ndarray | SparseCells):
+        return from_numpy(X[:, j], place)
+    if hasattr(X, "iloc"):
+        return from_pandas(X.iloc[:, j], place)
+    if isinstance(X, pa.Table | pa.RecordBatch):
+        return X.column(j)
+    foreign = str((series := X.to_series(j)).dtype) in ("Object", "Int128", "UInt128")
+    return from_objects(series.to_list(), place) if foreign else series.to_arrow()
 
 
-def from_table(table: Table, j: int) -> Cells:
+def _from_table(table: Table, j: int) -> Cells:
     values, kind = table.values[:, j], table.columns[j].kind
     absent = np.isnan(values)
     known = np.where(absent, 0.0, values)

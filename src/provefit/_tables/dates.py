@@ -63,9 +63,8 @@ def _moment(match: re.Match[str], order: str) -> int | None:
     if len(fields["y"]) == 2:
         year += 1900 if year >= 69 else 2000
     month = _MONTH.get(fields["m"].lower()) or int(fields["m"])
-    hour, minute, second, hours, minutes = (
-        int(match[part] or 0) for part in ("hour", "minute", "second", "hours", "minutes")
-    )
+    parts = ("hour", "minute", "second", "hours", "minutes")
+    hour, minute, second, hours, minutes = (int(match[part] or 0) for part in parts)
     if match["half"]:
         hour = hour % 12 + (12 if match["half"].upper() == "PM" else 0)
     microsecond = int((match["part"] or "")[:6].ljust(6, "0"))
@@ -89,7 +88,7 @@ def parse_dates(cells: Cells, orders: list[str], given: str | None, place: Place
     found = [readings(text) for text in texts]
 
     def refusal(text: str, problem: str) -> InputError:
-        return InputError(f"{place.cell(cells.index(text).as_py())}: {quoted(text)} {problem}")
+        return place.refusal(cells.index(text).as_py(), f"{quoted(text)} {problem}")
 
     for text, moments in zip(texts, found, strict=True):
         if not moments:

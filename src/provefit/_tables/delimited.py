@@ -3,17 +3,17 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from operator import length_hint
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
 
 from provefit._errors import InputError
 from provefit._tables.cells import TEXT
-from provefit._tables.header import SAMPLE_ROWS, Expected, Heading, Row, common_width, find_heading
+from provefit._tables.header import SAMPLE_ROWS, Expected, Row, common_width, find_heading
 from provefit._tables.source import Chunk, Source
 from provefit._tables.spelling import PADDING, counted, quoted
 
@@ -26,19 +26,14 @@ _QUOTED_WORDS = re.compile(r'"[^"]*" [^\s,;|][^\t]*$')  # As R writes a table.
 _DECLARATION = re.compile(r'"?sep=([^"\r\n\0])"?[,;\s]*')
 
 
-@dataclass(frozen=True)
-class _Dialect:
+class _Dialect(NamedTuple):
     separator: str
     quotes: bool = True
 
     def split(self, lines: Iterable[str], *, strict: bool) -> Iterator[Row]:
-        return csv.reader(
-            lines,
-            delimiter=self.separator,
-            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
-            skipinitialspace=True,
-            strict=strict,
-        )
+        quote = '"' if self.quotes else None
+        read = partial(csv.reader, delimiter=self.separator, quotechar=quote, skipinitialspace=True)
+        return read(lines, strict=strict)
 
 
 def read_delimited(stream: TextIO, name: str, expected: Expected) -> Source:
@@ -49,13 +44,13 @@ def read_delimited(stream: TextIO, name: str, expected: Expected) -> Source:
         lines[0], dialect = "\n", _Dialect(declared[1])
     else:
         dialect = _sniff(lines, given)
-    heading = find_heading(list(dialect.split(lines, strict=False)), name, expected)
+    source, start = find_heading(list(dialect.split(lines, strict=False)), name, expected)
     if given not in (None, dialect.separator):
-        heading.notices.append(f"{name} is separated by {dialect.separator!r}, not {given!r}")
+        source.notices.append(f"{name} is separated by {dialect.separator!r}, not {given!r}")
     remaining = iter(lines)
-    list(islice(dialect.split(remaining, strict=False), heading.start))
-    blocks = _blocks(list(remaining), stream, dialect, name, heading.start)
-    source = from_grid(blocks, heading, name, expected)
+    list(islice(dialect.split(remaining, strict=False), start))
+    blocks = _blocks(list(remaining), stream, dialect, name, start)
+    source.chunks = (chunk_of(*block, source, expected) for block in blocks)
     # Semicolons go with decimal commas, so there 1.234 may well be a thousand and more.
     source.usual_decimal = None if dialect.separator == ";" else "."
     source.separator = dialect.separator
@@ -130,25 +125,17 @@ def _blocks(
         lines, done = [], done + len(rows)
 
 
-def from_grid(
-    blocks: Iterable[tuple[int, list[Row]]], heading: Heading, name: str, expected: Expected
-) -> Source:
-    """Blocks of rows of text, each with the number of rows above it, as columns."""
-    chunks = (_chunk(*block, len(heading.names), name, expected) for block in blocks)
-    filled = (chunk for chunk in chunks if len(chunk.rows))
-    return Source(name, heading.names, heading.named, filled, heading.notices)
+def chunk_of(start: int, rows: list[Row], source: Source, expected: Expected) -> Chunk:
+    """Rows of text, which follow `start` others, as columns.
 
-
-def _chunk(start: int, rows: list[Row], width: int, name: str, expected: Expected) -> Chunk:
-    """A blank line is no row, except between the cells of one column, where it is an empty one."""
+    A blank line is no row, except between the cells of a single column, where it is an empty one.
+    """
     last = next((i for i in reversed(range(len(rows))) if rows[i]), 0) + start + 1
-    kept, numbers = [], []
+    kept, numbers, name, width = [], [], source.name, len(source.names)
     for number, row in enumerate(rows, start + 1):
         if len(row) != width:
             blank = len(row) <= 1 and not "".join(row).strip(PADDING + _END_OF_FILE)
-            if (blank and (width > 1 or number >= last)) or (
-                number in expected.skips.numbers and expected.skips(number, row)
-            ):
+            if (blank and (width > 1 or number >= last)) or expected.skips(number, row):
                 continue
             if "".join(row[width:] if len(row) > width else row).strip(PADDING):
                 raise InputError(

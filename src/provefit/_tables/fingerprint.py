@@ -15,20 +15,18 @@ def digest(table: Table, codes: Ints, groups: Ints | None) -> str:
     """SHA-256, in hexadecimal, of the parsed cells, the label codes and the groups."""
     rows, width = table.values.shape
     categorical = [j for j, column in enumerate(table.columns) if column.kind == "category"]
-    sha = hashlib.sha256(b"provefit data 1\n")
+    sha, ranks = hashlib.sha256(b"provefit data 1\n"), {}
     sha.update(_integers([rows, width, len(categorical), groups is not None]))
-    ranks = {}
     for j in categorical:
-        used, ranks[j] = _used_levels(table, j)
-        sha.update(_integers([j, len(used)]))
-        for level in used:
-            sha.update(_integers([len(level)]) + level)
+        levels, cells = [level.encode() for level in table.levels[j]], table.values[:, j]
+        used = sorted({levels[int(code)] for code in np.unique(cells[~np.isnan(cells)])})
+        rank = {level: i for i, level in enumerate(used)}
+        ranks[j] = np.array([rank.get(level, np.nan) for level in levels], dtype=np.float64)
+        sha.update(_integers([j, len(used)]) + b"".join(_integers([len(x)]) + x for x in used))
     step = max(1, _BLOCK_CELLS // max(1, width))
     for start in range(0, rows, step):
         sha.update(_canonical(table.take(slice(start, start + step)).values, ranks))
-    sha.update(_integers(codes))
-    if groups is not None:
-        sha.update(_integers(groups))
+    sha.update(_integers(codes) + _integers([] if groups is None else groups))
     return sha.hexdigest()
 
 
@@ -36,21 +34,11 @@ def _integers(values: list[int] | Ints) -> bytes:
     return np.asarray(values, dtype="<i8").tobytes()
 
 
-def _used_levels(table: Table, j: int) -> tuple[list[bytes], Floats]:
-    """The levels that occur, sorted, and the rank among them of each of the table's levels."""
-    levels = [level.encode() for level in table.levels[j]]
-    cells = table.values[:, j]
-    used = sorted({levels[int(code)] for code in np.unique(cells[~np.isnan(cells)])})
-    rank = {level: i for i, level in enumerate(used)}
-    return used, np.array([rank.get(level, np.nan) for level in levels], dtype=np.float64)
-
-
 def _canonical(values: Floats, ranks: dict[int, Floats]) -> bytes:
     block = values.astype("<f8", order="C")
     absent = np.isnan(block)
     for j, rank in ranks.items():
-        present = ~absent[:, j]
-        block[present, j] = rank[block[present, j].astype(np.int64)]
+        block[~absent[:, j], j] = rank[block[~absent[:, j], j].astype(np.int64)]
     bits = block.view("<u8")
     bits[block == 0] = 0
     bits[absent] = _NAN

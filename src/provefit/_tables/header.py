@@ -1,25 +1,23 @@
 """Where the table starts in a grid of text, and whether it has a header."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median, multimode
 
 from provefit._errors import InputError
-from provefit._tables.dates import readings
+from provefit._tables.kinds import is_value
 from provefit._tables.names import name_key
-from provefit._tables.numerals import ANY_NUMBER
 from provefit._tables.options import ReadOptions
 from provefit._tables.place import check_size
-from provefit._tables.skipping import Skipping
-from provefit._tables.spelling import MISSING, MISSING_VALUE, TRUTH, clean, counted, quoted
+from provefit._tables.rows import Skipping
+from provefit._tables.source import Source
+from provefit._tables.spelling import MISSING, MISSING_VALUE, clean, counted, quoted
 from provefit._tables.table import Column, Kind
 
 Row = list[str]
 SAMPLE_ROWS = 200
 _EDGE_COLUMNS = 50
-_NUMBER = re.compile(ANY_NUMBER)
 _BLANK_NAME = "Unnamed: "  # As pandas calls it, so that a frame of the same file matches.
 
 
@@ -43,14 +41,6 @@ class Expected:
         return next((kind for other, kind in declared if other.lower() == name.lower()), None)
 
 
-@dataclass(frozen=True)
-class Heading:
-    names: list[str]
-    named: bool
-    start: int
-    notices: list[str]
-
-
 def has_blank_name(name: str) -> bool:
     return name.startswith(_BLANK_NAME)
 
@@ -59,17 +49,14 @@ def common_width(rows: Sequence[Row]) -> int:
     return max(multimode(len(row) for row in rows if len(row) > 1), default=1)
 
 
-def find_heading(sample: Sequence[Row], name: str, expected: Expected) -> Heading:
-    """Read the first rows of a file. `start` counts the rows above its data."""
+def find_heading(sample: Sequence[Row], name: str, expected: Expected) -> tuple[Source, int]:
+    """From a file's first rows: its source, with no chunks yet, and the rows above its data."""
     check_size(name, 0, max(map(len, sample), default=0))
-    rows = [[clean(cell) for cell in row] for row in sample]
-    for number in expected.skips.numbers.intersection(range(1, len(rows) + 1)):
-        rows[number - 1] = [] if expected.skips(number, rows[number - 1]) else rows[number - 1]
+    rows = [[] if expected.skips(i, x) else list(map(clean, x)) for i, x in enumerate(sample, 1)]
     if not any(map(any, rows)):
         raise InputError(f"{name} is empty")
     grid = _Grid(rows, expected.options.missing)
-    notices = []
-    at = None
+    notices, at = [], None
     if expected.options.header is not False:
         at = grid.header_by_name(expected.names)
         if at is None:
@@ -79,18 +66,18 @@ def find_heading(sample: Sequence[Row], name: str, expected: Expected) -> Headin
             elif at is not None and not expected.options.header and len(grid.words(rows[at])) < 2:
                 notices.append(f"took row {at + 1} of {name} as a header; if not, use --no-header")
     top = grid.first_row() if at is None else at
-    titles = [row for row in rows[:top] if any(row)]
-    if titles:
+    if titles := [row for row in rows[:top] if any(row)]:
         text = quoted(next(filter(None, titles[0])))
         notices.append(f"skipped {counted(len(titles), 'row')} above the table, starting {text}")
     if at is None:
-        return Heading([f"column_{j + 1}" for j in range(grid.width)], False, top, notices)
+        names = [f"column_{j + 1}" for j in range(grid.width)]
+        return Source(name, names, False, iter(()), notices), top
     if _has_row_names(rows[at], [row for row in rows[at + 1 :] if any(row)], expected.options):
         rows[at].insert(0, "")
         notices.append(f"the header of {name} is one cell short, so its rows start with row names")
     used = max(map(_extent, rows[at:]))
     names = [cell or f"{_BLANK_NAME}{j}" for j, cell in enumerate(rows[at][:used])]
-    return Heading(names, True, at + 1, notices)
+    return Source(name, names, True, iter(()), notices), at + 1
 
 
 def _has_row_names(header: Row, body: list[Row], options: ReadOptions) -> bool:
@@ -108,10 +95,6 @@ def _filled(row: Row) -> int:
     return len(row) - row.count("")
 
 
-def is_value(cell: str) -> bool:
-    return bool(_NUMBER.match(cell) or cell.lower() in TRUTH or readings(cell))
-
-
 class _Grid:
     """The last rows of a sample show the form of the data; the header is what departs from it."""
 
@@ -122,8 +105,7 @@ class _Grid:
         body = used[len(used) // 2 :][-30:]
         self.width = common_width(body)
         self.typical = median(map(_filled, body))
-        columns = range(self.width)
-        edges = sorted({*columns[:_EDGE_COLUMNS], *columns[-_EDGE_COLUMNS:]})
+        edges = (j for j in range(self.width) if min(j, self.width - 1 - j) < _EDGE_COLUMNS)
         self.typed = [j for j in edges if self._holds_values(body, j)]
 
     def _holds_values(self, body: list[Row], j: int) -> bool:
@@ -171,11 +153,8 @@ class _Grid:
         full = [i for i, row in enumerate(self.rows) if self._is_full(row)]
         if not self.typed:
             top = next((i for i in full if len(self.rows[i]) >= self.typical), full[0])
-            is_data = expected.headerless or any(
-                self._recurs(top, j)
-                for j, cell in enumerate(self.rows[top][:_EDGE_COLUMNS])
-                if cell
-            )
+            filled = (j for j, cell in enumerate(self.rows[top][:_EDGE_COLUMNS]) if cell)
+            is_data = expected.headerless or any(self._recurs(top, j) for j in filled)
             return None if is_data and not expected.options.header else top
         data = next((i for i in full if self._is_data(self.rows[i])), len(self.rows))
         above = [i for i in full if i < data and len(self.rows[i]) + 1 >= self.typical]
@@ -183,9 +162,8 @@ class _Grid:
             top = data if data < len(self.rows) else full[0]
             return top if expected.options.header or self._counts_columns(top) else None
         # Details of the export can be as wide as a narrow table, but a gap sets them apart.
-        at = max(
-            above, key=lambda i: (_filled(self.rows[i]), sum(not any(r) for r in self.rows[:i]))
-        )
+        gaps = [not any(row) for row in self.rows]
+        at = max(above, key=lambda i: (_filled(self.rows[i]), sum(gaps[:i])))
         forms = self._forms(self.rows[at])
         if not expected.options.header and 2 * sum(forms) >= len(forms) > sum(forms):
             word = self.words(self.rows[at])[0]
@@ -197,9 +175,7 @@ class _Grid:
 
     def _is_data(self, row: Row) -> bool:
         forms = self._forms(row)
-        return all(forms) and (
-            bool(forms) or any(cell in self.absent for cell in filter(None, row))
-        )
+        return all(forms) if forms else any(cell in self.absent for cell in filter(None, row))
 
     def _counts_columns(self, i: int) -> bool:
         """Whether a row is 0, 1, 2 and so on, which is how pandas heads unnamed columns."""

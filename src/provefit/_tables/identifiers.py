@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from provefit._errors import InputError
-from provefit._tables.spelling import listed
+from provefit._tables.place import flag
+from provefit._tables.spelling import listed, quoted
 from provefit._tables.table import Table
 
 _THINGS = (
@@ -35,14 +36,21 @@ def drop_unusable(table: Table, keep: Collection[str] = ()) -> tuple[Table, dict
     judged = [(j, c.name) for j, c in enumerate(table.columns) if c.name not in keep]
     reasons = {name: reason for j, name in judged if (reason := _reason(table, j))}
     if len(reasons) == len(table.columns):
-        raise InputError(
-            f"no usable column is left: {listed(reasons)} can only be identifiers or free text"
-        )
+        raise InputError(f"no usable column is left: {listed(reasons)} are identifiers or prose")
     running = {name: "an identifier" for j, name in judged if is_running_number(table, j)}
     # With nothing else to learn from, it is what the user means.
     reasons |= running if len(reasons | running) < len(table.columns) else {}
     kept = [j for j, column in enumerate(table.columns) if column.name not in reasons]
     return table.select(kept), reasons
+
+
+def left_out_notice(table: Table, name: str, reason: str, grouped: bool) -> str:
+    codes = table.identifiers.get(name, np.empty(0))
+    advice = f"to use it, add {flag('--keep', name)}"
+    rows_each = np.isfinite(codes).sum() / max(len(np.unique(codes)), 1)
+    if not grouped and rows_each > (1 if names_subjects(name) else 3):
+        advice = f"if each value is one subject, add {flag('--group', name)}"
+    return f"left out column {quoted(name)}, which looks like {reason}; {advice}"
 
 
 @lru_cache(maxsize=4096)

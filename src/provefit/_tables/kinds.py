@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from provefit._errors import InputError
 from provefit._tables.cells import Cells, among, is_text
 from provefit._tables.dates import readings
 from provefit._tables.numerals import ANY_NUMBER, plain_numbers
@@ -17,7 +16,12 @@ from provefit._tables.table import Kind
 _SAMPLE = 2_000
 # Up to this many different whole numbers can be the names of categories, as in 1, 2, 3, 4+.
 _FEW = 10
+_NUMBER = re.compile(ANY_NUMBER)
 _WITH_UNIT = re.compile(r"(-?[0-9]+(?:[.,][0-9]+)*) ?([^\s0-9]{1,12})")
+
+
+def is_value(cell: str) -> bool:
+    return bool(_NUMBER.match(cell) or cell.lower() in TRUTH or readings(cell))
 
 
 def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
@@ -29,16 +33,13 @@ def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
         if pa.types.is_boolean(cells.type):
             return "boolean", None
         return "date" if pa.types.is_timestamp(cells.type) else "number", None
-    filled = cells.drop_null()
-    if not len(filled):
+    if not len(filled := cells.drop_null()):
         return "number", None
-    if len(present := filled.filter(pc.invert(among(filled, MISSING_VALUE)))):
-        plain = plain_numbers(present) is not None
-        if plain and (pair := _one_number(present)):
-            advice = place.advice(f"if they are the same, use {place.type_flag('number')}")
-            return "category", f"{place} has both {pair}, and is read as categories{advice}"
-        if plain:
-            return "number", None
+    present = filled.filter(pc.invert(among(filled, MISSING_VALUE)))
+    if len(present) and plain_numbers(present) is not None:
+        advice = place.advice(f"if they are the same, use {place.type_flag('number')}")
+        doubt = (pair := _one_number(present)) and f"{place} has {pair}, so is a category{advice}"
+        return "category" if pair else "number", doubt
     sample = present
     if len(present) > _SAMPLE:  # Sorted, so that the order of the rows changes nothing.
         spaced = (2 * np.arange(_SAMPLE) + 1) * len(present) // (2 * _SAMPLE)
@@ -72,7 +73,7 @@ def _one_number(numerals: Cells) -> str | None:
     for text in sorted(numerals.unique().to_pylist()):
         other = seen.setdefault((float(text), text.partition(".")[2]), text)
         if other != text and float(text):
-            return f"{quoted(other)} and {quoted(text)}"
+            return f"both {quoted(other)} and {quoted(text)}"
     return None
 
 
@@ -91,14 +92,10 @@ def _check_no_unit(texts: list[str], cells: Cells, place: Place) -> None:
     if 2 * len(matches) <= len(texts) or len({match[2] for match in matches}) > 2:
         return
     if len({match[1] for match in matches}) > _FEW:
-        text = matches[0][0]
-        advice = place.advice(
-            f"remove the unit, or use {place.type_flag('category')} or "
-            f"{flag('--ignore', place.column)}",
-            "remove the unit, or give the column a categorical type",
-        )
-        where = place.cell(cells.index(text).as_py())
-        raise InputError(f"{where}: {quoted(text)} is a number with a unit{advice}")
+        text, flags = matches[0][0], (place.type_flag("category"), flag("--ignore", place.column))
+        advice = place.advice(f"or use {' or '.join(flags)}", "or give it a categorical type")
+        problem = f"{quoted(text)} is a number with a unit; remove the unit{advice}"
+        raise place.refusal(cells.index(text).as_py(), problem)
 
 
 def is_plainly(kind: Kind, cells: Cells) -> bool:

@@ -38,7 +38,7 @@ def is_missing(value: object) -> bool:
 
 
 def as_labels(y: Any) -> Labels:
-    vector = _target(y)
+    vector = _vector(y, "y")
     values, codes = _distinct(vector, "y")
     found = [_label(value) for value in values]
     if len({isinstance(label, str) for label in found}) > 1:
@@ -58,14 +58,13 @@ def as_labels(y: Any) -> Labels:
 
 def check_class_count(count: int, where: str, advice: str = "") -> None:
     if count > MAX_CLASSES:
-        raise InputError(
-            f"{where} has {count:,} different labels; the limit is {MAX_CLASSES:,} classes{advice}"
-        )
+        limit = f"the limit is {MAX_CLASSES:,} classes"
+        raise InputError(f"{where} has {count:,} different labels; {limit}{advice}")
 
 
 def code_labels(y: Any, classes: Sequence[Label]) -> Ints:
     """The index of each label in `classes`, where 1, 1.0 and "1" are the same label."""
-    values, codes = _distinct(_target(y), "y")
+    values, codes = _distinct(_vector(y, "y"), "y")
     return recode(values, codes, classes, lambda row: f"y, row {row}")
 
 
@@ -76,8 +75,7 @@ def recode(
     exact = {label: code for code, label in enumerate(classes)}
     loose: dict[Label, int | None] = {}
     for code, label in enumerate(classes):
-        key = _meaning(label)
-        loose[key] = None if key in loose else code
+        loose[_meaning(label)] = None if _meaning(label) in loose else code
     found = [exact[value] if value in exact else loose.get(_meaning(value)) for value in values]
     if None in found:
         index = found.index(None)
@@ -97,17 +95,15 @@ def _meaning(label: object) -> Label:
 
 def whole_number(text: str) -> int | None:
     """The integer that text such as "+1", "1.0" or "1.00e+00" stands for."""
-    if _WHOLE.fullmatch(text) and (number := decimal.Decimal(text)) == int(number):
-        return int(number)
-    return None
+    number = decimal.Decimal(text) if _WHOLE.fullmatch(text) else None
+    return int(number) if number is not None and number == int(number) else None
 
 
 def as_groups(groups: Any, n: int) -> Ints | None:
     """Group numbers in order of first appearance."""
     if groups is None:
         return None
-    vector = _vector(groups, "groups")
-    if len(vector) != n:
+    if len(vector := _vector(groups, "groups")) != n:
         raise InputError(f"groups has {len(vector):,} entries, but there are {n:,} rows")
     return by_first_appearance(_distinct(vector, "groups")[1])
 
@@ -117,18 +113,9 @@ def by_first_appearance(codes: Ints) -> Ints:
     return np.argsort(np.argsort(starts)).astype(np.int64)[inverse]
 
 
-def _target(y: Any) -> np.ndarray:
-    if y is None:
-        raise InputError("this classifier requires y to be passed, but the target y is None")
-    vector = _vector(y, "y")
-    if vector.dtype.kind == "c":
-        raise InputError("y: Complex data not supported")
-    if vector.dtype.kind in "mMV":
-        raise InputError(f"Unknown label type: {vector.dtype}; use text, integers or booleans")
-    return vector
-
-
 def _vector(data: Any, name: str) -> np.ndarray:
+    if data is None:
+        raise InputError("this classifier requires y to be passed, but the target y is None")
     if hasattr(data, "toarray"):
         raise InputError(f"{name} is sparse; pass a dense array with one entry for each row")
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
@@ -141,11 +128,12 @@ def _vector(data: Any, name: str) -> np.ndarray:
         # NumPy would turn a number or a NaN among strings into text.
         objects = np.asarray(data, dtype=object)
         vector = vector if all(isinstance(value, str) for value in objects.flat) else objects
-    if vector.ndim == 2 and vector.shape[1] == 1:
-        return vector[:, 0]
-    if vector.ndim != 1:
+    if not vector.ndim or vector.shape[1:] not in ((), (1,)):
         raise InputError(f"{name} should be a 1d array, but its shape is {vector.shape}")
-    return vector
+    if name == "y" and vector.dtype.kind in "cmMV":
+        cause = "Complex data not supported" if vector.dtype.kind == "c" else "use text or integers"
+        raise InputError(f"Unknown label type: {vector.dtype}; {cause}")
+    return vector.reshape(-1)
 
 
 def _distinct(vector: np.ndarray, name: str) -> tuple[list[Any], Ints]:
@@ -160,8 +148,7 @@ def _distinct(vector: np.ndarray, name: str) -> tuple[list[Any], Ints]:
     else:
         unique, codes = np.unique(vector, return_inverse=True)
         values = unique.tolist()
-    absent = np.array([is_missing(value) for value in values], dtype=bool)[codes]
-    if absent.any():
+    if (absent := np.array([is_missing(value) for value in values], dtype=bool)[codes]).any():
         raise InputError(
             f"{name} is missing (NaN or None) in {absent.sum():,} of {len(absent):,} rows, first "
             f"in row {absent.argmax()}; fill in or remove those rows"
@@ -170,10 +157,8 @@ def _distinct(vector: np.ndarray, name: str) -> tuple[list[Any], Ints]:
 
 
 def _label(value: Any) -> Label:
-    if isinstance(value, bool):
-        return value
-    if isinstance(value, str):
-        return str.__str__(value)
+    if isinstance(value, bool | str):
+        return str.__str__(value) if isinstance(value, str) else value
     if isinstance(value, bytes) and value.isascii():
         return value.decode()
     if isinstance(value, numbers.Integral):

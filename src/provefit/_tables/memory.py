@@ -1,90 +1,138 @@
-"""Tables from data in memory."""
+"""Tables from the many containers that hold data in memory."""
 
+import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from provefit._errors import DataWarning, InputError
-from provefit._tables.frames import Frame, as_frame
-from provefit._tables.names import check_distinct, positions, suggestion
-from provefit._tables.place import Place
-from provefit._tables.sparse import held
-from provefit._tables.spelling import listed, quoted
+from provefit._sparse import SparseCells, held
+from provefit._tables.identifiers import names_identifiers
+from provefit._tables.names import check_distinct, made_up_names, positions
+from provefit._tables.place import Place, check_size
 from provefit._tables.table import Column, Kind, Table
+
+_READY: dict[str, Kind] = {"f": "number", "i": "number", "u": "number", "b": "boolean"}
+
+
+class Frame(NamedTuple):
+    """A Table, a matrix or a data frame; its columns' names; and whether those are its own."""
+
+    data: Any
+    names: list[str]
+    named: bool
 
 
 def as_table(X: Any, kinds: Mapping[str, Kind] | None = None) -> Table:
-    """Every column of `X`, with the kinds that are not given taken from its types.
-
-    `X` is never changed. The table shares its memory if it is a C-ordered float64 array.
-    """
+    """Every column of `X`, which is never changed. A C-ordered float64 array is not copied."""
     if isinstance(X, Table) and not kinds:
         return X
-    frame, kinds = as_frame(X), kinds or {}
-    check_distinct(frame.names, "X")
-    for name, kind in kinds.items():
-        if name not in frame.names:
-            raise InputError(f"X has no column {quoted(name)}{suggestion(str(name), frame.names)}")
-        if kind not in get_args(Kind):
-            raise InputError(f"{quoted(kind)} is not one of the kinds {listed(get_args(Kind))}")
-    declared = [kinds.get(name) for name in frame.names]
-    return _build(frame, list(range(len(declared))), frame.names, declared, frame.named)
+    X, names, named = as_frame(X)
+    check_distinct(names, "X")
+    declared = [(kinds or {}).get(name) for name in names]
+    return replace(_build(X, names, list(range(len(names))), names, declared), named=named)
 
 
 def conform(X: Any, columns: tuple[Column, ...], *, named: bool, owner: str = "the model") -> Table:
     """`X` as exactly these columns: by name if both sides have names, or else by position."""
-    frame = as_frame(X)
-    names = [column.name for column in columns]
-    if named and frame.named:
-        needed = set(names)
-        check_distinct([name for name in frame.names if name in needed], "X")
-        chosen = positions(names, frame.names, "X", owner)
-    elif len(frame.names) == len(columns):
-        chosen = list(range(len(columns)))
-    else:
+    X, given, has_names = as_frame(X)
+    names, chosen = [column.name for column in columns], list(range(len(columns)))
+    if named and has_names:
+        chosen = positions(names, given, "X", owner)
+    elif len(given) != len(columns):
         raise InputError(
-            f"X has {len(frame.names)} features, but {owner} is expecting {len(columns)} "
-            "features as input"
+            f"X has {len(given)} features, but {owner} is expecting {len(names)} features as input"
         )
-    return _build(frame, chosen, names, [column.kind for column in columns], named)
+    return replace(_build(X, given, chosen, names, [c.kind for c in columns]), named=named)
+
+
+def _is(value: object, module: str, *types: str) -> bool:
+    """An isinstance test that imports nothing: a library that is not loaded made no object."""
+    library = sys.modules.get(module)
+    return library is not None and any(isinstance(value, getattr(library, t)) for t in types)
+
+
+def as_frame(X: Any) -> Frame:
+    if isinstance(X, Table):
+        _check_shape(X.values.shape, dense=False)
+        return Frame(X, [column.name for column in X.columns], X.named)
+    if _is(X, "polars", "LazyFrame"):
+        raise InputError("X is a Polars LazyFrame; call .collect() on it first")
+    headings, sparse = [], _is(X, "scipy.sparse", "sparray", "spmatrix")
+    if _is(X, "pyarrow", "Table", "RecordBatch"):
+        headings = X.schema.names
+    elif _is(X, "pandas", "DataFrame") or _is(X, "polars", "DataFrame"):
+        headings = list(X.columns)
+    elif not sparse:
+        X = _as_array(X)
+    _check_shape(X.shape, dense=not sparse)
+    # pandas numbers the columns of a frame that was given no names.
+    if any(isinstance(heading, str | tuple) for heading in headings):
+        return Frame(X, [str(heading) for heading in headings], True)
+    return Frame(SparseCells.of(X) if sparse else X, made_up_names(X.shape[1]), False)
+
+
+def _as_array(X: Any) -> np.ndarray:
+    if _is(X, "numpy.ma", "MaskedArray") and X.dtype.names is None:
+        numeric = X.dtype.kind in "fiu"
+        return np.where(np.ma.getmaskarray(X), np.nan if numeric else np.array(None), X.data)
+    if not isinstance(X, list | tuple):
+        return np.asarray(X)
+    try:
+        array = np.asarray(X)
+    except ValueError:
+        if (array := np.asarray(X, dtype=object)).ndim == 1:
+            raise InputError("the rows of X differ in length") from None
+    # NumPy would turn the numbers of a row into text if the row also holds text.
+    return np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
+
+
+def _check_shape(shape: tuple[int, ...], dense: bool) -> None:
+    if len(shape) != 2:
+        advice = ". Reshape your data: reshape(-1, 1) for one feature, reshape(1, -1) for one row"
+        problem = f"X must be a table of rows and columns, but its shape is {shape}"
+        raise InputError(problem + advice * (len(shape) == 1))
+    for size, noun in zip(shape, ("sample", "feature"), strict=True):
+        if size == 0:
+            raise InputError(f"X has 0 {noun}(s) (shape={shape}) while a minimum of 1 is required.")
+    check_size("X", *shape, dense=dense)
 
 
 def _build(
-    frame: Frame, chosen: list[int], names: list[str], kinds: list[Kind | None], named: bool
+    X: Any, given: list[str], chosen: list[int], names: list[str], kinds: list[Kind | None]
 ) -> Table:
-    if frame.ready(chosen, kinds):
-        if isinstance(frame.data, Table):
-            table = frame.data.select(chosen)
-        else:
-            table = _from_matrix(frame.matrix(chosen), names)
-        columns = tuple(Column(n, old.kind) for n, old in zip(names, table.columns, strict=True))
-        return Table(columns, table.values, table.levels, named, frame.identifiers())
+    table = X.select(chosen) if isinstance(X, Table) else _numbers(X, chosen, names)
+    found = [] if table is None else [column.kind for column in table.columns]
+    fits = all(kind in (None, have) for kind, have in zip(kinds, found, strict=False))
+    if table and fits and (isinstance(X, Table) or not any(map(names_identifiers, given))):
+        return replace(table, columns=tuple(map(Column, names, found)))
+    from provefit._tables.cells import column_of, identifier_codes  # Arrow is slow to load.
+    from provefit._tables.parser import Parser
 
-    from provefit._tables.parser import Parser, Raw  # Arrow is loaded only for data that needs it.
-
-    parser = Parser(in_memory=True)
-    places = [Place("X", name) for name in names]
+    parser, places = Parser(in_memory=True), [Place("X", name) for name in names]
     wanted = zip(chosen, places, kinds, strict=True)
-    table = parser.table((Raw(frame.cells(j, at), at, kind) for j, at, kind in wanted), named=named)
-    if None in kinds:
-        for notice in filter(None, (parser.marker_notice(), *parser.doubts.values())):
-            warnings.warn(notice, DataWarning, stacklevel=3)
-    return replace(table, identifiers=frame.identifiers())
+    table = parser.table((column_of(X, j, at), at, kind) for j, at, kind in wanted)
+    for notice in parser.notices() if None in kinds else ():
+        warnings.warn(notice, DataWarning, stacklevel=3)
+    return replace(table, identifiers=identifier_codes(given, lambda j, at: column_of(X, j, at)))
 
 
-def _from_matrix(matrix: Any, names: list[str]) -> Table:
+def _numbers(X: Any, chosen: list[int], names: list[str]) -> Table | None:
+    """The chosen columns, if all are numbers or all booleans. A matrix is chosen whole."""
+    framed = _is(X, "pandas", "DataFrame")
+    dtypes = set(X.dtypes.to_numpy()[chosen]) if framed else {getattr(X, "dtype", None)}
+    kinds = {_READY.get(dtype.kind) if isinstance(dtype, np.dtype) else None for dtype in dtypes}
+    if len(kinds) > 1 or (kind := kinds.pop()) is None:
+        return None
     with np.errstate(over="ignore"):
-        dense = isinstance(matrix, np.ndarray)
-        cells = np.require(matrix, float, ["C", "A"]) if dense else matrix.by_row.astype(float)
-    values = cells if dense else held(cells)
-    if np.isinf(cells if dense else cells.data).any():
+        if sparse := isinstance(X, SparseCells):
+            cells = X.by_row.astype(float)
+        else:
+            cells = np.require(X.iloc[:, chosen].to_numpy() if framed else X, float, ["C", "A"])
+    if np.isinf(cells.data if sparse else cells).any():
         row, j = (int(places[0]) for places in (abs(cells) == np.inf).nonzero())
-        raise InputError(
-            f"{Place('X', names[j]).cell(row)}: '{values[row, j]}' is infinite or too large for "
-            "a float64; use NaN for a missing value"
-        )
-    kind: Kind = "boolean" if matrix.dtype.kind == "b" else "number"
-    return Table(tuple(Column(name, kind) for name in names), values, named=False)
+        raise Place("X", names[j]).infinite(row, str(cells[row, j]))
+    return Table(tuple(Column(name, kind) for name in names), held(cells) if sparse else cells)

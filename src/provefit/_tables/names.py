@@ -18,8 +18,7 @@ def name_key(name: str) -> str:
 
 def locate(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
     """The position of each wanted name: as spelt, or else the only one that folds to the same."""
-    exact = {name: j for j, name in enumerate(names)}
-    claimed = set(wanted)
+    exact, claimed = {name: j for j, name in enumerate(names)}, set(wanted)
     spare: dict[str, list[int]] = {}
     if not claimed <= exact.keys():
         for j, name in enumerate(names):
@@ -41,9 +40,10 @@ def suggestion(name: str, names: Sequence[str]) -> str:
 
 def positions(wanted: Sequence[str], names: Sequence[str], source: str, owner: str) -> list[int]:
     """Like `locate`, but every name must be found."""
+    needed = set(wanted)
+    check_distinct([name for name in names if name in needed], source)
     found = locate(wanted, names)
-    lacking = [name for name, j in zip(wanted, found, strict=True) if j is None]
-    if lacking:
+    if lacking := [name for name, j in zip(wanted, found, strict=True) if j is None]:
         used = set(found)
         spare = [name for j, name in enumerate(names) if j not in used]
         shown = ", ".join(quoted(name) + suggestion(name, spare) for name in lacking[:5])
@@ -53,6 +53,5 @@ def positions(wanted: Sequence[str], names: Sequence[str], source: str, owner: s
 
 
 def check_distinct(names: Sequence[str], source: str) -> None:
-    repeated = [name for name, count in Counter(names).items() if count > 1]
-    if repeated:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{source} has more than one column named {listed(repeated)}; rename them")

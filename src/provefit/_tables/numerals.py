@@ -16,6 +16,7 @@ _SPACE = " \u00a0\u202f\u2009"
 _CURRENCY = "$€£¥₹"
 _GROUPING = {".": f",'\u2019{_SPACE}", ",": f".'\u2019{_SPACE}"}
 _BLOCK = 1 << 14
+_matches = pc.match_substring_regex
 # A cast is slow to fail, so it is tried on this many cells first.
 _TRIAL = 100
 
@@ -44,8 +45,7 @@ ANY_NUMBER = "|".join(_NUMBER.values())
 def plain_numbers(cells: Cells) -> Floats | None:
     """The cells as doubles, if all are written as programs write them. It needs no pattern."""
     try:
-        if len(cells) > _TRIAL:
-            doubles(cells[:_TRIAL])
+        doubles(cells[:_TRIAL])
         return doubles(cells)
     except pa.ArrowInvalid:
         return None
@@ -62,10 +62,6 @@ def parse_numbers(cells: Cells, mark: str, place: Place) -> Floats:
     for old, new in ((mark, "."), ("\u2212", "-"), ("(", "-"), ("%", "e-2")):
         bare = pc.replace_substring(bare, old, new)
     return doubles(bare)
-
-
-def _matches(cells: Cells, pattern: str) -> Cells:
-    return pc.match_substring_regex(cells, pattern)
 
 
 def _not_a_number(text: str, index: int, place: Place) -> InputError:
@@ -91,10 +87,8 @@ def _check_one_unit(cells: Cells, place: Place) -> None:
     units = pc.replace_substring_regex(cells, f"[^%{_CURRENCY}]", "")
     # A cell with two signs, such as $5%, differs from the first sign even if it is that cell.
     if (index := first(pc.not_equal(units, units.drop_null()[0].as_py()[:1]))) is not None:
-        raise InputError(
-            f"{place.cell(index)}: {quoted(cells[index].as_py())} is not in the one unit of "
-            f"{quoted(cells.drop_null()[0].as_py())}, the first in the column"
-        )
+        text, top = quoted(cells[index].as_py()), quoted(cells.drop_null()[0].as_py())
+        raise place.refusal(index, f"{text} is not in the one unit of {top}, the column's first")
 
 
 def decimal_mark(
@@ -122,10 +116,8 @@ def decimal_mark(
             doubtful = pc.and_(doubtful, pc.match_substring(cells, ","))
         if (index := first(doubtful)) is not None:
             advice = place.advice("use --decimal . or --decimal ,", "convert the column to numbers")
-            raise InputError(
-                f"{place.cell(index)}: the mark in {quoted(cells[index].as_py())} could be a "
-                f"decimal mark or a thousands mark{advice}"
-            )
+            mark = f"the mark in {quoted(cells[index].as_py())}"
+            raise place.refusal(index, f"{mark} could be a decimal or a thousands mark{advice}")
     return None
 
 

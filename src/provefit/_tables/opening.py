@@ -11,8 +11,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-
 from provefit._errors import InputError
 from provefit._files import PathLike
 from provefit._limits import MAX_TABLE_BYTES
@@ -21,11 +19,10 @@ from provefit._tables.delimited import read_delimited
 from provefit._tables.encoding import detect_encoding
 from provefit._tables.header import Expected
 from provefit._tables.place import check_size
-from provefit._tables.skipping import Skipping
-from provefit._tables.source import Chunk, Source, read_as
+from provefit._tables.source import Source, read_as
 from provefit._tables.statistical import ARFF, PACKAGES, read_arff, read_package
 from provefit._tables.workbook import read_workbook
-from provefit._tables.writing import printable
+from provefit._text import printable
 
 
 @contextmanager
@@ -38,7 +35,7 @@ def open_source(path: PathLike, expected: Expected, *, whole: bool) -> Iterator[
             file = _spooled(sys.stdin.buffer, name, stack) if from_stdin else Path(path)
             if not file.is_file() and not file.is_dir():
                 file = _spooled(stack.enter_context(file.open("rb")), name, stack)
-            if _magic(file).startswith(b"\x1f\x8b"):
+            if file.is_file() and _magic(file).startswith(b"\x1f\x8b"):
                 with read_as(name, "gzip"), gzip.open(file) as packed:
                     file = _spooled(packed, name, stack)
             if whole:
@@ -49,17 +46,8 @@ def open_source(path: PathLike, expected: Expected, *, whole: bool) -> Iterator[
         if not source.names:
             raise InputError(f"{name} has no columns")
         check_size(name, (source.length or 0) if whole else 0, len(source.names))
-        if expected.skips.numbers:
-            source.chunks = _unskipped(source.chunks, expected.skips)
+        source.chunks = expected.skips.among(source.chunks)
         yield source
-
-
-def _unskipped(chunks: Iterator[Chunk], skips: Skipping) -> Iterator[Chunk]:
-    for chunk in chunks:
-        gone = np.isin(chunk.rows, list(skips.numbers))
-        gone[gone] = [skips(int(chunk.rows[i]), chunk.texts(i)) for i in gone.nonzero()[0].tolist()]
-        if not gone.all():
-            yield chunk.where(~gone)
 
 
 def _spooled(stream: IO[bytes] | gzip.GzipFile, name: str, stack: ExitStack) -> Path:
@@ -78,28 +66,25 @@ def _check_bytes(name: str, size: int) -> None:
 
 
 def _magic(file: Path) -> bytes:
-    if file.is_dir():
-        return b""
     with file.open("rb") as stream:
         return stream.read(64)
 
 
 def _read(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source:
-    magic, modern = _magic(file), expected.options.edition > 1
-    if magic.startswith(b"PAR1\x15") or file.is_dir():
+    modern = expected.options.edition > 1
+    if file.is_dir() or (magic := _magic(file)).startswith(b"PAR1\x15"):
         return read_parquet(file, name, stack, modern)
     if start := next((start for start in PACKAGES if re.match(start, magic, re.DOTALL)), None):
         return read_package(file, name, start, expected)
     if magic.startswith(b"\x93NUMPY"):
         return read_npy(file, name)
-    if magic.startswith(b"\xd0\xcf\x11\xe0"):
-        return read_workbook(file, name, expected)
-    if magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    if zipped := magic.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with read_as(name, "a workbook or .npz file"), zipfile.ZipFile(file) as archive:
             members = archive.infolist()
         _check_bytes(name, sum(member.file_size for member in members))
         if all(member.filename.endswith(".npy") for member in members):
             return read_npz(file, name)
+    if zipped or magic.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(file, name, expected)
     encoding, notice = detect_encoding(file, name, expected.options.encoding)
     stream = stack.enter_context(file.open(encoding=encoding, newline=""))

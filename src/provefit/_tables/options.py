@@ -10,8 +10,6 @@ from provefit._tables.labels import Labels
 from provefit._tables.spelling import listed, quoted
 from provefit._tables.table import Kind, Table
 
-DateOrder = Literal["dmy", "mdy", "ymd"]
-
 
 class ReadOptions(Record, frozen=True, omit_defaults=True):
     """How to read a file. A column is a name, a number from 1 (or back from -1), or "last".
@@ -36,18 +34,18 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     sheet: str | None = None
     missing: tuple[str, ...] = ()
     kinds: tuple[tuple[str, Kind], ...] = ()
-    date_order: DateOrder | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     layout: tuple[str, ...] = ()
     decimal_commas: bool = False
     skip_rows: tuple[int, ...] = ()
     skipped: tuple[tuple[int, tuple[int, ...]], ...] = ()
     edition: Literal[1, 2] = 1
+    by: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        _check_choice("--decimal", self.decimal, (".", ","))
-        _check_choice("--date-order", self.date_order, get_args(DateOrder))
         for _, kind in self.kinds:
-            _check_choice("the kind in --type", kind, get_args(Kind))
+            if kind not in get_args(Kind):
+                raise InputError(f"--type takes {listed(get_args(Kind))}, not {quoted(kind)}")
         if (char := self.separator_character) is not None and (len(char) != 1 or char in '"\r\n\0'):
             raise InputError(f"--separator must be one character, tab or space, not {quoted(char)}")
         try:
@@ -59,11 +57,6 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     def separator_character(self) -> str | None:
         spelt_out: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
         return spelt_out.get(self.separator, self.separator)
-
-
-def _check_choice(what: str, value: str | None, choices: tuple[str, ...]) -> None:
-    if value is not None and value not in choices:
-        raise InputError(f"{what} must be one of {listed(choices)}, not {quoted(value)}")
 
 
 @dataclass(frozen=True)
@@ -78,6 +71,7 @@ class Dataset:
     left_out: dict[str, str]
     unlabelled: int
     row_numbers: Ints | None = None
+    subgroups: Table | None = None
 
 
 @dataclass(frozen=True)

@@ -4,45 +4,29 @@ import contextlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from provefit._arrays import Floats
-from provefit._errors import InputError
 from provefit._tables import cells as arrays
+from provefit._tables import spelling
 from provefit._tables.cells import Cells
 from provefit._tables.dates import ORDERS, days, parse_dates
 from provefit._tables.kinds import infer_kind, is_plainly
 from provefit._tables.numerals import decimal_mark, parse_numbers
 from provefit._tables.place import Place
-from provefit._tables.spelling import (
-    MISSING,
-    MISSING_VALUE,
-    TRUTH,
-    counted,
-    level_text,
-    listed,
-    lookalikes,
-    quoted,
-)
+from provefit._tables.spelling import counted, level_text, listed, lookalikes, quoted
 from provefit._tables.table import Column, Kind, Table
 
 _DECLARED_TRUTH = {
-    **TRUTH,
+    **spelling.TRUTH,
     **dict.fromkeys(("1", "1.0", "yes", "y", "t"), True),
     **dict.fromkeys(("0", "0.0", "no", "n", "f"), False),
 }
-
-
-class Raw(NamedTuple):
-    """A column to be parsed. Its kind is inferred unless it is given."""
-
-    cells: Cells
-    place: Place
-    kind: Kind | None = None
+# A column to be parsed. Its kind is inferred unless it is given.
+Raw = tuple[Cells, Place, Kind | None]
 
 
 @dataclass
@@ -53,14 +37,14 @@ class Parser:
     decimal: str | None = None
     usual_decimal: str | None = "."
     date_order: str | None = None
-    in_memory: bool = False
     mark: str | None = None
+    in_memory: bool = False
     doubts: dict[str, str] = field(default_factory=dict)
     _markers: Counter[str] = field(default_factory=Counter)
     _orders: dict[str, list[str]] = field(default_factory=dict)
 
-    def table(self, raws: Iterable[Raw], *, named: bool) -> Table:
-        typed = [self._typed(raw) for raw in raws]
+    def table(self, raws: Iterable[Raw]) -> Table:
+        typed = [self._typed(*raw) for raw in raws]
         if self.mark is None:
             numerals = [(c, at) for c, at, kind in typed if kind == "number" and arrays.is_text(c)]
             self.mark = decimal_mark(numerals, self.decimal, self.usual_decimal)
@@ -71,43 +55,39 @@ class Parser:
                 values[:, j], levels[j] = self._categories(cells, place)
             else:
                 values[:, j] = self._values(cells, place, kind)
-        columns = tuple(Column(place.column, kind) for _, place, kind in typed)
-        return Table(columns, values, levels, named)
+        return Table(tuple(Column(place.column, kind) for _, place, kind in typed), values, levels)
 
-    def marker_notice(self) -> str | None:
-        if not self._markers:
-            return None
-        return (
-            f"read {listed(self._markers)} as missing in {counted(self._markers.total(), 'cell')}"
-        )
+    def notices(self, markers: bool = True) -> list[str]:
+        found = self._markers
+        read = f"read {listed(found)} as missing in {counted(found.total(), 'cell')}"
+        return [read] * bool(markers and found) + list(self.doubts.values())
 
-    def _typed(self, raw: Raw) -> tuple[Cells, Place, Kind]:
-        kind = raw.kind or ("category" if pa.types.is_dictionary(raw.cells.type) else None)
-        cells = arrays.plain(raw.cells, raw.place)
+    def _typed(self, cells: Cells, place: Place, kind: Kind | None) -> tuple[Cells, Place, Kind]:
+        kind = kind or ("category" if pa.types.is_dictionary(cells.type) else None)
+        cells = arrays.plain(cells, place)
         marked = self._markers.total()
         if arrays.is_text(cells):
-            cells = self._without(arrays.trimmed(cells), ["", *MISSING, *self.missing])
+            cells = self._without(arrays.trimmed(cells), ["", *spelling.MISSING, *self.missing])
         elif self.missing and not pa.types.is_timestamp(cells.type):
             coded = np.isin(arrays.doubles(cells), self._numeric_markers())
             cells = arrays.blank_out(cells, pa.array(coded))
         if kind is None:
-            kind, doubt = infer_kind(cells, raw.place)
+            kind, doubt = infer_kind(cells, place)
             if doubt:
-                self.doubts[raw.place.column] = doubt
+                self.doubts[place.column] = doubt
             if self.in_memory and arrays.is_text(cells) and not is_plainly(kind, cells):
                 # A marker explains why a column of whole numbers was left as text.
                 explained = kind == "number" and self._markers.total() > marked
                 kind = kind if explained else "category"
         if kind != "category" and arrays.is_text(cells):
-            cells = self._without(cells, MISSING_VALUE)
-        return cells, raw.place, kind
+            cells = self._without(cells, spelling.MISSING_VALUE)
+        return cells, place, kind
 
     def _without(self, cells: Cells, markers: Sequence[str]) -> Cells:
         flags = arrays.among(cells, markers)
         if flags.true_count:
-            for entry in cells.filter(flags).value_counts().to_pylist():
-                if entry["values"]:
-                    self._markers[entry["values"]] += entry["counts"]
+            found = cells.filter(flags).value_counts().to_pylist()
+            self._markers.update({x["values"]: x["counts"] for x in found if x["values"]})
         return arrays.blank_out(cells, flags)
 
     def _categories(self, cells: Cells, place: Place) -> tuple[Floats, tuple[str, ...]]:
@@ -116,10 +96,8 @@ class Parser:
         texts = [level_text(value, mark) for value in coded.dictionary.to_pylist()]
         levels = tuple(sorted(set(texts)))
         if pair := lookalikes(levels):
-            self.doubts[place.column] = (
-                f"{place}: {listed(pair)} differ only in case, spaces or a full stop, and are "
-                "read as different categories"
-            )
+            alike = f"{listed(pair)} differ only in case, spaces or a full stop"
+            self.doubts[place.column] = f"{place}: {alike}, and are read as different categories"
         rank = {level: i for i, level in enumerate(levels)}
         ranks = pa.array([rank[text] for text in texts], pa.int64())
         return arrays.doubles(ranks.take(coded.indices)), levels
@@ -138,12 +116,7 @@ class Parser:
         else:
             values = arrays.doubles(cells)
         if (infinite := np.isinf(values)).any():
-            index = int(infinite.argmax())
-            text = str(cells[index].as_py())
-            raise InputError(
-                f"{place.cell(index)}: {quoted(text)} is infinite or too large for a float64"
-                + place.advice("correct it, or use --missing", "use NaN for a missing value")
-            )
+            raise place.infinite(index := int(infinite.argmax()), str(cells[index].as_py()))
         return values
 
     def _numeric_markers(self) -> list[float]:
@@ -161,8 +134,6 @@ def _booleans(cells: Cells, place: Place) -> Floats:
     texts = arrays.as_text(cells)
     found = pc.index_in(pc.utf8_lower(texts), pa.array(list(_DECLARED_TRUTH), arrays.TEXT))
     if (index := arrays.first(pc.and_(found.is_null(), texts.is_valid()))) is not None:
-        raise InputError(
-            f"{place.cell(index)}: {quoted(texts[index].as_py())} is neither true nor false"
-            + place.advice("correct it, or use --missing")
-        )
+        problem = f"{quoted(texts[index].as_py())} is neither true nor false"
+        raise place.refusal(index, problem + place.advice("correct it, or use --missing"))
     return arrays.doubles(pa.array(list(_DECLARED_TRUTH.values())).take(found))

@@ -36,6 +36,13 @@ class Place:
         text = for_memory if self.rows is None else for_file
         return f"; {text}" if text else ""
 
+    def refusal(self, index: int, problem: str) -> InputError:
+        return InputError(f"{self.cell(index)}: {problem}")
+
+    def infinite(self, index: int, text: str) -> InputError:
+        advice = self.advice("correct it, or use --missing", "use NaN for a missing value")
+        return self.refusal(index, f"{quoted(text)} is infinite or too large for a float64{advice}")
+
     def type_flag(self, kind: str) -> str:
         return flag("--type", f"{self.column}={kind}")
 
@@ -51,7 +58,5 @@ def check_size(source: str, rows: int, columns: int, *, dense: bool = True) -> N
     # The zeros of a sparse table take no memory, but each is hashed.
     limit, size = MAX_CELLS * (1 if dense else 16), f"{rows:,} rows of {columns:,} columns"
     if rows * columns > limit:
-        raise InputError(
-            f"{source} has {size}; as a dense table that is past the limit of {limit:,} cells"
-        )
+        raise InputError(f"{source} has {size}, a dense table past the limit of {limit:,} cells")
     require_memory(16 * rows * columns * dense, f"reading {source}, with {size},")

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from provefit._arrays import Bools, Ints
 from provefit._errors import InputError
-from provefit._tables.cells import Cells, is_text, mask, trimmed
+from provefit._tables.cells import Cells, is_text, trimmed
 from provefit._tables.spelling import cell_text
-from provefit._tables.writing import printable
+from provefit._text import printable
 
 CHUNK_CELLS = 1 << 21
 
@@ -24,9 +24,8 @@ class Chunk:
     rows: Ints
 
     def where(self, chosen: Bools) -> "Chunk":
-        if chosen.all():
-            return self
-        return Chunk([cells.filter(chosen) for cells in self.columns], self.rows[chosen])
+        columns = self.columns if chosen.all() else [cells.filter(chosen) for cells in self.columns]
+        return Chunk(columns, self.rows[chosen])
 
     def texts(self, index: int) -> list[str]:
         values = (cells[index].as_py() for cells in self.columns)
@@ -35,7 +34,7 @@ class Chunk:
 
 @dataclass
 class Source:
-    """An open file. `chunks` yields no empty chunk."""
+    """An open file."""
 
     name: str
     names: list[str]
@@ -52,16 +51,9 @@ class Source:
     separator: str = ","
 
 
-def from_columns(name: str, names: list[str], columns: list[Cells], notices: list[str]) -> Source:
-    length = len(columns[0]) if columns else 0
-    chunks = iter([Chunk(columns, numbered(0, length))] if length else [])
-    return Source(name, names, True, chunks, notices, length)
-
-
 def is_empty(cells: Cells) -> Bools:
-    if is_text(cells):
-        return ~mask(pc.not_equal(trimmed(cells), ""))
-    return mask(cells.is_null())
+    flags = pc.equal(trimmed(cells), "").fill_null(True) if is_text(cells) else cells.is_null()
+    return np.asarray(flags)
 
 
 def numbered(start: int, count: int) -> Ints:

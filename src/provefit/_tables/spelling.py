@@ -39,9 +39,7 @@ def cell_text(value: object) -> str:
         return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
     if isinstance(value, dt.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    return str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def level_text(value: object, decimal: str = ".") -> str:
@@ -65,9 +63,7 @@ def lookalikes(texts: Iterable[str]) -> tuple[str, str] | None:
 
 def quoted(value: object) -> str:
     """A user's value for a message: short, and with control characters escaped."""
-    if isinstance(value, str):
-        return repr(value if len(value) <= 60 else value[:57] + "...")
-    return repr(value)
+    return repr(value[:57] + "..." if isinstance(value, str) and len(value) > 60 else value)
 
 
 def listed(values: Iterable[object], most: int = 12) -> str:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from provefit._tables.cells import TEXT, as_text, from_objects, from_pandas, plain
 from provefit._tables.header import Expected
 from provefit._tables.place import Place, check_size
-from provefit._tables.source import Source, from_columns, read_as
+from provefit._tables.source import Chunk, Source, numbered, read_as
 from provefit._tables.spelling import cell_text, clean, listed
 
 # How each kind of file starts, with the suffix of pyreadstat's function for it.
@@ -53,7 +53,8 @@ def read_package(path: Path, name: str, start: bytes, expected: Expected) -> Sou
                 f"use --missing for one that means no answer, or {place.type_flag('category')}"
             )
         columns.append(cells)
-    return from_columns(name, [clean(column) for column in frame], columns, notices)
+    chunk = Chunk(columns, numbered(0, len(frame)))
+    return Source(name, list(map(clean, frame)), True, iter([chunk]), notices, len(frame))
 
 
 def read_arff(path: Path, name: str, encoding: str) -> Source:
@@ -64,4 +65,5 @@ def read_arff(path: Path, name: str, encoding: str) -> Source:
     for j, (column, kind) in enumerate(content["attributes"]):
         cells = from_objects([row[j] for row in content["data"]], Place(name, column))
         columns.append(as_text(cells).dictionary_encode() if isinstance(kind, list) else cells)
-    return from_columns(name, [clean(column) for column, _ in content["attributes"]], columns, [])
+    names, rows = [clean(x) for x, _ in content["attributes"]], numbered(0, len(content["data"]))
+    return Source(name, names, True, iter([Chunk(columns, rows)]), [], len(rows))

@@ -8,7 +8,7 @@ import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._record import Chance, Count, Record
-from provefit._tables.sparse import held
+from provefit._sparse import held
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "category"]
 Label: TypeAlias = str | int | float | bool

@@ -1,96 +1,22 @@
-"""The labels and groups of a file, and the rows that have none."""
+"""The labels and groups of a file."""
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 
 from provefit._arrays import Bools, Ints
 from provefit._errors import InputError
-from provefit._tables.cells import Cells, among, as_text, is_text, mask, plain, trimmed
-from provefit._tables.header import is_value
-from provefit._tables.labels import (
-    Labels,
-    by_first_appearance,
-    check_class_count,
-    recode,
-    whole_number,
-)
+from provefit._tables import labels, spelling
+from provefit._tables.cells import Cells, as_text, plain
+from provefit._tables.labels import Labels
 from provefit._tables.numerals import ANY_NUMBER
 from provefit._tables.place import Place
-from provefit._tables.source import Chunk, is_empty
-from provefit._tables.spelling import (
-    MISSING,
-    TRUTH,
-    clean,
-    counted,
-    fold,
-    level_text,
-    listed,
-    lookalikes,
-    quoted,
-)
+from provefit._tables.rows import data_rows  # noqa: F401
+from provefit._tables.spelling import MISSING, PADDING, TRUTH, clean, counted, level_text, quoted
 from provefit._tables.table import Label
 
-_TOTALS = ("total", "totals", "sum", "grandtotal", "gesamt", "summe")
 _CODE = re.compile(r"0[0-9]+|[0-9]{19,}")
-
-
-def data_rows(chunk: Chunk, name: str) -> tuple[Bools, list[str]]:
-    """The rows that are neither empty nor a closing row of totals."""
-    empty = np.arange(len(chunk.rows))
-    for cells in chunk.columns:
-        if len(empty):
-            empty = empty[is_empty(cells.take(empty))]
-    chosen = np.ones(len(chunk.rows), dtype=bool)
-    chosen[empty] = False
-    if not chosen.any():
-        return chosen, []
-    last = int(np.flatnonzero(chosen)[-1])
-    cells = next(cells for cells in chunk.columns if not is_empty(cells[last : last + 1])[0])
-    text = cells[last].as_py() if is_text(cells) else ""
-    if fold(text).rstrip(":") not in _TOTALS or among(cells, [text]).true_count > 1:
-        return chosen, []
-    chosen[last] = False
-    return chosen, [f"left out row {chunk.rows[last]} of {name}, which is headed {quoted(text)}"]
-
-
-def check_no_descriptions(chunk: Chunk, target: int, name: str) -> None:
-    """Refuse first rows of words that occur nowhere else, as the questions of a survey do."""
-
-    def describes(index: int) -> bool:
-        for cells in (chunk.columns[target], *chunk.columns):
-            text = cells[index].as_py() if is_text(cells) else None
-            if text and (is_value(clean(text)) or among(cells, [text]).true_count > 1):
-                return False
-        return True
-
-    if len(chunk.rows) < 16 or not all(map(is_text, chunk.columns)):
-        return
-    if 0 < len(rows := list(takewhile(describes, range(5)))) < 5:
-        numbers = ",".join(map(str, chunk.rows[rows]))
-        raise InputError(
-            f"{name}, row{'s' * (len(rows) > 1)} {numbers}: {listed(chunk.texts(0), 3)} reads as "
-            f"a description of the columns, and not as data; use --skip-rows {numbers}"
-        )
-
-
-def unlabelled_rows(cells: Cells, place: Place, markers: Sequence[str]) -> tuple[Bools, list[str]]:
-    texts = trimmed(as_text(plain(cells, place))).fill_null("")
-    flags = among(texts, ["", *markers])
-    absent = mask(flags)
-    if absent.all():
-        raise InputError(f"{place} holds no labels")
-    if not absent.any():
-        return absent, []
-    found = [text for text in texts.filter(flags).unique().to_pylist() if text]
-    notice = (
-        f"left out {counted(int(absent.sum()), 'row')} without a label in {quoted(place.column)}"
-    )
-    if found:
-        notice += f" (if {listed(found)} is a class, use {place.type_flag('category')})"
-    return absent, [notice]
 
 
 def _distinct(cells: Cells, place: Place) -> tuple[list[str], Ints]:
@@ -98,11 +24,18 @@ def _distinct(cells: Cells, place: Place) -> tuple[list[str], Ints]:
     return coded.dictionary.to_pylist(), coded.indices.to_numpy().astype(np.int64)
 
 
-def _labels(classes: Sequence[Label], codes: Ints) -> Labels:
-    return Labels(tuple(classes), codes, np.array(classes))
+def unlabelled_rows(cells: Cells, place: Place, markers: Sequence[str]) -> tuple[Bools, list[str]]:
+    raw, codes = _distinct(cells, place)
+    texts = [text.strip(PADDING) for text in raw]
+    if (absent := np.array([text in ("", *markers) for text in texts], bool)[codes]).all():
+        raise InputError(f"{place} holds no labels")
+    notice = f"left out {counted(absent.sum(), 'row')} without a label in {quoted(place.column)}"
+    if found := next((text for text in texts if text and text in markers), None):
+        notice += f" (if {quoted(found)} is a class, use {place.type_flag('category')})"
+    return absent, [notice] if absent.any() else []
 
 
-def infer_labels(cells: Cells, place: Place, mark: str, *, as_is: bool) -> tuple[Labels, list[str]]:
+def infer_labels(cells: Cells, place: Place, mark: str, as_is: bool) -> tuple[Labels, list[str]]:
     """Whole numbers, booleans or else text; always text if the labels are to be taken `as_is`."""
     raw, codes = _distinct(cells, place)
     texts = [clean(text) for text in raw]
@@ -117,17 +50,14 @@ def infer_labels(cells: Cells, place: Place, mark: str, *, as_is: bool) -> tuple
     if as_is:
         pass
     elif len(numeric) == len(texts):
-        whole = [whole_number(level_text(text, mark)) for text in texts]
-        if None in whole:
+        if None in (whole := [labels.whole_number(level_text(text, mark)) for text in texts]):
             text = texts[whole.index(None)]
-            raise InputError(
-                f"{where(text)}: {quoted(text)} is a continuous value, not a class; check "
-                f"--target or, {remedy}"
-            )
+            problem = f"{quoted(text)} is a continuous value, not a class"
+            raise InputError(f"{where(text)}: {problem}; check --target or, {remedy}")
         found = [number for number in whole if number is not None]
     elif all(text.lower() in TRUTH for text in texts):
         found = [TRUTH[text.lower()] for text in texts]
-    elif pair := lookalikes(texts):
+    elif pair := spelling.lookalikes(texts):
         raise InputError(
             f"{where(pair[1])}: the labels {quoted(pair[0])} and {quoted(pair[1])} differ only "
             f"in case, spaces or a full stop; correct one or, {remedy}"
@@ -139,33 +69,30 @@ def infer_labels(cells: Cells, place: Place, mark: str, *, as_is: bool) -> tuple
             f"{quoted(numeric[0])}; if it means that there is no label, use --missing"
         )
     classes = sorted(set(found))
-    check_class_count(len(classes), str(place), "; check --target")
+    labels.check_class_count(len(classes), str(place), "; check --target")
     rank = {label: code for code, label in enumerate(classes)}
     spellings: dict[Label, str] = {}
     for label, text in zip(found, raw, strict=True):
         if (other := spellings.setdefault(label, text)) != text:
             notices.append(f"{place}: read {quoted(other)} and {quoted(text)} as the same label")
             break
-    return _labels(classes, np.array([rank[label] for label in found], np.int64)[codes]), notices
+    codes = np.array([rank[label] for label in found], np.int64)[codes]
+    return Labels(tuple(classes), codes, np.array(classes)), notices
 
 
 def known_labels(cells: Cells, place: Place, mark: str, classes: Sequence[Label]) -> Labels:
     raw, codes = _distinct(cells, place)
     exact = set(classes)
-    texts = [
-        next((form for form in (text, clean(text)) if form in exact), level_text(text, mark))
-        for text in raw
-    ]
-    return _labels(classes, recode(texts, codes, classes, place.cell))
+    texts = [next((y for y in (x, clean(x)) if y in exact), level_text(x, mark)) for x in raw]
+    codes = labels.recode(texts, codes, classes, place.cell)
+    return Labels(tuple(classes), codes, np.array(classes))
 
 
 def read_groups(cells: Cells, place: Place, missing: Sequence[str]) -> Ints:
     raw, codes = _distinct(cells, place)
     markers = {"", *MISSING, *missing}
     if (absent := np.array([clean(text) in markers for text in raw])[codes]).any():
-        raise InputError(
-            f"{place.cell(int(absent.argmax()))}: the group is missing; each row needs one"
-        )
+        raise place.refusal(int(absent.argmax()), "the group is missing; each row needs one")
     seen: dict[str, int] = {}
     merged = np.array([seen.setdefault(level_text(text), len(seen)) for text in raw], np.int64)
-    return by_first_appearance(merged[codes])
+    return labels.by_first_appearance(merged[codes])

@@ -9,7 +9,7 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from provefit._errors import InputError
-from provefit._tables.delimited import from_grid
+from provefit._tables.delimited import chunk_of
 from provefit._tables.header import SAMPLE_ROWS, Expected, find_heading
 from provefit._tables.names import locate, name_key, suggestion
 from provefit._tables.place import check_size
@@ -37,13 +37,13 @@ def read_workbook(path: Path, name: str, expected: Expected) -> Source:
         values, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or ()
     modern = expected.options.edition > 1
     rows = [[_text(value, modern) for value in row] for row in values]
-    heading = find_heading(rows[:SAMPLE_ROWS], name, expected)
+    source, start = find_heading(rows[:SAMPLE_ROWS], name, expected)
     for (top, left), (bottom, right) in merged if modern else ():
         # A cell across the whole table is a remark, and not a value for each column.
-        if heading.start <= top < len(rows) and right - left + 1 < max(sheet.width, 2):
+        if start <= top < len(rows) and right - left + 1 < max(sheet.width, 2):
             for row in rows[top : bottom + 1]:
                 row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
-    source = from_grid([(heading.start, rows[heading.start :])], heading, name, expected)
+    source.chunks = iter([chunk_of(start, rows[start:], source, expected)])
     source.notices[:0] = notices + chosen
     # Numbers were written out with a point above, so that no comma can be a decimal mark.
     fractions = any(isinstance(value, float) and value % 1 for row in values for value in row)
@@ -83,10 +83,8 @@ def _choose(book: Any, name: str, expected: Expected) -> tuple[str, list[str]]:
         if wanted in map(str, range(1, len(sheets) + 1)):
             return sheets[int(wanted) - 1], []
         if len(sheets) > 1:
-            raise InputError(
-                f"{name} has no sheet {quoted(wanted)}{suggestion(wanted, sheets)}; "
-                f"its sheets are {listed(sheets)}"
-            )
+            lack = f"{name} has no sheet {quoted(wanted)}{suggestion(wanted, sheets)}"
+            raise InputError(f"{lack}; its sheets are {listed(sheets)}")
         return sheets[0], [f"{name} has no sheet {quoted(wanted)}; read its only sheet"]
     visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if len(visible) == 1:

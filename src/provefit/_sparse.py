@@ -18,6 +18,14 @@ class SparseCells:
     def __init__(self, by_row: Any) -> None:
         self.by_row, self.shape, self.dtype = by_row, by_row.shape, by_row.dtype
 
+    @classmethod
+    def of(cls, matrix: Any) -> "SparseCells":
+        from scipy.sparse import csr_array
+
+        by_row = csr_array(matrix, copy=True)
+        by_row.sum_duplicates()
+        return cls(by_row)
+
     @cached_property
     def _by_column(self) -> Any:
         return self.by_row.tocsc()
