@@ -1,0 +1,84 @@
+"""The floor of a fit: what no rule of a class can reach. The settings say which classes count."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from provefit._certificate.classes import HypothesisClass, LinearClass, PairClass, SphereClass
+from provefit._certificate.plan import Plan
+from provefit._certificate.roles import Draw
+from provefit._certificate.statements import Floor
+from provefit._rules.features import Features
+from provefit._rules.inputs import fixed_inputs
+from provefit._rules.spheres import Spheres
+from provefit._search.budget import Budget
+from provefit._selection.families.family import Finding, Setting, equal_costs, narrowed
+from provefit._selection.sample import Rows, Sample
+from provefit._statements.floor import floor_of
+from provefit._work import WORK_PER_SECOND
+
+FLOOR_WORK = 0.25 * WORK_PER_SECOND
+
+# The share of delta by the number of leaves. The largest size that is proved in time is stated.
+_SMALL_TREES = {2: 0.1, 3: 0.2, 4: 0.7}
+_MOST_CELLS, _FEWEST_ROWS = 300_000, 100
+
+
+def small_tree_floor(sample: Sample, draw: Draw, delta: float, budget: Budget) -> Floor | None:
+    """Trees are a class that no row has a say in, so design rows count as well as scored ones."""
+    from provefit._selection.families.trees import TreeFamily
+
+    affordable = _MOST_CELLS // len(sample.table.columns)
+    if affordable < min(_FEWEST_ROWS, draw.n_units):
+        return None
+    positions = draw.other_rows(max(draw.n_units - affordable, 0))
+    rows = sample.rows(positions, equal_costs(len(sample.classes)))
+    if rows.table.levels or rows.table.incomplete:
+        return None
+    columns = rows.table.columns
+    setting = Setting(Features(fixed_inputs(columns)), len(columns), None, len(rows.costs), True)
+    findings = TreeFamily(max(_SMALL_TREES)).prepare(setting, budget).search(rows, budget)
+    sizes = list(_SMALL_TREES)
+    leaves = sizes[_best_proved([findings[size - 1] for size in sizes])]
+    found = findings[leaves - 1]
+    return floor_of(found.among, found.lower_bound, len(positions), delta, _SMALL_TREES[leaves])
+
+
+def searched_floor(
+    findings: Sequence[Finding], rows: Rows, plan: Plan, option: int, fixed: bool, delta: float
+) -> Floor | None:
+    """For the one family that a fit searched. `findings` has its classes by size."""
+    searched, route = plan[option].searched, plan[option].route
+    share = plan[option].share / sum(each.share for each in plan if each.searched is not None)
+    size = len(findings) - 1
+    if not fixed:
+        size = _best_proved(findings)
+        share /= len(searched.degrees if isinstance(searched, LinearClass) else findings)
+    found, anchors = findings[size], _anchors(searched, size, len(rows.costs))
+    if _has_given_row(searched, found):
+        return None
+    among = narrowed(found.among, found.rule.features, rows)
+    among += ", on columns as the design rows prepared them" * (route == "rest")
+    return floor_of(among, found.lower_bound, len(rows.labels), delta, share, anchors)
+
+
+def _best_proved(findings: Sequence[Finding]) -> int:
+    """The largest class whose search ended, or else the first."""
+    ended = np.flatnonzero([found.cost == found.lower_bound for found in findings])
+    return int(ended[-1]) if len(ended) else 0
+
+
+def _anchors(searched: HypothesisClass | None, size: int, n_classes: int) -> int:
+    """The rows that a member is built from. A threshold or a radius may be any number."""
+    if isinstance(searched, PairClass):
+        return 2 * size
+    if not isinstance(searched, SphereClass):
+        return 0
+    reaches_a_row = searched.radii == "shared" and n_classes > 2
+    return size * (searched.centres == "search") + reaches_a_row
+
+
+def _has_given_row(searched: HypothesisClass | None, found: Finding) -> bool:
+    """Such a centre may have been chosen by looking at the rows, so the class is not fixed."""
+    hypothesis, given = found.rule.hypothesis, getattr(searched, "centres", None) == "given"
+    return given and isinstance(hypothesis, Spheres) and any(s.row is not None for s in hypothesis.spheres)
