@@ -18,6 +18,10 @@ class Goal(Record, frozen=True):
     min_ppv: Chance | None = None
 
     @property
+    def has_targets(self) -> bool:
+        return bool(self.recall or self.errors)
+
+    @property
     def recall(self) -> tuple[int, float] | None:
         """The class of which a share must be found, and that share."""
         if self.min_sensitivity is not None:

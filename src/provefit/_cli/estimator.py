@@ -33,9 +33,10 @@ def estimator_for(
             raise InputError("--increasing and --decreasing need --family scorecard")
         family, settings["monotonic_cst"] = "scorecard", directions
     context = f"to --family {family}"
-    if family not in ("auto", *_CARDS) and "min_sensitivity" in settings:
+    recall = [name for name in ("sensitivity", "specificity") if f"min_{name}" in settings]
+    if family not in ("auto", *_CARDS) and recall:
         settings = {"max_terms": None, **settings, "families": (family,)}
-        family, context = "auto", "with --min-sensitivity"
+        family, context = "auto", f"with --min-{recall[0]}"
     if size not in (None, "auto"):
         settings |= _size_setting(family, size, settings, n_classes)
     elif family in ("linear", "tree", "dyadic") and (size or family == "linear"):

@@ -6,9 +6,10 @@ import click
 
 from provefit._cli import options
 from provefit._cli.learning import cluster, learning_flags
-from provefit._cli.messages import note, notices
+from provefit._cli.messages import note, notices, warn
 from provefit._cli.options import number
 from provefit._cli.show import frontier_flag, print_model
+from provefit._cli.statements import By, by_flag
 from provefit._files import check_output
 
 
@@ -18,6 +19,7 @@ from provefit._files import check_output
 @options.reading_training_rows
 @learning_flags
 @click.option("--design-size", type=number, metavar="N|SHARE", help="Rows set aside to learn from.")
+@by_flag
 @options.prevalence
 @frontier_flag
 @click.option("--row", type=int, help="Take this row of the frontier instead of the best.")
@@ -27,6 +29,7 @@ def command(
     output: str | None,
     family: str,
     size: int | str | None,
+    by: By,
     prevalence: float | None,
     frontier: bool,
     row: int | None,
@@ -46,24 +49,31 @@ def command(
         check_output(output, [data])
     from provefit._tables import read_training
 
-    dataset = read_training(data, options.read_options(reading))
+    dataset = read_training(data, options.read_options(by.reading(reading)))
     notices(dataset.notices)
+
+    from msgspec.structs import replace
 
     from provefit._cli.estimator import estimator_for
     from provefit._estimators.checks import class_code
     from provefit._estimators.datasets import fit_dataset
     from provefit._modelfile.document import write_model
     from provefit._search.budget import stopping_on_interrupt
+    from provefit._study.tries import second_try
 
     if flags["pos_label"] is not None:
         class_code("--positive", flags["pos_label"], dataset.labels.classes)
     estimator = estimator_for(family, size, flags, len(dataset.labels.classes))
-    estimator.set_params(random_state=seed, verbose=not quiet)
+    cuts = by.cuts_by_name(dataset.options.by)
+    estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
     with cluster(scheduler), stopping_on_interrupt() as interrupted:
         model = fit_dataset(estimator, dataset, data, row)
         if interrupted.is_set():
             note("Interrupted: this is the best model so far, and its guarantee holds.")
     if output is not None:
+        if text := second_try(output, model):
+            warn(text)
+            model = replace(model, warnings=(*model.warnings, text))
         write_model(model, output)
     print_model(model, prevalence, frontier, as_json)
     if output is None:

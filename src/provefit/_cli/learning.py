@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from provefit._cli import options
-from provefit._cli.options import FRACTION, number
+from provefit._cli.options import number
+from provefit._cli.statements import TARGET_FLAGS
 from provefit._errors import InputError
 
 FAMILIES = ["auto", "scorecard", "rules", "spheres", "pairs", "linear", "tree", "dyadic"]
@@ -36,9 +37,7 @@ _FLAGS = (
         "--class-weight", multiple=True, metavar="balanced|LABEL=W", help="For rare classes."
     ),
     click.option("--positive", "pos_label", metavar="LABEL", help="The class that is to be found."),
-    click.option(
-        "--min-sensitivity", type=FRACTION, help="Certify this, with fewest false alarms."
-    ),
+    *TARGET_FLAGS,
     click.option(
         "--criterion", type=click.Choice(["bound", "classical"]), help="Chooses the size."
     ),

@@ -9,7 +9,10 @@ import msgspec
 from provefit._certificate.certificate import Certificate
 from provefit._modelfile.model import Model
 from provefit._report.guarantee_text import positive_label
+from provefit._report.statement_rows import risk_rows, subgroup_rows
 from provefit._tables import Label
+
+_DERIVED = ("decided_error", "decided_share", "excess_error")
 
 
 def print_json(content: dict[str, Any]) -> None:
@@ -17,7 +20,7 @@ def print_json(content: dict[str, Any]) -> None:
 
 
 def of_certificate(
-    certificate: Certificate, positive: Label, prevalence: float | None
+    certificate: Certificate, positive: Label, prevalence: float | None, model: Model | None = None
 ) -> dict[str, Any]:
     content = msgspec.structs.asdict(certificate)
     content |= {roles: len(content[roles]) for roles in ("design_rows", "anchor_rows")}
@@ -26,9 +29,21 @@ def of_certificate(
         content["positive"] = positive
         content["sensitivity"] = certificate.sensitivity(positive)
         content["specificity"] = certificate.specificity(positive)
+    content |= {name: getattr(certificate, name) for name in _DERIVED}
+    if certificate.risks is not None:
+        content["risk_table"] = _without_nan(risk_rows(certificate, model))
+    content["subgroup_table"] = _without_nan(subgroup_rows(certificate))
     if prevalence is not None:
         content["at_prevalence"] = certificate.at_prevalence(prevalence, positive)._asdict()
+        if certificate.risks is not None and len(certificate.per_class) == 2:
+            restated = risk_rows(certificate, model, prevalence)
+            content["at_prevalence"]["risk_table"] = _without_nan(restated)
     return content
+
+
+def _without_nan(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A rate of no rows is null."""
+    return [{key: None if value != value else value for key, value in row.items()} for row in rows]
 
 
 def of_model(model: Model, prevalence: float | None) -> dict[str, Any]:
@@ -38,10 +53,18 @@ def of_model(model: Model, prevalence: float | None) -> dict[str, Any]:
         "size": model.rule.size,
         "terms": model.rule.terms,
         "card": model.rule.is_card,
-        **of_certificate(model.certificate, positive_label(model), prevalence),
+        **of_certificate(model.certificate, positive_label(model), prevalence, model),
         "search": msgspec.structs.asdict(search) | {"optimal": search.optimal},
         "notices": (*model.notices, *model.warnings),
         "warnings": model.warnings,
         "row": model.row,
         "frontier": model.frontier,
+        "goal": model.goal,
+        "validations": [
+            {
+                "name": each.name,
+                **of_certificate(each.certificate, positive_label(model), prevalence, model),
+            }
+            for each in model.validations
+        ],
     }

@@ -34,8 +34,18 @@ class AutoClassifier(ProvenClassifier):
     min_sensitivity : float, optional
         Certify at least this sensitivity for `pos_label`, with the fewest false alarms. A
         `CertificateWarning` says so if the data cannot support it. Two classes only.
+    min_specificity : float, optional
+        The same for the specificity, with the fewest misses.
+    max_error : float, optional
+        Decide as many rows as can be at this certified error, and leave the others to a person;
+        see `refers`.
+    min_npv, min_ppv : float, optional
+        The same with a target for the rows ruled out, for those ruled in, or both.
     pos_label : label, optional
         The positive class; `classes_[1]` by default.
+    subgroup_cuts : dict, optional
+        Where to cut numeric `subgroups`, as in `{"age": [50, 65]}`; by default at thirds of the
+        design rows.
     delta : float, default=0.05
         The chance that the certificate is false.
     design_size : int, float or "auto", default="auto"
@@ -66,6 +76,10 @@ class AutoClassifier(ProvenClassifier):
         `errors`, `lower_bound`, `gap` and `optimal` on the `rows` searched, `among` which class.
     frontier_ : DataFrame
         The other models on offer; see `select`.
+    risk_table_ : DataFrame
+        The bands of the score, each with its `rows`, its `rate`, and a `lower` and `upper` limit.
+    subgroup_table_ : DataFrame
+        Only if `fit` was given `subgroups`.
     family_ : str
     size_ : int
     terms_ : int

@@ -3,7 +3,7 @@
 import copy
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,22 +14,28 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from provefit._arrays import Floats
+from provefit._arrays import Bools, Floats, Ints
+from provefit._certificate.certificate import Certificate
+from provefit._certificate.goal import Goal
+from provefit._certificate.statements import PartRates
 from provefit._errors import CertificateWarning, DataWarning, InputError
-from provefit._estimators import checks
+from provefit._estimators import checks, decisions
 from provefit._estimators.data import new_rows, training_data
 from provefit._estimators.pickling import PicklesByName
 from provefit._estimators.settings import recorded
 from provefit._modelfile.migrations import settings_now
 from provefit._modelfile.model import Model, Schema
 from provefit._modelfile.pickles import packed, unpacked
+from provefit._modelfile.validations import fresh_certificates
 from provefit._report.rule_text import part_names
 from provefit._report.screen import summary
-from provefit._rules.decision import Decision
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
 from provefit._selection.task import MaxTerms, Strategy, Task
 from provefit._selection.transformers import addresses_columns
+from provefit._statements.estimates import probabilities
+from provefit._statements.placing import place, positions
+from provefit._tables import Table
 from provefit._work import WORK_PER_SECOND
 
 if TYPE_CHECKING:
@@ -52,7 +58,12 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
 
     max_terms: MaxTerms = None
     min_sensitivity: float | None = None
+    min_specificity: float | None = None
+    max_error: float | None = None
+    min_npv: float | None = None
+    min_ppv: float | None = None
     pos_label: Any = None
+    subgroup_cuts: Any = None
     delta: float = 0.05
     design_size: int | float | str = "auto"
     preprocess: Any = None
@@ -64,7 +75,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
     random_state: Any = 0
     verbose: bool | int = False
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, *, subgroups: Any = None) -> Self:
         """Find a model and certify it.
 
         Parameters
@@ -75,25 +86,79 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         groups : array of shape (n_samples,), optional
             The subject of each row, where a subject has several. The certificate then covers
             a random row of a new subject.
+        subgroups : data frame, column, or names of columns of `X`, optional
+            Columns to break the errors down by, in `subgroup_table_`. They need not be features.
         """
         whole = addresses_columns(checks.transformer("preprocess", self.preprocess))
         sample, schema = training_data(X, y, groups, self._precomputed(), whole)
+        by = decisions.subgroup_columns(subgroups, X, len(sample.labels))
+        sample = replace(sample, subgroups=by)
         name = getattr(y, "name", None)
         target = name if isinstance(name, str) else ""
         return self._fit(sample, msgspec.structs.replace(schema, target=target))
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row."""
-        decision = self._decide(X)
-        return self.classes_[decision.labels]
+        table = self._table(X)
+        return self.classes_[self._model.rule.decide(table).labels]
+
+    def predict_proba(self, X: Any, *, prevalence: float | None = None) -> Floats:
+        """Each class's estimated chance, calibrated on the scored rows. It guarantees nothing.
+
+        These are true risks under `class_weight` and a sensitivity target too, so there the
+        likeliest class need not be the one predicted. `prevalence` restates them for a population
+        with that share of `pos_label`.
+        """
+        table, model = self._table(X), self._model
+        return probabilities(model.rule, model.certificate, table, prevalence, model.goal.positive)
+
+    def risk_band(self, X: Any) -> Ints:
+        """Each row's position in `risk_table_`."""
+        table = self._table(X)
+        return positions(
+            decisions.risks_of(self.certificate_).zones, place(self._model.rule, table)
+        )
+
+    def refers(self, X: Any) -> Bools:
+        """Whether each row is left to a person. None is without `max_error` or its like."""
+        table = self._table(X)
+        return decisions.referred(self.certificate_, place(self._model.rule, table))
+
+    def risk_table(self, *, prevalence: float | None = None) -> "pd.DataFrame":
+        """`risk_table_`, or the same for a population with that share of `pos_label`."""
+        check_is_fitted(self)
+        return decisions.risk_table(self.certificate_, self._model, prevalence)
+
+    @property
+    def risk_table_(self) -> "pd.DataFrame":
+        """The risk in each band: its `rate`, from `lower` to `upper`. All ranges hold at once."""
+        return self.risk_table()
+
+    @property
+    def subgroup_table_(self) -> "pd.DataFrame":
+        """Each subgroup's error, sensitivity and specificity. All ranges hold at once."""
+        check_is_fitted(self)
+        return decisions.subgroup_table(self.certificate_)
+
+    @property
+    def validations_(self) -> dict[str, Certificate]:
+        """The model's certificates from fresh rows, by name."""
+        check_is_fitted(self)
+        return {each.name: each.certificate for each in fresh_certificates(self._model)}
 
     def decision_function(self, X: Any) -> Floats:
         """Each row's margin, signed to agree with `predict`. It is no probability.
 
         With two classes it is positive exactly where `classes_[1]` is predicted. With more,
-        there is a column for each class, and only the predicted one is positive.
+        there is a column for each class, and only the predicted one is positive. Between two
+        classes, a tree or a list ranks rows by the risk in their leaf or clause.
         """
-        labels, _, margins = self._decide(X)
+        table, model = self._table(X), self._model
+        labels, _, margins = model.rule.decide(table)
+        risks = model.certificate.risks
+        if risks and isinstance(risks.estimates, PartRates) and len(self.classes_) == 2:
+            chances = probabilities(model.rule, model.certificate, table)
+            margins = chances[np.arange(len(labels)), labels]
         margins = np.maximum(margins, np.finfo(float).tiny)[:, None]
         signed = np.where(labels[:, None] == np.arange(len(self.classes_)), margins, -margins)
         return signed[:, 1] if len(self.classes_) == 2 else signed
@@ -102,7 +167,8 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         """For each row: the `prediction`, the sphere or leaf it was `decided_by`, the `margin`."""
         import pandas as pd
 
-        labels, parts, margins = self._decide(X)
+        table = self._table(X)
+        labels, parts, margins = self._model.rule.decide(table)
         names = part_names(self._model)
         reasons = [names[part] for part in parts.tolist()]
         found = {"prediction": self.classes_[labels], "decided_by": reasons, "margin": margins}
@@ -128,7 +194,10 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         for code, label in enumerate(self._model.schema.classes):
             table[f"bound[{label}]"] = [row.class_bounds[code] for row in rows]
         table["chosen"] = table.index == self._model.row
-        return table.assign(terms=[row.terms for row in rows], card=[row.card for row in rows])
+        table = table.assign(terms=[row.terms for row in rows], card=[row.card for row in rows])
+        if self._model.goal.errors:
+            table["decided_share"] = [row.decided_share for row in rows]
+        return table
 
     def select(self, row: int) -> Self:
         """The model in that row of `frontier_`, with its certificate, as a fitted estimator."""
@@ -136,7 +205,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         row = checks.whole("the frontier's row", row, 0, len(self._model.frontier) - 1)
         if row not in self._on_offer:
             raise InputError("a model file holds one row of the frontier; fit again to get another")
-        return copy.copy(self)._adopt(self._on_offer[row], list(self._on_offer.values()))
+        return copy.copy(self)._adopt(self._on_offer[row], self._on_offer)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -186,19 +255,15 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         """The name of provefit's own class, also for a user's subclass."""
         return next(c.__name__ for c in type(self).__mro__ if c.__module__.startswith("provefit."))
 
-    def _goal(self, sample: Sample, strategy: Strategy) -> tuple[int, float | None]:
-        """The positive class, and the sensitivity to certify for it."""
-        label, target = self.pos_label, self.min_sensitivity
-        if target is not None and len(sample.classes) != 2:
-            raise InputError(f"min_sensitivity needs two classes, not {len(sample.classes)}")
-        if target is not None and not self._may_learn():
-            raise InputError("min_sensitivity needs design rows, and criterion='bound'")
-        if target is not None and strategy.learning is None and self._name != "AutoClassifier":
-            raise InputError("min_sensitivity needs a learned model; leave the size 'auto'")
-        return (
-            1 if label is None else checks.class_code("pos_label", label, sample.classes),
-            None if target is None else checks.between("min_sensitivity", target, 0, 1),
-        )
+    def _goal(self, sample: Sample, strategy: Strategy) -> Goal:
+        goal = decisions.goal_of(vars(self), sample.classes)
+        name = "min_specificity" if goal.min_sensitivity is None else "min_sensitivity"
+        if goal.recall and not self._may_learn():
+            raise InputError(f"{name} needs design rows, and criterion='bound'")
+        learned = strategy.learning or strategy.search_design or self._name == "AutoClassifier"
+        if goal.recall and not learned:
+            raise InputError(f"{name} needs a learned model; leave the size 'auto'")
+        return goal
 
     def _most_terms(self) -> int | None:
         terms = checks.max_terms(self.max_terms)
@@ -238,7 +303,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         settings = recorded(self.get_params(deep=False) | {"random_state": task.seed})
         fit = Fit(sample, schema, task, self._name, settings, tuple(notices), signs)
         models, row = fit.run(resources, replayed)
-        category = UserWarning if task.min_sensitivity is None else CertificateWarning
+        category = CertificateWarning if task.goal.has_targets else UserWarning
         for shortfall in models[row].notices[len(notices) :]:
             warnings.warn(shortfall, category, stacklevel=3)
         return self._adopt(models[row], models)
@@ -254,16 +319,19 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
             raise InputError("a precomputed matrix has no columns to preprocess")
         design_size = checks.design_size(self.design_size, n_units)
         strategy, terms = self._strategy(sample), checks.max_terms(self.max_terms)
-        learning = strategy.learning and replace(strategy.learning, max_terms=terms)
-        positive, min_sensitivity = self._goal(sample, strategy)
+        goal, by = self._goal(sample, strategy), sample.subgroups
+        learning = strategy.learning and replace(strategy.learning, max_terms=terms, goal=goal)
+        if learning and goal.has_targets:
+            # A search of the scored rows minimises the plain error, and pays for its rule.
+            strategy = replace(strategy, families=())
         return Task(
             criterion=checks.one_of("criterion", self.criterion, ("bound", "classical")),
             delta=checks.between("delta", self.delta, 0, 1),
             seed=checks.seed(self.random_state),
             design_size=design_size,
             class_weights=checks.class_weights(self.class_weight, sample.classes),
-            positive=positive,
-            min_sensitivity=min_sensitivity,
+            goal=goal,
+            subgroup_cuts=decisions.subgroup_cuts(self.subgroup_cuts, by.columns) if by else {},
             strategy=replace(strategy, learning=learning, max_terms=terms),
         )
 
@@ -281,10 +349,12 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
             verbose=bool(self.verbose),
         )
 
-    def _adopt(self, model: Model, on_offer: Sequence[Model]) -> Self:
+    def _adopt(self, model: Model, on_offer: Sequence[Model] | Mapping[int, Model]) -> Self:
         schema = model.schema
         self._model = model
-        self._on_offer = dict(sorted({offer.row: offer for offer in on_offer}.items()))
+        if not isinstance(on_offer, Mapping):
+            on_offer = dict(sorted({offer.row: offer for offer in on_offer}.items()))
+        self._on_offer = on_offer
         self.classes_ = schema.labels()
         self.certificate_ = model.certificate
         self.search_ = model.search
@@ -297,12 +367,12 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array([c.name for c in schema.columns], dtype=object)
         return self
 
-    def _decide(self, X: Any) -> Decision:
+    def _table(self, X: Any) -> Table:
         check_is_fitted(self)
         table = new_rows(X, self._model, type(self).__name__)
         if remark := self._model.remark_on(table):
             warnings.warn(remark, DataWarning, stacklevel=3)
-        return self._model.rule.decide(table)
+        return table
 
 
 def auto_size(learning: bool, most: int = READABLE_SIZE) -> int:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
@@ -12,11 +12,11 @@ from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from provefit._arrays import Bools, Ints
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.issue import Issuer
-from provefit._certificate.price import ONE_MODEL
 from provefit._errors import CertificateWarning, InputError
-from provefit._estimators import checks
+from provefit._estimators import checks, decisions
 from provefit._estimators.data import require_same_length, training_labels
 from provefit._estimators.foreign import (
     draw_for,
@@ -26,14 +26,31 @@ from provefit._estimators.foreign import (
     sliceable,
     table_of,
 )
+from provefit._estimators.outside import Shift, certify_outside, said_by
 from provefit._estimators.pickling import PicklesByName
+from provefit._modelfile.history import Sketch
 from provefit._report.guarantee_text import describe_certificate
+from provefit._rules.decision import Decision
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
 from provefit._selection.transformers import seeded_clone
-from provefit._tables import as_groups, code_labels
+from provefit._statements.placing import Observed, positions
+from provefit._statements.shortfalls import missed_targets
+from provefit._statements.subgroups import Subgroups
+from provefit._statements.thresholds import signed_margins
+from provefit._tables import Labels, as_groups
+from provefit._tables.labels import by_first_appearance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _DESIGN_SHARE = 0.5
+_FOLDS = 3
+_RECORDS: dict[str, Any] = {
+    "certificate_": Certificate,
+    "_sketch": Sketch | None,
+    "_shift": Shift | None,
+}
 
 
 def _inner_has(method: str) -> Any:
@@ -53,12 +70,18 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     design_size : int, float or "auto", default="auto"
         The number or fraction of rows (or groups) to fit on; half by default.
     random_state : int or None, default=0
+    min_sensitivity, min_specificity, max_error, min_npv, min_ppv : float, optional
+        As in `AutoClassifier`, by the estimator's probabilities or scores. A target costs three
+        more fits, which show how it scores rows that it has not seen.
+    pos_label : label, optional
+    subgroup_cuts : dict, optional
 
     Attributes
     ----------
     estimator_ : classifier
         The fitted copy. Fitting it again on all rows gives another model, with no certificate.
     certificate_ : Certificate
+    risk_table_, subgroup_table_ : DataFrame
     classes_ : ndarray of shape (n_classes,)
     """
 
@@ -67,16 +90,25 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     delta: float = 0.05
     design_size: int | float | str = "auto"
     random_state: Any = 0
+    min_sensitivity: float | None = None
+    min_specificity: float | None = None
+    max_error: float | None = None
+    min_npv: float | None = None
+    min_ppv: float | None = None
+    pos_label: Any = None
+    subgroup_cuts: Any = None
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, *, subgroups: Any = None) -> Self:
         """Fit a copy of `estimator` on the design rows, and count its errors on the others."""
         if not hasattr(self.estimator, "predict") or get_tags(self).input_tags.pairwise:
             raise InputError(f"estimator must be a classifier of rows, not {self.estimator!r}")
         labels, delta = training_labels(y), checks.between("delta", self.delta, 0, 1)
+        goal = decisions.goal_of(vars(self), labels.classes)
         X = sliceable(X)
         require_same_length(X.shape[0] if hasattr(X, "shape") else len(X), labels.codes)
         groups = as_groups(groups, len(labels.codes))
-        table = table_of(X)
+        table, by = table_of(X), decisions.subgroup_columns(subgroups, X, len(labels.codes))
+        cuts = decisions.subgroup_cuts(self.subgroup_cuts, by.columns) if by else {}
         draw = draw_for(X, table, labels.codes, groups, checks.seed(self.random_state))
         units = checks.design_size(self.design_size, draw.n_units)
         units = math.floor(_DESIGN_SHARE * draw.n_units) if units is None else units
@@ -88,15 +120,23 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
                 warnings.warn(sign, CertificateWarning, stacklevel=2)
 
         design = draw.design_rows(units)
-        fitted = seeded_clone(self.estimator, draw.seed)
-        passed = {} if groups is None else group_arguments(fitted, groups[design])
-        truth = labels.array[labels.codes[design]]
-        self.estimator_ = fitted.fit(_safe_indexing(X, design), truth, **passed)
+        self.estimator_ = fitted = self._fitted(
+            X, labels.array[labels.codes], groups, design, draw.seed
+        )
         issuer = Issuer(
             draw, units, labels.codes, labels.classes, delta, None, "design", foreign=True
         )
-        predicted = predicted_row_by_row(fitted, _safe_indexing(X, issuer.rows))
-        self.certificate_ = issuer.issue(code_labels(predicted, labels.classes), (), ONE_MODEL)
+        scored, probabilistic = _safe_indexing(X, issuer.rows), hasattr(fitted, "predict_proba")
+        said = said_by(fitted, scored, labels.classes, predicted_row_by_row(fitted, scored))
+        seen = None
+        if goal.has_targets or not probabilistic:
+            seen = self._on_design(X, labels, groups, design, draw.seed, goal.has_targets)
+        self.certificate_, self._shift = certify_outside(
+            issuer, said, probabilistic, goal, seen, by and Subgroups(by, cuts)
+        )
+        for shortfall in missed_targets(self.certificate_, goal):
+            warnings.warn(shortfall, CertificateWarning, stacklevel=2)
+        self._sketch = Sketch.of(table) if table else None
         self.classes_ = labels.array
         self._fingerprint = fingerprint_of(X, table)
         for name in ("n_features_in_", "feature_names_in_"):
@@ -107,12 +147,40 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row."""
         check_is_fitted(self)
-        return np.asarray(self.estimator_.predict(X))
+        if self.certificate_.threshold is None:
+            return np.asarray(self.estimator_.predict(X))
+        return self.classes_[self._said(X).labels]
+
+    def risk_band(self, X: Any) -> Ints:
+        """Each row's position in `risk_table_`."""
+        said = self._said(X)
+        return positions(decisions.risks_of(self.certificate_).zones, said)
+
+    def refers(self, X: Any) -> Bools:
+        """Whether each row is left to a person."""
+        said = self._said(X)
+        return decisions.referred(self.certificate_, said)
+
+    def risk_table(self, *, prevalence: float | None = None) -> "pd.DataFrame":
+        """`risk_table_`, or the same for a population with that share of `pos_label`."""
+        check_is_fitted(self)
+        return decisions.risk_table(self.certificate_, None, prevalence)
+
+    @property
+    def risk_table_(self) -> "pd.DataFrame":
+        return self.risk_table()
+
+    @property
+    def subgroup_table_(self) -> "pd.DataFrame":
+        check_is_fitted(self)
+        return decisions.subgroup_table(self.certificate_)
 
     @_inner_has("decision_function")
     def decision_function(self, X: Any) -> np.ndarray:
-        """The inner estimator's scores. The certificate covers `predict` alone."""
+        """The inner estimator's scores, or the margins around a threshold set for a target."""
         check_is_fitted(self)
+        if self.certificate_.threshold is not None:
+            return signed_margins(self._said(X), 1)
         return self._for_all_classes(self.estimator_.decision_function(X), -np.inf)
 
     @_inner_has("predict_proba")
@@ -124,7 +192,9 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     def describe(self, *, prevalence: float | None = None) -> str:
         """The guarantee in plain words."""
         check_is_fitted(self)
-        return describe_certificate(self.certificate_, prevalence=prevalence)
+        risks = self.certificate_.risks
+        positive = risks and self.certificate_.per_class[risks.positive].label
+        return describe_certificate(self.certificate_, positive=positive, prevalence=prevalence)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -134,14 +204,46 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
-        if "certificate_" in state:
-            state["certificate_"] = msgspec.to_builtins(state["certificate_"])
+        for name in _RECORDS.keys() & state.keys():
+            state[name] = msgspec.to_builtins(state[name])
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        if "certificate_" in state:
-            self.certificate_ = msgspec.convert(state["certificate_"], Certificate)
+        for name in _RECORDS.keys() & state.keys():
+            setattr(self, name, msgspec.convert(state[name], _RECORDS[name]))
+
+    def _fitted(self, X: Any, y: np.ndarray, groups: Ints | None, rows: Ints, seed: int) -> Any:
+        fitted = seeded_clone(self.estimator, seed)
+        passed = {} if groups is None else group_arguments(fitted, groups[rows])
+        return fitted.fit(_safe_indexing(X, rows), y[rows], **passed)
+
+    def _on_design(
+        self, X: Any, labels: Labels, groups: Ints | None, rows: Ints, seed: int, held_out: bool
+    ) -> Observed:
+        """With `held_out`, what copies say of design rows that they were not fitted on."""
+        truth, y = labels.codes[rows], labels.array[labels.codes]
+        folds = (
+            np.arange(len(rows)) if groups is None else by_first_appearance(groups[rows])
+        ) % _FOLDS
+        if not held_out or any(
+            len(set(truth[folds != k])) < 2 or k not in folds for k in range(_FOLDS)
+        ):
+            return Observed(
+                said_by(self.estimator_, _safe_indexing(X, rows), labels.classes), truth
+            )
+        parts = []
+        for k in range(_FOLDS):
+            copy = self._fitted(X, y, groups, rows[folds != k], seed)
+            parts.append(said_by(copy, _safe_indexing(X, rows[folds == k]), labels.classes))
+        said = Decision(*map(np.concatenate, zip(*parts, strict=True)))
+        return Observed(said, truth[np.argsort(folds, kind="stable")])
+
+    def _said(self, X: Any) -> Decision:
+        check_is_fitted(self)
+        classes = [entry.label for entry in self.certificate_.per_class]
+        said = said_by(self.estimator_, X, classes)
+        return self._shift.moved(said) if self.certificate_.threshold and self._shift else said
 
     def _for_all_classes(self, scores: np.ndarray, absent: float) -> np.ndarray:
         """A rare class may be missing from the design rows, and so from the inner scores."""

@@ -12,11 +12,10 @@ from provefit._certificate.statements import Risks
 from provefit._errors import InputError
 from provefit._estimators import checks
 from provefit._report.families.view import Described
-from provefit._report.zone_text import subgroup_name, zone_name
+from provefit._report.statement_rows import risk_rows, subgroup_rows
 from provefit._rules.decision import Decision
 from provefit._statements.placing import inside
-from provefit._statements.risks import ranges
-from provefit._statements.subgroups import MOST_GROUPS, by_group, served_worse, too_small
+from provefit._statements.subgroups import MOST_GROUPS
 from provefit._tables import Column, Label, Table, as_table
 
 if TYPE_CHECKING:
@@ -64,7 +63,9 @@ def subgroup_columns(given: Any, X: Any, n_rows: int) -> Table | None:
     if len(table) != n_rows:
         raise InputError(f"subgroups has {len(table):,} rows, but X has {n_rows:,}")
     if len(table.columns) > _MOST_COLUMNS:
-        raise InputError(f"subgroups has {len(table.columns):,} columns; the limit is {_MOST_COLUMNS}")
+        raise InputError(
+            f"subgroups has {len(table.columns):,} columns; the limit is {_MOST_COLUMNS}"
+        )
     return table
 
 
@@ -120,39 +121,13 @@ def referred(certificate: Certificate, said: Decision) -> Bools:
     return ~inside(certificate.referral.zones, said)
 
 
-def risk_rows(
-    certificate: Certificate, model: Described | None, prevalence: float | None = None
-) -> list[dict[str, Any]]:
-    risks = risks_of(certificate)
-    found = zip(risks.zones, risks.bands, ranges(certificate, risks, prevalence), strict=True)
-    return [
-        {
-            "band": zone_name(model, zone),
-            "prediction": certificate.per_class[zone.label].label,
-            "rows": band.rows,
-            "events": band.events,
-            **risk._asdict(),
-        }
-        for zone, band, risk in found
-    ]
+def risk_table(
+    certificate: Certificate, model: Described | None, prevalence: float | None
+) -> "pd.DataFrame":
+    import pandas as pd
 
-
-def subgroup_rows(certificate: Certificate) -> list[dict[str, Any]]:
-    positive = certificate.risks.positive if certificate.risks else 1
-    worse = {statement.subgroup for statement, _ in served_worse(certificate.subgroups)}
-    rows = []
-    for group, stated in by_group(certificate.subgroups).items():
-        row = {"column": group.column.name, "group": subgroup_name(group), "rows": stated[None].rows}
-        for name, label in (("error", None), ("sensitivity", positive), ("specificity", 1 - positive)):
-            if (said := stated.get(label)) is None:
-                continue
-            figures = (said.rate, said.lower, said.upper)
-            if label is not None:
-                figures = (1 - said.rate, 1 - said.upper, 1 - said.lower)
-                row["positives" if label == positive else "negatives"] = said.rows
-            row |= dict(zip((name, f"{name}_lower", f"{name}_upper"), figures, strict=True))
-        rows.append(row | {"worse": group in worse, "too_small": too_small(stated)})
-    return rows
+    risks_of(certificate)
+    return pd.DataFrame(risk_rows(certificate, model, prevalence))
 
 
 def subgroup_table(certificate: Certificate) -> "pd.DataFrame":

@@ -8,12 +8,15 @@ import msgspec
 import numpy as np
 
 from provefit._certificate.assumptions import assumptions
+from provefit._certificate.statements import Floor
 from provefit._estimators.data import same_data
+from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.storage import model_of, unfitted
 from provefit._modelfile.document import Document, as_document, as_model, read_document
 from provefit._modelfile.model import Model
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
+from provefit._tables import Table
 from provefit._verify import SETTLED_BY_REPLAY, Check, Verdict, check
 
 _SORTED = (
@@ -22,13 +25,16 @@ _SORTED = (
 )
 
 
-def verify(model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = False) -> Verdict:
+def verify(
+    model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = False, subgroups: Any = None
+) -> Verdict:
     """Check a model's certificate against the rows it was fitted on.
 
     Parameters
     ----------
     model : path of a model file, or a fitted estimator
-    X, y, groups : as given to `fit`, with the rows in any order
+    X, y, groups, subgroups : as given to `fit`, with the rows in any order
+        Without `subgroups`, the counts in them stay unchecked.
     replay : bool, default=False
         Also fit again with the recorded settings, seed and work. That confirms what was learned
         on design rows and the optimality claim.
@@ -45,6 +51,7 @@ def verify(model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = Fal
         record = model_of(model)
         document = as_document(record)
     sample = same_data(X, y, groups, record.schema)
+    sample = replace(sample, subgroups=subgroup_columns(subgroups, X, len(sample.labels)))
     used = {column.name for column in record.schema.columns}
     given = getattr(X, "columns", ()) if record.schema.named else ()
     left_out = {str(name): "not read" for name in given if str(name) not in used}
@@ -63,9 +70,9 @@ def examined(
 
     `left_out` names the columns of the user's table that the model does not read.
     """
-    given = replace(sample, precomputed=model.schema.precomputed)
+    given = replace(sample, precomputed=model.schema.precomputed, subgroups=_stated(model, sample))
     sample = _in_fitted_order(given, model)
-    verdict = check(document, sample.table, sample.labels, sample.groups, sample.ties)
+    verdict = check(document, sample.table, sample.labels, sample.groups, sample.subgroups)
     verdict = replace(verdict, reordered=sample is not given, left_out=left_out)
     if not verdict.ok:
         return model, sample, verdict
@@ -79,6 +86,15 @@ def examined(
         return model, sample, verdict
     model, verdict = _with_replay(model, sample, verdict, verbose)
     return model, sample, verdict
+
+
+def _stated(model: Model, sample: Sample) -> Table | None:
+    """The columns of the certificate's subgroups, if the sample has them all."""
+    stated = dict.fromkeys(s.subgroup.column for s in model.certificate.subgroups if s.subgroup)
+    given = sample.subgroups
+    if not stated or given is None or not set(stated) <= set(given.columns):
+        return None
+    return given.select([given.columns.index(column) for column in stated])
 
 
 def _in_fitted_order(sample: Sample, model: Model) -> Sample:
@@ -115,14 +131,24 @@ def _with_replay(
 ) -> tuple[Model, Verdict]:
     from provefit._estimators.replay import replay
 
-    found = replay(model, sample, verbose)
+    compared = model.certificate
+    if sample.subgroups is None:
+        compared = msgspec.structs.replace(compared, subgroups=())
+    found = replay(msgspec.structs.replace(model, certificate=compared), sample, verbose)
     checks = (*verdict.checks, Check("replay", found.repeated, found.detail))
     verdict = replace(verdict, checks=checks, remedy=found.remedy)
     if not found.repeated:
         return model, verdict
     unchecked = tuple(text for text in verdict.unchecked if text not in SETTLED_BY_REPLAY)
     search = msgspec.structs.replace(model.search, among=found.again.search.among)
+    certificate = msgspec.structs.replace(model.certificate, floor=_named_floor(model, found.again))
     return (
-        msgspec.structs.replace(model, search=search),
+        msgspec.structs.replace(model, search=search, certificate=certificate),
         replace(verdict, unchecked=unchecked, conditional=False, replayed=True),
     )
+
+
+def _named_floor(model: Model, again: Model) -> Floor | None:
+    """The file's floor, with the name that the replay gave its class."""
+    floor, found = model.certificate.floor, again.certificate.floor
+    return msgspec.structs.replace(floor, among=found.among) if floor and found else None

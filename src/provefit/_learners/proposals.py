@@ -11,8 +11,7 @@ from provefit._learners.constants import constant_rule
 from provefit._learners.design import DesignSource, Proposal
 from provefit._learners.forecast import BoundForecast
 from provefit._learners.models import Candidate
-from provefit._learners.sample import DesignSample
-from provefit._learners.sensitivity import favoured_odds, shifted_rules
+from provefit._learners.sensitivity import P, favoured_odds, goal_losses, goal_shares, handicap
 from provefit._learners.settings import LearnerSettings
 from provefit._learners.sizing import grow_design
 from provefit._learners.students import Distiller, T
@@ -54,13 +53,10 @@ def propose(source: DesignSource, settings: LearnerSettings, budget: Budget) -> 
     n_scored = max(source.n_units - source.taken, 1)
     entries = _entries(committee, settings, n_scored, rng, budget) if committee else []
     weights = Counter([constant_rule(sample, settings)])
-    if settings.min_sensitivity is None:
-        for entry in entries:
-            if entry.share >= _LEAST_FAVOURITE_SHARE:
-                rule = next(iter(weights)) if entry.rule.constant else entry.rule
-                weights[rule] += round(_PARTS * entry.share)
-    else:
-        weights += _by_threshold(entries, sample, settings, n_scored)
+    for entry in entries:
+        if entry.share >= _LEAST_FAVOURITE_SHARE:
+            rule = next(iter(weights)) if entry.rule.constant else entry.rule
+            weights[rule] += round(_PARTS * entry.share)
     most = _MAX_RULES if source.n_units < _MANY_UNITS else _MAX_RULES_ON_MANY
     weights |= Counter(_ladder(entries, max(most - len(weights), 3)))
     return [Proposal(*item) for item in weights.items()]
@@ -74,11 +70,17 @@ def _entries(
     budget: Budget,
 ) -> list[_Entry]:
     sample, making = committee.sample, budget.part(_SYNTHETIC_BUDGET)
-    maker = RowMaker(committee, favoured_odds(committee, settings, n_scored), rng, making)
+    odds = favoured_odds(committee, settings, n_scored)
+    maker = RowMaker(committee, odds, rng, making)
     training = maker.rows(T["rows"], making)
     validation = maker.rows(_VALIDATION_ROWS, making)
     learned = Distiller(committee, maker, training, settings, rng).candidates(budget)
     candidates = _short_enough([Candidate(constant_rule(sample, settings)), *learned], settings)
+    if settings.goal and settings.goal.has_targets:
+        rules = [each.rule for each in candidates]
+        about = (settings.goal, n_scored, settings.delta)
+        losses = goal_losses(rules, sample, validation, odds, *about)
+        return _by_goal(candidates, losses, settings)
     expected = forecast(candidates, committee, validation, n_scored, rng)
     bounds = BoundForecast.of(sample, settings)
 
@@ -109,25 +111,18 @@ def _short_enough(candidates: list[Candidate], settings: LearnerSettings) -> lis
     return cards if most <= CARD_TERMS and len(cards) > 1 else short
 
 
-def _by_threshold(
-    entries: list[_Entry], sample: DesignSample, settings: LearnerSettings, n_scored: int
-) -> Counter[Rule]:
-    """Move the thresholds of the best student and of the best cross-validated model."""
-    weights: Counter[Rule] = Counter()
-    students, experts = [], []
-    for entry in entries:
-        if entry.candidate.model is None:
-            weights[entry.rule] += round(_PARTS / 10 * entry.share)
-        elif (held_out := entry.candidate.held_out) is None:
-            students.append((entry.rule.constant, entry.error, entry.candidate))
-        else:
-            experts.append((entry.rule.constant, sample.losses(held_out).mean(), entry.candidate))
-    for ranked in filter(None, (students, experts)):
-        *_, best = min(ranked, key=lambda item: item[:2])
-        for rule, weight in shifted_rules(best[:0:-1], sample, settings, n_scored):
-            if not rule.constant:
-                weights[rule] += weight
-    return weights
+def _by_goal(
+    candidates: list[Candidate], losses: Floats, settings: LearnerSettings
+) -> list[_Entry]:
+    rules = [each.rule for each in candidates]
+    losses = losses + [handicap(each.rule, each.held_out is None) for each in candidates]
+    shares = goal_shares(losses, np.arange(len(rules)))
+    if settings.max_terms == "auto":
+        cards = np.flatnonzero([rule.is_card for rule in rules])
+        good = losses[cards].min() <= losses.min() + P["card"]
+        for_cards = _FAVOURED_SHARE if good else 1 - _FAVOURED_SHARE
+        shares = for_cards * goal_shares(losses, cards) + (1 - for_cards) * shares
+    return list(map(_Entry, candidates, rules, losses.tolist(), shares.tolist()))
 
 
 def _ladder(entries: list[_Entry], most: int) -> list[Rule]:

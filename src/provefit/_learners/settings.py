@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from provefit._arrays import Ints
+from provefit._certificate.goal import Goal
 from provefit._learners.design import Design
 from provefit._rules.features import Features
 from provefit._rules.rule import CARD_TERMS
@@ -29,6 +30,7 @@ class LearnerSettings:
         is clearly better; None for the lowest bound at any length.
     monotonic : for each column of the table, 1 if a higher value may only favour class
         `positive`, -1 if it may only count against it, and 0 if it is free.
+    goal : the targets, by which rules are judged in place of their error if there are any.
     """
 
     families: tuple[str, ...]
@@ -47,6 +49,7 @@ class LearnerSettings:
     positive: int = 1
     max_terms: int | Literal["auto"] | None = None
     monotonic: tuple[int, ...] | None = None
+    goal: Goal | None = None
 
     @property
     def long_models(self) -> bool:

@@ -7,11 +7,13 @@ import numpy as np
 
 from provefit._arrays import Ints
 from provefit._certificate.certificate import Certificate
+from provefit._certificate.goal import Goal
 from provefit._certificate.plan import Claim, Plan, Route
 from provefit._modelfile.history import Origin, Sketch, Validation
 from provefit._record import Chance, Count, Record, require
 from provefit._rules.decision import FamilyName
 from provefit._rules.rule import Kind, Rule
+from provefit._statements.shapes import check_statements
 from provefit._tables import ReadOptions
 from provefit._tables.table import Column, Label, Table
 from provefit._work import Trace
@@ -68,7 +70,7 @@ class Search(Record, frozen=True):
 class FrontierRow(Record, frozen=True):
     """One of the models on offer. The bounds of all rows hold at once.
 
-    Format 1 has none of `terms`, `card` and `kind`.
+    Format 1 has none of the fields from `terms` on.
     """
 
     family: FamilyName
@@ -82,13 +84,7 @@ class FrontierRow(Record, frozen=True):
     terms: Count | None = None
     card: bool = False
     kind: Kind = "plain"
-
-
-class Goal(Record, frozen=True):
-    """The class code that counts as positive, and the sensitivity asked for, if any."""
-
-    positive: int
-    min_sensitivity: Chance | None = None
+    decided_share: Chance | None = None
 
 
 class Run(Record, frozen=True):
@@ -169,6 +165,8 @@ class Model(Record, frozen=True):
         require(0 <= self.claim.option < len(self.plan), "the claim names no option of the plan")
         require(0 <= self.row < len(self.frontier), "the frontier has no such row")
         require(0 <= self.goal.positive < len(classes), "the positive class does not exist")
+        for certificate in (self.certificate, *(each.certificate for each in self.validations)):
+            check_statements(certificate, self.rule)
         require(len(self.order) % 4 == 0, "the order of the rows is cut short")
 
     @property

@@ -53,7 +53,10 @@ def _penalised_error(candidate: Candidate, outcome: Outcome) -> float:
 
 def _by_recall(certificate: Certificate, label: int, target: float) -> tuple[int, float]:
     """The fewest false alarms that meet the target, or else the most useful near miss."""
-    missed, false_alarms = certificate.per_class[label].bound, certificate.per_class[1 - label].bound
+    missed, false_alarms = (
+        certificate.per_class[label].bound,
+        certificate.per_class[1 - label].bound,
+    )
     if 1 - missed >= target:
         return 0, _odds(false_alarms)
     return 1, missed + false_alarms

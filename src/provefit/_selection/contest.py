@@ -1,7 +1,7 @@
 """One fit: learn on design rows, search on the others, and certify every candidate."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -12,8 +12,9 @@ from provefit._certificate.certificate import Certificate
 from provefit._certificate.classes import Shape
 from provefit._certificate.issue import Issuer
 from provefit._certificate.plan import Claim, Plan, Route, claim_costs
-from provefit._certificate.price import ONE_MODEL
+from provefit._certificate.price import ONE_MODEL, Price
 from provefit._certificate.roles import Draw
+from provefit._certificate.statements import Floor
 from provefit._errors import InputError
 from provefit._learners.design import Design, DesignSource
 from provefit._rules.features import TooLarge
@@ -21,10 +22,15 @@ from provefit._rules.rule import Rule
 from provefit._search.budget import WORK_PER_SECOND, Budget
 from provefit._selection.design_stage import DesignStage, Learned, class_costs
 from provefit._selection.families.family import Finding
-from provefit._selection.gaps import with_lower_bound
+from provefit._selection.floors import FLOOR_WORK, searched_floor, small_tree_floor
+from provefit._selection.gaps import unproved, with_lower_bound
 from provefit._selection.sample import Rows, Sample
 from provefit._selection.task import Strategy, Task
 from provefit._selection.transformers import runs_foreign_code
+from provefit._statements.layout import Layout
+from provefit._statements.planning import design_bands, lay_out
+from provefit._statements.stating import Certified, Trial
+from provefit._statements.subgroups import Subgroups
 from provefit._tables.labels import by_first_appearance
 
 # A ceiling: the learners stop by themselves well before it, except on very large tables.
@@ -32,12 +38,15 @@ _LEARNING_WORK = 40 * WORK_PER_SECOND
 # The part of a time limit that learning may use when a search follows.
 _LEARNING_TIME = 0.7
 _BRIEF_SHARE = 0.25
+_MOST_FLOOR_EFFORT = 20.0
+_DEAREST_FORECAST = 30.0
 
 
 class Candidate(NamedTuple):
     """A certified finding. `rows` are the rows searched, and `errors` the plain count there.
 
-    `one_label` says that the rule gave every row the same label, whatever its weights.
+    `one_label` says that the rule gave every row the same label, whatever its weights. `completed`
+    gives the certificate with the statements that no choice among candidates reads.
     """
 
     finding: Finding
@@ -46,15 +55,17 @@ class Candidate(NamedTuple):
     rows: Rows
     errors: int
     one_label: bool
+    completed: Callable[[], Certificate]
 
 
 class Outcome(NamedTuple):
     plan: Plan
     candidates: list[Candidate]
+    floor: Floor | None
 
 
 def default_work(strategy: Strategy) -> float:
-    return _design_work(strategy) + (0 if strategy.search_design else strategy.work)
+    return _design_work(strategy) + (0 if strategy.search_design else strategy.work) + FLOOR_WORK
 
 
 def _design_work(strategy: Strategy) -> float:
@@ -78,22 +89,39 @@ class Contest:
         source = DesignSource(self.draw.n_units, self._design)
         learned = self._learn(source, budget)
         units: dict[Route, int] = {"all": 0, "rest": source.taken, "design": source.taken}
-        issuer_for = cache(lambda route: self._issuer(route, units[route]))
         rows_beside = cache(self._rows_beside)
+
+        @cache
+        def judge_for(route: Route) -> _Judge:
+            trial = Trial(
+                self._issuer(route, units[route]),
+                rows_beside(units[route]).table,
+                self.task.goal,
+                self._subgroups(),
+            )
+            agree = self.task.class_weights is None and self.task.goal.recall is None
+            return _Judge(trial, learned.design_rows if units[route] else None, agree)
 
         candidates: list[Candidate] = []
         if learned.proposals:
-            candidates += _proposed(learned, issuer_for("design"), rows_beside(source.taken))
-        searching = budget.at_most(self.effort * strategy.work)
+            candidates += _proposed(learned, judge_for("design"))
+        searching, floor = budget.at_most(self.effort * strategy.work), None
         if self._is_brief:
             searching = searching.part(_BRIEF_SHARE).brief()
         for (index, searcher), part in searching.shared_among(list(learned.searchers.items())):
             route = learned.plan[index].route
-            issuer, rows = issuer_for(route), rows_beside(units[route])
+            judge, rows = judge_for(route), rows_beside(units[route])
             findings = searcher.search(rows, part)
             for finding in _distinct(findings, keep_last=strategy.fixed):
-                candidates.append(_searched(finding, learned.plan, Claim(index), issuer, rows))
-        return Outcome(learned.plan, _small_enough(candidates, strategy))
+                candidates.append(_searched(finding, learned.plan, Claim(index), judge, rows))
+            if len(learned.searchers) == 1 and self._wants_floor:
+                about = (learned.plan, index, strategy.fixed, self.task.delta)
+                floor = searched_floor(findings, rows, *about)
+        if len(learned.searchers) != 1 and self._wants_floor:
+            proving = budget.at_most(min(self.effort, _MOST_FLOOR_EFFORT) * FLOOR_WORK).local()
+            stage = proving.part(1.0, "proving the floor")
+            floor = small_tree_floor(self.sample, self.draw, self.task.delta, stage)
+        return Outcome(learned.plan, _small_enough(candidates, strategy), floor)
 
     def with_gap(self, candidate: Candidate, budget: Budget) -> Candidate:
         """Spend a little on how far a learned model is from the best of the family asked for."""
@@ -112,6 +140,17 @@ class Contest:
         """Beside the learners of several families, a search seldom wins: it only shows its best."""
         strategy = self.task.strategy
         return bool(strategy.learning) and len(strategy.families) > 1 and self.effort <= 1
+
+    @property
+    def _wants_floor(self) -> bool:
+        """A floor is about the plain error rate, which other goals do not aim at."""
+        return self.task.class_weights is None and not self.task.goal.has_targets
+
+    def _subgroups(self) -> Subgroups | None:
+        if (table := self.sample.subgroups) is None:
+            return None
+        # A copy, since statements may be made after the fit, when the user's array has changed.
+        return Subgroups(table.take(np.arange(len(table))), self.task.subgroup_cuts)
 
     def _design(self, units: int) -> Design:
         sample, positions = self.sample, self.draw.design_rows(units)
@@ -140,32 +179,62 @@ class Contest:
         return sample.rows(positions, costs)
 
 
-def _proposed(learned: Learned, issuer: Issuer, rows: Rows) -> Iterable[Candidate]:
+@dataclass(frozen=True)
+class _Judge:
+    """Certifies the rules of one route."""
+
+    trial: Trial
+    design: Rows | None
+    agree: bool
+
+    def certify(self, rule: Rule, price: Price) -> tuple[Certified, Callable[[], Certificate]]:
+        issuer, goal = self.trial.issuer, self.trial.goal
+        # A growth function covers the rule's own border, and no other cut of its score.
+        design = None if price.log_growth else self.design
+        n_scored, n_classes, layout = len(issuer.rows), len(issuer.classes), Layout()
+        if goal.errors or (goal.recall and issuer.route == "design"):
+            delta = issuer.delta * math.exp(-min(sum(price.choices.values()), _DEAREST_FORECAST))
+            layout = lay_out(rule, goal, design, n_scored, delta, n_classes=n_classes)
+        certified = self.trial.certify(rule, price, layout)
+
+        def completed() -> Certificate:
+            about = (n_scored, n_classes, goal.positive)
+            bands = layout.bands or design_bands(certified.rule, design, *about)
+            return self.trial.complete(certified, bands, self.agree)
+
+        return certified, completed
+
+
+def _proposed(learned: Learned, judge: _Judge) -> Iterable[Candidate]:
     design, total = learned.design_rows, sum(weight for _, weight in learned.proposals)
     assert design is not None
     for finding, weight in learned.proposals:
         claim = Claim(len(learned.plan) - 1, weight, total)
         price = ONE_MODEL.after(claim_costs(learned.plan, claim))
         try:
-            predicted = finding.rule.decide(rows.table).labels
+            (rule, certificate, _, labels), completed = judge.certify(finding.rule, price)
         except TooLarge:
             continue  # its weight stays in the total
-        fitted = finding.rule.decide(design.table).labels
+        fitted = rule.decide(design.table).labels
         errors = int(np.count_nonzero(fitted != design.labels))
-        one_label = not np.ptp(np.concatenate([predicted, fitted]))
-        yield Candidate(
-            finding, claim, issuer.issue(predicted, (), price), design, errors, one_label
-        )
+        one_label = len(labels.union(np.unique(fitted).tolist())) == 1
+        finding = finding if rule is finding.rule else unproved(rule, design)
+        yield Candidate(finding, claim, certificate, design, errors, one_label, completed)
 
 
-def _searched(finding: Finding, plan: Plan, claim: Claim, issuer: Issuer, rows: Rows) -> Candidate:
-    rule, predicted = finding.rule, finding.rule.decide(rows.table).labels
+def _searched(finding: Finding, plan: Plan, claim: Claim, judge: _Judge, rows: Rows) -> Candidate:
+    rule = finding.rule
     searched: Any = plan[claim.option].searched
-    price = searched.price(rule.hypothesis, shape_of(rule, rows))
-    certificate = issuer.issue(predicted, rule.rows, price.after(claim_costs(plan, claim)))
-    wrong = rows.labels[predicted != rows.labels]
-    recounted = finding._replace(cost=int(rows.costs[wrong].sum()))
-    return Candidate(recounted, claim, certificate, rows, len(wrong), not np.ptp(predicted))
+    price = searched.price(rule.hypothesis, shape_of(rule, rows)).after(claim_costs(plan, claim))
+    (_, certificate, _, labels), completed = judge.certify(rule, price)
+    wrong = np.array([entry.errors for entry in certificate.per_class])
+    if certificate.anchor_rows:
+        anchors = np.flatnonzero(np.isin(rows.positions, certificate.anchor_rows))
+        missed = rule.decide(rows.table.take(anchors)).labels != rows.labels[anchors]
+        wrong += np.bincount(rows.labels[anchors][missed], minlength=len(wrong))
+    recounted = finding._replace(cost=int((rows.costs * wrong).sum()))
+    errors, one_label = int(wrong.sum()), len(labels) == 1
+    return Candidate(recounted, claim, certificate, rows, errors, one_label, completed)
 
 
 def _small_enough(candidates: list[Candidate], strategy: Strategy) -> list[Candidate]:

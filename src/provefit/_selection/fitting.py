@@ -3,7 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from provefit._blas import one_thread
 from provefit._certificate.roles import Draw
@@ -11,7 +14,6 @@ from provefit._modelfile.environment import this_platform, versions
 from provefit._modelfile.history import Sketch
 from provefit._modelfile.model import (
     FrontierRow,
-    Goal,
     Model,
     Run,
     Schema,
@@ -25,9 +27,11 @@ from provefit._search.workers import Threads, available_workers
 from provefit._selection.choice import choose
 from provefit._selection.contest import Candidate, Contest, default_work
 from provefit._selection.families.family import narrowed
+from provefit._selection.offers import Offers
 from provefit._selection.progress import showing_progress
 from provefit._selection.sample import Sample
 from provefit._selection.task import Task
+from provefit._statements.shortfalls import missed_targets
 from provefit._tables import digest
 from provefit._work import Trace
 
@@ -52,7 +56,7 @@ class Fit:
     notices: tuple[str, ...]
     warnings: tuple[str, ...]
 
-    def run(self, resources: Resources, replayed: Model | None = None) -> tuple[list[Model], int]:
+    def run(self, resources: Resources, replayed: Model | None = None) -> tuple[Offers, int]:
         """A model for each row of the frontier, and the row chosen.
 
         With `replayed`, the fit takes that one's draw, and stops where that one was stopped.
@@ -73,34 +77,44 @@ class Fit:
         searches = [_search(candidate) for candidate in candidates]
         frontier = tuple(map(_frontier_row, candidates, searches))
         run = Run(self.estimator, self.settings, versions(), budget.trace(), this_platform())
-        goal = Goal(self.task.positive, self.task.min_sensitivity)
         order = as_order(contest.draw.order)
         sketch = None if self.schema.precomputed else Sketch.of(self.sample.table)
-        models = [
-            Model(
-                certificate=candidate.certificate,
+        model = partial(
+            Model,
+            schema=self.schema,
+            plan=outcome.plan,
+            frontier=frontier,
+            goal=self.task.goal,
+            run=run,
+            warnings=self.warnings,
+            order=order,
+            sketch=sketch,
+        )
+        task, notices, floor = self.task, self.notices, outcome.floor
+
+        def finished(row: int) -> Model:
+            candidate = candidates[row]
+            with one_thread():
+                certificate = replace(candidate.completed(), floor=floor)
+            return model(
+                certificate=certificate,
                 search=searches[row],
-                schema=self.schema,
                 rule=candidate.finding.rule,
-                plan=outcome.plan,
                 claim=candidate.claim,
-                frontier=frontier,
                 row=row,
-                goal=goal,
-                notices=(*self.notices, *shortfalls(candidate, goal, self.task)),
-                run=run,
-                warnings=self.warnings,
-                order=order,
-                sketch=sketch,
+                notices=(*notices, *shortfalls(candidate, task)),
             )
-            for row, candidate in enumerate(candidates)
-        ]
-        return models, next(row for row, candidate in enumerate(candidates) if candidate is chosen)
+
+        offers = Offers([partial(finished, row) for row in range(len(candidates))])
+        return offers, next(row for row, candidate in enumerate(candidates) if candidate is chosen)
 
     def _draw_and_digest(self, replayed: Model | None) -> tuple[Draw, str]:
         sample, seed = self.sample, self.task.seed
         if replayed is None or replayed.format > 1:
-            return sample.draw(seed), sample.content.digest
+            draw = sample.draw(seed)
+            if replayed is not None:  # subgroups ordered the equal rows, and may be absent here
+                draw.order = replayed.positions
+            return draw, sample.content.digest
         draw = Draw.of_format_1(seed, sample.labels, sample.groups)
         return draw, digest(sample.table, sample.labels, sample.groups)
 
@@ -111,23 +125,15 @@ def _stops(trace: Trace, resources: Resources) -> Trace:
     return trace if stopped else Trace(trace.work, 2**53, (), trace.pace)
 
 
-def shortfalls(candidate: Candidate, goal: Goal, task: Task) -> Iterator[str]:
+def shortfalls(candidate: Candidate, task: Task) -> Iterator[str]:
     """Ways in which a model is probably not what the user hoped for."""
-    positive = candidate.certificate.per_class[goal.positive]
-    target = goal.min_sensitivity
-    if target is not None and 1 - positive.bound < target:
-        needed = math.ceil(math.log(task.delta / 2) / math.log(target))
-        yield (
-            f"this model does not certify a sensitivity of {100 * target:g}% for the class "
-            f"{positive.label!r}, only {math.floor(1000 * (1 - positive.bound)) / 10:g}%; that "
-            f"target takes at least {needed} scored rows of the class with none missed, and "
-            f"there are {positive.scored}"
-        )
-    if candidate.one_label:
+    yield from missed_targets(candidate.certificate, task.goal)
+    # With referral, a rule that only ever rules out still tells its rows apart.
+    if candidate.one_label and (candidate.finding.rule.constant or not task.goal.errors):
         advice = (
             "if a class is rare, class_weight='balanced' (--class-weight balanced) makes its "
             "errors count"
-            if task.class_weights is None and target is None
+            if task.class_weights is None and task.goal.recall is None
             else "the data support no better rule"
         )
         yield f"the model is the constant classifier, which gives every row one label; {advice}"
@@ -166,4 +172,5 @@ def _frontier_row(candidate: Candidate, search: Search) -> FrontierRow:
         terms=rule.terms,
         card=rule.is_card,
         kind=rule.kind,
+        decided_share=certificate.decided_share,
     )

@@ -81,4 +81,8 @@ def _anchors(searched: HypothesisClass | None, size: int, n_classes: int) -> int
 def _has_given_row(searched: HypothesisClass | None, found: Finding) -> bool:
     """Such a centre may have been chosen by looking at the rows, so the class is not fixed."""
     hypothesis, given = found.rule.hypothesis, getattr(searched, "centres", None) == "given"
-    return given and isinstance(hypothesis, Spheres) and any(s.row is not None for s in hypothesis.spheres)
+    return (
+        given
+        and isinstance(hypothesis, Spheres)
+        and any(s.row is not None for s in hypothesis.spheres)
+    )

@@ -39,18 +39,24 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """`ties` are keys of what else is known about each row, which tell equal rows apart."""
+    """`subgroups` are columns by which results are broken down. No model reads them."""
 
     table: Table
     labels: Ints
     classes: tuple[Label, ...]
     groups: Ints | None
     precomputed: bool = False
-    ties: np.ndarray | None = None
+    subgroups: Table | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Sample":
-        return cls(dataset.table, dataset.labels.codes, dataset.labels.classes, dataset.groups)
+        labelled = (dataset.table, dataset.labels.codes, dataset.labels.classes, dataset.groups)
+        return cls(*labelled, subgroups=dataset.subgroups)
+
+    @cached_property
+    def ties(self) -> np.ndarray | None:
+        """Keys that tell equal rows apart."""
+        return None if self.subgroups is None else row_keys(self.subgroups)
 
     @cached_property
     def content(self) -> Content:
@@ -69,7 +75,7 @@ class Sample:
             self.classes,
             None if self.groups is None else by_first_appearance(self.groups[positions]),
             self.precomputed,
-            None if self.ties is None else self.ties[positions],
+            None if self.subgroups is None else self.subgroups.take(positions),
         )
 
     def rows(self, positions: Ints, costs: Ints) -> Rows:

@@ -1,12 +1,14 @@
 """What one fit is asked to do. Everything here is settled before any row is read."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from provefit._arrays import Floats, Ints
+from provefit._certificate.goal import Goal
 
 if TYPE_CHECKING:
     from provefit._selection.families.family import Family
@@ -30,6 +32,7 @@ class Learning:
     prototypes: bool = True
     max_terms: MaxTerms = None
     monotonic: tuple[int, ...] | None = None
+    goal: Goal | None = None
 
 
 @dataclass(frozen=True)
@@ -93,5 +96,14 @@ class Task:
     design_size: int | None
     criterion: Literal["bound", "classical"]
     class_weights: ClassWeights | None
-    positive: int
-    min_sensitivity: float | None
+    goal: Goal
+    subgroup_cuts: Mapping[str, tuple[float, ...]]
+
+    @property
+    def positive(self) -> int:
+        return self.goal.positive
+
+    @property
+    def min_sensitivity(self) -> float | None:
+        """Learners treat a specificity target alike, as one for the other class."""
+        return self.goal.recall and self.goal.recall[1]

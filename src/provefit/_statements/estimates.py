@@ -24,8 +24,13 @@ _LEAD = 1e-6
 def fit_estimates(rule: Rule, table: Table, seen: Observed, n_classes: int) -> PartRates | Curve:
     if (labels := part_labels(rule)) is not None:
         return _part_rates(labels, seen, n_classes)
-    first = slice(min(_MOST_ROWS, _MOST_SCORES // n_classes))
-    return fit_curve(rule.scores(table.take(first), n_classes), seen.take(first))
+    some = spread_over(len(table), n_classes)
+    return fit_curve(rule.scores(table.take(some), n_classes), seen.take(some))
+
+
+def spread_over(n_rows: int, n_classes: int) -> slice:
+    """Enough rows for a curve. The first ones would not do, as equal rows come together."""
+    return slice(None, None, 1 + n_rows // min(_MOST_ROWS, _MOST_SCORES // n_classes))
 
 
 def fit_curve(scores: Floats, seen: Observed) -> Curve:

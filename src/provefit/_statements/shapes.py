@@ -32,7 +32,9 @@ def _check_risks(risks: Risks, parts: dict[int, int] | None, n_classes: int) -> 
     estimates = risks.estimates
     require(risks.positive < n_classes, "the risks are of no class")
     if isinstance(estimates, PartRates):
-        fits = sorted(estimates.parts) == sorted(parts or ()) and len(estimates.rates) == len(parts or ())
+        fits = sorted(estimates.parts) == sorted(parts or ()) and len(estimates.rates) == len(
+            parts or ()
+        )
         fits = fits and parts is not None and all(len(row) == n_classes for row in estimates.rates)
     else:
         fits = len(estimates.bias) == n_classes and estimates.scale > 0

@@ -27,11 +27,15 @@ from provefit._tables.table import Table
 
 
 class Certified(NamedTuple):
-    """A rule with the statements that a choice among rules needs, and their price."""
+    """A rule with the statements that a choice among rules needs, and their price.
+
+    `labels` are the classes that it gave to any of the issuer's rows.
+    """
 
     rule: Rule
     certificate: Certificate
     price: Price
+    labels: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -57,11 +61,11 @@ class Trial:
             limits = Limits(price, certificate.delta, certificate.scored)
             referral = referral_of(layout.walks, scored, limits)
             certificate = structs.replace(certificate, referral=referral)
-        return Certified(rule, certificate, price)
+        return Certified(rule, certificate, price, frozenset(np.unique(said.labels).tolist()))
 
     def complete(self, certified: Certified, bands: tuple[Zone, ...], agree: bool) -> Certificate:
         """With the risks and the subgroups, which no choice among rules reads."""
-        rule, certificate, price = certified
+        rule, certificate, price, _ = certified
         n_classes, positive = len(self.issuer.classes), self.goal.positive
         places = self._scored(certificate)
         table = self.table.take(places) if certificate.anchor_rows else self.table

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from provefit._arrays import Floats
 from provefit._certificate.issue import TARGET_SHARE
 from provefit._certificate.statements import Threshold
-from provefit._rules.decision import NO_PART
+from provefit._rules.decision import NO_PART, Decision
 from provefit._rules.linear import Linear
 from provefit._rules.pairs import Planes
 from provefit._rules.rule import Hypothesis, Rule
@@ -49,14 +49,14 @@ def ladder_of(rule: Rule, design: Observed | None, label: int) -> Ladder:
 
 
 def shifts_among(design: Observed, label: int) -> tuple[float, ...]:
-    scores, own = signed_margins(design, label), design.truth == label
+    scores, own = signed_margins(design.said, label), design.truth == label
     cuts = cuts_at(scores[~own], np.linspace(0, 1, _RUNGS_AMONG_OTHERS))
     cuts += cuts_at(scores[own], np.linspace(0, 0.5, _RUNGS_AMONG_OWN))
     return tuple(sorted({0.0, *(-cut for cut in cuts)}))
 
 
-def signed_margins(seen: Observed, label: int) -> Floats:
-    return np.where(seen.said.labels == label, seen.said.margins, -seen.said.margins)
+def signed_margins(said: Decision, label: int) -> Floats:
+    return np.where(said.labels == label, said.margins, -said.margins)
 
 
 def strictest(

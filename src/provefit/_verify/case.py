@@ -1,6 +1,6 @@
 """What follows from a file and its data, worked out as the checks ask for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from provefit._arrays import Bools, Ints
 from provefit._tables import Table
 from provefit._tables.content import Content, content_of, matrix_keys, row_keys
-from provefit._verify.claims import Json, by_type
+from provefit._verify.claims import Json, by_type, demand
 from provefit._verify.draw import Roles, by_content, by_position, redraw
 from provefit._verify.families import FAMILIES
 from provefit._verify.families.family import Family
@@ -24,7 +24,7 @@ class Case:
     table: Table
     labels: Ints
     groups: Ints | None
-    ties: np.ndarray | None = None
+    subgroups: Table | None = None
 
     @property
     def format(self) -> int:
@@ -51,6 +51,10 @@ class Case:
     def fresh(self) -> bool:
         """Whether the rule is said to be older than all these rows."""
         return self.option["route"] == "fresh"
+
+    @cached_property
+    def ties(self) -> np.ndarray | None:
+        return None if self.subgroups is None else row_keys(self.subgroups)
 
     @cached_property
     def content(self) -> Content:
@@ -106,6 +110,9 @@ class Case:
     def ledger(self) -> Ledger:
         searched = self.option["searched"]
         own = Ledger(shatter=1) if searched is None else self.rule.price(searched, self.n)
+        if threshold := self.certificate.get("threshold"):
+            demand(threshold["rungs"] > 0, "the threshold's ladder has no rung")
+            own = replace(own, choices=own.choices | {"threshold": threshold["rungs"]})
         return own.under(self.document["plan"], self.document["claim"])
 
     def mistakes(self, among: Bools) -> Bools:

@@ -11,18 +11,25 @@ from provefit._arrays import Ints
 from provefit._tables import Table, digest
 from provefit._verify.case import Case
 from provefit._verify.claims import Json, Refuted, demand, demand_equal
+from provefit._verify.statements import (
+    ESTIMATES,
+    check_statements,
+    class_levels,
+    unchecked_statements,
+)
 from provefit._verify.tails import check_bound, check_theorem3, log, mp
 from provefit._verify.verdict import Check, Verdict
 
 
 def check(
-    document: Json, table: Table, labels: Ints, groups: Ints | None, ties: np.ndarray | None = None
+    document: Json, table: Table, labels: Ints, groups: Ints | None, subgroups: Table | None = None
 ) -> Verdict:
     """Check a well-formed model file against data in its schema's columns and class codes.
 
-    The rows come in the order of the fit. `ties` are keys that tell equal rows apart.
+    The rows come in the order of the fit. `subgroups` are all the columns of the certificate's
+    subgroups, in their order, if they are at hand.
     """
-    case = Case(document, table, labels, groups, ties)
+    case = Case(document, table, labels, groups, subgroups)
     checks, skipped = [], []
     for done, stage in enumerate(_STAGES, 1):
         checks.append(_run(stage, case))
@@ -33,7 +40,11 @@ def check(
     certificate = case.certificate
     conditional = bool(certificate["design_rows"])
     fitted = (*([_DESIGN] if conditional else []), _SEARCH, _SAMPLING, _ONLY_TRY)
-    unchecked = (*skipped, *((_SAMPLING, _FRESH) if case.fresh else fitted))
+    unchecked = (
+        *skipped,
+        *((_SAMPLING, _FRESH) if case.fresh else fitted),
+        *unchecked_statements(case),
+    )
     bound, delta = float(certificate["bound"]), float(certificate["delta"])
     return Verdict(
         tuple(checks),
@@ -168,12 +179,12 @@ def _bounds(case: Case) -> str:
     delta = certificate["delta"]
     demand(0 < delta < 1, f"delta is {delta!r}, which is not between 0 and 1")
     pooled = mp.log(delta) - ledger.log_cost
-    statements = [("the bound", certificate, pooled)] + [
-        (f"the bound of class {entry['label']!r}", entry, pooled - log(len(case.classes)))
-        for entry in certificate["per_class"]
+    statements = [("the bound", certificate, certificate["errors"], pooled)] + [
+        (f"the bound of class {entry['label']!r}", entry, *counted)
+        for entry, counted in zip(certificate["per_class"], class_levels(case, pooled), strict=True)
     ]
-    for what, said, level in statements:
-        check_bound(what, said["bound"], said["errors"], said["scored"], level, ledger.log_growth)
+    for what, said, errors, level in statements:
+        check_bound(what, said["bound"], errors, said["scored"], level, ledger.log_growth)
     figure = certificate["theorem3"]
     if ledger.shatter is None:
         demand(figure is None, "Theorem 3 does not apply to this rule")
@@ -209,6 +220,9 @@ def _frontier(case: Case) -> str:
         "size": case.rule.size,
         "class_bounds": [entry["bound"] for entry in certificate["per_class"]],
     }
+    if case.format > 1:
+        referral = certificate["referral"]
+        expected["decided_share"] = referral and 1 - referral["referred"]["upper"]
     for key, value in expected.items():
         demand_equal(f"{key!r} in the model's row", listed[key], value)
     gap = search["errors"] - search["lower_bound"]
@@ -225,6 +239,7 @@ _STAGES = (
     _Stage("errors", _errors, needed_later=True),
     _Stage("ledger", _ledger),
     _Stage("bounds", _bounds),
+    _Stage("statements", check_statements),
     _Stage("search", _search),
     _Stage("frontier", _frontier),
 )
@@ -234,16 +249,17 @@ _DESIGN = (
     "design rows alone. A replay checks this."
 )
 _SEARCH = (
-    "That no rule of the class beats the lower bound, and the other rows of the frontier. "
-    "A replay checks these."
+    "That no rule of the class beats the lower bound or the count behind the floor, and the other "
+    "rows of the frontier. A replay checks these."
 )
-SETTLED_BY_REPLAY = (_DESIGN, _SEARCH)
+SETTLED_BY_REPLAY = (_DESIGN, _SEARCH, ESTIMATES)
 _SAMPLING = (
     "That the rows (or groups) are independent draws from the population the model will meet, "
     "and were not filtered, resampled or transformed using other rows."
 )
 _ONLY_TRY = (
-    "That the columns, classes, settings, seed and sharing of delta, and any given centres, radii, "
-    "box, metric or kernel, were fixed before the rows were seen, and that this was the only try."
+    "That the columns, classes, settings, seed and sharing of delta, and any given subgroups, "
+    "centres, radii, box, metric or kernel, were fixed before the rows were seen, and that this "
+    "was the only try."
 )
 _FRESH = "That the rule is older than these rows, and is the only one that was tried on them."

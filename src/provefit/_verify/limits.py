@@ -42,7 +42,7 @@ class Limit(NamedTuple):
         return self._ratio(events, rows) <= target
 
     def _ratio(self, events: int, rows: int, spare: int = 0) -> Fraction:
-        """From limits on the shares of all rows that meet the condition with and without the event."""
+        """From the shares of all rows that meet the condition, with and without the event."""
         most = self._share(events, spare)
         return most / (most + 1 - self._share(self.scored - rows + events, spare))
 

@@ -1,9 +1,10 @@
-"""The statements beside the error bound. One rule checks them all: count again, judge each limit."""
+"""The statements beside the error bound. One rule checks all: count again, judge each limit."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from math import comb, prod
 
 import numpy as np
@@ -13,6 +14,7 @@ from provefit._verify.case import Case
 from provefit._verify.claims import Json, demand, demand_equal
 from provefit._verify.limits import Limit
 from provefit._verify.tails import Real, log, mp
+from provefit._verify.zones import margins_of, part_labels, parts_of
 
 _TARGET_SHARE = Fraction(4, 5)
 _MOST_PARTS = 16
@@ -23,6 +25,8 @@ SUBGROUP_COUNTS = "The counts in the subgroups, since their columns were not giv
 
 
 def check_statements(case: Case) -> str:
+    if case.format == 1:
+        return "format 1 has none"
     certificate, rows, found = case.certificate, _ScoredRows(case), []
     level = mp.log(certificate["delta"]) - case.ledger.log_cost
     if (risks := certificate["risks"]) is not None:
@@ -87,15 +91,15 @@ class _ScoredRows:
 
     @cached_property
     def predicted(self) -> Ints:
-        return self._of_each("predict")
+        return self._of_each(self.case.rule.predict)
 
     @cached_property
     def parts(self) -> Ints:
-        return self._of_each("parts")
+        return self._of_each(partial(parts_of, self.case.rule))
 
     @cached_property
     def margins(self) -> Floats:
-        return np.nan_to_num(self._of_each("margins"))
+        return np.nan_to_num(self._of_each(partial(margins_of, self.case.rule)))
 
     @property
     def wrong(self) -> Bools:
@@ -151,10 +155,10 @@ class _ScoredRows:
             rest = 1 - Fraction(said["lower"])
             limit.check(f"one minus the lower limit of {what}", rest, rows - events, rows)
 
-    def _of_each(self, method: str) -> np.ndarray:
+    def _of_each(self, function: Callable[[Floats], np.ndarray]) -> np.ndarray:
         rule = self.case.rule
-        batches = [rule.space.features(rows) for rows in rule.space.batches(self.positions)]
-        return np.concatenate([np.empty(0, dtype=np.int64), *map(getattr(rule, method), batches)])
+        batches = map(rule.space.features, rule.space.batches(self.positions))
+        return np.concatenate([np.empty(0, dtype=np.int64), *map(function, batches)])
 
 
 def _risks(rows: _ScoredRows, risks: Json, level: Real) -> None:
@@ -242,7 +246,7 @@ def _unplanned(case: Case) -> bool:
 
 def _plain_zones(case: Case) -> list[Json]:
     """A zone for each part; with many parts or none, one for each class that can be predicted."""
-    labels, plain = case.rule.part_labels, {"low": None, "high": None, "parts": None}
+    labels, plain = part_labels(case.rule), {"low": None, "high": None, "parts": None}
     if labels is None:
         classes = range(len(case.classes))
         if not case.rule.size:

@@ -9,6 +9,7 @@ import numpy as np
 from provefit._arrays import Floats, Ints
 from provefit._verify.claims import Json, demand
 from provefit._verify.families.family import Family
+from provefit._verify.families.scorecard import _steps, met
 
 
 def part_labels(rule: Family) -> dict[int, int] | None:
@@ -49,7 +50,13 @@ def _lead(scores: Floats) -> Floats:
 
 
 def _of_scorecard(rule: Any, X: Floats) -> Floats:
-    return _lead(rule.totals(X) - 0.5)
+    totals = np.full((len(X), len(rule.hypothesis["base"])), rule.hypothesis["base"])
+    for line in rule.hypothesis["lines"]:
+        times = [
+            (met if test["type"] == "condition" else _steps)(test, X) for test in line["tests"]
+        ]
+        totals += np.prod(times, axis=0, dtype=np.int64)[:, None] * line["points"]
+    return _lead(totals - 0.5)
 
 
 def _of_linear(rule: Family, X: Floats) -> Floats:
@@ -73,7 +80,7 @@ def _of_pairs(rule: Any, X: Floats) -> Floats:
 
 
 def _of_regions(depths: list[Floats], regions: list[Json], n_rows: int) -> Floats:
-    """The depth in the deciding region, or the distance to the nearest. Of one label, the deepest."""
+    """The depth in the first region that holds a row, or in the deepest if all agree."""
     if not depths:
         return np.ones(n_rows)
     found = np.max(depths, axis=0)
