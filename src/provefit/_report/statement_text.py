@@ -1,7 +1,7 @@
 """Risks, referral, subgroups and the floor, for a reader who knows no theory."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
 from provefit._certificate.certificate import Certificate
@@ -227,10 +227,8 @@ def _full_name(group: Subgroup) -> str:
 
 def _range(lower: float, upper: float) -> str:
     """Rounded outward, to whole percents where they say enough."""
-    ends: Sequence[str] = (str(math.floor(100 * lower)), f"{math.ceil(100 * upper)}%")
-    if upper - lower < 0.05:
-        ends = (at_least(lower).removesuffix("%"), at_most(upper))
-    return " to ".join(ends)
+    parts = 10 if upper - lower < 0.05 else 1
+    return f"{math.floor(100 * parts * lower) / parts:g} to {math.ceil(100 * parts * upper) / parts:g}%"
 
 
 def _figure(statement: Statement, flipped: bool) -> str:
