@@ -11,8 +11,10 @@ from provefit._estimators.data import new_rows
 from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_page
 from provefit._report.rule_text import describe_rule
+from provefit._report.screen import screen
 from provefit._tables import as_table
-from tests.report import by_hand, models
+from tests.report import by_hand, card_reader, models
+from tests.samples import clinic
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(80, 3)).round(2)
@@ -57,3 +59,23 @@ def test_other_distances_have_a_page(settings, rows, expected):
     table, labels = new_rows(rows, model, "test"), np.unique(Y, return_inverse=True)[1]
     names = {"model_name": "m.json", "data_name": "d.csv"}
     assert expected in render_page(model, CertifiedRows(table, labels), models.VERDICT, **names)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        provefit.ScorecardClassifier(),
+        provefit.ScorecardClassifier(min_sensitivity=0.7),
+        provefit.RuleListClassifier(),
+        provefit.AutoClassifier(max_terms=10),
+    ],
+    ids=["scorecard", "screening", "rules", "auto"],
+)
+def test_a_fitted_card_worked_by_hand_labels_every_row_as_predict_does(estimator):
+    rows, labels = clinic()
+    model = estimator.fit(rows, labels)._model
+    assert model.rule.is_card
+    assert not model.rule.constant
+    work, table = card_reader.read(screen(model)), new_rows(rows, model, "test")
+    found = [work(by_hand.cells_of(table, row)) for row in range(len(table))]
+    assert found == estimator.predict(rows).tolist()

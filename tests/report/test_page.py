@@ -44,6 +44,7 @@ class Parsed(HTMLParser):
 
     def handle_endtag(self, tag):
         assert self.open.pop() == tag
+        self.text += " " * (tag in ("td", "th"))
 
     def handle_data(self, data):
         self.text += data if "style" not in self.open else ""

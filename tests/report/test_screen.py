@@ -42,7 +42,9 @@ def test_the_screen_opens_with_the_card_and_names_the_baseline():
     text = screen(with_counts((6, 144), (10, 56)))
     assert text.startswith(describe_rule(MODEL))
     assert "A decision tree of 1 term: true error at most" in text
-    assert 'Always saying "no" errs on 28.0% of the 200 scored rows, and this model on 8.0%.' in text
+    assert (
+        'Always saying "no" errs on 28.0% of the 200 scored rows, and this model on 8.0%.' in text
+    )
     assert "Warning" not in text
 
 

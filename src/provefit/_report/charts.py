@@ -15,6 +15,7 @@ _CALIBRATION_GROUPS = 10
 _ROWS_PER_GROUP = 30
 # Points of a curve closer than this look like one.
 _GRAIN = 1 / 300
+_TOPS = (0.05, 0.1, 0.25, 0.5, 1.0)
 
 
 class Scale(NamedTuple):
@@ -81,12 +82,10 @@ def calibration(event: str, colour: int, risks: Floats, happened: Bools, delta: 
 def frontier(model: Model) -> Chart:
     """The leading figure of each listed row, against its length on a scale of doublings."""
     rows = {i: model.frontier[i] for i in frontier_text.unbeaten(model)}
-    names, heights = ["error at most"], [[row.bound for row in rows.values()]]
-    if goal.screens(model):
-        names = ["sensitivity at least", "specificity at least"]
-        bounds = zip(*(goal.rate_bounds(model, row) for row in rows.values()), strict=True)
-        heights = [[1 - bound for bound in each] for each in bounds]
-    top = max(math.ceil(20 * max(map(max, heights))), 1) / 20
+    figures = [frontier_text.figures_of(model, row) for row in rows.values()]
+    names = list(figures[0])[: 2 if goal.screens(model) else 1]
+    heights = [[limits[name].share for limits in figures] for name in names]
+    top = min(top for top in _TOPS if top >= max(map(max, heights)))
     lengths = [frontier_text.length(row) for row in rows.values()]
     span = math.log1p(max(*lengths, 1))
     xs = [math.log1p(length) / span for length in lengths]

@@ -25,7 +25,6 @@ from provefit._report.layout import Block
 from provefit._report.performance import Confusion
 from provefit._statements.estimates import probabilities
 from provefit._statements.placing import part_labels
-from provefit._statements.shortfalls import missed_targets
 from provefit._tables import Table
 from provefit._tables.content import Content
 from provefit._tables.labels import by_first_appearance
@@ -62,15 +61,12 @@ class Findings:
 
     @cached_property
     def cautions(self) -> list[str]:
-        model = self.model
-        found = [*missed_targets(model.certificate, goal.wanted(model))]
-        found += ["the model gives every row the same label"] * model.rule.constant
-        return found + guarantee_text.cautions(model, advice=False)
+        constant = ["the model gives every row the same label"] * self.model.rule.constant
+        return constant + guarantee_text.cautions(self.model, advice=False)
 
     @cached_property
     def remarks(self) -> list[str]:
-        told = [notice for notice in self.model.notices if notice not in self.cautions]
-        return [*guarantee_text.origin(self.model), *told]
+        return [*guarantee_text.origin(self.model), *guarantee_text.other_notices(self.model)]
 
     @cached_property
     def risks(self) -> list[Block]:

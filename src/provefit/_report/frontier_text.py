@@ -1,6 +1,7 @@
 """The other models that were on offer, by their length."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from provefit._modelfile.model import FrontierRow, Model
 from provefit._report import goal, wording
@@ -8,6 +9,14 @@ from provefit._report.families import FAMILIES
 from provefit._report.layout import Block, Grid, Note, as_text
 from provefit._report.wording import at_least, at_most
 from provefit._rules.rule import CARD_TERMS
+
+
+class Limit(NamedTuple):
+    share: float
+    upper: bool = True
+
+    def __str__(self) -> str:
+        return (at_most if self.upper else at_least)(self.share)
 
 
 def describe_frontier(model: Model) -> str:
@@ -37,19 +46,25 @@ def measure(model: Model) -> str:
 
 def frontier_blocks(model: Model) -> Iterator[Block]:
     shown = unbeaten(model)
-    figures = ["error at most", "worst class at most"]
-    if goal.screens(model):
-        figures = ["sensitivity at least", "specificity at least"]
+    figures = list(figures_of(model, model.frontier[model.row]))
     rows = []
     for i, row in ((i, model.frontier[i]) for i in shown):
         star, card = " *" * (i == model.row), "yes" * row.card
-        rows.append((f"{i}{star}", _kind(row), card, f"{length(row):,}", *_figures(model, row)))
+        rows.append(
+            (
+                f"{i}{star}",
+                _kind(row),
+                card,
+                f"{length(row):,}",
+                *map(str, figures_of(model, row).values()),
+            )
+        )
     yield Grid(["row", "model", "card", measure(model), *figures], rows, left=3).without_blanks()
     hidden = len(model.frontier) - len(shown)
     yield Note(
         f"A star marks this model. The limits of all rows hold at once"
         f"{wording.assurance(model.certificate)}, so any row may be taken (--row)."
-        + " The worst class is a second such statement." * (not goal.screens(model))
+        + " Each column of limits is a statement of its own." * (not goal.screens(model))
         + " A term is one mention of a column." * (measure(model) == "terms")
         + f" Not listed: {wording.count(hidden, 'model')} no better than a row as short."
         * bool(hidden)
@@ -64,14 +79,17 @@ def alternative(model: Model) -> Iterator[str]:
     if not others:
         return
     best = min(others, key=lambda i: (goal.loss(model, model.frontier[i]), i))
-    row, figures = model.frontier[best], _figures(model, model.frontier[best])
-    reached = f"true error at most {figures[0]}"
+    row = model.frontier[best]
+    figures = [f"{name} {figure}" for name, figure in figures_of(model, row).items()]
+    reached = f"has true {figures[0]}"
     if goal.screens(model):
-        reached = f"sensitivity at least {figures[0]} and specificity at least {figures[1]}"
+        reached = f"has {wording.joined(figures)}"
+    elif model.goal.errors:
+        reached = f"{figures[0]} of rows"
     better = tuple(goal.loss(model, row)) < tuple(goal.loss(model, own))
     aim = f", or --terms {CARD_TERMS}" if row.card else ", or --terms any" * better
     yield (
-        f"The best {'card' if row.card else 'longer model'}, {titled(row)}, has {reached}"
+        f"The best {'card' if row.card else 'longer model'}, {titled(row)}, {reached}"
         f"{wording.scope(model.certificate)}: --row {best}{aim}."
     )
 
@@ -86,7 +104,17 @@ def _kind(row: FrontierRow) -> str:
     return FAMILIES[row.family].name(row.kind)
 
 
-def _figures(model: Model, row: FrontierRow) -> list[str]:
+def figures_of(model: Model, row: FrontierRow) -> dict[str, Limit]:
+    """The limits that bear on the goal, by heading. The first is the one to compare."""
     if goal.screens(model):
-        return [at_least(1 - bound) for bound in goal.rate_bounds(model, row)]
-    return [at_most(row.bound), at_most(max(row.class_bounds))]
+        missed, alarms = (
+            row.class_bounds[c] for c in (model.goal.positive, 1 - model.goal.positive)
+        )
+        return {
+            "sensitivity at least": Limit(1 - missed, upper=False),
+            "specificity at least": Limit(1 - alarms, upper=False),
+        }
+    if model.goal.errors:
+        decided = Limit(row.decided_share or 0.0, upper=False)
+        return {"decides at least": decided, "error on all rows at most": Limit(row.bound)}
+    return {"error at most": Limit(row.bound), "worst class at most": Limit(max(row.class_bounds))}

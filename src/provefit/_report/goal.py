@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import astuple
-
 from provefit._certificate.certificate import Certificate
-from provefit._certificate.goal import Goal
 from provefit._modelfile.model import FrontierRow, Model
 from provefit._report import statement_text, wording
 from provefit._report.wording import at_least, at_most
@@ -16,13 +13,9 @@ def positive_label(model: Model) -> Label:
     return model.schema.classes[model.goal.positive]
 
 
-def wanted(model: Model) -> Goal:
-    return Goal(*astuple(model.goal))
-
-
 def screens(model: Model) -> bool:
     """Whether it is judged by sensitivity and specificity, and not by one error rate."""
-    unequal = wanted(model).recall is not None or model.search.weighted is not None
+    unequal = model.goal.recall is not None or model.search.weighted is not None
     return unequal and len(model.schema.classes) == 2
 
 
@@ -49,7 +42,7 @@ def error_headline(certificate: Certificate) -> str:
 
 def aim(model: Model) -> str:
     """The goal in a few words."""
-    classes, goal = model.schema.classes, wanted(model)
+    classes, goal = model.schema.classes, model.goal
     if goal.recall is not None:
         code, share = goal.recall
         return f"find at least {wording.given(share)} of {wording.named(classes[code])}"
@@ -63,15 +56,12 @@ def aim(model: Model) -> str:
 
 def loss(model: Model, row: FrontierRow) -> Sequence[float]:
     """Lower for a row of the frontier that serves the model's goal better."""
-    if (recall := wanted(model).recall) is not None and screens(model):
+    if (recall := model.goal.recall) is not None and screens(model):
         missed, others = row.class_bounds[recall[0]], row.class_bounds[1 - recall[0]]
         return missed + others >= 1, max(recall[1] - (1 - missed), 0.0), others
+    if model.goal.errors:
+        return -(row.decided_share or 0.0), row.bound
     if (weighted := model.search.weighted) is not None:
         shares = zip(weighted.costs, model.certificate.per_class, row.class_bounds, strict=False)
         return (sum(cost * entry.scored * bound for cost, entry, bound in shares),)
     return (row.bound,)
-
-
-def rate_bounds(model: Model, row: FrontierRow) -> tuple[float, float]:
-    """With two classes, the bounds on the shares of misses and of false alarms."""
-    return row.class_bounds[model.goal.positive], row.class_bounds[1 - model.goal.positive]

@@ -8,6 +8,7 @@ from provefit._report import goal, statement_text, wording
 from provefit._report.goal import positive_label as positive_label
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
 from provefit._report.wording import at_least, at_most, count
+from provefit._statements.shortfalls import missed_targets
 from provefit._tables import Label
 
 
@@ -191,8 +192,15 @@ def origin(model: Model) -> Iterator[str]:
 
 
 def cautions(model: Model, advice: bool) -> list[str]:
-    """Whom the model serves badly. With `advice`, also what to try."""
-    return [*_mostly_missed(model, advice), *statement_text.statement_notes(model)]
+    """Targets that were missed, and whom the model serves badly. `advice` adds what to try."""
+    # Format 1 shared delta otherwise, and tells of a missed target in its notices.
+    missed = missed_targets(model.certificate, model.goal) if model.format > 1 else ()
+    return [*missed, *_mostly_missed(model, advice), *statement_text.statement_notes(model)]
+
+
+def other_notices(model: Model) -> list[str]:
+    said = cautions(model, advice=False)
+    return [notice for notice in model.notices if notice not in said]
 
 
 def _mostly_missed(model: Model, advice: bool) -> Iterator[str]:

@@ -15,7 +15,7 @@ _TOO_LONG = "This model is too long for one screen; provefit show prints it."
 
 
 def screen(model: Model, prevalence: float | None = None, said: Collection[str] = ()) -> str:
-    """`said` are the notices and warnings that the user has seen already."""
+    """`said` are the notices that the user has seen already."""
     rule = short_blocks(model)
     blocks = [*(rule or [_TOO_LONG]), *guarantee_blocks(model, prevalence, said, advice=True)]
     return as_text(blocks)
@@ -35,8 +35,8 @@ def guarantee_blocks(
         positive = goal.positive_label(model)
         blocks += guarantee_text.prevalence_blocks(model.certificate, positive, prevalence)
     blocks += statement_text.subgroup_blocks(model)
-    notes = [f"Note: {wording.sentence(text)}" for text in model.notices if text not in said]
-    remarks = _warnings(model, advice) + notes
+    notices = [text for text in guarantee_text.other_notices(model) if text not in said]
+    remarks = _warnings(model, advice) + [f"Note: {text}" for text in wording.sentences(notices)]
     return blocks + [Sentences(remarks)] * bool(remarks)
 
 
@@ -50,7 +50,7 @@ def summary(model: Model, *, prevalence: float | None = None, digits: int | None
 def summary_sections(
     model: Model, prevalence: float | None = None, digits: int | None = DIGITS
 ) -> dict[str, Sequence[Block]]:
-    certificate = model.certificate
+    certificate, notices = model.certificate, guarantee_text.other_notices(model)
     sections: dict[str, Sequence[Block]] = {
         "Rule": [*rule_blocks(model, digits), *_decisions(model, prevalence)],
         "Guarantee": [
@@ -66,7 +66,7 @@ def summary_sections(
             *statement_text.floor_blocks(model, whole=True),
             *search_text.search_blocks(model),
         ],
-        "Notices": [Bullets(wording.sentences(model.notices))] * bool(model.notices),
+        "Notices": [Bullets(wording.sentences(notices))] * bool(notices),
         "Assumptions": [Bullets(wording.sentences(certificate.assumptions)), *schema_blocks(model)],
     }
     return {heading: blocks for heading, blocks in sections.items() if blocks}
