@@ -9,6 +9,8 @@ from click.core import ParameterSource
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
 from provefit._cli.messages import note, notices, warn
+from provefit._cli.statements import By, by_flag
+from provefit._errors import InputError
 from provefit._files import check_output, replacing
 
 if TYPE_CHECKING:
@@ -30,6 +32,7 @@ without_flag = click.option(
 @click.option("-o", "--output", metavar="FILE", help="Save the certified model here.")
 @click.option("--name", help="Of these rows. A model then keeps its certificate beside this one.")
 @without_flag
+@by_flag
 @options.delta
 @options.prevalence
 @options.seed
@@ -41,6 +44,7 @@ def command(
     output: str | None,
     name: str | None,
     without: tuple[str, ...],
+    by: By,
     delta: float,
     prevalence: float | None,
     seed: int | None,
@@ -60,6 +64,7 @@ def command(
     from provefit._study.drafts import Draft
     from provefit._study.written.reading import is_rule_file
 
+    reading = by.reading(reading)
     source = None if is_rule_file(model_path) else read_source(model_path)
     if output is not None:
         check_output(output, [data, *without, *[model_path] * (not adds_validation(source, name))])
@@ -67,6 +72,7 @@ def command(
         source, rows = _written(model_path, data, reading, delta)
     else:
         rows = reading_flags.labelled_rows(cast("Model", source), data, reading)
+    source, names = _with_subgroups(source, rows, by)
     unset = click.get_current_context().get_parameter_source("delta") is ParameterSource.DEFAULT
     if unset and isinstance(source, Draft) and source.estimate:
         delta = source.estimate.delta
@@ -75,7 +81,9 @@ def command(
     # The model file travels, and should not show the user's folders.
     said = [notice.replace(data, Path(data).name) for notice in rows.notices]
     label = "" if data == "-" else Path(data).stem
-    whole, view = Certification(sample, delta, checks.seed(seed), name, label, said).of(source)
+    whole, view = Certification(
+        sample, delta, checks.seed(seed), name, label, said, by.cuts_by_name(names)
+    ).of(source)
     if text := tries.record_try(data, view) or (output and tries.second_try(output, view)):
         warn(text)
         whole, view = tries.confessed(whole, view, text)
@@ -135,6 +143,28 @@ def _written(
         seen, schema = described(rows)
     locked = len(rows.table) if rows.groups is None else int(rows.groups.max()) + 1
     return draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta), rows
+
+
+def _with_subgroups(
+    source: "Draft | Model", rows: "Dataset", by: By
+) -> "tuple[Draft | Model, tuple[str, ...]]":
+    """The columns of --by as they are spelt, and a model whose verifier will read them too."""
+    from msgspec.structs import replace
+
+    from provefit._tables.names import locate
+    from provefit._tables.spelling import quoted
+
+    found = [column.name for column in rows.subgroups.columns] if rows.subgroups else []
+    names = []
+    for column, j in zip(by.columns, locate(by.columns, found), strict=True):
+        if j is None:
+            raise InputError(f"the table has no column {quoted(column)} for --by")
+        names.append(found[j])
+    if not names:
+        return source, ()
+    stored = source.schema.reading or rows.options
+    how = replace(stored, by=tuple(dict.fromkeys((*stored.by, *names))))
+    return replace(source, schema=replace(source.schema, reading=how)), tuple(names)
 
 
 def _write_rows(rows: "Dataset", data: str, kept: Any, path: Path) -> None:

@@ -11,6 +11,7 @@ from provefit._cli import options
 from provefit._cli import reading as reading_flags
 from provefit._cli.learning import cluster, learning_flags
 from provefit._cli.messages import note, notices, warn
+from provefit._cli.statements import By, by_flag
 from provefit._errors import InputError
 from provefit._files import check_output
 
@@ -40,12 +41,14 @@ if TYPE_CHECKING:
 )
 @reading_flags.reading_training_rows
 @learning_flags
+@by_flag
 @options.as_json
 def command(
     data: str,
     outputs: tuple[str, ...],
     rule: str | None,
     locked: int | None,
+    by: By,
     as_json: bool,
     reading: dict[str, Any],
     family: str,
@@ -71,6 +74,7 @@ def command(
     from provefit._study.written.reading import is_rule_file, read_written
     from provefit._tables import read_training
 
+    reading = by.reading(reading)
     if locking.split_beside(data, locking.LOCKED):
         warn(f"{data} holds the locked rows; once drafted from, they can certify nothing")
     if split := locking.split_beside(data, locking.DESIGN):
@@ -78,11 +82,14 @@ def command(
     if rule is None:
         sample, schema = _rows(read_training(data, reading_flags.read_options(reading)), split)
         estimator = estimator_for(family, size, flags, len(sample.classes))
-        estimator.set_params(random_state=seed, verbose=not quiet)
+        cuts = by.cuts_by_name(schema.reading.by if schema.reading else ())
+        estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
         with cluster(scheduler):
             draft = learn_draft(estimator, sample, schema, locked, any(map(is_rule_file, outputs)))
     else:
         _refuse_flags("family", "size", "scheduler", *flags.keys() - {"delta"})
+        if by.cuts:
+            raise InputError("with --rule, give the cuts of --by to certify")
         written = read_written(rule)
         sample, schema = _rows(read_for(written, data, reading, alone=False), split)
         draft = draft_of(written, schema, sample, met=True, locked=locked, delta=flags["delta"])

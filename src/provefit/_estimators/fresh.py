@@ -7,11 +7,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from provefit._certificate.certificate import Certificate
+from provefit._certificate.goal import Goal
 from provefit._certificate.issue import Issuer
-from provefit._certificate.price import ONE_MODEL
 from provefit._errors import CertificateWarning, InputError
 from provefit._estimators.black_box import CertifiedClassifier
 from provefit._estimators.data import fingerprint, require_same_length
+from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.foreign import (
     draw_for,
     fingerprint_of,
@@ -19,12 +20,15 @@ from provefit._estimators.foreign import (
     sliceable,
     table_of,
 )
+from provefit._estimators.outside import certify_outside, said_by
 from provefit._modelfile.model import Schema
 from provefit._modelfile.overlap import Met, refuse_met_rows
 from provefit._rules.pairs import Planes
 from provefit._rules.rule import Rule
 from provefit._rules.spheres import Spheres
 from provefit._selection.sample import Sample
+from provefit._statements.placing import Observed
+from provefit._statements.subgroups import Subgroups
 from provefit._tables import as_groups, as_labels, code_labels, digest
 
 NEEDS_FRESH = "certify needs fresh rows"
@@ -32,9 +36,9 @@ _FITTED_ON = "the rows the model was fitted on"
 
 
 def certify_foreign(
-    model: Any, X: Any, y: Any, groups: Any, delta: float, seed: int
+    model: Any, X: Any, y: Any, groups: Any, subgroups: Any, delta: float, seed: int
 ) -> Certificate:
-    """The bounds of a classifier of which only `predict` is known."""
+    """The statements about a classifier of which only its predictions and scores are known."""
     if not hasattr(model, "predict"):
         raise InputError(f"model must be a fitted classifier, not {model!r}")
     X = sliceable(X)
@@ -55,10 +59,22 @@ def certify_foreign(
     classes = tuple(sorted({*known, *predicted.classes, *truth.classes}))
     labels = code_labels(y, classes)
     groups = as_groups(groups, len(labels))
-    draw = draw_for(X, table, labels, groups, seed)
-    issuer = Issuer(draw, 0, labels, classes, delta, None, "fresh", foreign=True)
+    by = subgroup_columns(subgroups, X, len(labels))
+    issuer = Issuer(
+        draw_for(X, table, labels, groups, seed),
+        0,
+        labels,
+        classes,
+        delta,
+        None,
+        "fresh",
+        foreign=True,
+    )
     codes = code_labels(predicted.array, classes)[predicted.codes]
-    return issuer.issue(codes[issuer.rows], (), ONE_MODEL)
+    said = said_by(model, X, classes, np.array(classes, dtype=object)[codes])
+    about = (hasattr(model, "predict_proba"), Goal(min(len(classes) - 1, 1)))
+    scored = Observed(said, labels).take(issuer.rows).said
+    return certify_outside(issuer, scored, *about, subgroups=by and Subgroups(by))[0]
 
 
 def require_groups(grouped: bool, groups: Any) -> None:
@@ -89,9 +105,3 @@ def _holds_model_rows(rule: Rule, sample: Sample) -> bool:
         return False
     rows = rule.features.encode(sample.table)
     return any((rows == point).all(axis=1).any() for point in fine)
-
-
-def __getattr__(name: str) -> Any:
-    if name != "certify":
-        raise AttributeError(name)
-    return __import__("provefit._study.api", fromlist=["api"]).certify

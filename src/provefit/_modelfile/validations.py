@@ -7,10 +7,9 @@ from msgspec.structs import replace
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.plan import Claim, Option
 from provefit._modelfile.history import Origin, Validation
-from provefit._modelfile.model import FrontierRow, Model, Search, WeightedSearch, as_order
+from provefit._modelfile.model import FrontierRow, Model, Search, WeightedSearch
 from provefit._modelfile.overlap import Met
 from provefit._rules.rule import Rule
-from provefit._tables.content import Content
 
 
 def fresh_fields(
@@ -34,6 +33,7 @@ def fresh_fields(
         terms=rule.terms,
         card=rule.is_card,
         kind=rule.kind,
+        decided_share=certificate.decided_share,
     )
     return {
         "certificate": certificate,
@@ -65,11 +65,11 @@ def validated(model: Model, validation: Validation) -> Model:
     )
 
 
-def model_for(model: Model, content: Content) -> Model:
-    """The model with whichever of its certificates is about these rows."""
+def model_for(model: Model, digest: str) -> Model:
+    """The model with whichever of its certificates is about the rows with this digest."""
     for validation in model.validations:
-        if validation.certificate.digest == content.digest != model.certificate.digest:
-            return replace(validated(model, validation), order=as_order(content.order))
+        if validation.certificate.digest == digest != model.certificate.digest:
+            return validated(model, validation)
     return model
 
 

@@ -1,5 +1,6 @@
 """A study in Python: split, draft, certify."""
 
+import dataclasses
 import os
 import warnings
 from typing import Any, cast
@@ -13,6 +14,7 @@ from provefit._errors import DataWarning, InputError
 from provefit._estimators import checks
 from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.data import labelled, new_rows, training_data
+from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.foreign import sliceable
 from provefit._estimators.fresh import certify_foreign
 from provefit._estimators.storage import model_of, unfitted
@@ -58,14 +60,22 @@ def split(
     return [_safe_indexing(part, np.flatnonzero(side)) for part in given for side in (~away, away)]
 
 
-def draft(model: Any, X: Any, y: Any, groups: Any = None, *, locked: int | None = None) -> Draft:
+def draft(
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    locked: int | None = None,
+    subgroups: Any = None,
+) -> Draft:
     """Learn a rule from all these rows, and claim nothing. Draft as often as you like.
 
     Parameters
     ----------
     model : one of provefit's estimators, or the path of a rule written as TOML
         An estimator is left as it is; its `design_size` does not apply.
-    X, y, groups : as for `fit`
+    X, y, groups, subgroups : as for `fit`
     locked : int, optional
         The number of rows, or groups, that the draft is to be certified on; as many as here by
         default.
@@ -74,11 +84,13 @@ def draft(model: Any, X: Any, y: Any, groups: Any = None, *, locked: int | None 
     if isinstance(model, _PATH) and is_rule_file(model):
         written = read_written(model)
         sample, schema = _read_for(written, X, y, groups, alone=False)
-        return draft_of(written, schema, sample, met=True, locked=locked, delta=0.05)
+        return draft_of(
+            written, schema, _by(sample, subgroups, X), met=True, locked=locked, delta=0.05
+        )
     if not isinstance(model, ProvenClassifier):
         raise InputError(f"draft takes one of provefit's estimators or a .toml file, not {model!r}")
     sample, schema = training_data(X, y, groups, model._precomputed())
-    return learn_draft(model, sample, _with_target(schema, y), locked)
+    return learn_draft(model, _by(sample, subgroups, X), _with_target(schema, y), locked)
 
 
 def load_draft(path: PathLike) -> Draft:
@@ -87,7 +99,14 @@ def load_draft(path: PathLike) -> Draft:
 
 
 def certify(
-    model: Any, X: Any, y: Any, groups: Any = None, *, delta: float = 0.05, random_state: Any = 0
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    delta: float = 0.05,
+    random_state: Any = 0,
+    subgroups: Any = None,
 ) -> Certificate:
     """Bound the error of any fitted classifier from labelled rows that it never saw.
 
@@ -95,8 +114,8 @@ def certify(
     """
     if not isinstance(model, (ProvenClassifier, Draft, *_PATH)):
         level, seed = checks.between("delta", delta, 0, 1), checks.seed(random_state)
-        return certify_foreign(model, X, y, groups, level, seed)
-    return _certified(model, X, y, groups, None, delta, random_state).view.certificate
+        return certify_foreign(model, X, y, groups, subgroups, level, seed)
+    return _certified(model, X, y, groups, subgroups, None, delta, random_state).view.certificate
 
 
 def certified(
@@ -106,6 +125,7 @@ def certified(
     groups: Any = None,
     *,
     name: str | None = None,
+    subgroups: Any = None,
     delta: float = 0.05,
     random_state: Any = 0,
 ) -> Any:
@@ -116,7 +136,7 @@ def certified(
     Parameters
     ----------
     model : a `Draft`, a fitted estimator, or the path of either or of a rule written as TOML
-    X, y, groups : as for `fit`
+    X, y, groups, subgroups : as for `fit`
         With `groups`, one row of each is drawn by `random_state` and scored.
     name : str, optional
         What to call these rows. A model that is given a name for them, or that was certified on
@@ -129,7 +149,7 @@ def certified(
     InputError
         If the model has met more of these rows than chance explains; see `fresh_rows`.
     """
-    whole = _certified(model, X, y, groups, name, delta, random_state).whole
+    whole = _certified(model, X, y, groups, subgroups, name, delta, random_state).whole
     require_rows(whole.schema, "a model with a certificate from fresh rows")
     return unfitted(whole, strict=False)._adopt(whole, [whole])
 
@@ -143,10 +163,10 @@ def fresh_rows(model: Any, X: Any, y: Any, groups: Any = None, *, without: Any) 
         raise InputError("without must be the pair (X, y) of the rows that the model has met")
     source = _source(model)
     require_rows(source.schema, "fresh_rows")
-    return unmet(rows_for(source, X, y, groups), rows_for(source, *without, None))
+    return unmet(_rows_for(source, X, y, groups), _rows_for(source, *without, None))
 
 
-def rows_for(source: Draft | Model, X: Any, y: Any, groups: Any) -> Sample:
+def _rows_for(source: Draft | Model, X: Any, y: Any, groups: Any) -> Sample:
     return labelled(new_rows(X, cast(Model, source), "the model"), y, groups, source.schema)
 
 
@@ -157,7 +177,14 @@ def _source(model: Any) -> Draft | Model:
 
 
 def _certified(
-    model: Any, X: Any, y: Any, groups: Any, name: str | None, delta: float, random_state: Any
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any,
+    subgroups: Any,
+    name: str | None,
+    delta: float,
+    random_state: Any,
 ) -> Certified:
     delta, seed = checks.between("delta", delta, 0, 1), checks.seed(random_state)
     if name is not None and not isinstance(name, str):
@@ -170,7 +197,7 @@ def _certified(
         source = draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta)
         model = replace(source, grouped=written.reading.group is not None)
     source = _source(model)
-    sample = rows_for(source, X, y, groups)
+    sample = _by(_rows_for(source, X, y, groups), subgroups, X)
     for notice in drift_notices(source, sample.table):
         warnings.warn(notice, DataWarning, stacklevel=3)
     return Certification(sample, delta, seed, name).of(source)
@@ -187,6 +214,10 @@ def _read_for(
         table = table.select([j for j, name in enumerate(names) if name in asked])
     sample, schema = training_data(table, y, groups, precomputed=False)
     return sample, _with_target(schema, y)
+
+
+def _by(sample: Sample, subgroups: Any, X: Any) -> Sample:
+    return dataclasses.replace(sample, subgroups=subgroup_columns(subgroups, X, len(sample.labels)))
 
 
 def _with_target(schema: Schema, y: Any) -> Schema:

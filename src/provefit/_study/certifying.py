@@ -1,14 +1,15 @@
 """Certifying a draft, or a model once more, on rows that it has never met."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from provefit._certificate.issue import Issuer
 from provefit._errors import CertificateWarning, InputError
+from provefit._estimators.decisions import subgroup_cuts
 from provefit._estimators.fresh import NEEDS_FRESH, check_unsketched, require_groups
 from provefit._files import PathLike
 from provefit._modelfile.document import as_model, read_sealed
@@ -20,6 +21,7 @@ from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
 from provefit._statements.shortfalls import missed_targets
 from provefit._statements.stating import certify_fixed
+from provefit._statements.subgroups import Subgroups
 from provefit._study.drafts import Draft, as_draft
 from provefit._study.files import record_in
 
@@ -41,6 +43,7 @@ class Certification:
     name: str | None = None
     label: str = ""
     notices: Sequence[str] = ()
+    cuts: Mapping[str, Any] | None = None
 
     def of(self, source: Draft | Model) -> Certified:
         if self.name is not None and not self.name.strip():
@@ -73,8 +76,10 @@ class Certification:
         sample, draw = self.sample, self.sample.draw(self.seed)
         about = (sample.labels, sample.classes, self.delta, sample.content.digest, "fresh")
         issuer = Issuer(draw, 0, *about, foreign=draft.rule.features.foreign)
+        table = sample.subgroups
+        by = table and Subgroups(table, subgroup_cuts(self.cuts, table.columns))
         rule, certificate = certify_fixed(
-            draft.rule, draft.layout, draft.goal, issuer, sample.table
+            draft.rule, draft.layout, draft.goal, issuer, sample.table, by or None
         )
         signs = () if draft.schema.precomputed else warning_signs(sample, scale_matters=False)
         shortfalls = list(missed_targets(certificate, draft.goal))

@@ -2,8 +2,8 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +35,7 @@ from provefit._selection.task import Task
 from provefit._statements.layout import Layout
 from provefit._statements.planning import lay_out
 from provefit._statements.stating import certify_fixed
+from provefit._statements.subgroups import Subgroups
 from provefit._study.drafts import Draft, Estimate, require_rows
 from provefit._study.written.writing import is_writable
 from provefit._work import Pace, Trace
@@ -53,9 +54,11 @@ class Rehearsal:
     goal: Goal
     delta: float
     locked: int
+    cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
     def lay_out(self, rule: Rule, design: Sample | None, n_classes: int) -> Layout:
-        return lay_out(rule, self.goal, design, self.locked, self.delta, n_classes=n_classes)
+        by = Subgroups(design.subgroups, self.cuts) if design and design.subgroups else None
+        return lay_out(rule, self.goal, design, self.locked, self.delta, by, n_classes=n_classes)
 
     def certify(self, rule: Rule, layout: Layout, rows: Sample) -> tuple[Rule, Certificate]:
         """`rows` are in random order, one for each unit, and are repeated as often as needed."""
@@ -112,7 +115,7 @@ def learn_draft(
     if rows.n_units < 2 * _FOLDS:
         noun = "rows" if sample.groups is None else "groups"
         raise InputError(f"a draft needs at least {2 * _FOLDS} {noun}, not {rows.n_units}")
-    rehearsal = Rehearsal(_goal(task), task.delta, locked or rows.n_units)
+    rehearsal = Rehearsal(task.goal, task.delta, locked or rows.n_units, task.subgroup_cuts)
     folds, n_classes = list(rows.folds()), len(sample.classes)
     seconds = resources.seconds and resources.seconds / (len(folds) + 1)
     learner = _Learner(
@@ -142,7 +145,7 @@ def learn_draft(
     return Draft(
         rule,
         schema,
-        _goal(task),
+        task.goal,
         layout,
         Origin("drafted", Sketch.of(sample.table), sample.content.digest),
         Run(estimator._name, settings, versions(), NO_WORK),
@@ -237,10 +240,6 @@ class _Learner:
             proposals = design.run(budget).proposals
         # A proposal's weight is the learners' forecast that a fit would end with it.
         return [found.rule for found, _ in sorted(proposals, key=lambda pair: -pair[1])]
-
-
-def _goal(task: Task) -> Goal:
-    return getattr(task, "goal", None) or Goal(task.positive, task.min_sensitivity)
 
 
 def _units(sample: Sample) -> Ints:

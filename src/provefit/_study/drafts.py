@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from provefit._certificate.goal import Goal
 from provefit._errors import InputError
@@ -130,7 +130,7 @@ def as_draft(model: Model) -> Draft:
     return Draft(
         model.rule,
         model.schema,
-        Goal(**asdict(model.goal)),
+        model.goal,
         layout_of(model.certificate),
         origin_of(model),
         model.run,

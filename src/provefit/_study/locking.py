@@ -37,11 +37,19 @@ class Split(Record, frozen=True):
     certified: tuple[str, ...] = ()
 
     def flags_with(self, given: dict[str, Any]) -> dict[str, Any]:
-        """The reading flags of the split, with those `given` in their place or added to them."""
+        """The reading flags of the split, overruled by those `given`."""
         flags = {name: value for name in _INHERITED if (value := getattr(self.reading, name))}
-        for name, value in given.items():
-            flags[name] = (*flags.get(name, ()), *value) if isinstance(value, tuple) else value
-        return flags
+        return flags | with_flags(self.reading, given)
+
+
+def with_flags(stored: ReadOptions, given: dict[str, Any]) -> dict[str, Any]:
+    """A flag that may be repeated adds to what is stored: one more --ignore must not undo others."""
+    return {
+        name: tuple(dict.fromkeys((*getattr(stored, name), *value)))
+        if type(value) is tuple
+        else value
+        for name, value in given.items()
+    }
 
 
 def lock(sample: Sample, locked: Any, seed: int) -> Bools:

@@ -13,6 +13,7 @@ from provefit._modelfile.model import Run, Schema
 from provefit._selection.sample import Sample
 from provefit._study.drafting import NO_WORK, Rehearsal, Shuffled
 from provefit._study.drafts import Draft, described
+from provefit._study.locking import with_flags
 from provefit._study.verbatim import column_names
 from provefit._study.written.building import build_bands, build_goal, build_rule
 from provefit._study.written.reading import WrittenRule
@@ -30,7 +31,7 @@ def read_for(
     written: WrittenRule, data: PathLike, given: dict[str, Any], *, alone: bool
 ) -> Dataset:
     """A table whose columns are read as the rule needs them; if `alone`, no others are."""
-    options = replace(written.reading, **given)
+    options = replace(written.reading, **with_flags(written.reading, given))
     names = column_names(data, options, [mention.phrase.column for mention in written.mentions])
     asked = written.kinds(names, str(data))
     kinds = {name: kind for name, kind in asked.items() if kind} | dict(options.kinds)

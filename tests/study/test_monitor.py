@@ -1,0 +1,168 @@
+import json
+import os
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binom
+
+import provefit
+from provefit import InputError
+from provefit._study.evidence import log_evidence
+from provefit._study.watch import Batch, Log, Watched
+from tests.study.wards import SCORE, by_score, patients, saved, written, xy
+
+
+@pytest.fixture
+def model():
+    draft = provefit.draft(written(), *xy(patients(400, 100)))
+    model = provefit.certified(draft, *xy(patients(600, 101)))
+    provefit.save(model, "model.json")
+    return model
+
+
+def first_alarm(errors, rows):
+    """`errors` and `rows` hold each batch's counts for two classes, whose bounds are 10%."""
+    counts = (np.column_stack([part.sum(axis=1), part]).tolist() for part in (errors, rows))
+    batches = tuple(Batch("", "", tuple(k), tuple(n)) for k, n in zip(*counts, strict=True))
+    log = Log("", 0.05, (Watched(0.1), Watched(0.1, 0), Watched(0.1, 1)), batches)
+    return min((c.raised_at for c in log.courses() if c.raised_at is not None), default=np.inf)
+
+
+def test_the_evidence_has_mean_one_at_the_bound():
+    """By enumeration, which is what makes every look free."""
+    rows = np.array([2, 0, 3, 1])
+    outcomes = np.stack(np.meshgrid(*map(np.arange, rows + 1)), axis=-1).reshape(-1, 4)
+    evidence = np.exp(log_evidence(outcomes, np.broadcast_to(rows, outcomes.shape), 0.3))
+    assert binom.pmf(outcomes, rows, 0.3).prod(axis=1) @ evidence == pytest.approx(np.ones(4))
+    assert (binom.pmf(outcomes, rows, 0.2).prod(axis=1) @ evidence < 1).all()
+
+
+def test_false_alarms_stay_within_delta_over_20_000_rows_at_the_bound():
+    rng = np.random.default_rng(0)
+    streams = rng.multinomial(50, [0.3, 0.7], size=(400, 400))
+    assert np.mean([first_alarm(rng.binomial(n, 0.1), n) < np.inf for n in streams]) <= 0.05
+
+
+@pytest.mark.parametrize("quiet_rows", [0, 2000])
+def test_a_rise_from_8_to_20_percent_is_seen_within_250_rows(quiet_rows):
+    rng, before = np.random.default_rng(1), quiet_rows // 25
+    rates = np.repeat([0.08, 0.2], [before, 40])[:, None]
+    streams = rng.multinomial(25, [0.3, 0.7], size=(200, len(rates)))
+    delays = [25 * (first_alarm(rng.binomial(n, rates), n) + 1 - before) for n in streams]
+    assert np.median(delays) <= 250
+
+
+def test_a_class_can_raise_the_alarm_alone(model):
+    rows = patients(1500, 1, noise=0.0)
+    missed = (by_score(rows) == "well") & (np.arange(1500) % 5 == 0)
+    monitor = provefit.Monitor(model)
+    assert monitor.update(*xy(rows.assign(state=rows.state.mask(missed, "ill"))))
+    alarms = monitor.history.set_index("rate").alarm
+    assert alarms.to_dict() == {
+        "all rows": False,
+        'rows that are "ill"': True,
+        'rows that are "well"': False,
+    }
+
+
+def test_an_alarm_exits_with_1_and_stands(model, run):
+    assert "No alarm after 200 rows" in watch(run, patients(200, 1), "jan.csv").stdout
+    assert "ALARM since feb.csv" in watch(run, patients(300, 2, 0.35), "feb.csv", status=1).stdout
+    watch(run, patients(3000, 3, 0.0), "mar.csv", "--plot watch.svg", status=1)
+    state = json.loads(run("monitor model.json --log watch.json --json", status=1).stdout)
+    assert state["rows"] == 3500
+    assert state["rates"][0]["errors"][2] == 0
+    assert "feb.csv" in Path("watch.svg").read_text()
+
+
+def watch(run, rows, name, flags="", status=0):
+    return run(f"monitor model.json {saved(rows, name)} --log watch.json {flags}", status)
+
+
+def test_rows_count_once(model, run):
+    january, february = patients(200, 1), patients(100, 2)
+    watch(run, january, "jan.csv")
+    before = Path("watch.json").read_bytes()
+    assert "counts once" in watch(run, january[::-1], "copy.csv").stderr
+    year = pd.concat([january, february])
+    assert "among the rows of jan.csv" in watch(run, year, "year.csv", status=2).stderr
+    assert "was made from" in watch(run, patients(400, 100)[:99], "old.csv", status=2).stderr
+    assert Path("watch.json").read_bytes() == before
+    assert "300 rows in 2 batches" in watch(run, year, "year.csv", "--without jan.csv").stdout
+    for _ in range(2):
+        assert "500 rows in 3" in watch(run, january, "twins.csv", "--distinct").stdout
+
+
+def test_a_kill_while_writing_loses_nothing(model, monkeypatch):
+    monitor = provefit.Monitor(model, "watch.json")
+    monitor.update(*xy(patients(50, 1)))
+
+    def killed(descriptor):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", killed)
+        with pytest.raises(KeyboardInterrupt):
+            monitor.update(*xy(patients(60, 2)))
+    again = provefit.Monitor("model.json", "watch.json")
+    again.update(*xy(patients(60, 2)))
+    assert again.history.query("rate == 'all rows'").rows.tolist() == [50, 60]
+
+
+def test_runs_at_the_same_time_lose_no_batch(model):
+    monitors = [provefit.Monitor(model, "watch.json") for _ in range(6)]
+    threads = [
+        threading.Thread(target=monitor.update, args=xy(patients(20, seed)))
+        for seed, monitor in enumerate(monitors)
+    ]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert provefit.Monitor(model, "watch.json").history.batch.nunique() == 6
+
+
+def test_a_log_belongs_to_one_model_and_one_delta(model, run):
+    watch(run, patients(50, 1), "jan.csv")
+    assert "cannot be changed" in watch(run, patients(50, 2), "b.csv", "--delta 0.2", 2).stderr
+    other = provefit.certified(written(SCORE.replace("60", "65")), *xy(patients(99, 5)))
+    with pytest.raises(InputError, match="watches another model"):
+        provefit.Monitor(other, "watch.json")
+    assert "would overwrite" in run("monitor model.json jan.csv --log model.json", 2).stderr
+    Path("watch.json").write_text(Path("watch.json").read_text().replace("jan", "feb"))
+    assert "seal is broken" in run("monitor model.json --log watch.json", 2).stderr
+
+
+def test_rows_without_labels_give_hints(model, run):
+    usual = patients(500, 1).drop(columns="state")
+    assert provefit.Monitor(model).hints(usual) == []
+    older = usual.assign(age=usual.age + 20, ward=usual.ward.replace("a", "c"))
+    for rows in (older, older.assign(state="")):
+        said = watch(run, rows, "new.csv").stdout
+        assert all(hint in said for hint in ("'age' is at most", "'ward' is", 'predicts "ill"'))
+    assert not Path("watch.json").exists()
+
+
+def test_labels_that_cannot_be_read_are_no_quiet_month(model, run):
+    rows = patients(50, 1)
+    run(f"certify {written()} {saved(patients(99, 7), 'fresh.csv')} -o model.json")
+    assert "--target" in watch(run, rows.rename(columns={"state": "end"}), "a.csv", status=2).stderr
+    assert "'dead'" in watch(run, rows.assign(state="dead"), "b.csv", status=2).stderr
+
+
+def test_referrals_are_watched_too():
+    draft = provefit.draft(written("max_error = 0.1\n" + SCORE), *xy(noisy_at_the_border(2000, 1)))
+    monitor = provefit.Monitor(provefit.certified(draft, *xy(noisy_at_the_border(2000, 2))))
+    X, y = xy(patients(900, 3, noise=0.17))
+    monitor.update(X, y)
+    assert monitor.history.alarm.iloc[-1]
+    assert "decided" in monitor.history.rate.iloc[-1]
+    assert any("refers" in hint for hint in monitor.hints(X.assign(age=70, marker=1.0)))
+
+
+def noisy_at_the_border(n, seed):
+    clean, noisy = patients(n, seed, 0.01), patients(n, seed, 0.45)
+    return clean.mask((clean.age >= 60) & (clean.marker <= 1.5), noisy)
