@@ -20,3 +20,15 @@ def document_for(document: Json, content: Content) -> Json:
                 "validation": validation["name"],
             }
     return document
+
+
+def other_certificates(sealed: Json, checked: Json) -> list[str]:
+    """A sentence on the certificates in the file that are about other rows, if there are any."""
+    names = [
+        f"the validation {validation['name']!r}"
+        for validation in sealed.get("validations", ())
+        if validation["certificate"] is not checked["certificate"]
+    ]
+    if sealed["certificate"] is not checked["certificate"]:
+        names.insert(0, "the model's first certificate")
+    return [f"What is about other rows, and needs those: {', '.join(names)}."] if names else []
