@@ -1,6 +1,7 @@
 """The one decorator for compiled kernels."""
 
 import hashlib
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,10 +12,13 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED_KERNELS = Path(__file__).parent / "_geometry"
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_COMPILED = re.compile(rb"@kernel|@subroutine|@intrinsic|read by kernels")
 
 
 def kernel(function: F) -> F:
@@ -26,10 +30,15 @@ def kernel(function: F) -> F:
     # Numba watches only a function's own file, so a caller could keep an outdated callee.
     # It names cache files after the function, so a salted name retires them.
     function.__qualname__ += "_" + _salt(Path(function.__code__.co_filename).parent)
-    compiled: Any = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiled: Any = numba.njit(function, **_OPTIONS)
     with suppress(RuntimeError):  # no folder is writable
         compiled._cache = _Cache(function)
     return cast(F, compiled)
+
+
+def subroutine(function: F) -> F:
+    """A part of a kernel that allocates nothing. It compiles sooner, and counts no references."""
+    return cast(F, register_jitable(**_OPTIONS, _nrt=False)(function))
 
 
 class _Cache(FunctionCache):
@@ -44,7 +53,7 @@ class _Cache(FunctionCache):
 def _salt(folder: Path) -> str:
     paths = sorted({*folder.glob("*.py"), *_SHARED_KERNELS.glob("*.py"), Path(__file__)})
     sources = (path.read_bytes() for path in paths)
-    return hashlib.sha256(b"".join(s for s in sources if b"@kernel" in s)).hexdigest()[:12]
+    return hashlib.sha256(b"".join(s for s in sources if _COMPILED.search(s))).hexdigest()[:12]
 
 
 class _Compiler(event.Listener):

@@ -5,17 +5,18 @@ import pickle
 
 import numpy as np
 import pytest
+from numba import njit
 
 from provefit._search.budget import Budget
 from provefit._search.driver import Found, explore
-from provefit._search.trees.bisection import open_range
+from provefit._search.trees import state, subsets
+from provefit._search.trees.bisection import open_cuts
 from provefit._search.trees.boxes import useful_halvings
 from provefit._search.trees.exact import Trees
 from provefit._search.trees.floors import class_floor, conflict_costs
 from provefit._search.trees.frontier import Frontier
 from provefit._search.trees.nodes import Data
 from provefit._search.trees.rows import Shared, sort_rows
-from provefit._search.trees.shallow import Sweep, run_sweep
 from provefit._search.workers import Pace, Threads
 from tests.search.trees.brute import fewest_errors, leaf_errors, noisy_case, small_case
 
@@ -26,11 +27,11 @@ def sorted_rows(X, y, costs):
 
 
 def side_optima(X, y, costs, column, leaves):
-    """The cost on the left, and the optimum of both sides, at each threshold."""
+    """The rows on the left, and the optimum of both sides, at each threshold."""
     for threshold in [-np.inf, *np.unique(X[:, column])]:
         left = X[:, column] <= threshold
         sides = zip((left, ~left), leaves, strict=True)
-        yield costs[y[left]].sum(), *(fewest_errors(X[s], y[s], costs, k)[-1] for s, k in sides)
+        yield left, [fewest_errors(X[s], y[s], costs, k)[-1] for s, k in sides]
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -50,49 +51,79 @@ def test_the_class_floor_is_never_above_the_optimum(seed):
         assert class_floor(totals, leaves) <= errors
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_useful_cuts_hold_the_best_stump_of_any_subset(seed):
-    X, y, costs = noisy_case(seed, rows=9, columns=1, classes=2 + seed % 2, values=7)
+@njit
+def scan_all(order, ends, masks, weights, sums):
+    subsets.start_sums(order[0], masks, weights, sums)
+    for column in range(len(order)):
+        subsets.scan(order[column], ends[column], masks, weights, sums)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_each_lane_holds_the_best_leaf_and_stump_of_its_subset(seed):
+    X, y, costs = noisy_case(seed, rows=14, columns=2, classes=2 + seed % 3, values=5)
+    costs = costs * [1, 1, 10**4, 10**10][seed % 4]
     rows = sorted_rows(X, y, costs)
-    stumps = rows.stumps()
-    thresholds = X[rows.order[0, stumps.cuts[0, : stumps.counts[0]]], 0]
-    for subset in np.random.default_rng(seed).random((20, len(y))) < 0.6:
-        x, labels = X[subset, 0], y[subset]
-        errors = min(
-            leaf_errors(labels[x <= t], costs) + leaf_errors(labels[x > t], costs)
-            for t in [np.inf, *thresholds]
-        )
-        assert errors == fewest_errors(X[subset], labels, costs, 2)[-1]
+    weights, sums = rows.shared.weights, subsets.sums_for(rows.shared.weights)
+    masks = np.random.default_rng(seed).integers(-(2**63), 2**63, len(y))
+    scan_all(rows.order, rows.ends, masks, weights, sums)
+    for lane, (base, leaf, stump) in enumerate(sums[:3].T.tolist()):
+        subset = masks >> lane & 1 == 1
+        base += rows.shared.conflicts[subset].sum()
+        assert [base - leaf, base - stump] == fewest_errors(X[subset], y[subset], costs, 2)
+
+
+@pytest.mark.parametrize(("total", "bits"), [(2**15 - 1, 16), (2**15, 32), (2**31, 64)])
+def test_lanes_are_wide_enough_for_the_whole_cost(total, bits):
+    weights = subsets.weigh(np.array([0, 1]), np.array([total - 1, 1]), np.zeros(2, np.int64))
+    assert weights.signed.dtype == weights.bases.dtype == f"int{bits}"
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_the_open_range_keeps_every_threshold_that_beats_the_incumbent(seed):
-    X, y, costs = noisy_case(seed, rows=14, columns=2, classes=2 + seed % 2, values=10)
-    marks = list(side_optima(X, y, costs, 0, (2 + seed % 2, 2)))
-    for low, (passed, left, right), high in itertools.combinations(marks, 3):
-        least, most = open_range(*low[1:], *high[1:], high[0] - low[0], left + right + 1)
-        assert least <= passed - low[0] <= most
+def test_the_open_cuts_hold_every_threshold_that_beats_the_incumbent(seed):
+    X, y, costs = noisy_case(seed, rows=14, columns=2, classes=2 + seed % 2, values=6)
+    rows, marks = sorted_rows(X, y, costs), []
+    for left, optima in side_optima(X, y, costs, 0, (2 + seed % 2, 2)):
+        lost = [rows.shared.conflicts[side].sum() for side in (left, ~left)]
+        marks.append((left.sum(), *np.subtract(optima, lost)))
+    column = rows.order[0], rows.ends[0], rows.shared.weights.stakes
+    for low, (cut, left, right), high in itertools.combinations(marks, 3):
+        span = np.rec.array([(0, 0, low[0], high[0], *low[1:], *high[1:])], state.SPAN)[0]
+        first, last = open_cuts(span, *column, left + right + 1)
+        assert low[0] < first <= cut <= last < high[0]
 
 
-@pytest.mark.parametrize("allowance", [1, 10**9])
-@pytest.mark.parametrize("seed", range(12))
-def test_a_sweep_that_drops_columns_finds_the_optimum(seed, allowance):
-    X, y, costs = noisy_case(seed, rows=25, columns=4, classes=2 + seed % 2, values=20)
-    rows, leaves = sorted_rows(X, y, costs), [(2, 2), (1, 2), (2, 1)][seed % 3]
-    best = min(left + right for _, left, right in list(side_optima(X, y, costs, 0, leaves))[1:-1])
-    for errors in (best + 1, 1000):
-        tasks = [Sweep(leaves, np.array([0]))]
-        while tasks:
-            swept = run_sweep(rows, tasks.pop(), errors, 0, allowance)
-            errors, tasks = swept.errors, tasks + swept.rest
-        assert errors == best
+def optimum_of_two_levels(X, y, costs):
+    """With NumPy for the second level, which reaches more rows than `fewest_errors`."""
+    best = np.inf
+    for first in X.T:
+        for threshold in np.unique(first):
+            sides = first <= threshold, first > threshold
+            best = min(best, sum(optimum_of_a_stump(X[s], y[s], costs) for s in sides))
+    return best
+
+
+def optimum_of_a_stump(X, y, costs):
+    worth = np.eye(len(costs), dtype=int)[y] * costs
+    left = np.einsum("tic,ik->tck", X[None] <= X[:, None], worth)
+    return worth.sum() - (left.max(2) + (worth.sum(0) - left).max(2)).max(initial=0)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_passes_that_fill_the_lanes_find_the_optimum(seed):
+    columns, values = [(2, 1000), (40, 3)][seed % 2]
+    X, y, costs = noisy_case(seed, rows=90, columns=columns, classes=2 + seed // 4, values=values)
+    problem, budget = Trees(sorted_rows(X, y, costs), 4, 2, 0), Budget()
+    if seed & 2:
+        budget = Budget(workers=Threads(1, Pace(4, 1)))
+    found = explore(problem, [problem.root], Found(0, 1000), budget)
+    assert found.errors == found.lower_bound == optimum_of_two_levels(X, y, costs)
 
 
 @pytest.mark.parametrize("slice_work", [1, 10**7])
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(42))
 def test_the_exact_search_needs_no_good_start(seed, slice_work):
     X, y, costs = noisy_case(seed, rows=16, columns=2, classes=2 + seed % 2, values=3 + seed % 7)
-    leaves, depth = [(8, 3), (4, 3), (5, 4), (6, 3), (3, 2)][seed % 5]
+    leaves, depth = [(8, 3), (4, 3), (5, 4), (6, 3), (3, 2), (7, 6), (16, 4)][seed // 6]
     rows = sorted_rows(X, y, costs)
     best = fewest_errors(X, y, costs, leaves, depth)[-1]
     problem, budget = Trees(rows, leaves, depth, 0), Budget(workers=Threads(1, Pace(4, slice_work)))
@@ -105,7 +136,7 @@ def test_the_exact_search_needs_no_good_start(seed, slice_work):
 def test_a_paused_search_is_pure_and_can_travel():
     problem = Trees(sorted_rows(*noisy_case(0, rows=200)), 8, 3, 0)
     branch = problem.advance(problem.root, 1000, 1).rest[0]
-    assert branch.task.probe is not None
+    assert len(branch.path.nodes) > 1
     before = pickle.dumps(branch)
     step = problem.advance(branch, 1000, 10**6)
     again = pickle.loads(pickle.dumps(problem)).advance(pickle.loads(before), 1000, 10**6)

@@ -6,7 +6,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from provefit._search.budget import Budget
-from provefit._search.trees import Split, search, search_trees
+from provefit._search.trees import Split, search_trees
 from provefit._search.workers import Pace, Threads
 from tests.search.trees.brute import (
     check_entries,
@@ -92,6 +92,13 @@ def test_a_small_budget_improves_on_greedy_trees():
     assert improved[-1].errors < greedy[-1].errors
 
 
+def test_local_search_improves_a_tree_that_is_too_deep_to_prove():
+    X, y, costs = noisy_case(0, rows=400, columns=6)
+    greedy, improved = (fit(X, y, costs, 32, 5, Budget(work), False) for work in (0, 3e8))
+    check_entries(improved, X, y, costs, 5)
+    assert improved[-1].errors < 0.9 * greedy[-1].errors
+
+
 @pytest.mark.parametrize("work", [2e7, np.inf])
 def test_threads_change_nothing(work):
     X, y, costs = noisy_case(1, rows=70, columns=3)
@@ -160,14 +167,14 @@ def test_alternating_labels_do_not_exhaust_the_stack():
 @pytest.mark.parametrize(
     "limits",
     [
-        {"_MOST_CELLS": 25},
-        {"_MOST_NESTED_CELLS": 25},
-        {"_SAMPLE_CELLS": 1, "_SAMPLE_ROWS": 8, "_SAMPLE_RATIO": 2},
+        {"search._MOST_CELLS": 25},
+        {"search._MOST_NESTED_CELLS": 25},
+        {"greedy._BRIEF_CELLS": 1, "greedy._BRIEF_ROWS": 8, "search._SAMPLE_RATIO": 2},
     ],
 )
 def test_the_routes_for_large_data_stay_valid(monkeypatch, limits):
     for name, value in limits.items():
-        monkeypatch.setattr(search, name, value)
+        monkeypatch.setattr(f"provefit._search.trees.{name}", value)
     monkeypatch.setattr("provefit._search.trees.rows._BLOCK_WORK", 1)
     X, y, costs = noisy_case(4, rows=24, columns=3, values=6)
     found, best = fit(X, y, costs), fewest_errors(X, y, costs, 4)
@@ -179,7 +186,7 @@ def test_the_routes_for_large_data_stay_valid(monkeypatch, limits):
 @pytest.mark.parametrize(
     ("name", "depth"),
     [(name, 2) for name in ("banknote", "raisin", "wdbc", "rice", "wilt", "segment")]
-    + [(name, 3) for name in ("banknote", "raisin", "wdbc", "wilt")],
+    + [(name, 3) for name in ("banknote", "raisin", "wdbc", "rice", "wilt", "segment")],
 )
 def test_known_optima_are_reached_and_proved(shared, name, depth):
     optima = json.loads((shared / "reference/optima.json").read_text())["trees_at_depth_2_and_3"]

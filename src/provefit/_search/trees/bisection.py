@@ -3,161 +3,141 @@
 As the threshold rises, rows pass from the right side to the left. A side's optimum never falls
 when it gains rows, and falls by at most their cost when it loses them. So bounds at two thresholds
 bound every threshold between them (Brita, van der Linden and Demirovic, AAAI 2025).
+A cut is the number of rows on the left.
 """
 
 import numpy as np
 
 from provefit._arrays import Bools, Ints
-from provefit._jit import kernel
-from provefit._search.trees.scans import Labels, Places, best_cut
+from provefit._jit import subroutine
+from provefit._search.trees.scans import Places
+from provefit._search.trees.state import A_LEAF, PROBES, THE_BEST_STUMP, Records, Room
+from provefit._search.trees.subsets import BASE, LEAF, Weights, scan, start_sums
 
-# Stands for a column that was ruled out. Sums of two stay within 64 bits.
-_OUT = 1 << 61
-# Each probe halves a span of at most 2**32 thresholds.
-STACK_HEIGHT = 36
+_FIRST, _LAST, _START, _AT = range(4)
+# A column that has not been probed yet is worth this many probes of a pass.
+_FRESH_PROBES = 3
 
 
-@kernel
-def open_range(
-    left_low: int, right_low: int, left_high: int, right_high: int, width: int, incumbent: int
+@subroutine
+def open_cuts(
+    span: Records, rows: Places, ends: Bools, stakes: Ints, errors: int
 ) -> tuple[int, int]:
-    """The least and most cost that can pass to the left if a threshold is to beat `incumbent`.
-
-    The bounds are those of both sides at both ends of a span whose rows cost `width` together.
-    With c passed, the sides make at least max(left_low, left_high - (width - c)) and
-    max(right_high, right_low - c) errors. Each of the four sums must stay below the incumbent.
-    """
-    if max(left_low + right_high, left_high + right_low - width) >= incumbent:
-        return 1, 0
-    least = max(left_low + right_low - incumbent + 1, 0)
-    return least, width - max(left_high + right_high - incumbent + 1, 0)
-
-
-@kernel
-def middle(passed: Ints, low: int, high: int, least: int, most: int) -> int:
-    """The middle one of the thresholds strictly within a span and its open range, or -1."""
-    if least > most:
-        return -1
-    first, last = low + 1, high - 1
-    while first <= last and passed[first] - passed[low] < least:
+    """The first and last cut of a span that can make fewer than `errors`, if first <= last."""
+    first, last = span.low, span.high
+    if span.low_left + span.high_right >= errors:
+        return last, first
+    excess = span.low_left + span.low_right - errors
+    while first < last:
+        excess -= stakes[rows[np.uint64(first)]]
         first += 1
-    while first <= last and passed[last] - passed[low] > most:
+        if excess < 0 and ends[np.uint64(first - 1)]:
+            break
+    excess = span.high_left + span.high_right - errors
+    while last >= first:
         last -= 1
-    return (first + last) // 2 if first <= last else -1
+        excess -= stakes[rows[np.uint64(last)]]
+        if excess < 0 and ends[np.uint64(last - 1)]:
+            break
+    return first, last
 
 
-@kernel
-def list_thresholds(
-    rows: Places, ends: Bools, weights: Ints, sizes: Ints, passed: Ints
-) -> np.int64:
-    """Write the number and cost of the rows left of each threshold, and give the last one's index.
-
-    Threshold 0 has no row on its left, and the last has all.
-    """
-    sizes[0], passed[0] = 0, 0
-    count, cost = np.uint64(1), 0
-    for i in range(len(rows)):
-        cost += abs(weights[rows[i]])
-        sizes[count], passed[count] = i + 1, cost
-        count += np.uint64(ends[i])
-    return np.int64(count) - 1
+@subroutine
+def next_share(node: Records, columns: int) -> int:
+    """The leaves on the left in the node's next choice: even shares come first."""
+    turn = node.untried // columns
+    return node.leaves // 2 + ((turn + 1) // 2 if turn % 2 else -(turn // 2))
 
 
-@kernel
-def sweep(
+@subroutine
+def take_up(node: Records, ranking: Ints, span: Records) -> None:
+    """Make the node's next choice a span."""
+    span.column, span.share = ranking[node.untried % len(ranking)], next_share(node, len(ranking))
+    span.low, span.high, span.low_left, span.high_right = 0, node.size, 0, 0
+    other = node.leaves - span.share
+    span.low_right = node.leaf if other == 1 else node.stump if other == 2 else 0
+    span.high_left = node.leaf if span.share == 1 else node.stump if span.share == 2 else 0
+    node.untried += 1
+
+
+@subroutine
+def probe_many(
+    node: Records,
+    spans: Records,
+    tree: Ints,
     order: Places,
     ends: Bools,
-    cuts: Places,
-    counts: Ints,
-    whole: Ints,
-    weights: Ints,
-    labels: Labels,
-    columns: Ints,
-    stumped: Bools,
-    marks: Ints,
-    bounds: Ints,
-    best: Ints,
-    sides: Ints,
-    scratch: Ints,
-    tally: Ints,
-    height: int,
-    floor: int,
-    allowance: int,
-) -> tuple[int, int, int]:
-    """Search the trees that split one of `columns` and then have a stump on each `stumped` side.
+    ranking: Ints,
+    weights: Weights,
+    room: Room,
+) -> int:
+    """Probe many cuts at once, in spans whose sides have at most two leaves. Returns the work."""
+    taken, cuts, masks, sums = room.taken, room.cuts, room.masks, room.sums
+    size, columns = node.size, len(ranking)
+    count = wanted = work = 0
+    while wanted < PROBES:
+        span, fresh = taken[count], node.top == node.base
+        if not fresh:
+            node.top -= 1
+            taken[count] = spans[node.top]
+        elif node.untried < min(node.choices, columns * (1 if node.leaves == 4 else 2)):
+            take_up(node, ranking, span)
+        else:
+            break
+        start = span.column * size
+        first, last = open_cuts(span, order[start:], ends[start:], weights.stakes, node.errors)
+        work += 20 + (span.high - span.low - max(last - first, 0)) // 2
+        if first <= last:
+            cuts[_FIRST, count], cuts[_LAST, count] = first, last
+            wanted += min(_FRESH_PROBES if fresh else 1, last - first + 1)
+            count += 1
+    if not count:
+        return work
 
-    `marks[:height]` is a stack of the current column's thresholds, lowest on top, with unsearched
-    spans between them. `bounds[mark, side, c]` bounds a side's stump on column c there, and the
-    extra last entry is the least of them. `whole` holds the stumps' errors on all rows.
-    `best` holds the errors to beat, then the column and cut of the root and of each side.
-    Returns the number of columns finished, the height of the stack, and the work done.
-    """
-    d, size = order.shape
-    sizes, passed, sums = scratch[0], scratch[1], scratch[2]
-    work, scan_work = 0, size * (6 if len(tally) else 1) // 2 + 20
-    for finished in range(len(columns)):
-        rows = order[columns[finished]]
-        last = list_thresholds(rows, ends[columns[finished]], weights, sizes, passed)
-        for i in range(size):
-            sides[0, rows[i]], sides[1, rows[i]] = 0, weights[rows[i]]
-        moved = 0
-        work += 2 * size
-        if height == 0:
-            marks[0], marks[1], height = last, 0, 2
-            for c in range(d + 1):
-                bounds[0, 0, c], bounds[0, 1, c] = whole[c], 0
-                bounds[1, 0, c], bounds[1, 1, c] = 0, whole[c]
+    # Probe p has its left side in lane p, and its right side in lane PROBES + p.
+    for i in range(size):
+        masks[order[i]] = -1 << PROBES
+    probes = 0
+    for t in range(count):
+        start, first, last = taken[t].column * size, cuts[_FIRST, t], cuts[_LAST, t]
+        cuts[_START, t], parts, at = probes, (PROBES - probes) // (count - t) + 1, 0
+        for part in range(1, parts):
+            at = max(at + 1, first + (last - first + 1) * part // parts)
+            if at > last:
+                break
+            while not ends[np.uint64(start + at - 1)]:
+                at += 1
+            cuts[_AT, probes] = at
+            probes += 1
+        crossing = 0
+        for p in range(probes - 1, cuts[_START, t] - 1, -1):
+            crossing |= ((1 << PROBES) + 1) << p
+            before = cuts[_AT, p - 1] if p > cuts[_START, t] else 0
+            for i in range(start + before, start + cuts[_AT, p]):
+                masks[order[np.uint64(i)]] ^= crossing
+        work += cuts[_AT, probes - 1] // 2
+    cuts[_START, count] = probes
+    start_sums(order[:size], masks, weights, sums)
+    for column in range(columns):
+        scan(order[column * size :][:size], ends[column * size :], masks, weights, sums)
 
-        while height > 1 and best[0] > floor:
-            low, high = marks[height - 1], marks[height - 2]
-            below, above, probe = bounds[height], bounds[height - 2], bounds[height - 1]
-            width = passed[high] - passed[low]
-            least, most = open_range(
-                probe[0, d], probe[1, d], above[0, d], above[1, d], width, best[0]
-            )
-            at = middle(passed, low, high, least, most)
-            if at < 0:
-                height -= 1
-                continue
-
-            for i in range(min(moved, sizes[at]), max(moved, sizes[at])):
-                row = rows[i]
-                sides[0, row], sides[1, row] = sides[1, row], sides[0, row]
-            work += 100 + 8 * d + abs(moved - sizes[at])
-            moved = sizes[at]
-            for c in range(d + 1):
-                below[0, c], below[1, c] = probe[0, c], probe[1, c]
-            marks[height], marks[height - 1] = low, at
-            height += 1
-
-            for side in range(2):
-                total = passed[last] - passed[at] if side else passed[at]
-                probe[side, d] = _OUT
-                for c in range(d):
-                    # A column that cannot win anywhere in this span is out for all its parts.
-                    left, right = (d, c) if side else (c, d)
-                    least, most = open_range(
-                        below[0, left], below[1, right], above[0, left], above[1, right],
-                        width, best[0],
-                    )  # fmt: skip
-                    if least > most and stumped[side]:
-                        probe[side, c] = _OUT
-                    elif stumped[side] or c == 0:
-                        useful = cuts[c, : counts[c] * stumped[side]]
-                        probe[side, c], cut = best_cut(
-                            order[c], useful, sides[side], labels, tally, sums, total
-                        )
-                        work += scan_work + len(useful)
-                        if probe[side, c] < probe[side, d]:
-                            probe[side, d] = probe[side, c]
-                            best[7 + 2 * side], best[8 + 2 * side] = c, cut
-            if probe[0, d] + probe[1, d] < best[0]:
-                best[0], best[1], best[2] = probe[0, d] + probe[1, d], columns[finished], moved - 1
-                for i in range(4):
-                    best[3 + i] = best[7 + i]
-            if work >= allowance:
-                return finished, height, work
-        height = 0
-        if work >= allowance:
-            return finished + 1, height, work
-    return len(columns), height, work
+    for t in range(count - 1, -1, -1):
+        span = taken[t]
+        stumps = span.share == 2, node.leaves - span.share == 2
+        for p in range(cuts[_START, t], cuts[_START, t + 1]):
+            left = sums[BASE, p] - sums[LEAF + stumps[0], p]
+            right = sums[BASE, PROBES + p] - sums[LEAF + stumps[1], PROBES + p]
+            at = cuts[_AT, p]
+            if left + right < node.errors:
+                node.errors, tree[0] = left + right, 3
+                tree[1] = span.column * len(masks) + order[span.column * size + at - 1]
+                tree[2] = THE_BEST_STUMP if stumps[0] else A_LEAF
+                tree[3] = THE_BEST_STUMP if stumps[1] else A_LEAF
+            spans[node.top] = span
+            below = spans[node.top]
+            below.high, below.high_left, below.high_right = at, left, right
+            span.low, span.low_left, span.low_right = at, left, right
+            node.top += 1
+        spans[node.top] = span
+        node.top += 1
+    return work + 500 + (columns + 2) * (size + 10) * room.pace // 4

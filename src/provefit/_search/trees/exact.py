@@ -1,228 +1,130 @@
-"""Branch and bound over all trees within a number of leaves and a depth.
+"""The exact search for trees, in slices that can pause, travel to another worker and go on."""
 
-A node tries every column and every way to share its leaves between the sides, and bisects the
-thresholds (see `bisection`). Each probe searches both sides in the same way. The whole state is
-immutable and holds no rows, so a search can pause, travel to another worker and go on there.
-"""
-
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from provefit._arrays import Ints
 from provefit._search.driver import Found, Step
-from provefit._search.trees import bisection
+from provefit._search.trees import state
+from provefit._search.trees.descent import descend
 from provefit._search.trees.floors import class_floor
-from provefit._search.trees.nodes import Node, reachable_size
+from provefit._search.trees.nodes import Node, Split, reachable_size
 from provefit._search.trees.rows import Rows
-from provefit._search.trees.scans import Places
-from provefit._search.trees.shallow import Sweep, run_sweep
+from provefit._search.trees.state import Path, Room
+from provefit._search.trees.subsets import sums_for
 
-
-class Mark(NamedTuple):
-    """A threshold, with lower bounds on each side's errors beyond its conflict floor."""
-
-    at: int
-    left: int
-    right: int
-
-
-class Probe(NamedTuple):
-    """A threshold, with the searches begun on its sides: the left one, then the right."""
-
-    at: int
-    sides: tuple["Search", ...] = ()
-
-
-class Span(NamedTuple):
-    """The trees that split `column` strictly between two marks, with `leaves` on the two sides."""
-
-    leaves: tuple[int, int]
-    column: int
-    low: Mark
-    high: Mark
-    probe: Probe | None = None
-
-
-class Untried(NamedTuple):
-    """A node's pairs of a share of leaves and a column, from the `start`-th on."""
-
-    start: int = 0
-
-
-Task: TypeAlias = Untried | Span | Sweep
-
-
-class Search(NamedTuple):
-    """A node's search for fewer than `errors`, which `tree` makes unless it is None.
-
-    Once no task is left, `errors` is a lower bound, and so is `floor` throughout.
-    """
-
-    leaves: int
-    depth: int
-    errors: int
-    floor: int
-    tree: Node | None = None
-    tasks: tuple[Task, ...] = ()
+_CALL_WORK = 100_000
 
 
 class Branch(NamedTuple):
     floor: int
-    task: Task
+    path: Path
+
+
+def likely_work(rows: Rows, depth: int) -> float:
+    """The order of magnitude of a proof. Each level probes some 25 cuts of every column."""
+    return 30.0 * rows.order.size * (25.0 * len(rows.order)) ** min(depth - 2, 20)
 
 
 class Trees:
-    """The problem that `explore` solves. The trees it finds have their labels left open."""
+    """The problem that `explore` solves: trees of three leaves or more, their labels left open."""
 
     def __init__(self, rows: Rows, leaves: int, depth: int, floor: int) -> None:
         self.rows = rows
         self.leaves, self.depth = reachable_size(leaves, depth)
-        self.floor = max(floor, self.rows.lost)
-        self.root = Branch(self.floor, Untried())
-        rows.stumps()  # kept by `rows`, so that slices only read it
+        self.floor = max(floor, rows.lost)
+        stumps = rows.stumps().errors
+        self.ranking = stumps.argsort(kind="stable")
+        most = min(self.leaves - 1, 1 << (self.depth - 1))
+        root = np.zeros(1, state.NODE)
+        root["size"], root["leaves"], root["depth"] = len(rows.members), self.leaves, self.depth
+        root["leaf"] = class_floor(rows.totals, 1) - rows.lost
+        root["stump"] = stumps.min() - rows.lost
+        root["choices"] = (2 * most - self.leaves + 1) * len(stumps)
+        no_trees = np.zeros((1, 2, 2 * self.leaves), np.int64)
+        self.root = Branch(self.floor, Path(root, np.zeros(0, state.SPAN), no_trees))
 
     def advance(self, branch: Branch, incumbent: int, work: int) -> Step[Branch, Node]:
-        # Resuming sorts out the rows of the paused nodes again, which must not be most of a slice.
-        part = _Slice(max(work, 2 * self.rows.work * (self.depth > 2)))
-        search = Search(self.leaves, self.depth, incumbent, branch.floor, tasks=(branch.task,))
-        search = part.resume(self.rows, search)
-        better = None if search.tree is None else Found(search.tree, search.errors)
-        rest = [Branch(max(branch.floor, self._floor(task)), task) for task in search.tasks]
-        return Step(part.work, better, rest)
-
-    def _floor(self, task: Task) -> int:
-        if isinstance(task, Span):
-            return self.rows.lost + task.low.left + task.high.right
-        return self.floor
-
-
-class _Slice:
-    """One stretch of work. Every call makes some progress, whatever is left of the allowance."""
-
-    def __init__(self, allowance: int) -> None:
-        self.allowance = allowance
-        self.work = 0
-
-    def resume(self, rows: Rows, search: Search) -> Search:
-        while search.tasks:
-            task, search = search.tasks[0], search._replace(tasks=search.tasks[1:])
-            if isinstance(task, Untried):
-                search = _take_up(rows, search, task)
-                continue
-            if isinstance(task, Sweep):
-                search = self._sweep(rows, search, task)
-            else:
-                search = self._bisect(rows, search, task)
-            if search.errors <= search.floor:
-                return search._replace(tasks=())
-            if self.work >= self.allowance:
-                break
-        return search
-
-    def _sweep(self, rows: Rows, search: Search, task: Sweep) -> Search:
-        swept = run_sweep(rows, task, search.errors, search.floor, self.allowance - self.work)
-        self.work += swept.work
-        tree = search.tree if swept.tree is None else swept.tree
-        return search._replace(errors=swept.errors, tree=tree, tasks=(*swept.rest, *search.tasks))
-
-    def _bisect(self, rows: Rows, search: Search, span: Span) -> Search:
-        """Drop the span, or probe its middle and leave its two halves as tasks."""
-        order, low, high = rows.order[span.column], span.low, span.high
-        # Costs are counted less those of rows lost to conflicts anyway, which tightens the bounds.
-        sizes, passed = np.empty((2, len(order) + 1), np.int64)
-        bisection.list_thresholds(
-            order, rows.ends[span.column], rows.shared.at_stake, sizes, passed
+        rows, levels = self.rows, self.depth - 1
+        rooms = levels, state.SPANS_OF_PASSES + levels * state.HALVINGS, levels
+        path = Path(*map(_with_room, branch.path, rooms))
+        root, best = path.nodes[0], path.trees[0, 0]
+        root["errors"], root["floor"] = incumbent - rows.lost, branch.floor - rows.lost
+        best[0], pace = 0, rows.data.slowness
+        table = rows.order.ravel(), rows.ends.ravel(), rows.shared.weights
+        level, spent = descend(
+            *table, path, self._room(), len(branch.path.nodes) - 1, int(work / pace)
         )
-        self.work += 30_000 + 5 * len(order)
-        slack, width = search.errors - rows.lost, int(passed[high.at] - passed[low.at])
-        least, most = bisection.open_range(low.left, low.right, high.left, high.right, width, slack)
-        at = bisection.middle(passed, low.at, high.at, least, most)
-        if at < 0:
-            return search
+        spent, better = int(spent * pace) + _CALL_WORK, None
+        if best[0]:
+            tree = _decoded(rows, rows.members, iter(best[1:].tolist()))
+            better = Found(tree, int(root["errors"]) + rows.lost)
+            spent += rows.work * int(best[0])
+        return Step(spent, better, list(self._remains(path, level, branch.floor)))
 
-        probe = span.probe or Probe(at)
-        members = order[: sizes[probe.at]], order[sizes[probe.at] :]
-        left_lost = rows.shared.lost(members[0])
-        lost = left_lost, rows.lost - left_lost
-        before = int(passed[probe.at] - passed[low.at])
-        floors = max(low.left, high.left - width + before), max(high.right, low.right - before)
-        # A side this bad rules out half of the span, so its exact optimum is not needed.
-        cutoffs = slack - high.right, slack - low.left
-        fresh = [
-            Search(span.leaves[i], search.depth - 1, lost[i] + cutoffs[i], lost[i] + floors[i])
-            for i in range(2)
-        ]
-        sides = self._advance_sides(rows, members, probe.sides, fresh)
-        if len(sides) < 2 or sides[1].tasks:
-            paused = span._replace(probe=Probe(probe.at, sides))
-            return search._replace(tasks=(paused, *search.tasks))
-
-        left, right = sides
-        if left.tree is not None and right.tree is not None:
-            tree = rows.data.split_at(span.column, members[0][-1], left.tree, right.tree)
-            search = _improved(search, left.errors + right.errors, tree)
-        mark = Mark(probe.at, *(max(sides[i].errors, sides[i].floor) - lost[i] for i in range(2)))
-        halves = [Span(*span[:2], low, mark), Span(*span[:2], mark, high)]
-        halves.sort(key=lambda half: half.low.left + half.high.right)
-        return search._replace(tasks=(*halves, *search.tasks))
-
-    def _advance_sides(
-        self,
-        rows: Rows,
-        members: tuple[Places, Places],
-        sides: tuple[Search, ...],
-        fresh: list[Search],
-    ) -> tuple[Search, ...]:
-        while True:
-            if sides and sides[-1].tasks:
-                kept = self._keep(rows, members[len(sides) - 1])
-                sides = *sides[:-1], self.resume(kept, sides[-1])
-            else:
-                sides = *sides, self._begin(rows, members[len(sides)], fresh[len(sides)])
-            if len(sides) == 2 or self.work >= self.allowance:
-                return sides
-
-    def _begin(self, parent: Rows, members: Places, search: Search) -> Search:
-        """Start the search of a side from its best leaf or stump."""
-        totals = parent.data.totals(members)
-        leaves, depth = reachable_size(min(search.leaves, len(members)), search.depth)
-        floor = max(search.floor, class_floor(totals, leaves))
-        search = _improved(Search(leaves, depth, search.errors, floor), class_floor(totals, 1), 0)
-        if search.errors <= floor:
-            return search
-        rows = self._keep(parent, members)
-        search = _improved(search, *rows.best_stump())
-        if search.errors <= floor or leaves == 2:
-            return search
-        return self.resume(rows, search._replace(tasks=(Untried(),)))
-
-    def _keep(self, parent: Rows, members: Places) -> Rows:
-        rows = parent.keep(members)
-        self.work += parent.work // 3 + rows.work
-        return rows
-
-
-def _improved(search: Search, errors: int, tree: Node) -> Search:
-    return search._replace(errors=errors, tree=tree) if errors < search.errors else search
-
-
-def _take_up(rows: Rows, search: Search, untried: Untried) -> Search:
-    """Turn the next untried pair into a task: even shares first, and columns with good stumps."""
-    columns = rows.stumps().errors.argsort(kind="stable")
-    most = min(search.leaves - 1, 1 << (search.depth - 1))
-    shares = sorted(range(search.leaves - most, most + 1), key=lambda k: abs(2 * k - search.leaves))
-    share, rank = divmod(untried.start, len(columns))
-    leaves = shares[share], search.leaves - shares[share]
-    tasks: list[Task]
-    if max(leaves) <= 2:
-        tasks, following = [Sweep(leaves, columns)], untried.start + len(columns)
-    else:
-        column = int(columns[rank])
-        last = int(np.count_nonzero(rows.ends[column]))
-        tasks, following = (
-            [Span(leaves, column, Mark(0, 0, 0), Mark(last, 0, 0))],
-            untried.start + 1,
+    def _room(self) -> Room:
+        order, weights, below = self.rows.order, self.rows.shared.weights, self.depth - 2
+        rankings = np.empty((below + 1, len(order)), np.int64)
+        rankings[0] = self.ranking
+        return Room(
+            orders=np.empty((below, order.size + 1), np.uint32),
+            ends=np.empty((below, order.size + 1), bool),
+            rankings=rankings,
+            stumps=np.empty(len(order), np.int64),
+            tally=np.empty(weights.classes, np.int64),
+            kept=np.empty(len(weights.labels), bool),
+            masks=np.empty(len(weights.labels), np.int64),
+            sums=sums_for(weights),
+            taken=np.empty(state.PROBES, state.SPAN),
+            cuts=np.empty((4, state.PROBES + 1), np.int64),
+            pace=(2 + weights.signed.itemsize) * (2 if weights.classes <= 2 else 7),
         )
-    if following < len(shares) * len(columns):
-        tasks.append(Untried(following))
-    return search._replace(tasks=(*tasks, *search.tasks))
+
+    def _remains(self, path: Path, level: int, floor: int) -> Iterator[Branch]:
+        """The probe under way, the root's other spans, and its untried choices, each apart."""
+        nodes, spans, trees = path
+        top, (_, _, no_trees) = int(nodes["top"][0]), self.root.path
+
+        def branch(
+            own: state.Records, nodes: state.Records, spans: state.Records, trees: Ints
+        ) -> Branch:
+            nodes = nodes.copy()
+            nodes["top"][0], nodes["untried"][0] = len(own), nodes["choices"][0]
+            least = self.rows.lost + int((own["low_left"] + own["high_right"]).min())
+            return Branch(max(floor, least), Path(nodes, spans.copy(), trees.copy()))
+
+        if level:
+            top -= 1
+            below, paused = nodes[: level + 1].copy(), spans[top : nodes["top"][level]]
+            below["base"][1:] -= top
+            below["top"][1:] -= top
+            yield branch(paused[:1], below, paused, trees[: level + 1])
+        if top:
+            share = spans["share"][0]
+            # Spans whose sides have at most two leaves stay together, to fill the lanes.
+            step = state.PROBES if max(share, self.leaves - share) <= 2 else 1
+            for end in range(top, 0, -step):
+                own = spans[max(end - step, 0) : end]
+                yield branch(own, nodes[:1], own, no_trees)
+        if nodes["untried"][0] < nodes["choices"][0]:
+            untried = nodes[:1].copy()
+            untried["top"] = 0
+            yield Branch(floor, Path(untried, spans[:0].copy(), no_trees))
+
+
+def _with_room(array: np.ndarray, length: int) -> np.ndarray:
+    longer = np.empty((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def _decoded(rows: Rows, members: Ints, codes: Iterator[int]) -> Node:
+    code = next(codes)
+    if code < 0:
+        return 0 if code == state.A_LEAF else rows.keep(members).best_stump()[1]
+    split = rows.data.split_at(*divmod(code, len(rows.data.labels)))
+    return Split(
+        *split[:3], *(_decoded(rows, side, codes) for side in rows.data.divide(split, members))
+    )

@@ -1,32 +1,46 @@
 """Local search that improves the frontier where an exact search would take too long."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from provefit._arrays import Ints
 from provefit._search.budget import Budget
-from provefit._search.trees.exact import Trees
+from provefit._search.driver import Found
+from provefit._search.trees.exact import Trees, likely_work
 from provefit._search.trees.frontier import Frontier
 from provefit._search.trees.greedy import grow
-from provefit._search.trees.nodes import Data, Node, Split, count_leaves, routing_work
+from provefit._search.trees.nodes import (
+    Data,
+    Node,
+    Split,
+    count_leaves,
+    reachable_size,
+    routing_work,
+)
 from provefit._search.trees.rows import Rows
 
-# Subtrees of up to this many leaves are searched exactly, for so many passes over their rows.
-_EXACT_LEAVES, _EXACT_PASSES, _EXACT_WORK = 4, 20, 30_000_000
-# Fruitless shakes in a row, after which the budget is better spent on a proof.
-_PATIENCE = 60
+# Subtrees of up to this depth are searched exactly, if that is likely to take at most this work.
+_EXACT_DEPTH, _EXACT_WORK = 3, 30_000_000
+_SMALLEST_SHAKEN = 4  # leaves
+# How much worse a tree may be to go on from, as a part of the chance variation of its errors.
+_TOLERANCE = 0.1
 
 
 class Polisher:
     def __init__(
-        self, rows: Rows, frontier: Frontier, depth: int, is_done: Callable[[], bool]
+        self, rows: Rows, frontier: Frontier, depth: int, is_full: bool, is_done: Callable[[], bool]
     ) -> None:
+        """If `is_full`, only the depth limits the tree that is wanted."""
         self.rows, self.frontier, self.depth = rows, frontier, depth
-        self.data, self._is_done = rows.data, is_done
+        self.data, self._is_full, self._is_done = rows.data, is_full, is_done
+        self._random, self._fruitless = np.random.default_rng(0), 0
+        self._current: dict[int, tuple[Node, int]] = {}  # by size, with its errors
         self._extended: set[Node] = set()
         # A subtree is known by its rows' count and sum. A collision only skips an attempt.
         self._settled: set[tuple[int, int, Node]] = set()
+        self._solved: dict[tuple[int, int, int, int], Found[Node]] = {}
 
     def polish(self, sizes: list[int], budget: Budget) -> None:
         """Refit and extend the trees of those sizes, until none of them changes."""
@@ -40,21 +54,51 @@ class Polisher:
                     self._extend(tree, size, budget)
                     changed = True
 
-    def shake(self, sizes: list[int], budget: Budget) -> None:
-        """Force a different split on a random node, regrow below it, and keep what gains."""
-        random, failures = np.random.default_rng(0), 0
-        while failures < _PATIENCE and not self._is_done() and budget.spend():
-            open_sizes = [size for size in sizes if not self.frontier.is_proved(size)]
+    def shake(self, sizes: list[int], patience: int, budget: Budget) -> bool:
+        """Force a different split on a random node, regrow below it, and refit.
+
+        It goes on from the result if that is nearly as good, and so can leave a local optimum.
+        Says False once `patience` shakes in a row have gained nothing.
+        """
+        frontier, random = self.frontier, self._random
+        while self._fruitless < patience and not self._is_done() and budget.spend():
+            open_sizes = [size for size in sizes if not frontier.is_proved(size)]
             if not open_sizes:
-                return
-            size, before = int(random.choice(open_sizes)), self.frontier.errors.sum()
-            seed = self._shaken(self.frontier[size].solution, self.data.everyone, random)
+                return False
+            size, before = (
+                int(random.choice(open_sizes)),
+                frontier.errors[np.array(sizes) - 1].sum(),
+            )
+            if size not in self._current:
+                self._current[size] = self._settle(frontier[size].solution, size, budget)
+            tree, errors = self._current[size]
+            seed = self._shaken(tree, self.data.everyone, random)
             budget.spend(100_000 + 30 * len(self.data.everyone))
-            tree = grow(self.rows, seed, size + size // 2, self.depth, budget)
-            pruned = self.frontier.offer(tree, budget)[:size][-1]
-            self.frontier.offer(self._refit(self.rows, pruned, self.depth, budget), budget)
-            failures = 0 if self.frontier.errors.sum() < before else failures + 1
-            self.polish(sizes, budget)
+            grown = grow(self.rows, seed, size + size // 2, self.depth, budget)
+            tried = self._settle(grown, size, budget)
+            chance = math.sqrt(errors * self.data.weights.mean())
+            if tried[1] <= errors + random.exponential(_TOLERANCE * chance):
+                self._current[size] = tried
+            self._fruitless += 1
+            if frontier.errors[np.array(sizes) - 1].sum() < before:
+                self._fruitless, self._current = 0, {}
+                self.polish(sizes, budget)
+        return self._fruitless < patience
+
+    def _settle(self, tree: Node, size: int, budget: Budget) -> tuple[Node, int]:
+        """Prune `tree` to `size` and refit it, for as long as that gains."""
+        errors = math.inf
+        while True:
+            tree = self.frontier.offer(tree, budget)[:size][-1]
+            before, errors = errors, self._errors(tree, self.data.everyone, budget)
+            refitted = self._refit(self.rows, tree, self.depth, budget) if errors < before else tree
+            if refitted == tree:
+                return tree, errors
+            tree = refitted
+
+    def _errors(self, tree: Node, members: Ints, budget: Budget) -> int:
+        budget.spend(routing_work(count_leaves(tree), len(members)))
+        return int(self.data.losses(tree, members).sum())
 
     def _extend(self, tree: Node, size: int, budget: Budget) -> None:
         refitted = self._refit(self.rows, tree, self.depth, budget)
@@ -68,7 +112,7 @@ class Polisher:
         if not isinstance(tree, Split) or not len(members):
             return tree
         leaves, choice = count_leaves(tree), random.random()
-        if leaves > _EXACT_LEAVES and choice < 0.6:
+        if leaves > _SMALLEST_SHAKEN and choice < 0.6:
             left, right = self.data.divide(tree, members)
             if random.random() * leaves < count_leaves(tree.left):
                 return tree._replace(left=self._shaken(tree.left, left, random))
@@ -91,26 +135,31 @@ class Polisher:
         key = len(rows.members), int(rows.members.sum()), tree
         if key in self._settled:
             return tree
-        if count_leaves(tree) <= _EXACT_LEAVES and rows.work <= _EXACT_WORK:
-            better = self._solve(rows, tree, depth, budget)
+        leaves = 1 << depth if self._is_full else count_leaves(tree)
+        leaves, levels = reachable_size(leaves, depth)
+        if levels <= _EXACT_DEPTH and likely_work(rows, max(levels, 2)) <= _EXACT_WORK:
+            better = self._solve(rows, tree, leaves, levels, budget)
         else:
             better = self._move_root(rows, tree, depth, budget)
         if better == tree and budget.spend():
             self._settled.add(key)
         return better
 
-    def _solve(self, rows: Rows, tree: Split, depth: int, budget: Budget) -> Node:
-        leaves, errors = count_leaves(tree), int(self.data.losses(tree, rows.members).sum())
+    def _solve(self, rows: Rows, tree: Node, leaves: int, depth: int, budget: Budget) -> Node:
+        errors = self._errors(tree, rows.members, budget)
         stump_errors, stump = rows.best_stump()
         budget.spend(30_000 + rows.work)
-        if leaves == 2:
-            return stump if stump_errors < errors else tree
-        if stump_errors <= errors:
-            return stump
-        problem = Trees(rows, leaves, depth, 0)
-        step = problem.advance(problem.root, errors, min(_EXACT_PASSES * rows.work, _EXACT_WORK))
-        budget.spend(step.work)
-        return tree if step.better is None else step.better.solution
+        if stump_errors < errors + (count_leaves(tree) > 2):
+            tree, errors = stump, stump_errors
+        if leaves == 2 or errors == rows.lost:
+            return tree
+        key = len(rows.members), int(rows.members.sum()), leaves, depth
+        if key not in self._solved:
+            problem = Trees(rows, leaves, depth, 0)
+            step = problem.advance(problem.root, errors, 2 * _EXACT_WORK)
+            budget.spend(step.work)
+            self._solved[key] = step.better or Found(tree, errors)
+        return self._solved[key].solution if self._solved[key].errors < errors else tree
 
     def _move_root(self, rows: Rows, tree: Split, depth: int, budget: Budget) -> Node:
         data, members = self.data, rows.members

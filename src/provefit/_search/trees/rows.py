@@ -10,17 +10,15 @@ from provefit._search.budget import Budget
 from provefit._search.trees import scans
 from provefit._search.trees.nodes import Data, Node, Split
 from provefit._search.trees.scans import Places
+from provefit._search.trees.subsets import weigh
 
-# For the order and the ends. A node that is searched exactly needs up to as much again for cuts.
-BYTES_PER_CELL = 5
+BYTES_PER_CELL = 5  # for the order and the ends
 _BLOCK_WORK = 30_000_000
 
 
 class Stumps(NamedTuple):
-    """Each column's useful cuts, and the errors and cut of its best stump."""
+    """The errors and the cut of each column's best stump."""
 
-    cuts: Places
-    counts: Ints
     errors: Ints
     best_cuts: Ints
 
@@ -32,12 +30,7 @@ class Shared:
         self.data = data
         self.labels = data.labels.astype(np.uint16)  # small, to stay in the cache
         self.conflicts = conflicts
-        self.at_stake = data.weights - conflicts
-        present = np.flatnonzero(data.totals(data.everyone))
-        # Two classes have a faster scan, on weights whose sign is the class.
-        self.tally_size = len(data.costs) if len(present) > 2 else 0
-        negated = (data.labels == present[:1].sum()) & (self.tally_size == 0)
-        self.weights = np.where(negated, -data.weights, data.weights)
+        self.weights = weigh(data.labels, data.weights, conflicts)
         self._any_conflict = bool(conflicts.any())
 
     def lost(self, members: Ints | Places) -> int:
@@ -68,7 +61,8 @@ class Rows:
         ends = np.empty(len(order), bool)
         for block in self._blocks(budget):
             start = block.start * len(members)
-            scans.keep_rows(self.order[block], self.ends[block], kept, order[start:], ends[start:])
+            table = self.order[block].ravel(), self.ends[block].ravel()
+            scans.keep_rows(*table, kept, order[start:], ends[start:])
         return Rows(self.shared, order[:-1].reshape(shape), ends[1:].reshape(shape))
 
     def side(self, split: Split, left: bool, budget: Budget) -> "Rows":
@@ -92,25 +86,11 @@ class Rows:
     def stumps(self, budget: Budget | None = None) -> Stumps:
         """Computed once. Not to be used if the budget has ended."""
         if self._stumps is None:
-            columns, size = self.order.shape
-            cuts = np.empty_like(self.order)
-            counts, errors, best = np.empty((3, columns), np.int64)
-            scratch = np.empty(self.shared.tally_size, np.int64), np.empty(size, np.int64)
-            labels, total = self.shared.labels, self.totals.sum()
+            weights, found = self.shared.weights, np.empty((len(self.order), 2), np.int64)
+            rows = weights.labels, weights.costs, np.empty((weights.classes, 3), np.int64)
             for block in self._blocks(budget):
-                order, found = self.order[block], (cuts[block], counts[block])
-                scans.find_cuts(order, self.ends[block], labels, *found)
-                scans.best_cuts(
-                    order,
-                    *found,
-                    self.shared.weights,
-                    labels,
-                    *scratch,
-                    total,
-                    errors[block],
-                    best[block],
-                )
-            self._stumps = Stumps(cuts, counts, errors, best)
+                scans.best_cuts(self.order[block], self.ends[block], *rows, found[block])
+            self._stumps = Stumps(self.totals.sum() - found[:, 0], found[:, 1])
         return self._stumps
 
     def best_stump(self) -> tuple[int, Node]:

@@ -19,104 +19,44 @@ Labels: TypeAlias = NDArray[np.uint16]
 
 @kernel
 def keep_rows(order: Places, ends: Bools, kept: Bools, new_order: Places, new_ends: Bools) -> None:
-    """Copy the kept rows, column after column, into flat arrays with one spare place."""
-    count = np.uint64(0)
-    for column in range(len(order)):
-        rows, changes = order[column], ends[column]
+    """Copy the kept rows. All arrays are flat, and the new ones have one spare place."""
+    count, changed = np.uint64(0), True
+    for i in range(len(order)):
         # Each row is written and then perhaps overwritten: a branch would be mispredicted.
-        changed = True
-        for i in range(len(rows)):
-            keep = kept[rows[i]]
-            new_order[count] = rows[i]
-            new_ends[count] = changed  # shifted by one place: it ends the row kept before
-            count += np.uint64(keep)
-            changed = (changed & (not keep)) | changes[i]
+        keep = kept[order[i]]
+        new_order[count] = order[i]
+        new_ends[count] = changed  # shifted by one place: it ends the row kept before
+        count += np.uint64(keep)
+        changed = (changed & (not keep)) | ends[i]
     new_ends[count] = True
 
 
 @kernel
-def find_cuts(order: Places, ends: Bools, labels: Labels, cuts: Places, counts: Ints) -> None:
-    """List the cuts at which a stump on any subset of the rows can be at its best.
+def best_cuts(
+    order: Places, ends: Bools, labels: Labels, costs: Ints, tally: Ints, found: Ints
+) -> None:
+    """Write for each column the most cost that a stump gets right, and its cut, or -1 for a leaf.
 
-    Between two values that hold one and the same class, a cut can move on in one direction
-    without loss, whatever the two leaves predict.
+    `tally` is scratch space. For each class it holds the cost of its rows so far, the most that a
+    stump gets right which predicts it on the right, and that stump's cut.
     """
     for column in range(len(order)):
-        rows, changes, found = order[column], ends[column], cuts[column]
-        count, last_end, before, label, opening = np.uint64(0), 0, -2, -1, True
+        rows, changes = order[column], ends[column]
+        for label in range(len(tally)):
+            tally[label, 0] = tally[label, 1] = 0
+        leaf, leaf_at_cut, cut = 0, 0, -1
         for i in range(len(rows)):
-            own = labels[rows[i]]
-            label = own if opening | (own == label) else -1  # -1: this value's classes are mixed
-            opening = changes[i]
-            found[count] = last_end
-            count += np.uint64(opening & (before != -2) & ((label != before) | (label == -1)))
-            before = label if opening else before
-            last_end = i if opening else last_end
-        counts[column] = count
-
-
-@kernel
-def best_cut(
-    rows: Places, cuts: Places, weights: Ints, labels: Labels, tally: Ints, sums: Ints, total: int
-) -> tuple[int, np.int64]:
-    """The fewest errors of a stump, and its cut, or -1 for a single leaf.
-
-    Rows of weight zero are absent, and `total` is the cost of the others. With two classes
-    `tally` is empty and the sign of a weight is its class. `tally` and `sums` are scratch space.
-    """
-    where = np.int64(-1)
-    if len(tally) == 0:
-        balance = 0
-        for i in range(len(rows)):
-            balance += weights[rows[i]]
-            sums[i] = balance
-        lead = abs(balance)  # of right answers over wrong ones
-        for i in range(len(cuts)):
-            if abs(2 * sums[cuts[i]] - balance) > lead:
-                lead, where = abs(2 * sums[cuts[i]] - balance), np.int64(cuts[i])
-        return (total - lead) >> 1, where
-
-    for label in range(len(tally)):
-        tally[label] = 0
-    most = 0
-    for i in range(len(rows)):
-        own = labels[rows[i]]
-        tally[own] += weights[rows[i]]
-        most = max(most, tally[own])
-        sums[i] = most
-    for label in range(len(tally)):
-        tally[label] = 0
-    right, most = most, 0
-    for back in range(len(rows)):
-        at = np.uint64(len(rows) - 1 - back)
-        sums[at] += most
-        own = labels[rows[at]]
-        tally[own] += weights[rows[at]]
-        most = max(most, tally[own])
-    for i in range(len(cuts)):
-        if sums[cuts[i]] > right:
-            right, where = sums[cuts[i]], np.int64(cuts[i])
-    return total - right, where
-
-
-@kernel
-def best_cuts(
-    order: Places,
-    cuts: Places,
-    counts: Ints,
-    weights: Ints,
-    labels: Labels,
-    tally: Ints,
-    sums: Ints,
-    total: int,
-    errors: Ints,
-    best: Ints,
-) -> None:
-    """Write the errors and the cut of each column's best stump."""
-    for c in range(len(order)):
-        errors[c], best[c] = best_cut(
-            order[c], cuts[c, : counts[c]], weights, labels, tally, sums, total
-        )
+            own, cost = labels[rows[i]], costs[rows[i]]
+            tally[own, 2] = cut if leaf_at_cut > tally[own, 1] else tally[own, 2]
+            tally[own, 1] = max(tally[own, 1], leaf_at_cut) + cost
+            tally[own, 0] += cost
+            leaf = max(leaf, tally[own, 0])
+            cut = i if leaf * changes[i] > leaf_at_cut else cut
+            leaf_at_cut = max(leaf * changes[i], leaf_at_cut)
+        found[column, 0], found[column, 1] = leaf, -1
+        for label in range(len(tally)):
+            if tally[label, 1] > found[column, 0]:
+                found[column, 0], found[column, 1] = tally[label, 1], tally[label, 2]
 
 
 @kernel

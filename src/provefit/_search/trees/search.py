@@ -1,11 +1,13 @@
 """The search for trees on continuous columns: greedy, then improved, then exact."""
 
+from collections import deque
+
 from provefit._arrays import Floats, Ints
 from provefit._limits import SEARCH_BYTES
 from provefit._search.budget import Budget
-from provefit._search.driver import Found, explore
+from provefit._search.driver import Found, resume
 from provefit._search.trees import cart
-from provefit._search.trees.exact import Trees
+from provefit._search.trees.exact import Branch, Trees, likely_work
 from provefit._search.trees.floors import conflict_costs
 from provefit._search.trees.frontier import Frontier
 from provefit._search.trees.greedy import brief_step, grow
@@ -20,6 +22,12 @@ _MOST_NESTED_CELLS = SEARCH_BYTES // (16 * 2 * BYTES_PER_CELL)
 # Data this many times a sample's size take long to sort, so a sample gives the first trees.
 _SAMPLE_RATIO = 16
 _TRIM_WORK = 300_000_000
+# Fruitless shakes in a row, after which the budget is better spent on a proof.
+_PATIENCE, _LONG_PATIENCE = 60, 1_000
+_FIRST_TURN = 5_000_000
+# Local search has the longer turns until it has had this part of what a proof is likely to take.
+_LOCAL_SHARE = 0.02
+_SHORT_TURN = 0.1
 
 
 def search_trees(
@@ -46,6 +54,7 @@ class _Search:
     def __init__(self, data: Data, leaves: int, depth: int, every_size: bool) -> None:
         self.data, self.leaves, self.depth, self.every_size = data, leaves, depth, every_size
         self.frontier = Frontier(data, leaves)
+        self._proofs: dict[int, tuple[Trees, deque[Branch]]] = {}  # by the number of leaves
 
     def run(self, budget: Budget) -> Frontier:
         data, frontier = self.data, self.frontier
@@ -97,34 +106,57 @@ class _Search:
                 budget.spend(1_000_000 + 500 * rows.order.size)
 
     def _improve(self, rows: Rows, budget: Budget) -> None:
-        polisher = Polisher(rows, self.frontier, self.depth, self._is_done)
+        is_full = self.leaves == 1 << self.depth and not self.every_size
+        polisher = Polisher(rows, self.frontier, self.depth, is_full, self._is_done)
         ladder = [size for size in range(3, self.leaves) if _is_rung(size)] + [self.leaves]
-        wanted = list(range(3, self.leaves + 1)) if self.every_size else [self.leaves]
+        if not self.every_size:
+            self._take_turns(rows, polisher, ladder[-1:] if is_full else ladder, budget)
+            return
+        wanted = list(range(3, self.leaves + 1))
         if self.depth > 3:
             polisher.polish(ladder, budget.part(0.6))
             for size in (3, 4):  # cheap to prove, and good seeds for larger trees
-                self._prove(rows, size, budget.part(0.4 if self.every_size else 0.05))
+                self._prove(rows, size, budget.part(0.4))
             polisher.polish(ladder, budget.part(0.3))
-            polisher.shake([size for size in ladder if size > 4], budget.part(0.4))
+            polisher.shake([size for size in ladder if size > 4], _PATIENCE, budget.part(0.4))
             polisher.polish(wanted, budget.part(0.3))
-        elif self.depth == 3:  # at depth two, the exact search is itself the fastest way
-            polisher.polish(ladder if self.every_size else wanted, budget.part(0.3))
+        elif self.leaves > 4:  # for fewer, the exact search is itself the fastest way
+            polisher.polish(ladder, budget.part(0.3))
         # Each size costs many times the one before, so the smallest open one gets the most.
         for size in wanted:
             self._prove(rows, size, budget.part(1 if size == self.leaves else 0.7))
 
-    def _prove(self, rows: Rows, leaves: int, budget: Budget) -> None:
+    def _take_turns(self, rows: Rows, polisher: Polisher, sizes: list[int], budget: Budget) -> None:
+        """Local search and the proof of the largest size, in turns of doubling length."""
+        turn, local = float(_FIRST_TURN), _LOCAL_SHARE * likely_work(rows, self.depth)
+        proving, wandering = True, self.leaves > 4
+        while (proving or wandering) and not self._is_done() and budget.spend():
+            share = min(turn, max(local, _SHORT_TURN * turn)) if proving else turn
+            if wandering and share >= _FIRST_TURN:
+                part = budget.at_most(share)
+                polisher.polish(sizes, part)
+                wandering = polisher.shake(sizes[-1:], _LONG_PATIENCE, part)
+                local -= share
+            share = turn * (_SHORT_TURN if wandering and local > 0 else 1)
+            proving = self._prove(rows, self.leaves, budget.at_most(share))
+            turn *= 2
+
+    def _prove(self, rows: Rows, leaves: int, budget: Budget) -> bool:
+        """Go on with the exact search of one size. Says whether it could get further."""
         depth = reachable_size(leaves, self.depth)[1]
         if rows.order.size * max(depth - 2, 0.25) > _MOST_NESTED_CELLS or depth > DEEPEST // 2:
-            return
+            return False
         if self._is_done() or self.frontier.is_proved(leaves) or not budget.spend():
-            return
+            return not self.frontier.is_proved(leaves)
         known = self.frontier[leaves]
-        problem = Trees(rows, leaves, depth, known.lower_bound)
-        found = explore(problem, [problem.root], known, budget)
+        if leaves not in self._proofs:
+            problem = Trees(rows, leaves, depth, known.lower_bound)
+            self._proofs[leaves] = problem, deque([problem.root])
+        found = resume(*self._proofs[leaves], known, budget)
         if found.errors < known.errors:
             self.frontier.offer(found.solution, budget)
         self.frontier.raise_floor(leaves, found.lower_bound)
+        return found.lower_bound < found.errors
 
     def _search_sample(self, step: int, budget: Budget) -> None:
         """Search every `step`-th row. Fewer rows make fewer errors, so the floors carry over."""
