@@ -11,7 +11,14 @@ from provefit._learners.constants import constant_rule
 from provefit._learners.design import DesignSource, Proposal
 from provefit._learners.forecast import BoundForecast
 from provefit._learners.models import Candidate
-from provefit._learners.sensitivity import P, favoured_odds, goal_losses, goal_shares, handicap
+from provefit._learners.sensitivity import (
+    P,
+    favoured_odds,
+    goal_losses,
+    goal_shares,
+    handicap,
+    sized_for_goal,
+)
 from provefit._learners.settings import LearnerSettings
 from provefit._learners.sizing import grow_design
 from provefit._learners.students import Distiller, T
@@ -48,7 +55,7 @@ def propose(source: DesignSource, settings: LearnerSettings, budget: Budget) -> 
     of `budget.spend`.
     """
     rng = np.random.default_rng(settings.seed)
-    sample, committee = grow_design(source, settings, rng, budget)
+    sample, committee = grow_design(source, sized_for_goal(settings, source.n_units), rng, budget)
     committee = committee and with_slow_experts(committee, settings, rng, budget.part(0.5))
     n_scored = max(source.n_units - source.taken, 1)
     entries = _entries(committee, settings, n_scored, rng, budget) if committee else []

@@ -1,6 +1,8 @@
 """Judging rules by a target, for which their ranking of rows matters and their border does not."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from provefit._statements.thresholds import signed_margins
 # The scored rows will allow more or fewer errors than is forecast, by about these factors.
 _LUCK = np.array([0.6, 0.8, 1.0, 1.3, 1.7])
 _MAX_LOG_ODDS = 5.0
+_MOST_DESIGN_UNITS = 20_000
 P = {
     "odds": 1,
     "temp": 0.01,
@@ -30,8 +33,15 @@ P = {
     "curved": 0.01,
     "card": 0.02,
     "most": 3,
-    "design": None,
+    "design": 0.3,
 }
+
+
+def sized_for_goal(settings: LearnerSettings, n_units: int) -> LearnerSettings:
+    """A target is tested on a part of the scored rows, so they count for more than usual."""
+    if settings.design_size or not (settings.goal and settings.goal.has_targets):
+        return settings
+    return replace(settings, design_size=math.ceil(min(P["design"] * n_units, _MOST_DESIGN_UNITS)))
 
 
 def favoured_odds(committee: Committee, settings: LearnerSettings, n_scored: int) -> Floats | float:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtr, bdtrik
+from scipy.special import bdtrik, ndtri
 
 from provefit._arrays import Floats, Ints
 from provefit._certificate.statements import Decided, Referral, Statement, Walk, Zone, merged
@@ -16,9 +16,11 @@ from provefit._statements.limits import Limits, rows_needed
 from provefit._statements.placing import Observed, inside, positions
 
 _STEPS = 60
-# Design rows flatter a rule and are few. There is a start for each of these factors on the error
-# that they forecast.
-_DOUBTS = (0.5, 0.8, 1.1, 1.6)
+# The true error rises less steeply along the steps than design rows forecast.
+_FLATTER, _BASE_ERROR = 0.85, 0.1
+# One start has nearly all of delta, since sharing it costs more rows than it saves. Two more, at
+# these multiples of its rows, rescue a large sample from a bad forecast.
+_MAIN_PARTS, _SPARE_STARTS = 18, (0.5, 1.6)
 _ENOUGH_TO_EXTRAPOLATE = 20
 
 
@@ -64,13 +66,14 @@ def walk_along(
         return Walk(label, target, (), ())
     shares = np.cumsum([step.share for step in steps]) + 1e-12
     errors = np.cumsum([step.share * step.error for step in steps]) / shares
-    rows = np.maximum(np.rint(shares * n_scored), 1).astype(int)
-    allowed = allowed_errors(rows, target, delta / 2)
-    starts = []
-    for doubt in _DOUBTS:
-        passing = bdtr(np.maximum(allowed, 0), rows, np.minimum(doubt * errors, 1)) * (allowed >= 0)
-        # Among steps that are about equally sure to pass, the last skips the most chances to fail.
-        starts.append(int(np.flatnonzero(passing >= 0.99 * passing.max())[-1]))
+    errors = np.clip(_FLATTER * errors + _BASE_ERROR * target, target / 10, 1)
+    rows, width = shares * n_scored, -ndtri(min(delta, 0.4)) * math.sqrt(target * (1 - target))
+    to_spare = (target - errors) * rows - width * np.sqrt(rows) - 0.5
+    main = int((to_spare / np.sqrt(rows * errors * np.maximum(1 - errors, 0.5))).round(6).argmax())
+    spare = [
+        int(np.abs(shares - factor * shares[main]).round(9).argmin()) for factor in _SPARE_STARTS
+    ]
+    starts = [main] * _MAIN_PARTS + spare
     return Walk(label, target, tuple(step.zone for step in steps), tuple(sorted(starts)))
 
 
@@ -136,7 +139,7 @@ def _scored_rows_needed(
     if not seen:
         return None
     rate, met = max(seen, key=lambda step: (target - step[0]) ** 2 * step[1])
-    wanted = rows_needed(rate, target, limits.shared(len(_DOUBTS)))
+    wanted = rows_needed(rate, target, limits.shared(2))
     if wanted is None:
         return None
     return int(float(f"{max(wanted / met, 1.5) * limits.scored:.2g}"))
