@@ -74,8 +74,8 @@ def test_signs_of_a_void_guarantee_stand_beside_the_headline():
 def test_one_line_gives_the_other_kind_of_model_and_its_flag():
     beside_card = flat(screen(offered(OWN, LONG)))
     assert "similarity score of 1,080 terms, has true error at most 15.0%" in beside_card
-    assert "--row 1, or --terms any." in beside_card
-    assert "has true error at most 20.0%: --row 0, or --terms 10." in flat(
+    assert "add --row 1 (on new data, --terms any)." in beside_card
+    assert "has true error at most 20.0%: add --row 0 (on new data, --terms 10)." in flat(
         screen(offered(OWN, LONG, row=1))
     )
     assert "--terms" not in screen(offered(OWN, replace(LONG, bound=0.3)))

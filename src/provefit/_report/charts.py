@@ -15,6 +15,7 @@ _CALIBRATION_GROUPS = 10
 _ROWS_PER_GROUP = 30
 # Points of a curve closer than this look like one.
 _GRAIN = 1 / 300
+_MARKS = (0, 1, 3, 10, 100, 1000, 10_000)
 _TOPS = (0.05, 0.1, 0.25, 0.5, 1.0)
 
 
@@ -80,14 +81,15 @@ def calibration(event: str, colour: int, risks: Floats, happened: Bools, delta: 
 
 
 def frontier(model: Model) -> Chart:
-    """The leading figure of each listed row, against its length on a scale of doublings."""
+    """The leading figure of each listed row, against its length on a logarithmic scale."""
     rows = {i: model.frontier[i] for i in frontier_text.unbeaten(model)}
     figures = [frontier_text.figures_of(model, row) for row in rows.values()]
     names = list(figures[0])[: 2 if goal.screens(model) else 1]
     heights = [[limits[name].share for limits in figures] for name in names]
     top = min(top for top in _TOPS if top >= max(map(max, heights)))
     lengths = [frontier_text.length(row) for row in rows.values()]
-    span = math.log1p(max(*lengths, 1))
+    last = min((n for n in _MARKS if n >= max(*lengths, 1)), default=max(lengths))
+    span = math.log1p(last)
     xs = [math.log1p(length) / span for length in lengths]
     series = []
     for colour, (name, ys) in enumerate(zip(names, heights, strict=True)):
@@ -95,7 +97,7 @@ def frontier(model: Model) -> Chart:
             Dot(x, y / top, ringed=i == model.row) for i, x, y in zip(rows, xs, ys, strict=True)
         ]
         series.append(Series(name, colour, [(dot.x, dot.y) for dot in dots], dots))
-    marks = [n for n in (0, 1, 3, 10, 30, 100, 1000, 10_000) if n <= max(*lengths, 1)]
+    marks = [n for n in _MARKS if n <= last]
     across = Scale(frontier_text.measure(model), [(math.log1p(n) / span, f"{n:,}") for n in marks])
     return Chart(across, _percent("certified limit", top), series)
 

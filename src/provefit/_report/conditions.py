@@ -79,7 +79,7 @@ class Words:
         if any(self._missing_value(test.feature) is not None for test in tests):
             notes.append(missing)
         if any(isinstance(axis.source, Level | Levels) for axis in axes):
-            notes.append("Any other category, a new one too, is not one of those listed.")
+            notes.append("A new category counts as none of those listed.")
         if any(axis.kind == "date" for axis in axes):
             notes.append("A date without a time is the start of that day.")
         return notes

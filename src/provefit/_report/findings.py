@@ -123,7 +123,7 @@ class Findings:
         codes = [self.model.goal.positive] if len(classes) == 2 else np.unique(self._truth).tolist()
         curves = [
             charts.roc_series(
-                wording.bare(classes[code]),
+                wording.named(classes[code]),
                 code,
                 scores[:, code] - np.delete(scores, code, axis=1).max(axis=1),
                 self._truth == code,
@@ -143,7 +143,7 @@ class Findings:
         model, delta = self.model, self.model.certificate.delta
         event, asked = "the prediction is right", self._predicted
         if len(model.schema.classes) == 2:
-            event = wording.bare(goal.positive_label(model))
+            event = f"the label is {wording.named(goal.positive_label(model))}"
             asked = np.full_like(asked, model.goal.positive)
         risks = chances[np.arange(len(asked)), asked]
         chart = charts.calibration(event, model.goal.positive, risks, self._truth == asked, delta)

@@ -87,10 +87,11 @@ def alternative(model: Model) -> Iterator[str]:
     elif model.goal.errors:
         reached = f"{figures[0]} of rows"
     better = tuple(goal.loss(model, row)) < tuple(goal.loss(model, own))
-    aim = f", or --terms {CARD_TERMS}" if row.card else ", or --terms any" * better
+    # Other settings on the same rows would be a second try, which another row is not.
+    aim = f" (on new data, --terms {CARD_TERMS if row.card else 'any'})" * (row.card or better)
     yield (
         f"The best {'card' if row.card else 'longer model'}, {titled(row)}, {reached}"
-        f"{wording.scope(model.certificate)}: --row {best}{aim}."
+        f"{wording.scope(model.certificate)}: add --row {best}{aim}."
     )
 
 

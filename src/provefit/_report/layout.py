@@ -98,7 +98,7 @@ def _lines(block: Block) -> Iterable[str]:
         case Lines(lines):
             return lines
         case Sentences(sentences):
-            return [line for text in sentences for line in _wrap(text, "", _GUTTER, _GRID_WIDTH)]
+            return [line for text in sentences for line in _wrap(text, "", _GUTTER)]
         case Bullets(items):
             return [line for item in items for line in _wrap(item, "- ", _GUTTER)]
         case Outline(twigs):
@@ -114,12 +114,10 @@ def _lines(block: Block) -> Iterable[str]:
             assert_never(block)
 
 
-def _wrap(
-    text: str, bullet: str = "", indent: str = "", width: int = _PARAGRAPH_WIDTH
-) -> list[str]:
+def _wrap(text: str, bullet: str = "", indent: str = "") -> list[str]:
     return textwrap.wrap(
         text,
-        width,
+        _PARAGRAPH_WIDTH,
         initial_indent=bullet,
         subsequent_indent=indent,
         break_long_words=False,

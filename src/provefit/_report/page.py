@@ -13,7 +13,7 @@ from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows, Findings
 from provefit._report.palette import colour
 from provefit._report.slack import slack_shares
-from provefit._report.validation_text import validation_blocks
+from provefit._report.validation_text import setbacks, validation_blocks
 from provefit._report.verdict import Verdict, standing_of
 from provefit._version import __version__
 
@@ -42,6 +42,7 @@ def render_page(
         standing=standing_of(verdict),
         found=None if verdict.outcome == "fails" else Findings(model, rows, prevalence),
         validations=list(validation_blocks(model, verdicts)),
+        setbacks=list(setbacks(model, verdicts)),
         model_name=model_name,
         data_name=data_name,
         command=shlex.join(words + ["--replay"] * verdict.replayed),

@@ -17,31 +17,20 @@ _TOO_LONG = "This model is too long for one screen; provefit show prints it."
 def screen(model: Model, prevalence: float | None = None, said: Collection[str] = ()) -> str:
     """`said` are the notices that the user has seen already."""
     rule = short_blocks(model)
-    blocks = [*(rule or [_TOO_LONG]), *guarantee_blocks(model, prevalence, said, advice=True)]
-    return as_text(blocks)
+    # Bands of a score mean nothing beside a rule that is not shown.
+    above = [*rule, *_decisions(model, prevalence)] if rule else [_TOO_LONG]
+    return as_text([*above, *_claims(model, prevalence, said, advice=True)])
 
 
-def guarantee_blocks(
-    model: Model, prevalence: float | None = None, said: Collection[str] = (), advice: bool = False
-) -> list[Block]:
-    """The screen below the rule. With `advice`, it also says how to get another model."""
-    claims = [_headline(model), *guarantee_text.beside_headline(model)]
-    claims += alternative(model) if advice else []
-    claims += statement_text.floor_sentences(model)
-    if search_text.proved(model) and model.search.on != "design" and not model.rule.constant:
-        claims.append(search_text.search_claim(model))
-    blocks = [*_decisions(model, prevalence), Sentences(claims)]
-    if prevalence is not None:
-        positive = goal.positive_label(model)
-        blocks += guarantee_text.prevalence_blocks(model.certificate, positive, prevalence)
-    blocks += statement_text.subgroup_blocks(model)
-    notices = [text for text in guarantee_text.other_notices(model) if text not in said]
-    remarks = _warnings(model, advice) + [f"Note: {text}" for text in wording.sentences(notices)]
-    return blocks + [Sentences(remarks)] * bool(remarks)
+def guarantee_blocks(model: Model) -> list[Block]:
+    """The screen below the rule, for a reader who will not fit again."""
+    return [*_decisions(model, None), *_claims(model, None, (), advice=False)]
 
 
 def summary(model: Model, *, prevalence: float | None = None, digits: int | None = DIGITS) -> str:
-    blocks: list[Block] = [Sentences([_headline(model), *_warnings(model, advice=True)])]
+    blocks: list[Block] = [Lines([_headline(model)])]
+    if warnings := _warnings(model, advice=True):
+        blocks.append(Sentences(warnings))
     for heading, section in summary_sections(model, prevalence, digits).items():
         blocks += [Lines([heading, "-" * len(heading)]), *section]
     return as_text(blocks)
@@ -70,6 +59,24 @@ def summary_sections(
         "Assumptions": [Bullets(wording.sentences(certificate.assumptions)), *schema_blocks(model)],
     }
     return {heading: blocks for heading, blocks in sections.items() if blocks}
+
+
+def _claims(
+    model: Model, prevalence: float | None, said: Collection[str], advice: bool
+) -> list[Block]:
+    claims = [_headline(model), *guarantee_text.beside_headline(model)]
+    claims += alternative(model) if advice else []
+    claims += statement_text.floor_sentences(model)
+    if search_text.proved(model) and model.search.on != "design" and not model.rule.constant:
+        claims.append(search_text.search_claim(model))
+    blocks: list[Block] = [Lines(claims)]
+    if prevalence is not None:
+        positive = goal.positive_label(model)
+        blocks += guarantee_text.prevalence_blocks(model.certificate, positive, prevalence)
+    blocks += statement_text.subgroup_blocks(model)
+    notices = [text for text in guarantee_text.other_notices(model) if text not in said]
+    remarks = _warnings(model, advice) + [f"Note: {text}" for text in wording.sentences(notices)]
+    return blocks + [Sentences(remarks)] * bool(remarks)
 
 
 def _headline(model: Model) -> str:

@@ -16,6 +16,7 @@ _CHOICES = {
     "radii": "Each radius was chosen among the distances to the rows.",
     "pairs": "The head and the tail were chosen among all pairs of rows.",
     "thresholds": "Each threshold was chosen among the rows' values.",
+    "threshold": "The cut-off was set on the scored rows, to meet the target.",
     "columns": "The column of each split was chosen.",
     "shape": "The shape of the tree was chosen.",
     "degree": "The degree of the polynomial was chosen.",

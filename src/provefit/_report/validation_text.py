@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from provefit._certificate.certificate import Certificate
+from provefit._certificate.certificate import Certificate, ClassBound
 from provefit._modelfile.model import Model
 from provefit._report import goal, wording
 from provefit._report.layout import Block, Bullets, Grid, Note
@@ -40,6 +40,30 @@ def validation_blocks(
     )
     if warnings:
         yield Bullets(wording.sentences(warnings))
+
+
+def setbacks(model: Model, verdicts: Mapping[str | None, Verdict]) -> Iterator[str]:
+    """The validations that a reader of the first page alone must hear of."""
+    for validation in model.validations:
+        name, found = wording.named(validation.name), validation.certificate
+        verdict = verdicts.get(found.digest)
+        if verdict is not None and verdict.outcome == "fails":
+            yield f"the validation {name} fails the checks against its rows"
+        pairs: list[tuple[str, Certificate | ClassBound, Certificate | ClassBound]] = [
+            ("the error", model.certificate, found)
+        ]
+        pairs += [
+            (f"the error on {wording.named(own.label)}", own, other)
+            for own, other in zip(model.certificate.per_class, found.per_class, strict=False)
+        ]
+        above = [
+            f"{what} was {wording.observed(other.errors, other.scored)} "
+            f"(at most {at_most(own.bound)} here)"
+            for what, own, other in pairs
+            if other.errors > own.bound * other.scored
+        ]
+        if above:
+            yield f"in the validation {name}, {wording.joined(above, 3)}"
 
 
 def _figures(model: Model, certificate: Certificate) -> Iterator[str]:

@@ -111,9 +111,9 @@ def in_quotes(text: str) -> str:
 
 def target(schema: Schema) -> str:
     """The name of the column of labels, or nothing if it had none."""
-    return printable(
-        schema.target or (schema.named and schema.reading and schema.reading.target) or ""
-    )
+    # The column that a file's labels are read from counts for more than what the file calls it.
+    read = schema.reading.target if schema.reading and schema.named else None
+    return printable(read or schema.target)
 
 
 def scope(certificate: Certificate) -> str:
