@@ -22,7 +22,7 @@ class SparseCells:
     def of(cls, matrix: Any) -> "SparseCells":
         from scipy.sparse import csr_array
 
-        by_row = csr_array(matrix, copy=True)
+        by_row = csr_array(matrix.sparse.to_coo() if hasattr(matrix, "iloc") else matrix, copy=True)
         by_row.sum_duplicates()
         return cls(by_row)
 
@@ -48,6 +48,14 @@ class SparseCells:
                 f"dense table, past the limit of {SEARCH_BYTES >> 30} GiB; select columns first"
             )
         return np.asarray(self.by_row.toarray(), dtype)
+
+
+def is_sparse(X: Any) -> bool:
+    """Whether `X` is a SciPy matrix, or a pandas frame that leaves out all its zeros."""
+    if hasattr(X, "iloc") and hasattr(X, "columns"):
+        kinds = {(getattr(dtype, "fill_value", None), dtype.kind in "fiu") for dtype in X.dtypes}
+        return kinds == {(0, True)}
+    return hasattr(X, "tocsr")
 
 
 def held(by_row: Any) -> Any:

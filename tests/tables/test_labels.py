@@ -128,3 +128,9 @@ def test_groups_in_a_file(read):
     assert (data.groups.tolist(), len(data.table.columns)) == ([0, 1, 0], 1)
     with pytest.raises(InputError, match="row 3, column 'who': the group is missing"):
         read("who,x,y\n9,1,a\n,2,b\n", group="who")
+
+
+@pytest.mark.parametrize(("values", "dtype"), [([3, 1], "int64"), (["b", "a"], "object")])
+def test_a_categorical_y_gives_an_array_of_its_categories(values, dtype):
+    labels = as_labels(pd.Series(values, dtype="category"))
+    assert (labels.array[labels.codes].tolist(), labels.array.dtype) == (values, dtype)

@@ -25,11 +25,14 @@ def subject_signs(sample: Sample, measured: Ints) -> list[str]:
     found = []
     for name, codes in sample.table.identifiers.items():
         known = ~np.isnan(codes)
-        rows, subjects = int(known.sum()), len(np.unique(codes[known]))
+        sizes = np.unique(codes[known], return_counts=True)[1]
+        rows, subjects = int(sizes.sum()), len(sizes)
         repeats = max(_REPEATED_SHARE * len(codes), _FEWEST_REPEATS)
-        if subjects < _FEWEST_SUBJECTS or rows - subjects < repeats:
+        if subjects < _FEWEST_SUBJECTS or rows - subjects < repeats or 2 * sizes.max() > rows:
             continue
-        if (called := names_subjects(name)) or _rows_are_alike(sample, codes, measured):
+        # Under a heading such as `subject`, a few values may well be kinds.
+        called = names_subjects(name) and subjects >= 2 * _FEWEST_SUBJECTS
+        if called or _rows_are_alike(sample, codes, measured):
             found.append((not called, subjects, name, rows))
     return [
         f"column {quoted(name)} has {subjects:,} values in {rows:,} rows; rows of one subject are "

@@ -147,7 +147,7 @@ def from_objects(values: Sequence[Any], place: Place) -> Cells:
 
 def _fit_doubles(values: Sequence[Any]) -> bool:
     """Whether no category would lose digits. Longer integers go by way of text."""
-    exact = not any(isinstance(x, int | decimal.Decimal) and abs(x) > 1 << 53 for x in values)
+    exact = not any(isinstance(value, int) and abs(value) > 1 << 53 for value in values)
     return exact or any(isinstance(value, float) for value in values)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from provefit._errors import DataWarning, InputError
-from provefit._sparse import SparseCells, held
+from provefit._sparse import SparseCells, held, is_sparse
 from provefit._tables.identifiers import names_identifiers
 from provefit._tables.names import check_distinct, made_up_names, positions
 from provefit._tables.place import Place, check_size
@@ -61,7 +61,7 @@ def as_frame(X: Any) -> Frame:
         return Frame(X, [column.name for column in X.columns], X.named)
     if _is(X, "polars", "LazyFrame"):
         raise InputError("X is a Polars LazyFrame; call .collect() on it first")
-    headings, sparse = [], _is(X, "scipy.sparse", "sparray", "spmatrix")
+    headings, sparse = [], is_sparse(X)
     if _is(X, "pyarrow", "Table", "RecordBatch"):
         headings = X.schema.names
     elif _is(X, "pandas", "DataFrame") or _is(X, "polars", "DataFrame"):
@@ -70,9 +70,9 @@ def as_frame(X: Any) -> Frame:
         X = _as_array(X)
     _check_shape(X.shape, dense=not sparse)
     # pandas numbers the columns of a frame that was given no names.
-    if any(isinstance(heading, str | tuple) for heading in headings):
-        return Frame(X, [str(heading) for heading in headings], True)
-    return Frame(SparseCells.of(X) if sparse else X, made_up_names(X.shape[1]), False)
+    named = any(isinstance(heading, str | tuple) for heading in headings)
+    names = list(map(str, headings)) if named else made_up_names(X.shape[1])
+    return Frame(SparseCells.of(X) if sparse else X, names, named)
 
 
 def _as_array(X: Any) -> np.ndarray:
@@ -107,7 +107,8 @@ def _build(
     table = X.select(chosen) if isinstance(X, Table) else _numbers(X, chosen, names)
     found = [] if table is None else [column.kind for column in table.columns]
     fits = all(kind in (None, have) for kind, have in zip(kinds, found, strict=False))
-    if table and fits and (isinstance(X, Table) or not any(map(names_identifiers, given))):
+    coded = not isinstance(X, Table | SparseCells) and any(map(names_identifiers, given))
+    if table and fits and not coded:
         return replace(table, columns=tuple(map(Column, names, found)))
     from provefit._tables.cells import column_of, identifier_codes  # Arrow is slow to load.
     from provefit._tables.parser import Parser
@@ -121,7 +122,7 @@ def _build(
 
 
 def _numbers(X: Any, chosen: list[int], names: list[str]) -> Table | None:
-    """The chosen columns, if all are numbers or all booleans. A matrix is chosen whole."""
+    """The chosen columns, if all are numbers or all booleans. An array is chosen whole."""
     framed = _is(X, "pandas", "DataFrame")
     dtypes = set(X.dtypes.to_numpy()[chosen]) if framed else {getattr(X, "dtype", None)}
     kinds = {_READY.get(dtype.kind) if isinstance(dtype, np.dtype) else None for dtype in dtypes}
@@ -129,7 +130,7 @@ def _numbers(X: Any, chosen: list[int], names: list[str]) -> Table | None:
         return None
     with np.errstate(over="ignore"):
         if sparse := isinstance(X, SparseCells):
-            cells = X.by_row.astype(float)
+            cells = X.by_row[:, chosen].astype(float)
         else:
             cells = np.require(X.iloc[:, chosen].to_numpy() if framed else X, float, ["C", "A"])
     if np.isinf(cells.data if sparse else cells).any():
