@@ -57,14 +57,14 @@ def test_a_rise_from_8_to_20_percent_is_seen_within_250_rows(quiet_rows):
 
 def test_a_class_can_raise_the_alarm_alone(model):
     rows = patients(1500, 1, noise=0.0)
-    missed = (by_score(rows) == "well") & (np.arange(1500) % 5 == 0)
+    healthy = (by_score(rows) == "ill") & (np.arange(1500) % 3 == 0)
     monitor = provefit.Monitor(model)
-    assert monitor.update(*xy(rows.assign(state=rows.state.mask(missed, "ill"))))
+    assert monitor.update(*xy(rows.assign(state=rows.state.mask(healthy, "well"))))
     alarms = monitor.history.set_index("rate").alarm
     assert alarms.to_dict() == {
         "all rows": False,
-        'rows that are "ill"': True,
-        'rows that are "well"': False,
+        'rows that are "ill"': False,
+        'rows that are "well"': True,
     }
 
 

@@ -99,9 +99,8 @@ def test_a_published_score_needs_only_its_own_columns(run):
 def test_validations_are_named_and_each_is_verified_by_its_own_rows(run, study):
     run("certify rule.toml study/locked.csv -o model.json")
     run(f"certify model.json {saved(patients(90, 1, 0.3), 'leeds.csv')} -o model.json")
-    run(
-        f"certify model.json {saved(patients(70, 2), 'b.csv')} --name Oslo --delta 0.1 -o model.json"
-    )
+    saved(patients(70, 2), "b.csv")
+    run("certify model.json b.csv --name Oslo --delta 0.1 -o model.json")
     validations = provefit.load("model.json").validations_
     assert {name: found.scored for name, found in validations.items()} == {
         "locked": 200,

@@ -111,7 +111,7 @@ def test_the_bands_are_those_written():
         ("age >= 60", "age >= 60 years", "'60 years' is not a number"),
         ("age >= 60", "age >= 2024-02-30", "is not a date"),
         ("age >= 60", "age over 60", "'age over 60' is not a condition"),
-        ("age >= 60", "40 < age < 60", "is not a number"),
+        ("age >= 60", "40 < age < 60", "asks two things"),
         ("age >= 60", "age > 1 or pulse > 2", '"or" joins only categories'),
         ("age >= 60", "`age >= 60", "is not closed"),
         ("age >= 60", "ward > 1", "reads it as a number"),

@@ -140,7 +140,7 @@ def _written(
         rows = read_for(written, data, reading, alone=True)
         notices(rows.notices)
         note(f"Note: {path} has no made_from, so nothing shows whether it has met these rows")
-        seen, schema = described(rows)
+        seen, schema = described(rows, data)
     locked = len(rows.table) if rows.groups is None else int(rows.groups.max()) + 1
     return draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta), rows
 

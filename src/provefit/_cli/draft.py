@@ -1,8 +1,7 @@
 """provefit draft"""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -14,12 +13,6 @@ from provefit._cli.messages import note, notices, warn
 from provefit._cli.statements import By, by_flag
 from provefit._errors import InputError
 from provefit._files import check_output
-
-if TYPE_CHECKING:
-    from provefit._modelfile.model import Schema
-    from provefit._selection.sample import Sample
-    from provefit._study.locking import Split
-    from provefit._tables import Dataset
 
 
 @click.command("draft", short_help="Learn a rule from all rows, and claim nothing yet.")
@@ -70,6 +63,7 @@ def command(
     from provefit._study import locking
     from provefit._study.draft_text import describe_draft, draft_as_data
     from provefit._study.drafting import learn_draft
+    from provefit._study.drafts import described
     from provefit._study.written.binding import draft_of, read_for
     from provefit._study.written.reading import is_rule_file, read_written
     from provefit._tables import read_training
@@ -79,10 +73,16 @@ def command(
         warn(f"{data} holds the locked rows; once drafted from, they can certify nothing")
     if split := locking.split_beside(data, locking.DESIGN):
         reading, locked = split.flags_with(reading), locked or split.locked
-    if rule is None:
-        sample, schema = _rows(read_training(data, reading_flags.read_options(reading)), split)
+    written = None if rule is None else read_written(rule)
+    if written is None:
+        dataset = read_training(data, reading_flags.read_options(reading))
+    else:
+        dataset = read_for(written, data, reading, alone=False)
+    notices(dataset.notices)
+    sample, schema = described(dataset, data)
+    if written is None:
         estimator = estimator_for(family, size, flags, len(sample.classes))
-        cuts = by.cuts_by_name(schema.reading.by if schema.reading else ())
+        cuts = by.cuts_by_name(dataset.options.by)
         estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
         with cluster(scheduler):
             draft = learn_draft(estimator, sample, schema, locked, any(map(is_rule_file, outputs)))
@@ -90,8 +90,6 @@ def command(
         _refuse_flags("family", "size", "scheduler", *flags.keys() - {"delta"})
         if by.cuts:
             raise InputError("with --rule, give the cuts of --by to certify")
-        written = read_written(rule)
-        sample, schema = _rows(read_for(written, data, reading, alone=False), split)
         draft = draft_of(written, schema, sample, met=True, locked=locked, delta=flags["delta"])
 
     if as_json:
@@ -105,22 +103,6 @@ def command(
         draft.save(output, made_from=data if Path(data).is_file() else None)
     if not outputs:
         note("Nothing was saved; -o draft.json saves the draft, and -o rule.toml one to edit.")
-
-
-def _rows(dataset: "Dataset", split: "Split | None") -> "tuple[Sample, Schema]":
-    """With all the classes of the split table, since a rare one may be wholly locked away."""
-    import numpy as np
-
-    from provefit._study.drafts import described
-    from provefit._tables import Labels
-
-    notices(dataset.notices)
-    labels = dataset.labels
-    same_target = split is not None and split.reading.target == dataset.options.target
-    if split and same_target and set(labels.classes) < set(split.classes):
-        codes = np.array([split.classes.index(label) for label in labels.classes])[labels.codes]
-        dataset = replace(dataset, labels=Labels(split.classes, codes, np.array(split.classes)))
-    return described(dataset)
 
 
 def _refuse_flags(*names: str) -> None:

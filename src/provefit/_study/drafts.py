@@ -1,5 +1,6 @@
 """A rule that is ready to be certified, and claims nothing yet."""
 
+import dataclasses
 import os
 from pathlib import Path
 from typing import Any, cast
@@ -20,9 +21,10 @@ from provefit._rules.rule import Rule
 from provefit._selection.sample import Sample
 from provefit._statements.layout import Layout
 from provefit._statements.planning import layout_of
+from provefit._study.locking import DESIGN, split_beside
 from provefit._study.written.reading import is_rule_file
 from provefit._study.written.writing import rule_as_toml
-from provefit._tables import Dataset
+from provefit._tables import Dataset, Labels
 
 
 class Estimate(Record, frozen=True):
@@ -144,6 +146,12 @@ def require_rows(schema: Schema, what: str) -> None:
         raise InputError(f"{what} needs the rows' own columns, not a precomputed matrix")
 
 
-def described(dataset: Dataset) -> tuple[Sample, Schema]:
-    sample, schema = from_file(dataset)
+def described(dataset: Dataset, path: PathLike) -> tuple[Sample, Schema]:
+    """A design table gets all the classes of its split: a rare one may be wholly locked away."""
+    split, labels = split_beside(path, DESIGN), dataset.labels
+    same_target = split is not None and split.reading.target == dataset.options.target
+    if split and same_target and set(labels.classes) < set(split.classes):
+        codes = np.array([split.classes.index(label) for label in labels.classes])[labels.codes]
+        labels = Labels(split.classes, codes, np.array(split.classes))
+    sample, schema = from_file(dataclasses.replace(dataset, labels=labels))
     return sample, replace(schema, target=dataset.options.target or "")

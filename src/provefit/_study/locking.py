@@ -43,7 +43,7 @@ class Split(Record, frozen=True):
 
 
 def with_flags(stored: ReadOptions, given: dict[str, Any]) -> dict[str, Any]:
-    """A flag that may be repeated adds to what is stored: one more --ignore must not undo others."""
+    """A repeatable flag adds to what is stored: one more --ignore must not undo the others."""
     return {
         name: tuple(dict.fromkeys((*getattr(stored, name), *value)))
         if type(value) is tuple

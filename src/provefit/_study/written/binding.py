@@ -53,7 +53,7 @@ def design_of(written: WrittenRule, given: dict[str, Any]) -> tuple[Sample, Sche
         raise written.keys.mistake("made_from", cause + " the check for rows that the rule has met")
     unnamed = (role for role in ("target", "group") if getattr(written.reading, role) is None)
     roles = {role: given[role] for role in unnamed if role in given}
-    return described(read_for(written, path, roles, alone=False))
+    return described(read_for(written, path, roles, alone=False), path)
 
 
 def draft_of(

@@ -129,7 +129,10 @@ def _condition(text: str, masked: _Masked) -> Compared | Among:
     values = [item for item in items if item.lower() != "missing"]
     missing = len(values) < len(items)
     if any(re.search(r". (is|[<>=≤≥]=?) ", value) for value in values):
-        raise BadPhrase('"or" joins only categories and "missing"; give each column its own line')
+        raise BadPhrase(
+            f'{quoted(masked.plain(text))} asks two things. Join conditions with "and", as in '
+            '"age > 40 and age < 60"; "or" joins only categories and "missing"'
+        )
     if verb.startswith("is"):
         levels = tuple(dict.fromkeys(level_text(masked.plain(value)) for value in values))
         return Among(column, levels, verb == "is not", missing)
