@@ -11,12 +11,12 @@ from provefit._cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```(python|sh|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def examples(page):
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if language == "python":
+        if language != "sh":
             yield language, code
         else:
             yield from ((language, line) for line in code.splitlines() if runs_here(line))
@@ -34,10 +34,14 @@ def test_examples_run(page, tmp_path, monkeypatch):
     for language, code in examples(page):
         if language == "python":
             exec(compile(code, page.name, "exec"), names)
+        elif language == "toml":
+            if named := re.match(r"# (\S+\.toml)\n", code):
+                Path(named[1]).write_text(code, encoding="utf-8")
         else:
             arguments = shlex.split(code, comments=True)[1:]
             result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-            assert result.exit_code == 0, f"{code}\n{result.output}"
+            status = re.search(r"# exits with (\d)", code)
+            assert result.exit_code == int(status[1] if status else 0), f"{code}\n{result.output}"
 
 
 def anchors(page):

@@ -92,8 +92,22 @@ def test_rows_count_once(model, run):
     assert "was made from" in watch(run, patients(400, 100)[:99], "old.csv", status=2).stderr
     assert Path("watch.json").read_bytes() == before
     assert "300 rows in 2 batches" in watch(run, year, "year.csv", "--without jan.csv").stdout
+
+
+def test_batches_that_are_equal_by_chance_are_told_apart_by_name():
+    X = pd.DataFrame({"flag": np.arange(60) % 2})
+    rule = written('[rules]\nlines = [{ if = "flag > 0", then = 1 }]\nelse = 0')
+    monitor = provefit.Monitor(provefit.certified(rule, X, X.flag))
+    for name in ("monday", "tuesday", "monday"):
+        monitor.update(X[:6], X.flag[:6], name=name)
+    assert monitor.history.batch.unique().tolist() == ["monday", "tuesday"]
+
+
+def test_even_one_telling_row_counts_once(model):
+    monitor = provefit.Monitor(model)
     for _ in range(2):
-        assert "500 rows in 3" in watch(run, january, "twins.csv", "--distinct").stdout
+        monitor.update(*xy(patients(1, 1)))
+    assert monitor.history.batch.nunique() == 1
 
 
 def test_a_kill_while_writing_loses_nothing(model, monkeypatch):

@@ -59,6 +59,8 @@ def command(
     from provefit._cli.show import print_model
     from provefit._estimators import checks
     from provefit._modelfile.document import write_model
+    from provefit._modelfile.drift import drift_notices
+    from provefit._report.guarantee_text import describe_certificate
     from provefit._study import tries
     from provefit._study.certifying import Certification, adds_validation, read_source
     from provefit._study.drafts import Draft
@@ -77,6 +79,7 @@ def command(
     if unset and isinstance(source, Draft) and source.estimate:
         delta = source.estimate.delta
     sample, kept = leave_out(source, rows, without, reading)
+    notices(drift_notices(source, sample.table))
 
     # The model file travels, and should not show the user's folders.
     said = [notice.replace(data, Path(data).name) for notice in rows.notices]
@@ -91,7 +94,11 @@ def command(
         if not kept.all():
             _write_rows(rows, data, kept, Path(output).with_suffix(".rows.csv"))
         write_model(whole, output)
-    print_model(view, prevalence, False, as_json, said=view.notices)
+    if output is None and not as_json and not isinstance(source, Draft):
+        positive = view.schema.classes[view.goal.positive]
+        click.echo(describe_certificate(view.certificate, positive=positive, prevalence=prevalence))
+    else:
+        print_model(view, prevalence, False, as_json, said=view.notices)
     if output is None:
         note("Nothing was saved; -o FILE saves the model with this certificate.")
     elif whole is not view:

@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     "--delta", type=options.FRACTION, help="Chance of ever a false alarm.  [default: 0.05]"
 )
 @without_flag
-@click.option("--distinct", is_flag=True, help="These are new subjects, even if like earlier ones.")
 @options.as_json
 @reading_flags.reading_labelled_rows
 def command(
@@ -38,7 +37,6 @@ def command(
     against: str | None,
     delta: float | None,
     without: tuple[str, ...],
-    distinct: bool,
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
@@ -69,7 +67,7 @@ def command(
         name = "standard input" if data == "-" else Path(data).name
         if rows := _labelled(model, data, reading):
             sample = leave_out(model, rows, without, reading)[0]
-            if earlier := monitor._add(sample, None if data == "-" else name, distinct):
+            if earlier := monitor._add(sample, None if data == "-" else name):
                 notices([f"{name} is in the log already, as {earlier.name}, and counts once"])
             hints[name] = shifts(model, sample.table)
         else:

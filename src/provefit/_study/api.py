@@ -31,7 +31,7 @@ from provefit._study.locking import LOCKED_SHARE, lock
 from provefit._study.written.binding import design_of, draft_of
 from provefit._study.written.reading import WrittenRule, is_rule_file, read_written
 from provefit._tables import as_table
-from provefit._tables.frames import as_frame
+from provefit._tables.memory import as_frame
 
 _PATH = (str, os.PathLike)
 

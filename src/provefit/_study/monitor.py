@@ -82,16 +82,14 @@ class Monitor:
         ]
         return pd.DataFrame(rows, columns=["batch", "rate", "errors", "rows", "bound", "alarm"])
 
-    def update(
-        self, X: Any, y: Any, groups: Any = None, *, name: str | None = None, distinct: bool = False
-    ) -> bool:
+    def update(self, X: Any, y: Any, groups: Any = None, *, name: str | None = None) -> bool:
         """Count a batch of newly labelled rows, and return `alarm`.
 
         The same rows given again count once, and rows that overlap recent ones are refused.
-        `distinct=True` says that they are other subjects, however alike.
+        Where batches are so small and plain that they can be equal by chance, give each a `name`.
         """
         table = new_rows(X, self._model, "the model")
-        self._add(labelled(table, y, groups, self._model.schema), name, distinct)
+        self._add(labelled(table, y, groups, self._model.schema), name)
         return self.alarm
 
     def hints(self, X: Any) -> list[str]:
@@ -108,16 +106,16 @@ class Monitor:
 
         return plot_log(self._log, self._model)
 
-    def _add(self, sample: Sample, name: str | None, distinct: bool) -> Batch | None:
+    def _add(self, sample: Sample, name: str | None) -> Batch | None:
         """The batch that these rows were counted as before, if they were."""
         require_groups(self._model.certificate.groups is not None, sample.groups)
         with sole_writer(self._path):
             if self._path is not None:
                 self._log = open_log(self._path, self._model, self._log.delta)
             name = f"batch {len(self._log.batches) + 1}" if name is None else str(name)
-            if earlier := self._log.earlier(sample, name, distinct):
+            if earlier := self._log.earlier(self._model, sample, name):
                 return earlier
-            log = self._log.with_batch(self._model, sample, name, distinct)
+            log = self._log.with_batch(self._model, sample, name)
             if self._path is not None:
                 write_log(log, self._path)
             self._log = log

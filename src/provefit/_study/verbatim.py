@@ -17,7 +17,7 @@ from provefit._tables.options import ReadOptions
 from provefit._tables.place import Place
 from provefit._tables.reading import _whole
 from provefit._tables.roles import names_in
-from provefit._tables.targets import data_rows
+from provefit._tables.rows import data_rows
 
 
 @dataclass(frozen=True)

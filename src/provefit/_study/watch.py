@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from filelock import FileLock
 from msgspec.structs import replace
+from scipy.special import gammaln
 
 from provefit._arrays import Bools, Floats
 from provefit._certificate.statements import Zone
@@ -24,6 +25,7 @@ from provefit._selection.sample import Sample
 from provefit._statements.placing import inside, place
 from provefit._study.evidence import log_evidence
 from provefit._study.files import digest_of, read_record
+from provefit._tables.content import row_keys
 
 # The error of all rows gets this part of delta, and the other rates share the rest.
 _POOLED_SHARE = 2 / 3
@@ -31,6 +33,7 @@ _POOLED_SHARE = 2 / 3
 _SKETCHES_KEPT = 24
 # Far stricter than for a certificate, since a log takes hundreds of batches.
 _FALSE_REFUSALS = 1e-6
+_COINCIDENCE = 1e-3
 
 
 class Watched(Record, frozen=True):
@@ -112,16 +115,23 @@ class Log(Record, frozen=True):
     def alarm(self) -> bool:
         return any(course.raised_at is not None for course in self.courses())
 
-    def earlier(self, sample: Sample, name: str, distinct: bool) -> Batch | None:
-        """The batch that these rows were counted as. If said to be `distinct`, only a namesake."""
-        same = (batch for batch in self.batches if batch.digest == sample.content.digest)
-        return next((batch for batch in same if not distinct or batch.name == name), None)
+    def earlier(self, model: Model, sample: Sample, name: str) -> Batch | None:
+        """The batch that these rows were counted as, if they were.
 
-    def with_batch(self, model: Model, sample: Sample, name: str, distinct: bool) -> "Log":
-        if not distinct:
-            recent = [Met(f"the rows of {b.name}", b.sketch) for b in self.batches if b.sketch]
-            met, why = [*reversed(recent), *met_by(model)], "only new rows may be counted"
-            refuse_met_rows(sample.table, sample.content.digest, met, why, _FALSE_REFUSALS)
+        Few rows of few kinds can equal an earlier batch by chance. To drop those would drop the
+        most usual batches and raise false alarms, so they are told apart by their names.
+        """
+        same = [batch for batch in self.batches if batch.digest == sample.content.digest]
+        if same and len(self.batches) * _chance_of_recurring(sample, model.sketch) < _COINCIDENCE:
+            return same[0]
+        return next((batch for batch in same if batch.name == name), None)
+
+    def with_batch(self, model: Model, sample: Sample, name: str) -> "Log":
+        recent = [Met(f"the rows of {b.name}", b.sketch) for b in self.batches if b.sketch]
+        # The rows of a validation whose bounds are not watched are as good as any.
+        met = [*reversed(recent), *met_by(replace(model, validations=()))]
+        why = "only new rows may be counted"
+        refuse_met_rows(sample.table, sample.content.digest, met, why, _FALSE_REFUSALS)
         scored = sample.draw(0).other_rows(0)
         said, truth = place(model.rule, sample.table.take(scored)), sample.labels[scored]
         among = np.ones((len(self.watched), len(truth)), dtype=bool)
@@ -136,6 +146,19 @@ class Log(Record, frozen=True):
         if len(batches) > _SKETCHES_KEPT:
             batches[-_SKETCHES_KEPT - 1] = replace(batches[-_SKETCHES_KEPT - 1], sketch=None)
         return replace(self, batches=tuple(batches))
+
+
+def _chance_of_recurring(sample: Sample, sketch: Sketch | None) -> float:
+    """About how often another batch would have just these rows, by their shares or the sketch's."""
+    n = len(sample.labels)
+    counts = np.unique(row_keys(sample.table, sample.labels), return_counts=True)[1]
+    orders = math.lgamma(n + 1)
+    log_chance = orders - gammaln(counts + 1).sum() + counts @ np.log(counts / n)
+    if sketch is not None and len(marks := sketch.marks) > 1:
+        known = np.unique(marks, return_counts=True)[1]
+        two_alike = (known @ (known - 1) + 1) / len(marks) ** 2
+        log_chance = min(log_chance, orders + n * math.log(two_alike))
+    return math.exp(log_chance)
 
 
 def open_log(path: PathLike | None, model: Model, delta: float | None) -> Log:

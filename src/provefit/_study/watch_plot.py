@@ -1,6 +1,7 @@
 """A log as a picture: each batch's errors against the bounds, and the evidence so far."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -30,15 +31,19 @@ def plot_log(log: Log, model: Model) -> Figure:
     batches = np.arange(1, len(log.batches) + 1)
     for i, (ax, course) in enumerate(zip(panels, courses, strict=True)):
         rates = course.errors / np.where(course.rows, course.rows, np.nan)
-        ax.plot(batches, rates, "o-", color=colour(i), markersize=4)
+        # Ever smaller marks, so that lines which coincide all show.
+        style: dict[str, Any] = {"color": colour(i), "marker": "o", "clip_on": False}
+        style |= {"markersize": max(8 - 2 * i, 3) if len(batches) <= _MOST_NAMES else 2}
+        ax.plot(batches, rates, **style)
         ax.axhline(course.watched.bound, color="0.3", linestyle="--", label="certified bound")
         title = f"Error on {rate_name(course.watched, model)}"
         ax.set_title(title, loc="left", fontsize="medium", color=colour(i), parse_math=False)
         ax.set_ylim(0, 1.25 * max(np.nanmax(rates, initial=0.01), course.watched.bound))
         way = np.clip(course.evidence / course.limit, 0, 1.1)
-        bottom.plot(batches, way, "o-", color=colour(i), markersize=4, clip_on=False)
+        bottom.plot(batches, way, **style)
     panels[0].legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 0.95))
     bottom.axhline(1, color="0.3", linestyle=":")
+    bottom.text(0.01, 1.02, "alarm", color="0.3", transform=bottom.get_yaxis_transform())
     bottom.set_title("Way to an alarm, from all batches so far", loc="left", fontsize="medium")
     bottom.set(ylim=(0, 1.15), xlabel="batch")
     bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
