@@ -18,6 +18,9 @@ from provefit._search.budget import Budget
 from provefit._tables.table import Table
 
 
+MAX_DESIGN_ROWS = 4000
+
+
 class CellRows(NamedTuple):
     """Rows as a table's cells, with a probability for each of `sample.classes`.
 
@@ -44,6 +47,11 @@ class CardProblem:
     max_terms: int
     rows: CellRows
     columns: Ints
+
+    @property
+    def n_design(self) -> int:
+        """How many of `rows` are design rows."""
+        return min(len(self.sample), MAX_DESIGN_ROWS)
 
     @property
     def design(self) -> CellRows:

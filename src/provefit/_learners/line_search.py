@@ -1,18 +1,17 @@
 """Which lines a scorecard has: a floating search that keeps the best card of each length.
 
-Each class is fitted against the rest by logistic regression. Near a fit the loss is about
-quadratic, which prices every addition, removal and exchange of a line at once. Only the most
-promising are then fitted.
+The fit's quadratic model prices every addition, removal and exchange of a line at once. Only the
+most promising move to each length is then fitted.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._learners.cards import CellRows
+from provefit._learners.line_fits import RIDGE, Fit, LineFitter
 from provefit._learners.line_tests import LineTests
 from provefit._learners.rounding import best_first, coarse
 from provefit._search.budget import Budget
@@ -20,305 +19,199 @@ from provefit._search.budget import Budget
 # The places of one test or two in `LineTests`.
 Line: TypeAlias = tuple[int, ...]
 
-P = {
-    "ridge": 0.1,
-    "term": 1.0,
-    "pair": 1.0,
-    "steps": 0.3,
-    "slack": 2,
-    "rounds": 3,
-    "singles": 12,
-    "pairs": 24,
-    "fresh": 2,
-    "stepspair": 1,
-    "tries": 1,
-}
-_INTERCEPT_RIDGE = 1e-3
-_NEWTON_STEPS, _CONVERGED = 12, 0.02
+# In nats: what each term must gain, and a line of two tests or of steps besides.
+_TERM_PRICE, _PAIR_PRICE, _STEPS_PRICE = 0.4, 1.5, 0.1
+# And two lines that pull one column in opposite directions.
+_REVERSAL_PRICE = 3.0
+# Growth goes on past the limit, since a line may pay only beside another.
+_SPARE_TERMS = 2
+_EXPANSIONS_PER_TERM = 2.0
+# The shortlist: new columns, replacements for each line, pairs, and new tests to start pairs.
+_ADDITIONS, _REPLACEMENTS, _PAIRS, _NEW_STARTS = 8, 2, 12, 3
 _LINES_PER_COLUMN = 2
 
 
-class Fit(NamedTuple):
-    """`F` has the values of a constant and of each line, and `scores` is `coefficients @ F`.
-
-    `cost` is the loss in nats, with the prices of the lines.
-    """
+class Card(NamedTuple):
+    """`cost` is the fit's loss in nats, with the prices of the lines."""
 
     lines: tuple[Line, ...]
     terms: int
-    F: Floats
-    coefficients: Floats
-    scores: Floats
+    fit: Fit
     cost: float
 
 
-class _Quadratic(NamedTuple):
-    """The loss near a fit, for each class: by row, and the inverse Hessian of its coefficients."""
+class _Facts(NamedTuple):
+    terms: int
+    price: float
+    direction: int
+    columns: list[int]
+    values: Floats
+    supported: bool
 
-    residuals: Floats
-    curvatures: Floats
-    inverse: Floats
 
-
-@dataclass
 class LineSearch:
     """`directions` has the sign that each test's points must have, or 0."""
 
-    tests: LineTests
-    rows: CellRows
-    directions: Ints
+    def __init__(self, tests: LineTests, rows: CellRows, directions: Ints) -> None:
+        self._tests, self._directions, self._fitter = tests, directions, LineFitter(rows)
+        self._best: dict[int, Card] = {}
+        self._tried: set[tuple[Line, ...]] = set()
+        self._known: dict[Line, _Facts] = {}
 
-    def __post_init__(self) -> None:
-        targets = self.rows.targets.T
-        self.targets = np.ascontiguousarray(targets[int(len(targets) == 2) :])
-        self.weights = self.rows.weights
-
-    def best_fits(self, max_terms: int, budget: Budget) -> list[Fit]:
+    def best_cards(self, max_terms: int, budget: Budget) -> list[Card]:
         """For each number of terms, the best card found, if it beats the shorter ones."""
-        empty = self._fit((), np.ones((1, len(self.weights))), np.zeros((len(self.targets), 1)))
-        best, limit = {0: empty}, max_terms + P["slack"]
-        tried, expanded = {empty.lines}, set()
-        for _ in range(int(P["rounds"] * limit)):
-            waiting = [fit for fit in _undominated(best) if fit.lines not in expanded]
+        self._offer((), self._fitter.constant())
+        limit, expanded = max_terms + _SPARE_TERMS, set()
+        for _ in range(int(_EXPANSIONS_PER_TERM * limit)):
+            waiting = [card for card in self._ladder() if card.lines not in expanded]
             if not waiting:
                 break
             # Climb to the full length first, since shorter cards profit from pruning longer ones.
-            fit = waiting[-1]
-            expanded.add(fit.lines)
-            fits = 0
-            for lines, start, values in self._moves(fit, best, limit, tried):
-                tried.add(lines)
-                new, fits = self._fit(lines, values, start), fits + 1
-                if self._obeys(lines, new.coefficients) and new.cost < _to_beat(best, new.terms):
-                    best[new.terms] = new
-            size = fit.scores.size
-            work = 1e6 + size * (len(fit.F) * (2 * len(self.tests.bins) + 20) + 150 * fits)
-            if not budget.spend(work):
+            card = waiting[-1]
+            expanded.add(card.lines)
+            for lines in list(self._moves(card, limit)):
+                F = np.array([card.fit.F[0], *(self._facts(line).values for line in lines)])
+                self._offer(lines, self._fitter.fit(F, card.fit))
+            per_row = 300 + len(card.fit.F) * (2 * len(self._tests.bins) + 40)
+            if not budget.spend(2e6 + card.fit.scores.size * per_row):
                 break
-        return [fit for fit in _undominated(best) if 0 < fit.terms <= max_terms]
+        return [card for card in self._ladder() if 0 < card.terms <= max_terms]
 
-    def quadratic(self, fit: Fit) -> _Quadratic:
-        p = _sigmoid(fit.scores)
-        curvatures = self.weights * p * (1 - p)
-        hessians = (curvatures[:, None] * fit.F) @ fit.F.T + np.diag(_ridges(len(fit.F)))
-        return _Quadratic(self.weights * (self.targets - p), curvatures, np.linalg.inv(hessians))
+    def _ladder(self) -> list[Card]:
+        cards = (self._best[terms] for terms in sorted(self._best))
+        return [card for card in cards if card.cost < self._to_beat(card.terms - 1)]
 
-    def _moves(
-        self, fit: Fit, best: dict[int, Fit], limit: int, tried: set[tuple[Line, ...]]
-    ) -> Iterator[tuple[tuple[Line, ...], Floats, Floats]]:
-        """For each length, the most promising card one move away, with a start and its `F`."""
-        near = self.quadratic(fit)
-        offered = self._shortlist(fit, near)
-        values = np.array([self._values(line) for line in offered]).reshape(-1, fit.F.shape[1])
-        weighted = near.curvatures[:, None] * fit.F
-        gains, signs = _exchanges(
-            fit,
-            near,
-            near.residuals @ values.T,
-            near.curvatures @ (values * values).T,
-            weighted @ values.T,
+    def _to_beat(self, terms: int) -> float:
+        return min((c.cost for c in self._best.values() if c.terms <= terms), default=np.inf)
+
+    def _offer(self, lines: tuple[Line, ...], fit: Fit) -> None:
+        self._tried.add(lines)
+        signed = list(zip(lines, np.sign(fit.coefficients[0, 1:]).tolist(), strict=True))
+        if any(self._directions[test] * sign < 0 for line, sign in signed for test in line):
+            return
+        facts = [self._facts(line) for line in lines]
+        cost = fit.loss + sum(each.price for each in facts)
+        if len(fit.coefficients) == 1:
+            tests = self._tests
+            pulls = {(tests.columns[t], tests.trends[t] * s) for line, s in signed for t in line}
+            cost += _REVERSAL_PRICE * sum(pull > 0 and (j, -1) in pulls for j, pull in pulls)
+        card = Card(lines, sum(each.terms for each in facts), fit, round(cost, 4))
+        if card.cost < self._to_beat(card.terms):
+            self._best[card.terms] = card
+
+    def _moves(self, card: Card, limit: int) -> Iterator[tuple[Line, ...]]:
+        """For each length, the most promising card that is one move away."""
+        fit, offered = card.fit, self._shortlist(card)
+        old, new = ([self._facts(line) for line in lines] for lines in (card.lines, offered))
+        values = np.array([each.values for each in new]).reshape(-1, fit.F.shape[1])
+        gains, signs = fit.exchanges(
+            fit.residuals @ values.T, fit.curvatures @ (values * values).T, fit.weighted @ values.T
         )
+        gains[signs * [each.direction for each in new] < 0] = -np.inf
         # Row 0 removes no line, and the last column adds none.
-        gains = np.column_stack([gains, -_removals(fit, near)])
-        prices, terms = (np.array([0, *map(f, fit.lines)]) for f in (self._price, self._terms))
-        gains += prices[:, None] - np.array([*map(self._price, offered), 0])
-        lengths = fit.terms - terms[:, None] + np.array([*map(self._terms, offered), 0])
-        wanted = np.array([self._direction(line) for line in offered])
-        gains[:, :-1][signs * wanted < 0] = -np.inf
-        bars = np.array([_to_beat(best, length) for length in range(limit + 1)] + [-np.inf])
-        promising = np.flatnonzero(
-            fit.cost - gains < bars[np.minimum(lengths, limit + 1)] + P.get("hope", 0.0)
-        )
-        done: list[int] = []
+        gains = np.column_stack([gains, -fit.removals])
+        gains += np.subtract.outer([0, *(f.price for f in old)], [*(f.price for f in new), 0])
+        fewer = np.subtract.outer([0, *(f.terms for f in old)], [*(f.terms for f in new), 0])
+        lengths = np.minimum(card.terms - fewer, limit + 1).ravel()
+        bars = np.array([*map(self._to_beat, range(limit + 1)), -np.inf])
+        promising = np.flatnonzero(card.cost - gains.ravel() < bars[lengths] - 1e-3)
+        reached = set()
         for move in promising[best_first(gains.ravel()[promising])].tolist():
+            if lengths[move] in reached:
+                continue
             removed, added = divmod(move, gains.shape[1])
-            if done.count(lengths[removed, added]) >= P["tries"]:
-                continue
-            kept = [i for i in range(len(fit.F)) if i == 0 or i != removed]
-            old, new = [fit.lines[i - 1] for i in kept[1:]], offered[added : added + 1]
-            lines = tuple(sorted(old + new))
-            if lines in tried or (new and not self._suits(new[0], old)):
-                continue
-            done.append(lengths[removed, added])
-            F = np.vstack([fit.F[kept], values[added : added + 1]])
-            F = F[[0, *(1 + (old + new).index(line) for line in lines)]]
-            # Start from the scores nearest to those of the present fit.
-            weighted = near.curvatures[:, None] * F
-            gram = weighted @ F.T + np.diag(_ridges(len(F)))
-            yield lines, np.linalg.solve(gram, weighted @ fit.scores[:, :, None])[:, :, 0], F
+            kept = [line for place, line in enumerate(card.lines, 1) if place != removed]
+            lines = tuple(sorted(kept + offered[added : added + 1]))
+            if lines not in self._tried and (added == len(new) or self._suits(offered[added], kept)):
+                reached.add(lengths[move])
+                yield lines
 
-    def _shortlist(self, fit: Fit, near: _Quadratic) -> list[Line]:
+    def _shortlist(self, card: Card) -> list[Line]:
         """Lines worth pricing exactly: the best tests alone, and the best second tests."""
-        tests = self.tests
-        amounts = np.vstack([near.residuals, *(near.curvatures[:, None] * fit.F)])
-        histograms = tests.rows_in_bins @ np.ascontiguousarray(amounts.T)
-        n_scores, alone = len(near.residuals), np.flatnonzero(tests.alone)
-        sums = (tests.matrix @ histograms)[alone].T
-        curvatures = (tests.squares @ histograms[:, n_scores :: len(fit.F)])[alone].T
-        crossed = sums[n_scores:].reshape(n_scores, len(fit.F), -1)
-        gains, signs = _exchanges(fit, near, sums[:n_scores], curvatures, crossed)
-        gains[signs * self.directions[alone] < 0] = -np.inf
-        gains = coarse(np.maximum(gains, -fit.cost), fit.cost)
-        gains -= P["term"] * tests.terms[alone] + P["steps"] * (tests.counts[alone] > 1)
-        additions = _one_per_column(alone, gains[0], tests.columns)[: P["singles"]]
-        exchanges = alone[np.argsort(-gains[1:], kind="stable")[:, :3]].ravel().tolist()
-        members = [test for line in fit.lines for test in line]
-        singles = [test if tests.alone[test] else tests.opposites[test] for test in members]
-        lines: list[Line] = [(int(test),) for test in (*additions, *exchanges, *singles)]
-        lines += self._pairs(fit, near, list(dict.fromkeys(members + additions[: P["fresh"]])))
-        return [line for line in dict.fromkeys(lines) if line not in fit.lines]
+        tests, fit, n_scores = self._tests, card.fit, len(card.fit.scores)
+        histograms = tests.histograms(np.vstack([fit.residuals, *fit.weighted]))
+        alone, sums = np.flatnonzero(tests.alone), (tests.sums_of_lines @ histograms).T
+        gains, signs = fit.exchanges(
+            sums[:n_scores],
+            (tests.sums_of_squares @ histograms[:, n_scores :: len(fit.F)]).T,
+            sums[n_scores:].reshape(n_scores, len(fit.F), -1),
+        )
+        gains = coarse(gains, card.cost) - _TERM_PRICE * tests.terms[alone]
+        gains -= _STEPS_PRICE * (tests.counts[alone] > 1)
+        gains[signs * self._directions[alone] < 0] = -np.inf
+        ranked = alone[np.argsort(-gains[0], kind="stable")]
+        # Steps cannot start a pair, so each column's best condition is taken besides its best test.
+        additions = self._one_per_column(ranked)[:_ADDITIONS]
+        starts = self._one_per_column(ranked[tests.counts[ranked] == 1])[:_NEW_STARTS]
+        members = [test for line in card.lines for test in line]
+        singles = additions + [t if tests.alone[t] else int(tests.opposites[t]) for t in members]
+        for _ in range(_REPLACEMENTS):
+            best = gains.argmax(axis=1)
+            gains[np.arange(len(gains)), best] = -np.inf
+            singles += alone[best].tolist()
+        conditions = [test for test in dict.fromkeys(members + starts) if tests.counts[test] == 1]
+        lines = dict.fromkeys([*((test,) for test in singles), *self._pairs(card, conditions)])
+        # The values of a line are kept only while it stays on the shortlist.
+        self._known = {line: self._facts(line) for line in (*card.lines, *lines)}
+        return [line for line in lines if line not in card.lines and self._facts(line).supported]
 
-    def _pairs(self, fit: Fit, near: _Quadratic, firsts: list[int]) -> list[Line]:
-        """For each of `firsts` and its opposite, the tests that best part the rows that meet it."""
-        tests, n_scores = self.tests, len(near.residuals)
-        if not P["stepspair"]:
-            firsts = [t for t in firsts if tests.counts[t] == 1]
+    def _pairs(self, card: Card, firsts: list[int]) -> list[Line]:
+        """For each of `firsts` and its opposite, the conditions that best part the rows it takes."""
+        tests, fit = self._tests, card.fit
         if not firsts:
             return []
-        values = np.array([np.ones(fit.F.shape[1]), *map(tests.values, firsts)])
-        amounts = np.vstack(
-            [*(near.residuals[:, None] * values), *(near.curvatures[:, None] * values**2)]
-        )
-        histograms = tests.rows_in_bins @ np.ascontiguousarray(amounts.T)
-        histograms = np.vstack([histograms, amounts.sum(axis=1)]).reshape(
-            -1, 2, n_scores, len(values)
-        )
-        flags = np.flatnonzero(tests.counts[firsts] == 1)
-        opposites = histograms[..., :1] - histograms[..., 1 + flags]
-        histograms = np.concatenate([histograms[..., 1:], opposites], axis=-1)
-        firsts = [*firsts, *tests.opposites[firsts][flags].tolist()]
-        (slope, curvature), by_bin = histograms[-1], histograms[:-1]
-        # A condition parts the rows as its opposite does.
-        alone = np.flatnonzero(tests.alone)
-        sums = (tests.matrix @ by_bin.reshape(len(by_bin), -1))[alone].reshape(
-            len(alone), 2, n_scores, -1
-        )
-        squares = (tests.squares @ by_bin[:, 1].reshape(len(by_bin), -1))[alone].reshape(
-            len(alone), n_scores, -1
-        )
-        means = sums[:, 1] / (curvature + P["ridge"])
-        gains = (
-            (sums[:, 0] - means * slope) ** 2
-            / (np.maximum(squares - means * sums[:, 1], 0) + P["ridge"])
-        ).sum(axis=1) / 2
-        gains = coarse(gains, fit.cost) - P["term"] * tests.terms[alone, None]
-        stepped = tests.counts[alone, None] > 1
-        barred = (tests.columns[alone, None] == tests.columns[firsts]) | stepped & (
-            (tests.counts[firsts] > 1) | (not P["stepspair"])
-        )
-        gains[barred] = -np.inf
-        chosen = []
+        met = np.array([fit.F[0], *(self._facts((test,)).values for test in firsts)])
+        amounts = np.vstack([fit.residuals, fit.curvatures])[:, None] * met
+        histograms = tests.histograms(amounts.reshape(-1, met.shape[1]))
+        sums = np.vstack([tests.sums_of_conditions @ histograms, amounts.sum(axis=2).ravel()])
+        sums = sums.reshape(len(sums), 2, -1, len(met))
+        sums = np.concatenate([sums[..., 1:], sums[..., :1] - sums[..., 1:]], axis=-1)
+        firsts, seconds = [*firsts, *tests.opposites[firsts].tolist()], tests.conditions
+        slopes, curvatures, (slope, curvature) = sums[:-1, 0], sums[:-1, 1], sums[-1]
+        parts = curvatures / (curvature + RIDGE)
+        gains = ((slopes - parts * slope) ** 2 / (curvatures * (1 - parts) + RIDGE)).sum(axis=1) / 2
+        gains = coarse(gains, card.cost) - _TERM_PRICE * tests.terms[seconds, None]
+        taken, found = tests.columns[firsts], []
         for _ in range(2):
-            seconds = gains.argmax(axis=0)
-            chosen += zip(
-                (-gains.max(axis=0)).tolist(), firsts, alone[seconds].tolist(), strict=True
-            )
-            gains[tests.columns[alone, None] == tests.columns[alone[seconds]]] = -np.inf
+            gains[tests.columns[seconds, None] == taken] = -np.inf
+            best = seconds[gains.argmax(axis=0)]
+            found += zip((-gains.max(axis=0)).tolist(), firsts, best.tolist(), strict=True)
+            taken = tests.columns[best]
+        # A condition parts the rows as its opposite does.
         return [
             (min(first, test), max(first, test))
-            for loss, first, second in sorted(chosen)[: P["pairs"]]
+            for loss, first, second in sorted(found)[:_PAIRS]
             if loss < np.inf
             for test in (second, int(tests.opposites[second]))
         ]
 
-    def _fit(self, lines: tuple[Line, ...], F: Floats, coefficients: Floats) -> Fit:
-        """Newton's method, with steps halved until the loss falls."""
-        ridges = _ridges(len(F))
-        scores = coefficients @ F
-        loss, p = self._loss(coefficients, scores)
-        for _ in range(_NEWTON_STEPS):
-            slopes = (self.weights * (self.targets - p)) @ F.T - ridges * coefficients
-            hessians = ((self.weights * p * (1 - p))[:, None] * F) @ F.T + np.diag(ridges)
-            step = np.linalg.solve(hessians, slopes[:, :, None])[:, :, 0]
-            if np.vdot(step, slopes) < _CONVERGED:
-                break
-            before = loss
-            for shrinkage in 0.5 ** np.arange(10):
-                moved = coefficients + shrinkage * step
-                scores = moved @ F
-                loss, p = self._loss(moved, scores)
-                if loss <= before:
-                    break
-            coefficients = moved
-        cost = round(loss + sum(map(self._price, lines)), 4)
-        return Fit(lines, sum(map(self._terms, lines)), F, coefficients, scores, cost)
+    def _one_per_column(self, ranked: Ints) -> list[int]:
+        firsts = np.unique(self._tests.columns[ranked], return_index=True)[1]
+        return [*ranked[np.sort(firsts)].tolist()]
 
-    def _loss(self, coefficients: Floats, scores: Floats) -> tuple[float, Floats]:
-        """In nats, and the probabilities."""
-        p = _sigmoid(scores)
-        nats = ((1 - self.targets) * scores - np.log(p)) @ self.weights
-        return float(nats.sum() + (coefficients**2 @ _ridges(coefficients.shape[1])).sum() / 2), p
-
-    def _values(self, line: Line) -> Floats:
-        first, *others = map(self.tests.values, line)
-        return first * others[0] if others else first
-
-    def _terms(self, line: Line) -> int:
-        return sum(self.tests.terms[test] for test in line)
-
-    def _price(self, line: Line) -> float:
-        stepped = any(self.tests.counts[test] > 1 for test in line)
-        return (
-            P["term"] * self._terms(line)
-            + P["pair"] * (len(line) - 1) * (1 + stepped)
-            + P["steps"] * stepped
-        )
-
-    def _direction(self, line: Line) -> int:
-        return int(np.sign(sum(self.directions[test] for test in line)))
-
-    def _obeys(self, lines: tuple[Line, ...], coefficients: Floats) -> bool:
-        signed = zip(lines, coefficients[0, 1:].tolist(), strict=True)
-        return all(self.directions[test] * value >= 0 for line, value in signed for test in line)
+    def _facts(self, line: Line) -> _Facts:
+        if line not in self._known:
+            tests, places = self._tests, list(line)
+            terms = int(tests.terms[places].sum())
+            price = _PAIR_PRICE if len(line) > 1 else _STEPS_PRICE * (tests.counts[line[0]] > 1)
+            first, *others = map(tests.values, line)
+            values = first * others[0] if others else first
+            self._known[line] = _Facts(
+                terms=terms,
+                price=_TERM_PRICE * terms + price,
+                direction=int(np.sign(self._directions[places].sum())),
+                columns=tests.columns[places].tolist(),
+                values=values,
+                supported=tests.supported(values),
+            )
+        return self._known[line]
 
     def _suits(self, line: Line, others: list[Line]) -> bool:
-        """Whether the line would neither repeat nor undo any of the others."""
-        tests = self.tests
-        columns = sorted(tests.columns[test] for test in line)
-        alike = [o for o in others if sorted(tests.columns[test] for test in o) == columns]
+        """Whether the line would neither repeat nor cut across any of the others."""
+        tests, columns = self._tests, set(self._facts(line).columns)
+        alike = [other for other in others if set(self._facts(other).columns) == columns]
         if len(alike) >= _LINES_PER_COLUMN:
             return False
-        return len(line) > 1 or not any(tests.overlap(line[0], other[0]) for other in alike)
-
-
-def _exchanges(
-    fit: Fit, near: _Quadratic, slopes: Floats, curvatures: Floats, crossed: Floats
-) -> tuple[Floats, Floats]:
-    """The fall in loss if each new line replaces each old one (in row 0, none), and its sign.
-
-    By class, the new lines have these `slopes` and `curvatures`, and `crossed` with the old.
-    """
-    shadows = near.inverse @ crossed
-    unexplained = np.maximum(curvatures - (shadows * crossed).sum(axis=1), 0) + P["ridge"]
-    freed = shadows / np.diagonal(near.inverse, axis1=1, axis2=2)[:, :, None]
-    freed[:, 0] = 0
-    slopes = slopes[:, None] + fit.coefficients[:, :, None] * freed
-    gains = (slopes**2 / (unexplained[:, None] + shadows * freed)).sum(axis=0) / 2
-    return gains - _removals(fit, near)[:, None], np.sign(slopes[0])
-
-
-def _removals(fit: Fit, near: _Quadratic) -> Floats:
-    """The rise in loss without each line; the constant always stays."""
-    rises = (fit.coefficients**2 / np.diagonal(near.inverse, axis1=1, axis2=2)).sum(axis=0) / 2
-    return np.append(0.0, rises[1:])
-
-
-def _one_per_column(places: Ints, gains: Floats, columns: Ints) -> list[int]:
-    ranked = places[np.argsort(-gains, kind="stable")]
-    return ranked[np.sort(np.unique(columns[ranked], return_index=True)[1])].tolist()
-
-
-def _undominated(best: dict[int, Fit]) -> list[Fit]:
-    return [best[terms] for terms in sorted(best) if best[terms].cost < _to_beat(best, terms - 1)]
-
-
-def _to_beat(best: dict[int, Fit], terms: int) -> float:
-    return min((fit.cost for length, fit in best.items() if length <= terms), default=np.inf)
-
-
-def _ridges(count: int) -> Floats:
-    return np.append(_INTERCEPT_RIDGE, np.full(count - 1, P["ridge"]))
-
-
-def _sigmoid(scores: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.maximum(scores, -500)))
+        if len(line) == 1 and any(tests.overlap(line[0], other[0]) for other in alike):
+            return False
+        return not any(tests.cross(a, b) for a in line for other in others for b in other)

@@ -28,6 +28,7 @@ _WIDTHS = (1, 2, 3, 5, 10)
 _LEVELS_IN_ALL_SETS, _LEVELS_ALONE, _SET_SIZES = 6, 12, 24
 # A level's mean label is pulled toward the overall one by this many rows.
 _PRIOR_ROWS = 2.0
+_FEWEST_ROWS, _LEAST_SHARE = 8, 0.02
 
 
 class Probe(NamedTuple):
@@ -52,14 +53,18 @@ class LineTests:
     alone: Bools
     opposites: Ints
     trends: Ints
+    n_design: int
     by_bin: list[Floats]
     bins: dict[int, Ints]
     rows_in_bins: sparse.csc_array
-    matrix: sparse.csr_array
-    squares: sparse.csr_array
+    conditions: Ints
+    sums_of_lines: sparse.csr_array
+    sums_of_squares: sparse.csr_array
+    sums_of_conditions: sparse.csr_array
 
     @classmethod
-    def of(cls, problem: CardProblem, rows: CellRows, columns: Ints) -> "LineTests":
+    def of(cls, problem: CardProblem, columns: Ints) -> "LineTests":
+        rows = problem.rows
         found = [_column_tests(problem, rows, column) for column in sorted(columns.tolist())]
         probes = [probe for each in found for probe in each.probes]
         counts = np.array([p.test.count if isinstance(p.test, Steps) else 1 for p in probes])
@@ -71,24 +76,46 @@ class LineTests:
         shape = (starts[-1], len(rows.weights))
         rows_in_bins = sparse.csc_array((np.ones(len(cells)), cells, pointers), shape=shape)
         places = {probe: place for place, probe in enumerate(probes)}
+        alone = np.concatenate([each.alone for each in found])
+        conditions = np.flatnonzero(alone & (counts == 1))
         return cls(
             probes=probes,
             columns=np.array([probe.item.column for probe in probes]),
             terms=np.array([terms_of(probe.item) for probe in probes]),
             counts=counts,
-            alone=np.concatenate([each.alone for each in found]),
+            alone=alone,
             opposites=np.array([places.get(_opposite(probe), -1) for probe in probes]),
             trends=np.array([_trend(probe) for probe in probes]),
+            n_design=problem.n_design,
             by_bin=[values for each in found for values in each.values],
             bins={each.column: each.bins for each in found},
             rows_in_bins=rows_in_bins,
-            matrix=matrix,
-            squares=matrix * matrix,
+            conditions=conditions,
+            sums_of_lines=matrix[alone],
+            sums_of_squares=matrix[alone].power(2),
+            sums_of_conditions=matrix[conditions],
         )
+
+    def histograms(self, amounts: Floats) -> Floats:
+        """The sum in each bin of each line of `amounts`."""
+        return np.asarray(self.rows_in_bins @ np.ascontiguousarray(amounts.T))
 
     def values(self, test: int) -> Floats:
         """On each row, from 0 to 1."""
         return (self.by_bin[test] / self.counts[test]).take(self.bins[self.columns[test]])
+
+    def supported(self, values: Floats) -> bool:
+        """Whether enough design rows earn a line with these values, and enough do not."""
+        own = values[: self.n_design]
+        fewer = min(np.count_nonzero(own), np.count_nonzero(own < 1))
+        return bool(fewer >= min(_FEWEST_ROWS, _LEAST_SHARE * len(own)) and fewer)
+
+    def cross(self, first: int, second: int) -> bool:
+        """Whether two sets of one column's levels overlap, with neither within the other."""
+        if self.columns[first] != self.columns[second] or self.trends[first] or self.trends[second]:
+            return False
+        a, b = (self.by_bin[t if self.alone[t] else self.opposites[t]] for t in (first, second))
+        return bool(0 < a @ b < min(a.sum(), b.sum()))
 
     def overlap(self, first: int, second: int) -> bool:
         """Whether two lines of these tests would speak of the same part of one column."""
@@ -125,7 +152,8 @@ def _column_tests(problem: CardProblem, rows: CellRows, column: int) -> _ColumnT
     conditions = np.array([isinstance(probe.test, Condition) for probe in probes], dtype=bool)
     # Of a condition and its opposite, a line names the rarer, so that the usual row earns nothing.
     common = values @ np.bincount(bins, minlength=values.shape[1]) > len(bins) / 2
-    flipped = conditions & common & np.array([_trend(probe) != 0 for probe in probes], dtype=bool)
+    numeric = column not in rows.table.levels and len(np.unique(design[~np.isnan(design)])) > 2
+    flipped = conditions & common & numeric
     return _ColumnTests(
         column,
         bins,
@@ -148,7 +176,7 @@ def _number_tests(
     probes, values = [], []
     for each, ramp in zip(marks, [None] * len(thresholds) + ramps, strict=True):
         *present, usual = np.searchsorted(each, points, "right").tolist()
-        for missing in sorted({0, usual, len(each)}) if incomplete else [usual]:
+        for missing in sorted({0, usual, len(each)}) if incomplete else [0]:
             test: Test = (
                 Steps(0, ramp.start, ramp.width, ramp.count, missing)
                 if ramp

@@ -7,33 +7,48 @@ import numpy as np
 from msgspec.structs import replace
 
 from provefit._arrays import Floats, Ints
-from provefit._learners.cards import CardProblem, CellRows
-from provefit._learners.line_search import Fit, LineSearch
+from provefit._learners.cards import CardProblem
+from provefit._learners.line_fits import Fit, LineFitter
+from provefit._learners.line_search import LineSearch
 from provefit._learners.line_tests import LineTests, Probe
 from provefit._learners.points import whole_points
 from provefit._learners.rounding import coarse, round_between
-from provefit._rules.conditions import Condition, Test
+from provefit._rules.conditions import Condition, Steps, Test
 from provefit._rules.features import Features
-from provefit._rules.inputs import Cell, InputList
+from provefit._rules.inputs import Cell, InputList, Levels
 from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Line, Scorecard
 from provefit._search.budget import Budget
 
-Q = {"columns": 32, "slide": 1.0}
+_MAX_COLUMNS = 24
+# In nats: what may be lost for a rounder threshold.
+_ROUNDING_LOSS = 0.5
+# A threshold may pass this part of the rows.
+_SLIDE = 0.08
 
 
 def scorecards(problem: CardProblem, budget: Budget) -> Iterator[Rule]:
-    rows = problem.rows
-    tests = LineTests.of(problem, rows, problem.columns[: Q["columns"]])
-    budget.spend(len(tests.bins) * (5e5 + 50 * len(rows.weights)))
+    """A card for each number of terms at which one more is worth its place."""
+    if not len(problem.columns):
+        return
+    tests = LineTests.of(problem, problem.columns[: max(_MAX_COLUMNS, 2 * problem.max_terms)])
+    budget.spend(len(tests.bins) * (1e6 + 50 * len(problem.rows.weights)))
     if not tests.probes:
         return
-    search = LineSearch(tests, rows, _directions(problem, tests))
-    slider = _Slider(rows, search.targets)
-    for fit in search.best_fits(problem.max_terms, budget):
-        lines = slider.settled([[tests.probes[test] for test in line] for line in fit.lines], fit)
-        yield _rule(problem, lines, fit)
-        budget.spend(2e6 + 100 * fit.F.size)
+    search = LineSearch(tests, problem.rows, _directions(problem, tests))
+    slider = _Slider(problem, tests)
+    for card in search.best_cards(problem.max_terms, budget):
+        lines = [[tests.probes[test] for test in line] for line in card.lines]
+        F = slider.settle(lines, card.fit)
+        counts = np.array([tests.counts[line[0]] for line in card.lines])
+        values = np.rint(F[1:] * counts[:, None]).astype(np.int64)
+        coefficients = card.fit.coefficients / np.append(1, counts)
+        points, base = whole_points(values, coefficients, problem.rows)
+        spreads = np.abs(points).max(axis=0) * values.std(axis=1).round(6)
+        if spreads.any():
+            order = _reading_order(lines, spreads)
+            yield _rule(problem, [lines[i] for i in order], points[:, order], base)
+        budget.spend(2e6 + 100 * F.size * len(base))
 
 
 def _directions(problem: CardProblem, tests: LineTests) -> Ints:
@@ -44,87 +59,114 @@ def _directions(problem: CardProblem, tests: LineTests) -> Ints:
     return np.array(settings.monotonic)[tests.columns] * tests.trends * (2 * settings.positive - 1)
 
 
-def _values(probe: Probe, rows: CellRows) -> Floats:
-    return probe.test.values(probe.item.values(rows.table)[:, None]).astype(float)
-
-
 class _Slider:
-    """Moves thresholds off the search's coarse grid, to the roundest of the best places."""
+    """Moves thresholds off the search's coarse grid, to the roundest of the best places nearby."""
 
-    def __init__(self, rows: CellRows, targets: Floats) -> None:
-        self._rows, self._targets = rows, targets
-        self._ranked = cache(self._rank)
+    def __init__(self, problem: CardProblem, tests: LineTests) -> None:
+        self._table, self._tests = problem.rows.table, tests
+        self._fitter, self._ranked = LineFitter(problem.rows), cache(self._rank)
 
-    def settled(self, lines: list[list[Probe]], fit: Fit) -> list[list[Probe]]:
-        scores = fit.scores
-        for line, values, coefficients in zip(
-            lines, fit.F[1:], fit.coefficients.T[1:], strict=True
-        ):
+    def settle(self, lines: list[list[Probe]], fit: Fit) -> Floats:
+        """Change `lines` in place, and return their new values in the form of `fit.F`."""
+        F, scores = fit.F.copy(), fit.scores
+        for i, line in enumerate(lines, 1):
             for place, probe in enumerate(line):
-                if isinstance(probe.item, Cell) and isinstance(probe.test, Condition):
-                    rest = scores - coefficients[:, None] * values
-                    other = self._scaled(line[1 - place]) if len(line) > 1 else 1.0
-                    earned = coefficients[:, None] * other
-                    change = self._nats(rest + earned) - self._nats(rest)
-                    line[place] = Probe(probe.item, self._moved(probe.item, probe.test, change))
-                    values = other * self._scaled(line[place])
-                    scores = rest + coefficients[:, None] * values
-        return lines
+                item, test = probe
+                if not (isinstance(item, Cell) and isinstance(test, Condition)):
+                    continue
+                if len(self._ranked(item.column)[0]) <= 2:
+                    continue
+                rest = scores - fit.coefficients[:, i, None] * F[i]
+                other = self._met(line[1 - place]) if len(line) > 1 else F[0]
+                earning = rest + fit.coefficients[:, i, None] * other
+                change = self._fitter.nats(earning) - self._fitter.nats(rest)
+                moved = Probe(item, self._moved(item, test, change, _fences(probe, line, lines)))
+                if self._tests.supported(values := other * self._met(moved)):
+                    line[place], F[i] = moved, values
+                    scores = np.where(values > 0, earning, rest)
+        return F
 
-    def _moved(self, item: Cell, test: Condition, change: Floats) -> Condition:
+    def _moved(self, item: Cell, test: Condition, change: Floats, fences: list[float]) -> Condition:
         """`change` is what each row would add to the loss by meeting the test."""
-        distinct, ranks = self._ranked(item.column)
+        distinct, ranks, shares = self._ranked(item.column)
+        # Gap k lies between the distinct values k and k + 1.
         losses = np.cumsum(np.bincount(ranks, change, len(distinct) + 1)[: len(distinct) - 1])
         losses = coarse(losses if test.relation == "<" else -losses)
-        low = high = int(distinct.searchsorted(test.value)) - 1
-        if losses[low] > losses.min() + Q["slide"]:
-            low = high = int(losses.argmin())
-        worse = np.flatnonzero(losses > losses.min() + Q["slide"])
-        low, high = (
-            worse[worse < low].max(initial=-1) + 1,
-            worse[worse > high].min(initial=len(losses)),
-        )
+        start = int(distinct.searchsorted(test.value)) - 1
+        far = np.abs(shares - shares[start]) > _SLIDE
+        for fence in fences:
+            far |= distinct[1:] >= fence if fence > test.value else distinct[:-1] < fence
+        far[start] = False
+        losses[far] = np.inf
+        good = losses <= losses.min() + _ROUNDING_LOSS
+        best, worse = start if good[start] else int(losses.argmin()), np.flatnonzero(~good)
+        low, high = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(good))
+        if low == start == high - 1:
+            return test
         return replace(test, value=round_between(float(distinct[low]), float(distinct[high])))
 
-    def _rank(self, column: int) -> tuple[Floats, Ints]:
-        """The column's distinct values, and each row's place among them; missing cells are last."""
-        cells = self._rows.table.values[:, column]
-        distinct = np.unique(cells[~np.isnan(cells)])
-        return distinct, distinct.searchsorted(cells)
+    def _rank(self, column: int) -> tuple[Floats, Ints, Floats]:
+        """The distinct values, each row's place among them, and the share of rows below each gap."""
+        cells = self._table.values[:, column]
+        distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+        return distinct, distinct.searchsorted(cells), np.cumsum(counts)[:-1] / len(cells)
 
-    def _scaled(self, probe: Probe) -> Floats:
-        return _values(probe, self._rows) / getattr(probe.test, "count", 1)
-
-    def _nats(self, scores: Floats) -> Floats:
-        softplus = np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
-        return (softplus - self._targets * scores).sum(axis=0) * self._rows.weights
+    def _met(self, probe: Probe) -> Floats:
+        return probe.test.values(probe.item.values(self._table)[:, None]).astype(float)
 
 
-def _rule(problem: CardProblem, lines: list[list[Probe]], fit: Fit) -> Rule:
-    sample, settings, rows = problem.sample, problem.settings, problem.rows
-    values = np.array([np.prod([_values(p, rows) for p in line], axis=0) for line in lines])
-    points, base = whole_points(values, fit, rows)
-    inputs = InputList()
+def _fences(probe: Probe, line: list[Probe], lines: list[list[Probe]]) -> list[float]:
+    """The edges of the column in other lines, which the threshold must not pass."""
+    tests = [p.test for other in lines if other is not line for p in other if p.item == probe.item]
+    return [edge for t in tests for edge in (t.edges if isinstance(t, Steps) else [t.value])]
+
+
+def _reading_order(lines: list[list[Probe]], spreads: Floats) -> list[int]:
+    """The lines that have points: the weightiest first, but those of one column together."""
+    ranked = [i for i in np.argsort(-spreads, kind="stable").tolist() if spreads[i]]
+    columns = list(dict.fromkeys(probe.item.column for i in ranked for probe in lines[i]))
+    for line in lines:
+        line.sort(key=lambda probe: [*columns, probe.item.column].index(probe.item.column))
+
+    def place(i: int) -> tuple[int, int, float]:
+        (item, test), *others = lines[i]
+        edge = test.edges[0] if isinstance(test, Steps) else test.value
+        return columns.index(item.column), len(others), edge
+
+    return sorted(ranked, key=place)
+
+
+def _rule(problem: CardProblem, lines: list[list[Probe]], points: Ints, base: Ints) -> Rule:
+    sample, settings, inputs = problem.sample, problem.settings, InputList()
 
     def placed(probe: Probe) -> Test:
-        feature = probe.item.column if sample.preprocessed else inputs.feature(probe.item)
-        return replace(probe.test, feature=feature)
+        item, test = _plainest(probe, problem)
+        return replace(test, feature=item.column if sample.preprocessed else inputs.feature(item))
 
-    toward = 1
-    if settings.n_classes == 2:
-        toward = settings.positive
-        if not toward:
-            points, base = -points, 1 - base
-    else:
+    toward = settings.positive if settings.n_classes == 2 else 1
+    if settings.n_classes > 2:
         points, base = _for_declared_classes(points, base, problem)
-    order = np.argsort(-np.abs(points).max(axis=0) * values.std(axis=1).round(6), kind="stable")
-    written = tuple(
-        Line(tuple(map(placed, lines[i])), tuple(points[:, i].tolist()))
-        for i in order
-        if points[:, i].any()
+    elif toward == 0:
+        points, base = -points, 1 - base
+    written = zip(lines, points.T.tolist(), strict=True)
+    card = Scorecard(
+        tuple(Line(tuple(map(placed, line)), tuple(earned)) for line, earned in written),
+        tuple(base.tolist()),
+        toward,
     )
-    card = Scorecard(written, tuple(base.tolist()), toward)
     return Rule(sample.features if sample.preprocessed else Features(inputs.inputs), card)
+
+
+def _plainest(probe: Probe, problem: CardProblem) -> Probe:
+    """The same test on the design rows, in the fewest words."""
+    (item, test), cells = probe, problem.sample.cells
+    if not np.isnan(cells.values[:, item.column]).any():
+        test = replace(test, missing=type(test.missing)(0))
+    if isinstance(item, Levels) and isinstance(test, Condition) and test.relation == "<=":
+        others = tuple(level for level in cells.levels[item.column] if level not in item.levels)
+        if 0 < len(others) <= len(item.levels):
+            return Probe(Levels(item.column, others), replace(test, relation=">"))
+    return Probe(item, test)
 
 
 def _for_declared_classes(points: Ints, base: Ints, problem: CardProblem) -> tuple[Ints, Ints]:

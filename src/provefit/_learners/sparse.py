@@ -10,6 +10,7 @@ from provefit._arrays import Floats, Ints
 from provefit._learners.linear import LinearModel, Terms, expand, term_scales
 from provefit._learners.models import SoftRows
 from provefit._learners.regression import Logistic, with_ones
+from provefit._learners.rounding import best_first, coarse
 from provefit._learners.views import View
 from provefit._search.budget import Budget
 
@@ -42,9 +43,14 @@ def sparse_models(
             return
 
 
+def first_chosen(Z: Floats, targets: Floats, count: int) -> list[int]:
+    """The columns that forward selection takes first."""
+    return [j for j, _ in islice(_forward(Z, targets, np.ones(len(Z))), count)]
+
+
 def quadratic_terms(relevance: Floats) -> Terms:
     """Every column, the squares of the relevant ones, and products of the most relevant."""
-    ranked = np.argsort(-relevance, kind="stable").tolist()
+    ranked = best_first(relevance).tolist()
     squares = ((j, j) for j in ranked[:_MAX_SQUARED])
     products = combinations(sorted(ranked[:_MAX_MULTIPLIED]), 2)
     return (*((j,) for j in range(len(ranked))), *squares, *products)
@@ -72,7 +78,7 @@ def _best_pairs(Z: Floats, targets: Floats, weights: Floats) -> Terms:
     indicator = targets[:, (weights @ targets).argmax()]
     residuals = weights * (indicator - np.average(indicator, weights=weights))
     first, second = np.triu_indices(Z.shape[1], 1)
-    best = np.argsort(-np.abs(Z.T * residuals @ Z)[first, second], kind="stable")[:_MAX_MULTIPLIED]
+    best = best_first(np.abs(Z.T * residuals @ Z)[first, second])[:_MAX_MULTIPLIED]
     return tuple(zip(first[best].tolist(), second[best].tolist(), strict=True))
 
 
@@ -85,7 +91,7 @@ def _forward(F: Floats, targets: Floats, weights: Floats) -> Iterator[tuple[int,
     projections = np.empty((0, F.shape[1]))
     while (free := left > _DEPENDENT * variances + 1e-20).any() and unexplained > 1e-12:
         gains = np.where(free, (moments**2).sum(axis=1) / np.where(free, left, 1.0), -1.0)
-        j = int(gains.argmax())
+        j = int(coarse(gains, unexplained).argmax())
         yield j, gains[j] / unexplained
         length = math.sqrt(left[j])
         projection = (F[:, j] @ F - projections[:, j] @ projections) / length

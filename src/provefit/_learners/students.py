@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from provefit._learners.cards import CardLearner, CardProblem, CellRows
+from provefit._arrays import Ints
+from provefit._learners.cards import MAX_DESIGN_ROWS, CardLearner, CardProblem, CellRows
 from provefit._learners.committee import Committee
 from provefit._learners.linear import LinearModel, Terms
 from provefit._learners.models import Candidate, Model, SoftRows, ladder
@@ -16,7 +17,7 @@ from provefit._learners.prototypes import prototype_models
 from provefit._learners.rule_lists import rule_list_cards
 from provefit._learners.scorecards import scorecards
 from provefit._learners.settings import LearnerSettings
-from provefit._learners.sparse import quadratic_terms, sparse_models
+from provefit._learners.sparse import first_chosen, quadratic_terms, sparse_models
 from provefit._learners.spheres import SphereGrower
 from provefit._learners.synthetic import RowMaker, SyntheticRows, sharpened
 from provefit._learners.tree_cards import tree_cards
@@ -31,7 +32,7 @@ CARD_LEARNERS: dict[str, CardLearner] = {
     "rules": rule_list_cards,
     "tree": tree_cards,
 }
-T = {"rows": 4000, "own": 0.3, "label": 1.0, "design": 4000}
+T = {"rows": 4000, "own": 0.2, "label": 0.5, "fwd": 12}
 # The length of scorecards and rule lists when nothing limits it.
 _LONGEST_CARD = 30
 _ROWS_FOR_DESCENT = 64_000
@@ -70,7 +71,7 @@ class Distiller:
     @cached_property
     def card_problem(self) -> CardProblem:
         sample, training, settings = self.committee.sample, self.training, self.settings
-        own = slice(T["design"])
+        own = slice(MAX_DESIGN_ROWS)
         taught = sharpened(self.maker.taught(self.committee.held_out[own]))
         labels = T["label"] * sample.targets[own] + (1 - T["label"]) * taught
         values = np.vstack([sample.cells.values[own], training.cells.values])
@@ -85,7 +86,15 @@ class Distiller:
         if not isinstance(most, int):
             only_cards = set(settings.families) <= {"scorecard", "rules"}
             most = _LONGEST_CARD if only_cards else CARD_TERMS
-        return CardProblem(sample, settings, most, rows, self.committee.ranked_cells)
+        return CardProblem(sample, settings, most, rows, self._ranked_cells())
+
+    def _ranked_cells(self) -> Ints:
+        """First the few columns that together follow the teacher best, and then by relevance."""
+        committee, (X, targets) = self.committee, self.training.lessons
+        view = committee.view
+        chosen = view.columns[first_chosen(view(X), targets, T["fwd"])]
+        ranked = [*committee.sample.sources[chosen].tolist(), *committee.ranked_cells.tolist()]
+        return np.array(list(dict.fromkeys(ranked)))
 
     def _model_learners(self) -> list[_Learner]:
         families, long = self.settings.families, self.settings.long_models

@@ -26,7 +26,7 @@ _NEIGHBOURS = 8
 _MAX_DISTANCES, _DISTANCES_PER_BATCH = 4_000_000, 500_000
 _LEAST_POOL = 1000
 # A row moves up to half way to a neighbour, and each column by this much of their gap besides.
-S = {"scatter": 0.5}
+S = {"scatter": 0.5, "power": 2}
 _PROBABILITY_UNIT = 2.0**-12
 
 
@@ -47,7 +47,7 @@ class SyntheticRows(NamedTuple):
 
 def sharpened(probabilities: Floats) -> Floats:
     """Squaring moves a student's effort from exact probabilities to the border between classes."""
-    squares = probabilities * probabilities
+    squares = probabilities ** S["power"]
     return squares / squares.sum(axis=1, keepdims=True)
 
 
