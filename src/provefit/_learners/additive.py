@@ -38,7 +38,7 @@ def additive_experts(
         return []
     Z = view(sample.X)
     quantiles = np.quantile(Z, _QUANTILES, axis=0, method="nearest")
-    bending = ((Z > Z.min(axis=0)) & (Z < Z.max(axis=0))).any(axis=0)
+    bending = ((Z.min(axis=0) < Z) & (Z.max(axis=0) > Z)).any(axis=0)
     steps = [(j, knot) for j in ranked[bending[ranked]] for knot in np.unique(quantiles[:, j])]
     if not steps:
         return []

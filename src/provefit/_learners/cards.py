@@ -17,7 +17,6 @@ from provefit._rules.rule import Rule
 from provefit._search.budget import Budget
 from provefit._tables.table import Table
 
-
 MAX_DESIGN_ROWS = 4000
 
 

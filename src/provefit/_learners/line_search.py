@@ -122,7 +122,9 @@ class LineSearch:
             removed, added = divmod(move, gains.shape[1])
             kept = [line for place, line in enumerate(card.lines, 1) if place != removed]
             lines = tuple(sorted(kept + offered[added : added + 1]))
-            if lines not in self._tried and (added == len(new) or self._suits(offered[added], kept)):
+            if lines not in self._tried and (
+                added == len(new) or self._suits(offered[added], kept)
+            ):
                 reached.add(lengths[move])
                 yield lines
 

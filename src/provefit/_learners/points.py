@@ -64,7 +64,9 @@ def _rounded(coefficients: Floats, hessians: Floats) -> tuple[Ints, float]:
         pulls = ((exact - points) * hessians[:, line]).sum(axis=2) / (
             hessians[:, line, line] + 1e-9
         )
-        moved = np.rint(points[:, :, line] + pulls.clip(-1, 1) + 1e-6).clip(-_MOST_POINTS, _MOST_POINTS)
+        moved = np.rint(points[:, :, line] + pulls.clip(-1, 1) + 1e-6).clip(
+            -_MOST_POINTS, _MOST_POINTS
+        )
         points[:, :, line] = np.where(moved * signs[:, line] > 0, moved, 0)
     gaps = (exact - points) * units[:, None, None]
     losses = np.einsum("uki,kij,ukj->u", gaps, hessians, gaps) / 2
@@ -88,7 +90,10 @@ def _without_idle_lines(points: Ints, base: Ints, values: Ints) -> tuple[Ints, I
         rest = totals - np.outer(points[:, line], values[line])
         if len(base) > 1:
             idle = np.array_equal((rest.T + base).argmax(axis=1), labels)
-        elif idle := 0 < labels.sum() < len(labels) and rest[0, labels].min() > rest[0, ~labels].max():
+        elif (
+            idle := 0 < labels.sum() < len(labels)
+            and rest[0, labels].min() > rest[0, ~labels].max()
+        ):
             base = 1 - rest[:, labels].min(axis=1)
         if idle:
             totals, points[:, line] = rest, 0

@@ -100,7 +100,10 @@ class _Slider:
         losses[far] = np.inf
         good = losses <= losses.min() + _ROUNDING_LOSS
         best, worse = start if good[start] else int(losses.argmin()), np.flatnonzero(~good)
-        low, high = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(good))
+        low, high = (
+            worse[worse < best].max(initial=-1) + 1,
+            worse[worse > best].min(initial=len(good)),
+        )
         if low == start == high - 1:
             return test
         return replace(test, value=round_between(float(distinct[low]), float(distinct[high])))
