@@ -21,6 +21,7 @@ class Space:
     def __init__(self, features: Json, table: Table) -> None:
         self.inputs: list[Json] = features["inputs"]
         self.steps: list[Json] = features["steps"]
+        self.kinds = [column.kind for column in table.columns]
         self._cells = table.values
         self._columns = np.array([item["column"] for item in self.inputs], dtype=np.int64)
         readings = [by_type(_READINGS, item)(item, table) for item in self.inputs]
