@@ -48,6 +48,22 @@ class _Column(NamedTuple):
     clutter: Floats
 
 
+def whole_worth(problem: CardProblem, some: slice) -> Floats:
+    """What predicting each class earns on each of some rows, in whole units."""
+    weights = problem.rows.weights[some]
+    scale = _UNITS_PER_ROW * _evidence(problem, some) / weights.sum()
+    return np.rint(scale * weights[:, None] * problem.rows.targets[some])
+
+
+def term_price(problem: CardProblem, some: slice) -> float:
+    """What a term must earn on those rows to be worth reading."""
+    return _UNITS_PER_ROW * _TERM_PRICE * math.sqrt(_evidence(problem, some))
+
+
+def _evidence(problem: CardProblem, some: slice) -> int:
+    return min(len(problem.sample), len(problem.rows.weights[some]))
+
+
 class Questions:
     """Question `q` and `opposite(q)` part the rows in the same way.
 
@@ -56,14 +72,11 @@ class Questions:
     """
 
     def __init__(self, problem: CardProblem) -> None:
-        self._sample, (table, targets, weights) = problem.sample, problem.rows
-        some = slice(min(_MAX_ROWS, _MAX_SCORES // targets.shape[1]))
-        self._table, weights = table.take(some), weights[some]
-        evidence = min(len(problem.sample), len(weights))
-        scale = _UNITS_PER_ROW * evidence / weights.sum()
-        self.worth: Floats = np.rint(scale * weights[:, None] * targets[some])
+        some = slice(min(_MAX_ROWS, _MAX_SCORES // problem.sample.n_classes))
+        self._sample, self._table = problem.sample, problem.rows.table.take(some)
+        self.worth = whole_worth(problem, some)
         self.weights: Floats = self.worth.sum(axis=1)
-        self.everyone = np.arange(len(weights))
+        self.everyone = np.arange(len(self.worth))
         self._work = 2e5 * len(problem.columns[:_MAX_COLUMNS])
 
         columns = self._columns = [self._column(int(j)) for j in problem.columns[:_MAX_COLUMNS]]
@@ -84,7 +97,7 @@ class Questions:
         self.columns: Ints = np.tile(np.arange(len(columns)).repeat(counts), 2)
         self.terms: Ints = np.tile(np.concatenate([column.terms for column in columns]), 2)
         lengths = self.terms + np.tile(np.concatenate([column.clutter for column in columns]), 2)
-        self.prices: Floats = np.ceil(lengths * _UNITS_PER_ROW * _TERM_PRICE * math.sqrt(evidence))
+        self.prices: Floats = np.ceil(lengths * term_price(problem, some))
 
     def opposite(self, question: int) -> int:
         return (question + self._half) % (2 * self._half)

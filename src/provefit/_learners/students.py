@@ -17,7 +17,9 @@ from provefit._learners.prototypes import prototype_models
 from provefit._learners.rule_lists import rule_list_cards
 from provefit._learners.scorecards import scorecards
 from provefit._learners.settings import LearnerSettings
+from provefit._learners.short_linear import linear_cards
 from provefit._learners.sparse import first_chosen, quadratic_terms, sparse_models
+from provefit._learners.sphere_cards import sphere_cards
 from provefit._learners.spheres import SphereGrower
 from provefit._learners.synthetic import RowMaker, SyntheticRows, sharpened
 from provefit._learners.tree_cards import tree_cards
@@ -31,6 +33,8 @@ CARD_LEARNERS: dict[str, CardLearner] = {
     "scorecard": scorecards,
     "rules": rule_list_cards,
     "tree": tree_cards,
+    "linear": linear_cards,
+    "spheres": sphere_cards,
 }
 T = {"rows": 4000, "own": 0.2, "label": 0.5, "fwd": 12}
 # The length of scorecards and rule lists when nothing limits it.
