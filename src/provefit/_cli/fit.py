@@ -64,7 +64,7 @@ def command(
     if flags["pos_label"] is not None:
         class_code("--positive", flags["pos_label"], dataset.labels.classes)
     estimator = estimator_for(family, size, flags, len(dataset.labels.classes))
-    cuts = by.cuts_by_name(getattr(dataset.options, "by", ()))
+    cuts = by.cuts_by_name(dataset.options.by)
     estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
     with cluster(scheduler), stopping_on_interrupt() as interrupted:
         model = fit_dataset(estimator, dataset, data, row)

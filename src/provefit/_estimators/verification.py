@@ -14,6 +14,7 @@ from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.storage import model_of, unfitted
 from provefit._modelfile.document import Document, as_document, as_model, read_document
 from provefit._modelfile.model import Model
+from provefit._modelfile.validations import model_for
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
 from provefit._tables import Table
@@ -70,6 +71,7 @@ def examined(
 
     `left_out` names the columns of the user's table that the model does not read.
     """
+    model = model_for(model, sample.content.digest)
     given = replace(sample, precomputed=model.schema.precomputed, subgroups=_stated(model, sample))
     sample = _in_fitted_order(given, model)
     verdict = check(document, sample.table, sample.labels, sample.groups, sample.subgroups)

@@ -12,6 +12,7 @@ from provefit._certificate.plan import Claim, Plan, Route
 from provefit._modelfile.history import Origin, Sketch, Validation
 from provefit._record import Chance, Count, Record, require
 from provefit._rules.decision import FamilyName
+from provefit._rules.inputs import Number
 from provefit._rules.rule import Kind, Rule
 from provefit._statements.shapes import check_statements
 from provefit._tables import ReadOptions
@@ -176,7 +177,8 @@ class Model(Record, frozen=True):
 
     def remark_on(self, new_rows: Table) -> str | None:
         """What the user should know about how these rows are read."""
-        if self.certificate.route == "all" and new_rows.incomplete:
+        filled = any(isinstance(item, Number) for item in self.rule.features.inputs)
+        if self.certificate.route == "all" and filled and new_rows.incomplete:
             return "missing cells count as 0, since this model was fitted without design rows"
         return None
 

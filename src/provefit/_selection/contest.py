@@ -247,7 +247,8 @@ def _small_enough(candidates: list[Candidate], strategy: Strategy) -> list[Candi
 
 
 def shape_of(rule: Rule, rows: Rows) -> Shape:
-    return Shape(len(rows.labels), len(rule.features.names(rows.table.columns)), len(rows.costs))
+    columns = rows.table.columns
+    return Shape(len(rows.labels), len(rule.features.names(columns)), len(rows.costs), len(columns))
 
 
 def _distinct(findings: list[Finding], keep_last: bool) -> list[Finding]:

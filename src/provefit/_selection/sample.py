@@ -51,7 +51,7 @@ class Sample:
     @classmethod
     def of(cls, dataset: Dataset) -> "Sample":
         labelled = (dataset.table, dataset.labels.codes, dataset.labels.classes, dataset.groups)
-        return cls(*labelled, subgroups=getattr(dataset, "subgroups", None))
+        return cls(*labelled, subgroups=dataset.subgroups)
 
     @cached_property
     def ties(self) -> np.ndarray | None:

@@ -14,17 +14,26 @@ from provefit._verify.families import FAMILIES
 from provefit._verify.families.family import Family
 from provefit._verify.features import Space
 from provefit._verify.ledger import Ledger
+from provefit._verify.validations import document_for
 
 
 @dataclass
 class Case:
-    """Any property may raise `Refuted`."""
+    """`document` becomes the part of the `sealed` file about these rows.
+
+    Any property may raise `Refuted`.
+    """
 
     document: Json
     table: Table
     labels: Ints
     groups: Ints | None
     subgroups: Table | None = None
+
+    def __post_init__(self) -> None:
+        self.sealed = self.document
+        if self.document.get("validations"):
+            self.document = document_for(self.document, self.content)
 
     @property
     def format(self) -> int:

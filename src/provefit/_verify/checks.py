@@ -18,6 +18,7 @@ from provefit._verify.statements import (
     unchecked_statements,
 )
 from provefit._verify.tails import check_bound, check_theorem3, log, mp
+from provefit._verify.validations import other_certificates
 from provefit._verify.verdict import Check, Verdict
 
 
@@ -31,10 +32,12 @@ def check(
     """
     case = Case(document, table, labels, groups, subgroups)
     checks, skipped = [], []
-    for done, stage in enumerate(_STAGES, 1):
+    # A validation tells of no search and no frontier.
+    stages = _STAGES[:-2] if "validation" in case.document else _STAGES
+    for done, stage in enumerate(stages, 1):
         checks.append(_run(stage, case))
         if stage.needed_later and not checks[-1].passed:
-            names = ", ".join(later.name for later in _STAGES[done:])
+            names = ", ".join(later.name for later in stages[done:])
             skipped = [f"These checks build on the one that failed, and were not made: {names}."]
             break
     certificate = case.certificate
@@ -44,6 +47,7 @@ def check(
         *skipped,
         *((_SAMPLING, _FRESH) if case.fresh else fitted),
         *unchecked_statements(case),
+        *other_certificates(case.sealed, case.document),
     )
     bound, delta = float(certificate["bound"]), float(certificate["delta"])
     return Verdict(
@@ -73,7 +77,7 @@ def _run(stage: _Stage, case: Case) -> Check:
 
 
 def _seal(case: Case) -> str:
-    content = {key: value for key, value in case.document.items() if key != "seal"}
+    content = {key: value for key, value in case.sealed.items() if key != "seal"}
     try:
         text = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
     except ValueError:
@@ -81,7 +85,7 @@ def _seal(case: Case) -> str:
     if case.format > 1:
         as_floats = json.loads(text, parse_int=_plain_float, parse_float=_plain_float)
         text = json.dumps(as_floats, sort_keys=True, separators=(",", ":"))
-    intact = sha256(text.encode()).hexdigest() == case.document["seal"]
+    intact = sha256(text.encode()).hexdigest() == case.sealed["seal"]
     demand(intact, "the file was changed after it was sealed")
     return "the file matches its seal"
 
@@ -110,7 +114,8 @@ def _data(case: Case) -> str:
         "these are not the data that the certificate is about: their digest differs"
         + " (a file of format 1 needs its rows in the order of the fit)" * (case.format == 1),
     )
-    return f"{len(table)} rows match the digest"
+    name = case.document.get("validation")
+    return f"{len(table)} rows match the digest" + f" of the validation {name!r}" * bool(name)
 
 
 def _draw(case: Case) -> str:
