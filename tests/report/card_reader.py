@@ -79,7 +79,7 @@ def subject(text, row):
 
 
 def holds(text, row, if_missing=False):
-    bare = re.sub(r"(, or missing| \(or missing\))$", "", text)
+    bare = re.sub(r"(, or (is )?missing| \(or (is )?missing\))$", "", text)
     cell, rest = subject(bare, row)
     if rest in (" is missing", " is not missing"):
         return (cell is None) == (rest == " is missing")
@@ -87,8 +87,8 @@ def holds(text, row, if_missing=False):
         return if_missing or bare != text
     if rest in (" is true", " is false"):
         return cell == (rest == " is true")
-    if listed := re.fullmatch(" is (not )?(.*)", rest):
-        return (cell in map(unquoted, split(listed[2], ", | or "))) != bool(listed[1])
+    if listed := re.fullmatch(" is (not |neither )?(.*)", rest):
+        return (cell in map(unquoted, split(listed[2], ", | n?or "))) != bool(listed[1])
     relation, limit = re.fullmatch(f" ({'|'.join(RELATIONS)}) ({VALUE})", rest).groups()
     return RELATIONS[relation](cell, value(limit))
 

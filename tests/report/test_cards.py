@@ -22,7 +22,16 @@ from provefit._rules.trees import Fork, Leaf, Tree
 from provefit._tables import Column, Table
 from tests.report import by_hand, card_reader
 
-LEVELS = ("red", "missing", "not red", "black and white", "a, b", '5" (wide)', "true", "new")
+LEVELS = (
+    "red",
+    "missing",
+    "not red",
+    "black and white",
+    "a, b",
+    '5" (wide)',
+    "neither a nor b",
+    "new",
+)
 COLUMNS = (
     Column("dose"),
     Column("profit and loss"),

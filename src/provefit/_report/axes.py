@@ -15,7 +15,7 @@ from provefit._rules.steps import Root, Select, Standardize, Step
 from provefit._tables import Column, printable
 
 # A category that is called "missing" or "not red" must not read as another condition.
-_MISLEADING = re.compile(r'^(missing|true|false|)$|^(not |")| (and|or) |, |  |->|[()]')
+_MISLEADING = re.compile(r'^(missing|true|false|)$|^(not |neither |")| (and|n?or) |, |  |->|[()]')
 _ROOTS = ("", "square", "fourth", "eighth", "sixteenth")
 
 
@@ -49,15 +49,25 @@ class Scaling(NamedTuple):
 class Axis:
     """One input of a rule, with the scalings that it goes through by itself.
 
-    `position` is its place in a centre. A flag is 1 where "`column` is `state`" is true.
+    `position` is its place in a centre. A flag is 1 where `column` is one of `states`.
     """
 
     position: int
     source: Input
     column: str
     kind: Literal["number", "boolean", "date", "flag"]
-    state: str = ""
+    states: tuple[str, ...] = ()
     scalings: tuple[Scaling, ...] = ()
+
+    @property
+    def state(self) -> str:
+        return wording.joined(self.states, len(self.states), "or")
+
+    @property
+    def other_state(self) -> str:
+        """What the column is where the flag is 0."""
+        word = "neither" if self.states[1:] else "not"
+        return f"{word} {wording.joined(self.states, len(self.states), 'nor')}"
 
     @property
     def name(self) -> str:
@@ -182,8 +192,8 @@ def _axes_of(source: Input, position: int, columns: Sequence[Column]) -> Iterato
     if isinstance(source, Level | Levels):
         levels = map(printable, [source.level] if isinstance(source, Level) else source.levels)
         shown = [wording.in_quotes(text) if _MISLEADING.search(text) else text for text in levels]
-        yield Axis(position, source, name, "flag", wording.joined(shown, len(shown), "or"))
+        yield Axis(position, source, name, "flag", tuple(shown))
     elif isinstance(source, Missing) or column.kind == "category":
-        yield Axis(position, source, name, "flag", "missing")
+        yield Axis(position, source, name, "flag", ("missing",))
     else:
         yield Axis(position, source, name, column.kind)

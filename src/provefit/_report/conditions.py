@@ -28,7 +28,7 @@ class Words:
         """Such as "Income below 90, or missing" or "Seniority, each full 3 up to 15"."""
         if isinstance(test, Steps):
             return self._steps(test)
-        return self.comparison(test) + ", or missing" * self.takes_missing(test)
+        return self.comparison(test) + f", {self._or_missing(test)}" * self.takes_missing(test)
 
     def all_of(self, tests: Sequence[Test]) -> str:
         """The tests of a scorecard's line, or the conditions of a clause or of a leaf."""
@@ -41,10 +41,10 @@ class Words:
     def joined(self, conditions: Iterable[tuple[Condition, bool]]) -> str:
         """Conditions that all hold, each with whether a missing cell can get as far as it."""
         parts = [
-            self.comparison(condition) + " (or missing)" * (open_ and self.takes_missing(condition))
-            for condition, open_ in conditions
+            self.comparison(c) + f" ({self._or_missing(c)})" * (open_ and self.takes_missing(c))
+            for c, open_ in conditions
         ]
-        lists = any(re.search(r" or (?!missing\))", part) for part in parts[:-1])
+        lists = any(re.search(r" n?or ", part) for part in parts[:-1])
         return (", and " if lists else " and ").join(parts)
 
     def comparison(self, condition: Condition) -> str:
@@ -55,7 +55,8 @@ class Words:
             return f"{name} {_NUMBER_WORDS[condition.relation]} {wording.number(condition.value)}"
         off, on = (_meets(condition, value) for value in (0.0, 1.0))
         if axis.two_valued and on != off:
-            state = f"{'' if on else 'not '}{axis.state}" if axis.kind == "flag" else axis.show(on)
+            state = axis.state if on else axis.other_state
+            state = state if axis.kind == "flag" else axis.show(on)
             return f"{_subject(axis)} is {state}"
         relation = (_DATE_WORDS if axis.kind == "date" else _NUMBER_WORDS)[condition.relation]
         name = axis.term if axis.kind == "flag" else _subject(axis)
@@ -83,6 +84,12 @@ class Words:
         if any(axis.kind == "date" for axis in axes):
             notes.append("A date without a time is the start of that day.")
         return notes
+
+    def _or_missing(self, condition: Condition) -> str:
+        """After "is not red", a plain "or missing" could be taken to fall under the "not"."""
+        axis = self.axis(condition.feature)
+        negated = axis is not None and axis.kind == "flag" and _meets(condition, 0.0)
+        return "or is missing" if negated else "or missing"
 
     def _missing_value(self, feature: int) -> float | None:
         axis = self.axis(feature)

@@ -204,9 +204,9 @@ def other_notices(model: Model) -> list[str]:
 
 
 def _mostly_missed(model: Model, advice: bool) -> Iterator[str]:
-    """A low error can hide a class that is seldom found. A screening rule's headline shows it."""
+    """A low error in the headline can hide a class that is seldom found."""
     missed = [entry for entry in model.certificate.per_class if 2 * entry.errors > entry.scored]
-    if not missed or model.rule.constant or goal.screens(model):
+    if not missed or model.rule.constant or goal.screens(model) or model.certificate.referral:
         return
     counts = [f"{wording.named(e.label)} ({e.errors:,} of {e.scored:,} scored)" for e in missed]
     remedies = "--class-weight balanced" + " or --min-sensitivity" * (

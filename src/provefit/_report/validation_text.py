@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from provefit._certificate.certificate import Certificate, ClassBound
+from provefit._certificate.certificate import Certificate
 from provefit._modelfile.model import Model
 from provefit._report import goal, wording
 from provefit._report.layout import Block, Bullets, Grid, Note
+from provefit._report.performance import Rate
 from provefit._report.verdict import Verdict, standing_of
 from provefit._report.wording import at_least, at_most
 
@@ -23,13 +24,11 @@ def validation_blocks(
     for name, certificate, signs in listed:
         verdict = (verdicts or {}).get(certificate.digest)
         word = standing_of(verdict).word if verdict is not None else "Not checked"
-        rows.append([*[name, word][: len(header)], *_figures(model, certificate)])
+        rows.append([*[name, word][: len(header)], *_figures(model, certificate).values()])
         if verdict is not None and certificate is not model.certificate:
             signs = verdict.warnings
         warnings += [f"Warning for {name}: {sign}" for sign in signs]
-    figures = ["scored rows", "confidence", "observed error", "error at most"]
-    figures += ["sensitivity at least", "specificity at least"] * (len(model.schema.classes) == 2)
-    yield Grid([*header, *figures], rows, left=len(header))
+    yield Grid([*header, *_figures(model, model.certificate)], rows, left=len(header))
     unchecked = verdicts is not None and any(c.digest not in verdicts for _, c, _ in listed)
     yield Note(
         "Each certificate is about the source of its own rows"
@@ -49,29 +48,43 @@ def setbacks(model: Model, verdicts: Mapping[str | None, Verdict]) -> Iterator[s
         verdict = verdicts.get(found.digest)
         if verdict is not None and verdict.outcome == "fails":
             yield f"the validation {name} fails the checks against its rows"
-        pairs: list[tuple[str, Certificate | ClassBound, Certificate | ClassBound]] = [
-            ("the error", model.certificate, found)
-        ]
-        pairs += [
-            (f"the error on {wording.named(own.label)}", own, other)
-            for own, other in zip(model.certificate.per_class, found.per_class, strict=False)
-        ]
+        limits = {what: bound for what, _, bound in _errors(model.certificate)}
         above = [
-            f"{what} was {wording.observed(other.errors, other.scored)} "
-            f"(at most {at_most(own.bound)} here)"
-            for what, own, other in pairs
-            if other.errors > own.bound * other.scored
+            f"{what} was {wording.observed(*rate)} (at most {at_most(limits[what])} here)"
+            for what, rate, _ in _errors(found)
+            if rate.events > limits.get(what, 1.0) * rate.rows
         ]
         if above:
             yield f"in the validation {name}, {wording.joined(above, 3)}"
 
 
-def _figures(model: Model, certificate: Certificate) -> Iterator[str]:
-    yield f"{certificate.scored:,}"
-    yield wording.confidence(certificate.delta)
-    yield wording.observed(certificate.errors, certificate.scored)
-    yield at_most(certificate.bound)
-    if len(model.schema.classes) == 2:
+def _errors(certificate: Certificate) -> Iterator[tuple[str, Rate, float]]:
+    """Each error that has a bound: its name, its count and the bound."""
+    for each in certificate.referral.decided if certificate.referral else ():
+        code, error = each.walk.label, each.error
+        rows = "decided rows"
+        if code is not None:
+            rows = f"rows decided as {wording.named(certificate.per_class[code].label)}"
+        yield f"the error on {rows}", Rate(error.events, error.rows), error.upper
+    yield "the error", Rate(certificate.errors, certificate.scored), certificate.bound
+    for entry in certificate.per_class:
+        rate = Rate(entry.errors, entry.scored)
+        yield f"the error on {wording.named(entry.label)}", rate, entry.bound
+
+
+def _figures(model: Model, certificate: Certificate) -> dict[str, str]:
+    figures = {
+        "scored rows": f"{certificate.scored:,}",
+        "confidence": wording.confidence(certificate.delta),
+        "observed error": wording.observed(certificate.errors, certificate.scored),
+        "error at most": at_most(certificate.bound),
+    }
+    if model.certificate.referral:
+        error = certificate.decided_error
+        figures["decides at least"] = at_least(certificate.decided_share or 0.0)
+        figures["error there at most"] = "-" if error is None else at_most(error)
+    elif len(model.schema.classes) == 2:
         positive = goal.positive_label(model)
-        yield at_least(certificate.sensitivity(positive))
-        yield at_least(certificate.specificity(positive))
+        figures["sensitivity at least"] = at_least(certificate.sensitivity(positive))
+        figures["specificity at least"] = at_least(certificate.specificity(positive))
+    return figures
