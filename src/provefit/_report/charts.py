@@ -68,9 +68,11 @@ def roc(series: Sequence[Series]) -> Chart:
 
 
 def calibration(event: str, colour: int, risks: Floats, happened: Bools, delta: float) -> Chart:
-    """Rows in groups of about equal size by their estimated risk. Equal risks stay together."""
+    """A point for each estimated risk if they are few, or else for groups of about equal size."""
     n_groups = min(max(len(risks) // _ROWS_PER_GROUP, 2), _CALIBRATION_GROUPS)
-    edges = np.quantile(risks, np.arange(1, n_groups) / n_groups)
+    edges = np.unique(risks)
+    if len(edges) > _CALIBRATION_GROUPS + 1:
+        edges = np.quantile(risks, np.arange(1, n_groups) / n_groups)
     groups, dots = np.searchsorted(edges, risks), []
     for rows in (groups == group for group in np.unique(groups)):
         rate = Rate(int(happened[rows].sum()), int(rows.sum()))
