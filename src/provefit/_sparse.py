@@ -4,16 +4,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from provefit._arrays import Floats
 from provefit._errors import InputError
-from provefit._limits import SEARCH_BYTES
+from provefit._limits import MAX_CELLS
+from provefit._memory import require_memory
 
-DENSE_CELLS = 1 << 22
+# Up to these sizes, a whole table and a part of a larger one are simply held dense.
+DENSE_TABLE, DENSE_PART = 1 << 25, 1 << 22
 
 
-class SparseCells:
-    """Stands in for a matrix under `shape`, `[:, column]` and `[rows]`."""
+class SparseCells(NDArrayOperatorsMixin):
+    """A matrix that is cheap under `shape`, `[:, column]` and `[rows]`, and dense otherwise."""
 
     def __init__(self, by_row: Any) -> None:
         self.by_row, self.shape, self.dtype = by_row, by_row.shape, by_row.dtype
@@ -41,12 +44,19 @@ class SparseCells:
         column[stored.indices[part]] = stored.data[part]
         return column[key[0]]
 
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(np.ndarray, name):
+            raise AttributeError(name)
+        return getattr(np.asarray(self), name)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
-        if 8 * np.prod(self.shape, dtype=float) > SEARCH_BYTES:
+        size = f"{self.shape[0]:,} sparse rows of {self.shape[1]:,} columns"
+        if (cells := self.shape[0] * self.shape[1]) > MAX_CELLS // 2:
             raise InputError(
-                f"this fit needs {self.shape[0]:,} sparse rows of {self.shape[1]:,} columns as a "
-                f"dense table, past the limit of {SEARCH_BYTES >> 30} GiB; select columns first"
+                f"these settings need {size} as a dense table, past the limit of "
+                f"{MAX_CELLS // 2:,} cells; allow design rows, or select columns first"
             )
+        require_memory(16 * cells, f"making {size} dense")
         return np.asarray(self.by_row.toarray(), dtype)
 
 
@@ -58,7 +68,7 @@ def is_sparse(X: Any) -> bool:
     return hasattr(X, "tocsr")
 
 
-def held(by_row: Any) -> Any:
-    """A CSR array as a table's values: dense if that is small."""
-    small = by_row.shape[0] * by_row.shape[1] <= DENSE_CELLS
+def held(by_row: Any, *, whole: bool = False) -> Any:
+    """A CSR array as a table's values."""
+    small = by_row.shape[0] * by_row.shape[1] <= (DENSE_TABLE if whole else DENSE_PART)
     return by_row.toarray() if small else SparseCells(by_row)

@@ -21,7 +21,8 @@ Y = np.arange(60) % 2
 
 @pytest.fixture(autouse=True)
 def small_tables_stay_sparse(monkeypatch):
-    monkeypatch.setattr(_sparse, "DENSE_CELLS", 200)
+    monkeypatch.setattr(_sparse, "DENSE_TABLE", 200)
+    monkeypatch.setattr(_sparse, "DENSE_PART", 200)
 
 
 def sparse_frame(X):

@@ -136,4 +136,5 @@ def _numbers(X: Any, chosen: list[int], names: list[str]) -> Table | None:
     if np.isinf(cells.data if sparse else cells).any():
         row, j = (int(places[0]) for places in (abs(cells) == np.inf).nonzero())
         raise Place("X", names[j]).infinite(row, str(cells[row, j]))
-    return Table(tuple(Column(name, kind) for name in names), held(cells) if sparse else cells)
+    values = held(cells, whole=True) if sparse else cells
+    return Table(tuple(Column(name, kind) for name in names), values)
