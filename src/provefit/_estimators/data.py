@@ -55,7 +55,9 @@ def training_data(
     columns = table.columns if precomputed else profiled(table)
     described = (columns, table.named, labels.classes, _label_type(labels), left_out)
     sample = Sample(table, labels.codes, labels.classes, as_groups(groups, len(table)))
-    return sample, Schema(*described, fingerprint(table, precomputed), None, precomputed, diagonal)
+    # The model's sketch knows these rows again; to sort every zero as well would take long.
+    known = fingerprint(table, precomputed) if table.sparse is None else ""
+    return sample, Schema(*described, known, None, precomputed, diagonal)
 
 
 def _warn_of_running_numbers(table: Table) -> None:
