@@ -1,0 +1,1 @@
+"""Long simulations of every guarantee, on populations where the truth is known exactly."""

@@ -1,0 +1,75 @@
+"""Which of a fitted model's statements are false in a world."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from validity.worlds import World
+
+# Statements that do not depend on how common each class is in the sample.
+BY_CLASS = ("classes", "risks at a prevalence", "subgroups by class")
+
+
+def falsehoods(model: Any, world: World) -> Iterator[tuple[str, bool]]:
+    """Each family of statements that the model makes, and whether any of them is false."""
+    certificate, chances = model.certificate_, world.chances
+    predicted = model.predict(world.points)
+    wrong = chances * (predicted[:, None] != np.arange(chances.shape[1]))
+    yield "error", certificate.bound < wrong.sum() / len(wrong)
+    bounds = [entry.bound for entry in certificate.per_class]
+    yield "classes", bool(np.any(bounds < wrong.sum(axis=0) / chances.sum(axis=0)))
+    yield from _risks(model, world, wrong)
+    if certificate.subgroups:
+        outside = {
+            (said.label, _outside(said.lower, said.upper, *_in_subgroup(said, world, wrong)))
+            for said in certificate.subgroups
+        }
+        yield "subgroups", any(false for _, false in outside)
+        yield "subgroups by class", any(false for label, false in outside if label is not None)
+    if certificate.referral is not None:
+        yield from _referral(certificate, ~model.refers(world.points), predicted, wrong)
+    if certificate.floor is not None:
+        yield "floor", certificate.floor.bound > 1 - chances.max(axis=1).mean()
+
+
+def _risks(model: Any, world: World, wrong: np.ndarray) -> Iterator[tuple[str, bool]]:
+    risks, bands, chances = model.certificate_.risks, model.risk_band(world.points), world.chances
+    two = chances.shape[1] == 2
+    events = chances[:, risks.positive] if two else wrong.sum(axis=1)
+    totals = (
+        np.bincount(bands, events, len(risks.bands)),
+        np.bincount(bands, None, len(risks.bands)),
+    )
+    lower, upper = zip(*((band.lower, band.upper) for band in risks.bands), strict=True)
+    yield "risks", any(map(_outside, lower, upper, *totals))
+    if two:
+        table = model.risk_table(prevalence=events.mean())
+        yield "risks at a prevalence", any(map(_outside, table.lower, table.upper, *totals))
+
+
+def _in_subgroup(said: Any, world: World, wrong: np.ndarray) -> tuple[float, float]:
+    group = said.subgroup
+    cells = world.subgroups[group.column.name].to_numpy()
+    rows = np.ones(len(cells), dtype=bool) if group.level is None else cells == group.level
+    if group.low is not None:
+        rows &= cells >= group.low
+    if group.high is not None:
+        rows &= cells < group.high
+    classes = slice(None) if said.label is None else said.label
+    return wrong[rows, classes].sum(), world.chances[rows, classes].sum()
+
+
+def _referral(
+    certificate: Any, decided: np.ndarray, predicted: np.ndarray, wrong: np.ndarray
+) -> Iterator[tuple[str, bool]]:
+    false = False
+    for each in certificate.referral.decided:
+        rows = decided if each.walk.label is None else decided & (predicted == each.walk.label)
+        false |= _outside(0.0, each.error.upper, wrong[rows].sum(), rows.sum())
+    yield "error on decided rows", false
+    yield "share decided", certificate.decided_share > decided.mean()
+
+
+def _outside(lower: float, upper: float, events: float, rows: float) -> bool:
+    return bool(rows) and not lower - 1e-12 <= events / rows <= upper + 1e-12
