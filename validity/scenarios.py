@@ -62,9 +62,8 @@ SCENARIOS: dict[str, Scenario] = {
     "stump, coins": Scenario(_own(provefit.TreeClassifier, 2), coins, 40),
     "tree, mixed columns": Scenario(_own(provefit.TreeClassifier, 3), _mixed, 200),
     "tree, referral": Scenario(_own(provefit.TreeClassifier, 3, max_error=0.3), _tied, 500),
-    "dyadic tree, three classes": Scenario(
-        _own(provefit.DyadicTreeClassifier, 4, axes="free"), _three, 200
-    ),
+    "dyadic tree": Scenario(_own(provefit.DyadicTreeClassifier, 4, axes="free"), islands, 200),
+    "tree, three classes": Scenario(_own(provefit.TreeClassifier, 3), _three, 200),
     "spheres": Scenario(_own(provefit.SphereClassifier, 1), islands, 150),
     "spheres, coins": Scenario(_own(provefit.SphereClassifier, 2), coins, 30),
     "pairs, ties": Scenario(_own(provefit.PairHyperplaneClassifier), _tied, 80),
