@@ -86,6 +86,13 @@ def test_a_sensitivity_target_is_met_on_the_locked_rows(run):
     assert provefit.verify(twice, *xy(elsewhere)).ok
 
 
+def test_a_rule_written_out_still_needs_its_groups():
+    X, y = xy(patients(90, 0))
+    provefit.draft(written(), X, y, np.arange(90) // 3).save("out.toml")
+    with pytest.raises(InputError, match="need theirs too"):
+        provefit.certify("out.toml", *xy(patients(90, 1)))
+
+
 def test_a_published_score_needs_only_its_own_columns(run):
     rows = patients(150, 0)
     text = SCORE.replace('target = "state"', "")

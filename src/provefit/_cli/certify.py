@@ -116,7 +116,7 @@ def leave_out(
     from provefit._tables.spelling import counted
 
     sample, kept = Sample.of(rows), np.ones(len(rows.table), dtype=bool)
-    roles = {role: reading[role] for role in ("target", "group") if role in reading}
+    roles: dict[str, Any] = {role: reading[role] for role in ("target", "group") if role in reading}
     for table in tables:
         met = reading_flags.labelled_rows(cast("Model", source), table, roles)
         fresh = unmet(sample, Sample.of(met))

@@ -50,11 +50,9 @@ def command(
     if not batches and not (log and Path(log).exists()):
         raise InputError("give a table of new rows, or with --log a log that exists")
     from provefit._cli.results import print_json
-    from provefit._report.layout import Bullets, as_text
-    from provefit._report.wording import sentences
     from provefit._study.monitor import Monitor
     from provefit._study.shifts import shifts
-    from provefit._study.watch_text import log_as_data
+    from provefit._study.watch_text import describe_hints, log_as_data
     from provefit._tables import read_batches
 
     if plot is not None:
@@ -81,11 +79,7 @@ def command(
     else:
         click.echo(monitor.describe())
         for name, found in hints.items():
-            said = [
-                f"Hints from {name}, which prove nothing about errors:",
-                Bullets(sentences(found)),
-            ]
-            click.echo("\n" + as_text(said if found else sentences([f"no shift shows in {name}"])))
+            click.echo(f"\n{describe_hints(name, found)}")
     if plot is not None:
         write_plot(monitor._log, model, plot)
     if log is None and monitor._log.batches:

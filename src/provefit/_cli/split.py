@@ -49,7 +49,7 @@ def command(
     away = locking.lock(Sample.of(rows), locking.LOCKED_SHARE if locked is None else locked, seed)
     split = locking.write_split(folder, rows, read_verbatim(data, rows.options), away, seed)
 
-    found = {
+    found: dict[str, Any] = {
         "design": {"file": str(folder / locking.DESIGN), "rows": int((~away).sum())},
         "locked": {"file": str(folder / locking.LOCKED), "rows": int(away.sum())},
     }

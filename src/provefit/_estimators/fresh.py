@@ -74,7 +74,7 @@ def certify_foreign(
     said = said_by(model, X, classes, np.array(classes, dtype=object)[codes])
     about = (hasattr(model, "predict_proba"), Goal(min(len(classes) - 1, 1)))
     scored = Observed(said, labels).take(issuer.rows).said
-    return certify_outside(issuer, scored, *about, subgroups=by and Subgroups(by))[0]
+    return certify_outside(issuer, scored, *about, subgroups=Subgroups(by) if by else None)[0]
 
 
 def require_groups(grouped: bool, groups: Any) -> None:

@@ -81,7 +81,7 @@ def _rare_marks_on_both_sides(before: Ints, now: Ints, share: float) -> Iterator
     for count in _RARE_COUNTS:
         rare = before + now == count
         split = np.count_nonzero(rare & (before > 0) & (now > 0))
-        yield _at_least(split, int(rare.sum()), 1 - share**count - (1 - share) ** count)
+        yield _at_least(int(split), int(rare.sum()), 1 - share**count - (1 - share) ** count)
 
 
 def _common_marks_in_proportion(before: Ints, now: Ints, share: float) -> float:

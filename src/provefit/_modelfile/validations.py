@@ -45,17 +45,20 @@ def fresh_fields(
     }
 
 
+def costs_of(model: Model) -> tuple[int, ...] | None:
+    return model.search.weighted.costs if model.search.weighted else None
+
+
 def origin_of(model: Model) -> Origin:
     return model.origin or Origin("fitted", model.sketch, model.certificate.digest)
 
 
 def validated(model: Model, validation: Validation) -> Model:
     """The model with this validation as its certificate. The others stay, to be listed."""
-    weighted = model.search.weighted
     others = [other for other in fresh_certificates(model) if other.name != validation.name]
     return replace(
         model,
-        **fresh_fields(model.rule, validation.certificate, weighted and weighted.costs),
+        **fresh_fields(model.rule, validation.certificate, costs_of(model)),
         notices=validation.notices,
         warnings=validation.warnings,
         order=b"",

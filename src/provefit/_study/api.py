@@ -163,7 +163,7 @@ def fresh_rows(model: Any, X: Any, y: Any, groups: Any = None, *, without: Any) 
         raise InputError("without must be the pair (X, y) of the rows that the model has met")
     source = _source(model)
     require_rows(source.schema, "fresh_rows")
-    return unmet(_rows_for(source, X, y, groups), _rows_for(source, *without, None))
+    return unmet(_rows_for(source, X, y, groups), _rows_for(source, without[0], without[1], None))
 
 
 def _rows_for(source: Draft | Model, X: Any, y: Any, groups: Any) -> Sample:
@@ -194,8 +194,7 @@ def _certified(
         design = design_of(written, {})
         seen, schema = design or _read_for(written, X, y, groups, alone=True)
         locked = len(y if groups is None else set(np.asarray(groups).tolist()))
-        source = draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta)
-        model = replace(source, grouped=written.reading.group is not None)
+        model = draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta)
     source = _source(model)
     sample = _by(_rows_for(source, X, y, groups), subgroups, X)
     for notice in drift_notices(source, sample.table):

@@ -74,12 +74,12 @@ class Certification:
 
     def _model(self, draft: Draft, name: str) -> Model:
         sample, draw = self.sample, self.sample.draw(self.seed)
-        about = (sample.labels, sample.classes, self.delta, sample.content.digest, "fresh")
-        issuer = Issuer(draw, 0, *about, foreign=draft.rule.features.foreign)
+        about = (sample.labels, sample.classes, self.delta, sample.content.digest)
+        issuer = Issuer(draw, 0, *about, "fresh", foreign=draft.rule.features.foreign)
         table = sample.subgroups
-        by = table and Subgroups(table, subgroup_cuts(self.cuts, table.columns))
+        by = Subgroups(table, subgroup_cuts(self.cuts, table.columns)) if table else None
         rule, certificate = certify_fixed(
-            draft.rule, draft.layout, draft.goal, issuer, sample.table, by or None
+            draft.rule, draft.layout, draft.goal, issuer, sample.table, by
         )
         signs = () if draft.schema.precomputed else warning_signs(sample, scale_matters=False)
         shortfalls = list(missed_targets(certificate, draft.goal))

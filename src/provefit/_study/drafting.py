@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from provefit._arrays import Ints
 from provefit._blas import one_thread
@@ -33,7 +34,7 @@ from provefit._selection.progress import showing_progress
 from provefit._selection.sample import Sample
 from provefit._selection.task import Task
 from provefit._statements.layout import Layout
-from provefit._statements.planning import lay_out
+from provefit._statements.planning import design_bands, lay_out
 from provefit._statements.stating import certify_fixed
 from provefit._statements.subgroups import Subgroups
 from provefit._study.drafts import Draft, Estimate, require_rows
@@ -58,7 +59,12 @@ class Rehearsal:
 
     def lay_out(self, rule: Rule, design: Sample | None, n_classes: int) -> Layout:
         by = Subgroups(design.subgroups, self.cuts) if design and design.subgroups else None
-        return lay_out(rule, self.goal, design, self.locked, self.delta, by, n_classes=n_classes)
+        found = lay_out(rule, self.goal, design, self.locked, self.delta, by, n_classes=n_classes)
+        if found.bands or design is None:
+            return found
+        # A scorecard's bands outlast a move of its threshold.
+        bands = design_bands(rule, design, self.locked, n_classes, self.goal.positive)
+        return structs.replace(found, bands=bands)
 
     def certify(self, rule: Rule, layout: Layout, rows: Sample) -> tuple[Rule, Certificate]:
         """`rows` are in random order, one for each unit, and are repeated as often as needed."""

@@ -15,7 +15,7 @@ from provefit._files import PathLike, check_output, replacing
 from provefit._modelfile.document import write_document
 from provefit._modelfile.history import Origin
 from provefit._modelfile.model import Model, Run, Schema
-from provefit._modelfile.validations import origin_of
+from provefit._modelfile.validations import costs_of, origin_of
 from provefit._record import Chance, Count, Record, require
 from provefit._rules.rule import Rule
 from provefit._selection.sample import Sample
@@ -121,14 +121,15 @@ class Draft(Record, frozen=True):
             write_document({"draft": self}, path)
             return
         source = made_from and Path(os.path.relpath(made_from, Path(path).parent)).as_posix()
-        text = rule_as_toml(self.rule, self.schema, self.goal, self.layout, source or None)
+        text = rule_as_toml(
+            self.rule, self.schema, self.goal, self.layout, self.grouped, source or None
+        )
         with replacing(path) as stream:
             stream.write(text.encode())
 
 
 def as_draft(model: Model) -> Draft:
     """A certified rule as it stands: no threshold of it moves again."""
-    weighted = model.search.weighted
     return Draft(
         model.rule,
         model.schema,
@@ -137,7 +138,7 @@ def as_draft(model: Model) -> Draft:
         origin_of(model),
         model.run,
         grouped=model.certificate.groups is not None,
-        costs=weighted and weighted.costs,
+        costs=costs_of(model),
     )
 
 

@@ -65,7 +65,10 @@ def _try(model: Model) -> Any:
     """What a try consists of. Any row of one fit's frontier is the same try."""
     certificate = model.certificate
     if certificate.route == "fresh":
-        return model.rule, certificate.delta, certificate.scored, certificate.errors
+        # By its results, since one rule can be written in several ways.
+        bands = certificate.risks.bands if certificate.risks else ()
+        counts = sorted((band.events, band.rows) for band in bands)
+        return certificate.delta, certificate.per_class, counts, certificate.decided_share
     settings = {key: value for key, value in model.run.settings.items() if key != "pos_label"}
     aimed = model.goal.recall or model.goal.errors
     return model.run.estimator, settings, _columns(model), aimed, certificate.groups

@@ -6,7 +6,7 @@ from typing import Any
 
 from provefit._modelfile.model import Model
 from provefit._report import wording
-from provefit._report.layout import Block, Grid, Sentences
+from provefit._report.layout import Block, Bullets, Grid, Sentences, as_text
 from provefit._study.watch import Course, Log, Watched
 from provefit._tables import printable
 
@@ -54,6 +54,13 @@ def log_blocks(log: Log, model: Model) -> Iterator[Block]:
             else "Silence is no certificate: a small rise can take many rows to show."
         )
     )
+
+
+def describe_hints(name: str, hints: list[str]) -> str:
+    if not hints:
+        return f"No shift shows in {printable(name)}."
+    title = f"Hints from {printable(name)}, which prove nothing about errors:"
+    return as_text([title, Bullets(wording.sentences(hints))])
 
 
 def log_as_data(log: Log, model: Model) -> dict[str, Any]:

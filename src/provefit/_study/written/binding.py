@@ -74,7 +74,7 @@ def draft_of(
         Shuffled.of(seen, 0) if met else None,
         Rehearsal(goal, delta, locked or seen.draw(0).n_units),
     )
-    layout = rehearsal.lay_out(rule, rows and rows.sample, len(schema.classes))
+    layout = rehearsal.lay_out(rule, rows.sample if rows else None, len(schema.classes))
     if bands := build_bands(written, rule, goal):
         # Without design rows, the rows to refer are then chosen among these bands.
         layout = replace(layout, bands=bands, walks=layout.walks if met else ())
@@ -86,6 +86,6 @@ def draft_of(
         layout,
         origin or Origin("written"),
         Run(_ESTIMATORS[rule.family], {}, versions(), NO_WORK),
-        grouped=seen.groups is not None,
-        estimate=rows and rehearsal.estimate([(rule, layout, rows.spokesmen)], folds=0),
+        grouped=written.grouped or seen.groups is not None,
+        estimate=rehearsal.estimate([(rule, layout, rows.spokesmen)], folds=0) if rows else None,
     )

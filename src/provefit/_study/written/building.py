@@ -1,6 +1,6 @@
 """From a rule file to a rule on a table's columns and classes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from provefit._certificate.goal import Goal
@@ -24,9 +24,13 @@ from provefit._tables.spelling import listed, quoted
 
 def build_rule(written: WrittenRule, columns: Sequence[Column], classes: Sequence[Label]) -> Rule:
     builder, keys = _Builder(columns, classes), written.keys.table(written.section)
-    build = {"scorecard": builder.scorecard, "rules": builder.rule_list, "tree": builder.tree}
+    build: dict[str, Callable[[Keys], Hypothesis]] = {
+        "scorecard": builder.scorecard,
+        "rules": builder.rule_list,
+        "tree": builder.tree,
+    }
     with keys.blaming(""):
-        hypothesis: Hypothesis = build[written.section](keys)
+        hypothesis = build[written.section](keys)
         rule = Rule(Features(builder.inputs.inputs), hypothesis)
         rule.check(columns, len(classes))
     return rule

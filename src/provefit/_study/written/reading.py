@@ -38,6 +38,11 @@ class WrittenRule:
     reading: ReadOptions
     made_from: Path | None
 
+    @property
+    def grouped(self) -> bool:
+        """`group = true` stands for groups that had no column."""
+        return bool(self.keys.values.get("group"))
+
     def kinds(self, names: Sequence[str], source: str) -> dict[str, Kind | None]:
         """The rule's columns among `names`, each with the kind that its conditions call for."""
         asked: dict[str, dict[Kind | None, str]] = {}
@@ -110,7 +115,9 @@ def _mentions(keys: Keys, depth: int) -> Iterator[Mention]:
 
 
 def _reading(keys: Keys) -> ReadOptions:
-    given: dict[str, Any] = {key: keys.get(key, str, default=None) for key in ("target", "group")}
+    given: dict[str, Any] = {"target": keys.get("target", str, default=None)}
+    if isinstance(group := keys.get("group", str, bool, default=None), str):
+        given["group"] = group
     if "reading" in keys.values:
         known = (name for name in ReadOptions.__struct_fields__ if name not in NOT_IN_READING)
         given |= keys.table("reading").only(*known).values

@@ -40,14 +40,14 @@ def is_writable(rule: Rule) -> bool:
 
 
 def rule_as_toml(
-    rule: Rule, schema: Schema, goal: Goal, layout: Layout, made_from: str | None
+    rule: Rule, schema: Schema, goal: Goal, layout: Layout, grouped: bool, made_from: str | None
 ) -> str:
     writer = _Writer(rule, schema)
     body = list(writer.body(layout.bands))
     reading = msgspec.to_builtins(schema.reading) or {}
     top = {
         "target": reading.get("target", schema.target or None),
-        "group": reading.get("group"),
+        "group": reading.get("group", grouped or None),
         "positive": schema.classes[goal.positive],
         "made_from": made_from,
     }
