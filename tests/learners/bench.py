@@ -104,9 +104,11 @@ def taught_problem(table, y, size=None, max_terms=10, **changes):
     """As `card_problem`, but with the committee's synthetic rows, as in a real fit."""
     plain, rng = card_problem(table, y, size, max_terms, **changes), np.random.default_rng(0)
     settings = replace(plain.settings, max_terms=max_terms)
-    committee = with_slow_experts(fit_committee(plain.sample, rng, Budget()), settings, rng, Budget())
+    committee = with_slow_experts(
+        fit_committee(plain.sample, rng, Budget()), settings, rng, Budget()
+    )
     maker = RowMaker(committee, 1.0, rng, Budget())
-    return Distiller(committee, maker, maker.rows(4000, Budget()), settings, rng).card_problem
+    return Distiller(committee, maker, settings, rng, Budget()).card_problem
 
 
 def card_problem(table, y, size=None, max_terms=10, **changes):

@@ -1,7 +1,5 @@
 """The numerical parts, against slow and obvious versions of themselves."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -10,12 +8,13 @@ from provefit._certificate.roles import Draw
 from provefit._learners import prototypes, spheres
 from provefit._learners.committee import fit_committee
 from provefit._learners.forecast import BoundForecast
+from provefit._learners.linear import LinearModel
 from provefit._learners.models import softmax
 from provefit._learners.regression import Logistic, with_ones
 from provefit._learners.sample import DesignSample
-from provefit._learners.students import Distiller
+from provefit._learners.sparse import quadratic_terms, sparse_models
 from provefit._learners.synthetic import RowMaker
-from provefit._learners.trees import short_decimal
+from provefit._learners.trees import TreeGrower, short_decimal
 from provefit._learners.weights import ErrorForecast, best_shares
 from provefit._search.budget import Budget
 from provefit.bounds import binomial_upper
@@ -69,14 +68,18 @@ def test_rules_predict_what_their_models_do(n_classes, offset):
     X = np.column_stack([X[:, 0] + offset, np.ones(200), np.exp(X[:, 1])])
     sample, rng = sample_of(X, y, 60), np.random.default_rng(0)
     committee = fit_committee(sample, rng, Budget())
-    maker = RowMaker(committee, 1.0, rng, Budget())
-    distiller = Distiller(committee, maker, maker.rows(1000, Budget()), settings_for(y), rng)
-    without_prototypes = replace(distiller, settings=settings_for(y, prototypes=False))
-    candidates = distiller.candidates(Budget()) + without_prototypes.candidates(Budget())
-    for model in filter(None, (candidate.model for candidate in candidates)):
-        shift = 0.3 * (n_classes == 2)
-        expected = (model.scores(X) + shift * np.arange(n_classes)).argmax(axis=1)
-        assert (model.rule(sample, shift).decide(as_table(X)).labels == expected).all()
+    rows = RowMaker(committee, 1.0, rng, Budget()).rows(1000, Budget()).lessons
+    view, terms = committee.view, quadratic_terms(committee.relevance)
+    grower = TreeGrower(sample, committee.ranked_columns, 8, None)
+    for model in (
+        *(kind[0].scorer for kind in committee.kinds if isinstance(kind[0].scorer, LinearModel)),
+        *sparse_models(view, terms, [1, 2, 4], rows, Budget()),
+        *prototypes.prototype_models(view, 4, 20, rows, rng, Budget()),
+        *spheres.SphereGrower(view, sample, rows, 20, rng).grow(0, 4, Budget()),
+        *grower.grow(*rows, np.ones(len(rows.X)), rng, Budget()),
+    ):
+        expected = model.scores(X).argmax(axis=1)
+        assert (model.rule(sample).decide(as_table(X)).labels == expected).all()
 
 
 def numerical_gradient(loss, parts):

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from provefit._arrays import Floats, Ints
-from provefit._learners.models import Average, Expert, Scorer, softmax
+from provefit._learners.models import Expert
 from provefit._learners.sample import DesignSample
 from provefit._search.budget import Budget
 
@@ -31,11 +31,14 @@ _SETTINGS = {
 
 @dataclass(frozen=True)
 class Boosted:
+    """The mean of the scores of scikit-learn's `models`."""
+
     columns: Ints
-    trees: Any
+    models: list[Any]
 
     def scores(self, X: Floats) -> Floats:
-        scores = self.trees.decision_function(X.take(self.columns, axis=1))
+        X = X.take(self.columns, axis=1)
+        scores: Floats = np.mean([model.decision_function(X) for model in self.models], axis=0)
         return scores if scores.ndim > 1 else np.outer(scores, [0.0, 1.0])
 
 
@@ -49,16 +52,17 @@ def boosted_experts(
     if sample.n_units < _FEWEST_UNITS or sample.n_classes > _MAX_CLASSES or not every_class:
         return []
     leaves = min(max(len(sample) // _ROWS_PER_LEAF, _FEWEST_LEAVES), _MOST_LEAVES)
-    members: list[Scorer] = []
-    held_out = np.empty_like(sample.targets)
+    X, models, held_out = sample.X.take(columns, axis=1), [], np.empty_like(sample.targets)
     for fold, rows in enumerate(kept):
         if not budget.spend():
             return []
         seed = int(rng.integers(1 << 31))
-        trees = HistGradientBoostingClassifier(max_leaf_nodes=leaves, random_state=seed, **_SETTINGS)
+        model = HistGradientBoostingClassifier(
+            max_leaf_nodes=leaves, random_state=seed, **_SETTINGS
+        )
         weights = sample.weights[rows] if np.ptp(sample.weights) else None
-        members.append(Boosted(columns, trees.fit(sample.X[rows][:, columns], sample.y[rows], weights)))
-        held_out[folds == fold] = softmax(members[-1].scores(sample.X[folds == fold]))
-        n_trees = _ROUNDS * trees.n_trees_per_iteration_
+        models.append(model.fit(X[rows], sample.y[rows], weights))
+        held_out[folds == fold] = model.predict_proba(X[folds == fold])
+        n_trees = _ROUNDS * model.n_trees_per_iteration_
         budget.spend(n_trees * (1e5 * leaves + len(rows) * (50 + 3 * len(columns))))
-    return [Expert.of(Average(members), held_out, sample)]
+    return [Expert.of(Boosted(columns, models), held_out, sample)]

@@ -8,7 +8,7 @@ from scipy.optimize import nnls
 
 from provefit._arrays import Floats, Ints
 from provefit._learners.additive import additive_experts
-from provefit._learners.boosting import boosted_experts
+from provefit._learners.boosting import Boosted, boosted_experts
 from provefit._learners.forest import forest_expert
 from provefit._learners.kernel_ridge import kernel_expert
 from provefit._learners.linear import linear_expert, polynomial_experts
@@ -104,8 +104,15 @@ class Committee:
         """Whether the blend is well ahead of a weight for each column."""
         return self.loss < _CURVED * self.kinds[0][0].loss
 
+    @property
+    def stepped(self) -> bool:
+        """Whether it is curved, and boosted trees are the best of the experts."""
+        return self.curved and isinstance(_best(self.kinds).scorer, Boosted)
 
-def fit_committee(sample: DesignSample, rng: np.random.Generator, budget: Budget) -> Committee | None:
+
+def fit_committee(
+    sample: DesignSample, rng: np.random.Generator, budget: Budget
+) -> Committee | None:
     """The experts that show how much more rows would help; none if no label or no column varies."""
     columns = np.flatnonzero(sample.X.max(axis=0) > sample.X.min(axis=0))
     if sample.n_classes < 2 or not len(columns):
@@ -146,7 +153,9 @@ def with_slow_experts(
     sample, ranked = committee.sample, committee.ranked_columns
     committee = joined(boosted_experts(ranked, sample, rng, budget))
     if committee.curved and settings.long_models and budget.spend():
-        committee = joined(network_experts(committee.view, sample, rng, budget.part(_NETWORK_BUDGET)))
+        committee = joined(
+            network_experts(committee.view, sample, rng, budget.part(_NETWORK_BUDGET))
+        )
     wanted = committee.curved or "linear" not in settings.families
     if "tree" in settings.families and settings.long_models and wanted and budget.spend():
         grower = TreeGrower(sample, ranked, settings.max_size, settings.max_depth)

@@ -14,6 +14,7 @@ Gradient: TypeAlias = Callable[[Sequence[Floats], Floats, Floats], Sequence[Floa
 BATCH = 256
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _STEPS_PER_CHECK = 50
+_UNIT = 2.0**-12
 
 
 def descend(
@@ -27,16 +28,16 @@ def descend(
 ) -> list[Floats]:
     """`gradient` takes the parameters, a batch of the rows, and their targets with classes first.
 
-    It works in float32, like `data`, which doubles the speed.
+    The result is rounded, so that last digits do not build up from one descent to the next.
     """
     Z, targets = data
     sizes = [part.size for part in start]
-    flat = np.concatenate([part.ravel() for part in start]).astype(np.float32)
+    flat = np.concatenate([part.ravel() for part in start])
     pieces = np.split(flat, np.cumsum(sizes)[:-1])
     parts: list[Any] = [
         piece.reshape(part.shape) for piece, part in zip(pieces, start, strict=True)
     ]
-    rate = np.repeat(rates, sizes).astype(np.float32)
+    rate = np.repeat(rates, sizes)
     mean, square = np.zeros_like(flat), np.zeros_like(flat)
     for step in range(1, steps + 1):
         first = step * BATCH % max(len(Z) - BATCH, 1)
@@ -49,8 +50,8 @@ def descend(
         if step % _STEPS_PER_CHECK == 0 and not budget.spend(_STEPS_PER_CHECK * step_work):
             break
     budget.spend(steps % _STEPS_PER_CHECK * step_work)
-    return [part.astype(float) for part in parts]
+    return [np.rint(part / _UNIT) * _UNIT for part in parts]
 
 
 def as_data(Z: Floats, targets: Floats) -> tuple[Floats, Floats]:
-    return Z.astype(np.float32), np.ascontiguousarray(targets.T, dtype=np.float32)
+    return Z, np.ascontiguousarray(targets.T)

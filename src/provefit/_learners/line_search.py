@@ -158,7 +158,7 @@ class LineSearch:
         return [line for line in lines if line not in card.lines and self._facts(line).supported]
 
     def _pairs(self, card: Card, firsts: list[int]) -> list[Line]:
-        """For each of `firsts` and its opposite, the conditions that best part the rows it takes."""
+        """For each of `firsts` and its opposite, the conditions that best part its rows."""
         tests, fit = self._tests, card.fit
         if not firsts:
             return []

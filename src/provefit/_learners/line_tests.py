@@ -15,7 +15,7 @@ from scipy import sparse
 
 from provefit._arrays import Bools, Floats, Ints
 from provefit._learners.cards import CardProblem, CellRows
-from provefit._learners.rounding import best_first, cuts
+from provefit._learners.rounding import best_first, coarse, cuts
 from provefit._rules.conditions import Condition, Steps, Test
 from provefit._rules.inputs import Cell, Levels, Missing, terms_of
 
@@ -237,8 +237,12 @@ def _level_sets(
     lengths = np.unique(np.geomspace(1, longest, _SET_SIZES).round().astype(int)).tolist()
     excess = (rows.targets - problem.sample.shares) * rows.weights[:, None]
     for amounts in excess.T[:_LEVELS_IN_ALL_SETS]:
-        order = best_first(np.bincount(bins, amounts, count + 1)[:-1] / (sizes + _PRIOR_ROWS))
-        yield from (tuple(sorted(order[:length].tolist())) for length in lengths)
+        sums = np.bincount(bins, amounts, count + 1)[:-1]
+        order = best_first(sums / (sizes + _PRIOR_ROWS))
+        inside = np.cumsum(sizes[order])
+        parting = np.cumsum(sums[order]) ** 2 / (inside * (inside[-1] - inside) + _PRIOR_ROWS)
+        best = min(int(coarse(parting[:-1]).argmax()) + 1, longest)
+        yield from (tuple(sorted(order[:length].tolist())) for length in (*lengths, best))
 
 
 def _opposite(probe: Probe) -> Probe:

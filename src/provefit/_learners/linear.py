@@ -9,6 +9,7 @@ import numpy as np
 from provefit._arrays import Floats
 from provefit._learners.models import Expert
 from provefit._learners.regression import best_fit, with_ones
+from provefit._learners.rounding import coarse
 from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._rules.linear import Linear
@@ -34,11 +35,11 @@ class LinearModel:
     def scores(self, X: Floats) -> Floats:
         return expand(self.view(X), self.terms) @ self.coefficients[:-1] + self.coefficients[-1]
 
-    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
+    def rule(self, sample: DesignSample) -> Rule:
         used = sorted({j for term in self.terms for j in term})
         view, weights, intercepts = (
             self.view.only(np.array(used)),
-            *np.vsplit(self.coefficients, [-1]),
+            *np.vsplit(coarse(self.coefficients, digits=6), [-1]),
         )
         if any(len(term) > 1 for term in self.terms):
             terms = tuple(tuple(used.index(j) for j in term) for term in self.terms)
@@ -48,14 +49,13 @@ class LinearModel:
             weights = weights[np.argsort([j for (j,) in self.terms])]
             if view.foldable:
                 weights = weights / view.scales[:, None]
-                intercepts = intercepts - view.centres @ weights
-        return Rule(features, as_linear(weights, intercepts[0], sample, shift))
+                intercepts = intercepts - (view.centres[:, None] * weights).sum(axis=0)
+        return Rule(features, as_linear(weights, intercepts[0], sample))
 
 
-def as_linear(weights: Floats, intercepts: Floats, sample: DesignSample, shift: float) -> Linear:
+def as_linear(weights: Floats, intercepts: Floats, sample: DesignSample) -> Linear:
     """From a score for each class of the sample to the scores of the declared classes."""
     scores = np.vstack([weights, intercepts]).T
-    scores[-1, -1] += shift
     if sample.n_declared_classes == 2:
         declared = scores[1:] - scores[:1]
     else:

@@ -15,15 +15,8 @@ class Scorer(Protocol):
 
 
 class Model(Scorer, Protocol):
-    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
-        """The model as a rule. With two classes, `shift` is added to the second one's score."""
-
-
-class Average(NamedTuple):
-    scorers: list[Scorer]
-
-    def scores(self, X: Floats) -> Floats:
-        return np.mean([scorer.scores(X) for scorer in self.scorers], axis=0)
+    def rule(self, sample: DesignSample) -> Rule:
+        """The model as a rule, without the digits that differ between processors."""
 
 
 class Expert(NamedTuple):
@@ -43,7 +36,6 @@ class Candidate(NamedTuple):
 
     rule: Rule
     held_out: Floats | None = None
-    model: Model | None = None
 
 
 class SoftRows(NamedTuple):

@@ -1,10 +1,12 @@
 """A teacher for many rows: prototypes fitted to the labels, once without each fold."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._learners.descent import BATCH
-from provefit._learners.models import Average, Expert, Scorer, SoftRows, softmax
+from provefit._learners.models import Expert, Scorer, SoftRows, softmax
 from provefit._learners.prototypes import prototype_models
 from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
@@ -15,6 +17,14 @@ _FEWEST_ROWS = 500
 _FOLDS = 3
 _PROTOTYPES = 32
 _PASSES, _MIN_STEPS, _MAX_STEPS = 20, 120, 600
+
+
+@dataclass(frozen=True)
+class Average:
+    scorers: list[Scorer]
+
+    def scores(self, X: Floats) -> Floats:
+        return np.mean([scorer.scores(X) for scorer in self.scorers], axis=0)
 
 
 def network_experts(

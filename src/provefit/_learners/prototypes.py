@@ -21,7 +21,7 @@ _RATES = (0.03, 0.015, 0.1, 0.03, 0.01)
 _WEIGHT_DECAY = 2e-6
 _LAST_RUNG_STEPS = 4
 _ROWS_FOR_PLACING = 8000
-# Smaller values would be subnormal in float32 once squared, which is very slow.
+# Smaller values change nothing, and the tiniest are very slow.
 _LEAST_EXPONENT = -25.0
 
 
@@ -39,13 +39,13 @@ class PrototypeModel:
         closeness = np.exp(-self.gammas[:, None] * squared_distances(self.points, self.view(X)))
         return (self.weights @ closeness).T + self.intercepts
 
-    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
+    def rule(self, sample: DesignSample) -> Rule:
         view, points, scales = self.view, self.points, np.ones(len(self.view))
         if view.foldable:
             points, scales = view.centres + points * view.scales, view.scales
         step = Prototypes(as_matrix(points), as_vector(scales), as_vector(self.gammas))
         features = view.features(sample, standardized=not view.foldable).then(step)
-        return Rule(features, as_linear(self.weights.T, self.intercepts, sample, shift))
+        return Rule(features, as_linear(self.weights.T, self.intercepts, sample))
 
 
 def prototype_models(
@@ -66,7 +66,7 @@ def prototype_models(
     sizes = ladder(max_size, smallest=min(2, max_size))
     for size in sizes:
         residuals = targets - softmax(scores)
-        need = (residuals**2).sum(axis=1) ** 2 + 1e-12
+        need = (residuals**2).sum(axis=1) ** 2 + 1e-9
         new = rng.choice(len(X), size - len(points), p=need / need.sum())
         # As many bumps of this width would fill the space.
         log_gamma = math.log(size ** (2 / max(width, 2)) / np.exp(2 * log_stretches).sum())

@@ -7,7 +7,6 @@ import numpy as np
 from provefit._arrays import Floats, Ints
 
 _MAX_DIGITS = 17
-_COMPARED_DIGITS = 7
 
 
 def round_between(low: float, high: float) -> float:
@@ -42,14 +41,14 @@ def significant(values: Floats, digits: int) -> Floats:
     return np.reshape(written, values.shape)
 
 
-def coarse(values: Floats, scale: float | None = None) -> Floats:
+def coarse(values: Floats, scale: float | None = None, digits: int = 7) -> Floats:
     """The values without the digits that depend on the order of a sum, so that ties are ties.
 
     `scale` is their usual size, by default that of the largest.
     """
     scale = scale or float(np.abs(values).max(initial=0.0)) or 1.0
     # A power of two, since it must not itself depend on last digits.
-    unit = 2.0 ** max(round(np.log2(scale * 10.0**-_COMPARED_DIGITS)), -1000)
+    unit = 2.0 ** max(round(np.log2(scale * 10.0**-digits)), -1000)
     return np.rint(values / unit) * unit
 
 

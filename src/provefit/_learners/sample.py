@@ -8,6 +8,7 @@ import numpy as np
 
 from provefit._arrays import Floats, Ints
 from provefit._learners.design import Design
+from provefit._learners.many_levels import with_telling_levels
 from provefit._learners.settings import LearnerSettings
 from provefit._rules.features import Features
 from provefit._rules.inputs import learn_inputs
@@ -46,6 +47,9 @@ class DesignSample:
     @classmethod
     def of(cls, design: Design, settings: LearnerSettings) -> "DesignSample":
         features = settings.features(design)
+        preprocessed = features != Features(learn_inputs(design.table))
+        if not preprocessed:
+            features = with_telling_levels(features, design)
         rows, units = _affordable_rows(design, settings.n_classes)
         table = design.table.take(rows)
         encoded = features.encode(table)
@@ -56,7 +60,7 @@ class DesignSample:
         return cls(
             table=table,
             features=features,
-            preprocessed=features != Features(learn_inputs(design.table)),
+            preprocessed=preprocessed,
             encoded=encoded,
             positions=design.positions[rows],
             X=features.transform(encoded),
@@ -105,7 +109,7 @@ class DesignSample:
     @cached_property
     def shares(self) -> Floats:
         """Each class's part of the weight."""
-        return self.weights @ self.targets / len(self)
+        return np.bincount(self.y, self.weights) / len(self)
 
     @cached_property
     def folds(self) -> Ints:

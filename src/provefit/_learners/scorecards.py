@@ -109,7 +109,7 @@ class _Slider:
         return replace(test, value=round_between(float(distinct[low]), float(distinct[high])))
 
     def _rank(self, column: int) -> tuple[Floats, Ints, Floats]:
-        """The distinct values, each row's place among them, and the share of rows below each gap."""
+        """The distinct values, each row's place among them, and the share below each gap."""
         cells = self._table.values[:, column]
         distinct, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
         return distinct, distinct.searchsorted(cells), np.cumsum(counts)[:-1] / len(cells)

@@ -11,6 +11,7 @@ from provefit._arrays import Floats, Ints
 from provefit._geometry.metrics import Euclidean
 from provefit._learners.descent import BATCH, as_data, descend
 from provefit._learners.models import SoftRows, ladder, squared_distances
+from provefit._learners.rounding import coarse
 from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._rules.rule import Rule
@@ -59,8 +60,8 @@ class SphereModel:
         }
         return replace(self, **fields)
 
-    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
-        radii = self.radii + (-shift if self.default else shift)
+    def rule(self, sample: DesignSample) -> Rule:
+        radii = coarse(self.radii, digits=6)
         spheres = tuple(
             Sphere(as_vector(sample.encoded[row]), float(radius), label, int(sample.positions[row]))
             for row, radius, label in zip(
@@ -111,7 +112,7 @@ class SphereGrower:
         """Put spheres in front, each with the centre and radius that gain the most."""
         rows = self._possible_centres(model)
         centres, labels = model.view(self._sample.X[rows]), self._sample.y[rows]
-        distances = np.sqrt(squared_distances(centres, model.view(self._X)))
+        distances = np.sqrt(coarse(squared_distances(centres, model.view(self._X)), 1.0))
         order = distances.argsort(axis=1)
         distances = np.take_along_axis(distances, order, axis=1)
         offered = self._targets[order, labels[:, None]]
@@ -149,7 +150,7 @@ class SphereGrower:
         centres = self._view(self._sample.X[model.rows])
         outcomes = np.append(model.labels, model.default)
         start = (model.radii - _typical(centres, stretches**2), np.log(stretches), log_sharpness)
-        gradient = partial(_gradient, centres.astype(np.float32), outcomes)
+        gradient = partial(_gradient, centres, outcomes)
         work = 7e4 + BATCH * (len(centres) * (15 + len(stretches) / 12) + len(stretches))
         excess, log_stretches, log_sharpness = descend(
             start, _RATES, gradient, self._data, self._steps, work, budget
@@ -184,7 +185,7 @@ class SphereGrower:
 
 def _typical(centres: Floats, metric: Floats) -> Floats:
     """The root mean square distance from each centre to standardised rows."""
-    return np.sqrt((1 + centres * centres) @ metric)
+    return np.sqrt(((1 + centres * centres) * metric).sum(axis=1))
 
 
 def _gradient(

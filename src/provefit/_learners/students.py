@@ -24,7 +24,8 @@ from provefit._learners.spheres import SphereGrower
 from provefit._learners.synthetic import RowMaker, SyntheticRows, sharpened
 from provefit._learners.tree_cards import tree_cards
 from provefit._learners.trees import TreeGrower, TreeModel
-from provefit._rules.rule import CARD_TERMS
+from provefit._rules.inputs import MAX_LEVELS
+from provefit._rules.rule import CARD_TERMS, Rule
 from provefit._search.budget import Budget
 
 _Learner: TypeAlias = Callable[[Budget], Iterable[Model]]
@@ -36,10 +37,14 @@ CARD_LEARNERS: dict[str, CardLearner] = {
     "linear": linear_cards,
     "spheres": sphere_cards,
 }
-T = {"rows": 4000, "own": 0.2, "label": 0.5, "fwd": 12}
-# The length of scorecards and rule lists when nothing limits it.
-_LONGEST_CARD = 30
-_ROWS_FOR_DESCENT = 64_000
+_QUICK_ROWS, _ROWS_FOR_DESCENT = 4000, 64_000
+# What the design rows weigh beside synthetic ones, and their labels beside the teacher's opinion.
+_DESIGN_SHARE, _LABEL_SHARE = 0.2, 0.5
+_LEADING_COLUMNS = 12
+# Of scorecards and rule lists: when nothing limits them, and whatever the limit.
+_LONG_CARD, _LONGEST_CARD = 24, 200
+# A line lists at most half of the levels, at five to a term.
+_LEVELS_PER_TERM = 10
 _FEWEST_PRODUCTS = 4
 # Beside prototypes, which do all that many spheres can, spheres are there to be few.
 _FEW_SPHERES = 16
@@ -50,55 +55,78 @@ _EVIDENCE_PER_PART = 15_000
 
 @dataclass(frozen=True)
 class Distiller:
-    """`training` serves the quick students; those that follow a gradient ask `maker` for more."""
+    """Synthetic rows are made when a student first needs them, out of the budget `making`."""
 
     committee: Committee
     maker: RowMaker
-    training: SyntheticRows
     settings: LearnerSettings
     rng: np.random.Generator
+    making: Budget
 
     def candidates(self, budget: Budget) -> list[Candidate]:
-        """Each learner gets an equal part of what is left, and yields at least its first model."""
+        """Each learner gets an equal part of what is left, and yields at least its first rule."""
         sample, settings = self.committee.sample, self.settings
         families = settings.families if settings.monotonic is None else ("scorecard",)
         cards = [learner for family, learner in CARD_LEARNERS.items() if family in families]
+        if "scorecard" in families and settings.long_models and self._long_scorecard_terms:
+            cards.append(self._long_scorecards)
         models = self._model_learners() if settings.monotonic is None else []
         candidates = list(self._small_experts()) if models else []
-        for learner, part in budget.part(len(cards) / len(cards + models)).shared_among(cards):
+        for learner, part in budget.part(len(cards) / (len(cards) + len(models))).shared_among(
+            cards
+        ):
             rules = learner(self.card_problem, part)
             candidates += (Candidate(rule) for rule in rules if rule.size <= settings.max_size)
         for teach, part in budget.shared_among(models):
-            candidates += (Candidate(model.rule(sample), None, model) for model in teach(part))
+            candidates += (Candidate(model.rule(sample)) for model in teach(part))
         return candidates
 
     @cached_property
     def card_problem(self) -> CardProblem:
-        sample, training, settings = self.committee.sample, self.training, self.settings
+        sample, made, settings = self.committee.sample, self._quick_rows, self.settings
         own = slice(MAX_DESIGN_ROWS)
         taught = sharpened(self.maker.taught(self.committee.held_out[own]))
-        labels = T["label"] * sample.targets[own] + (1 - T["label"]) * taught
-        values = np.vstack([sample.cells.values[own], training.cells.values])
-        weights = sample.weights[own] * (T["own"] / sample.weights[own].sum())
-        others = np.full(len(training.X), (1 - T["own"]) / len(training.X))
+        labels = _LABEL_SHARE * sample.targets[own] + (1 - _LABEL_SHARE) * taught
+        weights = sample.weights[own] * (_DESIGN_SHARE / sample.weights[own].sum())
         rows = CellRows(
-            replace(sample.cells, values=values),
-            np.vstack([labels, training.lessons.targets]),
-            len(sample) * np.append(weights, others),
+            replace(made.cells, values=np.vstack([sample.cells.values[own], made.cells.values])),
+            np.vstack([labels, made.lessons.targets]),
+            len(sample)
+            * np.append(weights, np.full(len(made.X), (1 - _DESIGN_SHARE) / len(made.X))),
         )
-        most = settings.max_terms
-        if not isinstance(most, int):
-            only_cards = set(settings.families) <= {"scorecard", "rules"}
-            most = _LONGEST_CARD if only_cards else CARD_TERMS
+        if isinstance(settings.max_terms, int):
+            most = min(settings.max_terms, _LONGEST_CARD)
+        else:
+            most = CARD_TERMS if settings.long_models else self._long_scorecard_terms or _LONG_CARD
         return CardProblem(sample, settings, most, rows, self._ranked_cells())
+
+    @cached_property
+    def _quick_rows(self) -> SyntheticRows:
+        return self.maker.rows(_QUICK_ROWS, self.making)
+
+    @cached_property
+    def _many_rows(self) -> SoftRows:
+        return self.maker.rows(_ROWS_FOR_DESCENT, self.making).lessons
 
     def _ranked_cells(self) -> Ints:
         """First the few columns that together follow the teacher best, and then by relevance."""
-        committee, (X, targets) = self.committee, self.training.lessons
-        view = committee.view
-        chosen = view.columns[first_chosen(view(X), targets, T["fwd"])]
+        committee, (X, targets) = self.committee, self._quick_rows.lessons
+        chosen = committee.view.columns[first_chosen(committee.view(X), targets, _LEADING_COLUMNS)]
         ranked = [*committee.sample.sources[chosen].tolist(), *committee.ranked_cells.tolist()]
         return np.array(list(dict.fromkeys(ranked)))
+
+    @cached_property
+    def _long_scorecard_terms(self) -> int:
+        """The length to try where many levels or sharp borders call for more than a card, or 0."""
+        levels = int(np.bincount(self.committee.sample.sources).max())
+        if isinstance(self.settings.max_terms, int):
+            return 0
+        if levels > MAX_LEVELS + 1 and not self.committee.sample.preprocessed:
+            return _LONG_CARD + levels // _LEVELS_PER_TERM
+        return _LONG_CARD * self.committee.stepped
+
+    def _long_scorecards(self, problem: CardProblem, budget: Budget) -> Iterable[Rule]:
+        return scorecards(replace(problem, max_terms=self._long_scorecard_terms), budget)
 
     def _model_learners(self) -> list[_Learner]:
         families, long = self.settings.families, self.settings.long_models
@@ -117,11 +145,11 @@ class Distiller:
         settings, sample = self.settings, self.committee.sample
         for model, held_out, _ in (expert for kind in self.committee.kinds for expert in kind):
             if isinstance(model, TreeModel) and "tree" in settings.families:
-                yield Candidate(model.rule(sample), held_out, model)
+                yield Candidate(model.rule(sample), held_out)
             if isinstance(model, LinearModel) and "linear" in settings.families:
                 plain = settings.one_weight_per_column and len(model.terms) == len(model.view)
                 if plain or len(model.terms) <= settings.max_size:
-                    yield Candidate(model.rule(sample), held_out, model)
+                    yield Candidate(model.rule(sample), held_out)
 
     def _sparse(self, budget: Budget) -> Iterable[Model]:
         terms = tuple((j,) for j in range(len(self.committee.view)))
@@ -135,18 +163,18 @@ class Distiller:
         if isinstance(self.settings.max_terms, int):
             most = min(most, self.settings.max_terms)
         sizes = ladder(most, min(fewest, most))
-        return sparse_models(self.committee.view, terms, sizes, self.training.lessons, budget)
+        return sparse_models(self.committee.view, terms, sizes, self._quick_rows.lessons, budget)
 
     def _trees(self, budget: Budget) -> Iterable[Model]:
-        committee, (X, targets) = self.committee, self.training.lessons
+        committee, (X, targets) = self.committee, self._quick_rows.lessons
         if committee.curved:
-            X, targets = self._many_rows(budget)
+            X, targets = self._many_rows
         limits = self.settings.max_size, self.settings.max_depth
         grower = TreeGrower(committee.sample, committee.ranked_columns, *limits)
         return grower.grow(X, targets, np.ones(len(X)), self.rng, budget) if grower.sizes else []
 
     def _spheres(self, budget: Budget) -> Iterator[Model]:
-        sample, rows = self.committee.sample, self._many_rows(budget)
+        sample, rows = self.committee.sample, self._many_rows
         size, steps = self._size(rows), _steps(rows)
         if "linear" in self.settings.families and self.settings.prototypes:
             size, steps = min(size, _FEW_SPHERES), math.ceil(steps / 4)
@@ -158,13 +186,8 @@ class Distiller:
             yield from grower.grow(default, size, part)
 
     def _prototypes(self, budget: Budget) -> Iterable[Model]:
-        space, rows = self.committee.space, self._many_rows(budget)
+        space, rows = self.committee.space, self._many_rows
         return prototype_models(space, self._size(rows), _steps(rows), rows, self.rng, budget)
-
-    def _many_rows(self, budget: Budget) -> SoftRows:
-        if "_many" not in vars(self):
-            vars(self)["_many"] = self.maker.rows(_ROWS_FOR_DESCENT, budget.part(0.5)).lessons
-        return vars(self)["_many"]
 
     def _size(self, rows: SoftRows) -> int:
         sample = self.committee.sample

@@ -14,7 +14,11 @@ from provefit._arrays import Floats, Ints
 from provefit._learners.committee import Committee
 from provefit._learners.models import SoftRows, squared_distances
 from provefit._learners.rounding import coarse
+from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
+from provefit._rules.decision import Decision
+from provefit._rules.features import Features
+from provefit._rules.rule import Rule
 from provefit._search.budget import Budget
 from provefit._tables.table import Table
 
@@ -26,7 +30,7 @@ _NEIGHBOURS = 8
 _MAX_DISTANCES, _DISTANCES_PER_BATCH = 4_000_000, 500_000
 _LEAST_POOL = 1000
 # A row moves up to half way to a neighbour, and each column by this much of their gap besides.
-S = {"scatter": 0.5, "power": 2}
+_SCATTER = 0.5
 _PROBABILITY_UNIT = 2.0**-12
 
 
@@ -37,8 +41,14 @@ class SyntheticRows(NamedTuple):
     X: Floats
     probabilities: Floats
 
-    def take(self, rows: slice) -> "SyntheticRows":
-        return SyntheticRows(self.cells.take(rows), self.X[rows], self.probabilities[rows])
+    def said(self, rule: Rule, sample: DesignSample) -> Decision:
+        """What a rule that was learned from `sample` decides."""
+        features, start = rule.features, sample.features
+        if features.inputs == start.inputs:
+            X = Features(start.inputs, features.steps[len(start.steps) :]).transform(self.X)
+        else:
+            X = features(self.cells)
+        return rule.hypothesis.decide(X, features)
 
     @property
     def lessons(self) -> SoftRows:
@@ -47,7 +57,7 @@ class SyntheticRows(NamedTuple):
 
 def sharpened(probabilities: Floats) -> Floats:
     """Squaring moves a student's effort from exact probabilities to the border between classes."""
-    squares = probabilities ** S["power"]
+    squares = probabilities * probabilities
     return squares / squares.sum(axis=1, keepdims=True)
 
 
@@ -113,9 +123,7 @@ class RowMaker:
         rng, Z, cells = self._rng, self._Z, self._sample.cells.values
         rows = rng.choice(len(Z), count, p=self._chances)
         others = self._neighbours[rows, rng.integers(self._neighbours.shape[1], size=count)]
-        steps = rng.random((count, 1)) / 2 + S["scatter"] * rng.standard_normal(
-            (count, cells.shape[1])
-        )
+        steps = rng.random((count, 1)) / 2 + _SCATTER * rng.standard_normal((count, cells.shape[1]))
         steps *= self._reach
         # A level, or the lack of a value, comes whole from the nearer of the two rows.
         made = np.where(steps > 0.5, cells[others], cells[rows])

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -45,16 +46,15 @@ class TreeModel:
                 scores[rows] = node.leaf_scores
         return scores
 
-    def rule(self, sample: DesignSample, shift: float = 0.0) -> Rule:
-        return Rule(sample.features, Tree(tuple(self._nodes(0, sample, shift))))
+    def rule(self, sample: DesignSample) -> Rule:
+        return Rule(sample.features, Tree(tuple(self._nodes(0, sample))))
 
-    def _nodes(self, start: int, sample: DesignSample, shift: float) -> list[Node]:
+    def _nodes(self, start: int, sample: DesignSample) -> list[Node]:
         if not self.branches:
-            scores = np.append(self.leaf_scores[:-1], self.leaf_scores[-1] + shift)
-            return [Leaf(int(sample.classes[scores.argmax()]))]
-        low = self.branches[0]._nodes(start + 1, sample, shift)
+            return [Leaf(int(sample.classes[self.leaf_scores.argmax()]))]
+        low = self.branches[0]._nodes(start + 1, sample)
         right = start + 1 + len(low)
-        high = self.branches[1]._nodes(right, sample, shift)
+        high = self.branches[1]._nodes(right, sample)
         return low if low == high else [Fork(self.column, self.threshold, right), *low, *high]
 
 
@@ -152,7 +152,8 @@ def tree_experts(
 def short_decimal(low: float, high: float) -> float:
     """A number of few digits in the middle half of the gap, or else `low`."""
     middle, reach = low / 2 + high / 2, high / 4 - low / 4
-    for threshold in (0.0, *(float(f"{middle:.{digits}e}") for digits in range(_MAX_DIGITS))):
+    shortened = (float(f"{middle:.{digits}e}") for digits in range(_MAX_DIGITS))
+    for threshold in chain([0.0], shortened):
         if abs(threshold - middle) <= reach and low <= threshold < high:
             return threshold
     return low

@@ -10,9 +10,7 @@ from provefit._learners.committee import Committee
 from provefit._learners.forecast import BoundForecast
 from provefit._learners.models import Candidate
 from provefit._learners.rounding import coarse
-from provefit._learners.sample import DesignSample
 from provefit._learners.synthetic import SyntheticRows
-from provefit._rules.features import Features
 from provefit._rules.rule import Rule
 
 _SCENARIOS = 400
@@ -55,7 +53,9 @@ def forecast(
     rng: np.random.Generator,
 ) -> ErrorForecast:
     X, targets, rules = validation.X, validation.probabilities, [each.rule for each in candidates]
-    predicted = np.array([_predicted(rule, validation, committee.sample) for rule in rules])
+    predicted = committee.sample.classes.searchsorted(
+        [validation.said(rule, committee.sample).labels for rule in rules]
+    )
     # If the committee's probabilities are right, this is the error added by departing from it.
     regrets = (targets.max(axis=1) - targets[np.arange(len(X)), predicted]).mean(axis=1)
     students = np.array([each.held_out is None for each in candidates])
@@ -65,16 +65,6 @@ def forecast(
     covariance = np.atleast_2d(np.cov(predicted != labels, bias=True))
     errors = coarse(committee.error + regrets + handicaps * standard_error, 1.0)
     return ErrorForecast(errors, covariance)
-
-
-def _predicted(rule: Rule, rows: SyntheticRows, sample: DesignSample) -> Ints:
-    """As places in `sample.classes`."""
-    features, start = rule.features, sample.features
-    if features.inputs == start.inputs:
-        X = Features(start.inputs, features.steps[len(start.steps) :]).transform(rows.X)
-    else:
-        X = features(rows.cells)
-    return sample.classes.searchsorted(rule.hypothesis.decide(X, features).labels)
 
 
 def _reading_cost(rule: Rule) -> float:
