@@ -46,11 +46,11 @@ class DesignSample:
 
     @classmethod
     def of(cls, design: Design, settings: LearnerSettings) -> "DesignSample":
-        features = settings.features(design)
-        preprocessed = features != Features(learn_inputs(design.table))
+        features, sparse = settings.features(design), design.table.sparse is not None
+        preprocessed = sparse or features != Features(learn_inputs(design.table))
         if not preprocessed:
             features = with_telling_levels(features, design)
-        rows, units = _affordable_rows(design, settings.n_classes)
+        rows, units = _affordable_rows(design, features, settings.n_classes)
         table = design.table.take(rows)
         encoded = features.encode(table)
         classes, y = np.unique(design.labels[rows], return_inverse=True)
@@ -127,8 +127,9 @@ class DesignSample:
         return float(self.weights @ (probabilities.argmax(axis=1) != self.y)) / len(self)
 
 
-def row_limit(n_columns: int, n_classes: int) -> int:
+def row_limit(table: Table, features: Features, n_classes: int) -> int:
     """The most rows that are learned from, which bounds time and memory."""
+    n_columns = len(table.columns if table.sparse is None else features.inputs)
     return min(_MAX_ROWS, _MAX_CELLS // n_columns, _MAX_SCORES // n_classes)
 
 
@@ -144,7 +145,7 @@ def _with_own_levels(table: Table) -> Table:
     return Table(table.columns, values, levels, table.named)
 
 
-def _affordable_rows(design: Design, n_classes: int) -> tuple[Ints, Ints]:
+def _affordable_rows(design: Design, features: Features, n_classes: int) -> tuple[Ints, Ints]:
     """The rows to learn from, and their units."""
     rows = units = np.arange(len(design.labels))
     if design.groups is not None:
@@ -152,7 +153,7 @@ def _affordable_rows(design: Design, n_classes: int) -> tuple[Ints, Ints]:
         starts, sizes = np.searchsorted(units, units), np.bincount(units)[units]
         strides = -(-sizes // max(_MAX_GROUP_SCORES // n_classes, 4))
         rows = rows[(rows - starts) % strides == 0]
-    rows = rows[: row_limit(len(design.table.columns), n_classes)]
+    rows = rows[: row_limit(design.table, features, n_classes)]
     # Nothing is left to learn from when the only group is held out.
     return rows, units[rows] if units[rows[-1]] else np.arange(len(rows))
 

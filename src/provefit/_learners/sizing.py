@@ -44,7 +44,9 @@ def grow_design(
         now = Stage(sample, fit_committee(sample, rng, stage))
         if last or not stage.spend():
             return now
-        affordable = row_limit(len(design.table.columns), settings.n_classes) * size / len(sample)
+        affordable = (
+            row_limit(design.table, sample.features, settings.n_classes) * size / len(sample)
+        )
         largest = int(min(_LARGEST_FRACTION * n_units, affordable))
         wanted = _best_size(before, now, size, largest, n_units, settings)
         if wanted < _LEAST_GROWTH * size:

@@ -68,6 +68,8 @@ class Distiller:
         sample, settings = self.committee.sample, self.settings
         families = settings.families if settings.monotonic is None else ("scorecard",)
         cards = [learner for family, learner in CARD_LEARNERS.items() if family in families]
+        if "linear" in families and sphere_cards in cards and not self.committee.curved:
+            cards.remove(sphere_cards)
         if "scorecard" in families and settings.long_models and self._long_scorecard_terms:
             cards.append(self._long_scorecards)
         models = self._model_learners() if settings.monotonic is None else []
