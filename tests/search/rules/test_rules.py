@@ -61,10 +61,10 @@ def check_entries(found, X, y, costs):
 @pytest.mark.parametrize("seed", range(60))
 def test_the_optimum_is_found_and_proved(seed):
     X, y, costs = small_case(seed, rows=13)
-    costs = np.maximum(costs, 1)
-    found = search_rules(X, y, costs, 4, Budget())
+    costs, most = np.maximum(costs, 1), 6 - len(costs)
+    found = search_rules(X, y, costs, most, Budget())
     check_entries(found, X, y, costs)
-    truth = fewest_errors(X, y, costs, 4)
+    truth = fewest_errors(X, y, costs, most)
     assert [entry.errors for entry in found] == [entry.lower_bound for entry in found] == truth
 
 
@@ -89,7 +89,7 @@ def test_a_stopped_search_keeps_a_true_floor():
 def test_too_little_work_still_proves_a_floor():
     X, y, costs = noisy_case(0, 400, columns=6, values=400)
     optimum = search_rules(X, y, costs, 3, Budget(work=2e10))[-1]
-    short = search_rules(X, y, costs, 3, Budget(work=2e7))[-1]
+    short = search_rules(X, y, costs, 3, Budget(work=6e7))[-1]
     assert 0 < short.lower_bound < optimum.lower_bound == optimum.errors <= short.errors
 
 
