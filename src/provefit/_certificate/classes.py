@@ -9,10 +9,11 @@ import math
 from typing import Literal, NamedTuple, TypeAlias
 
 from provefit import bounds
-from provefit._certificate.price import Price
+from provefit._certificate.price import Costs, Price
 from provefit._record import Record
 from provefit._rules.linear import Linear
 from provefit._rules.pairs import Planes
+from provefit._rules.rule_list import RuleList
 from provefit._rules.spheres import Spheres
 from provefit._rules.steps import Matrix, Vector
 from provefit._rules.trees import DyadicTree, Tree
@@ -113,22 +114,48 @@ class LinearClass(Record, frozen=True, tag="linear"):
 
 
 class TreeClass(Record, frozen=True, tag="tree"):
+    """With `cells`, splits read the table's own cells, and each picks a side for missing ones."""
+
     max_leaves: int
     max_depth: int | None = None
+    cells: bool = False
 
     def price(self, rule: Tree, shape: Shape) -> Price:
         s, k = rule.size - 1, shape.classes
         description = {
             "shape": math.log(math.comb(2 * s, s) // (s + 1)),
-            "columns": s * math.log(shape.features),
-            "thresholds": s * math.log(shape.rows),
+            **_splits(s, shape, self.cells),
             # The first two sibling leaves differ, which leaves the second one option fewer.
             "labels": s * math.log(k) + math.log(k - 1 if s else k),
         }
         return Price({"size": math.log(self.max_leaves)}, description)
 
     def penalty(self, rule: Tree, shape: Shape) -> float:
-        return bounds.tree_penalty(shape.rows, shape.features, rule.size)
+        return bounds.tree_penalty(shape.rows, _width(shape, self.cells), rule.size)
+
+
+class RuleListClass(Record, frozen=True, tag="rules"):
+    """Lists of at most `max_terms` conditions in all, each a tree's split or its opposite."""
+
+    max_terms: int
+    cells: bool = False
+
+    def price(self, rule: RuleList, shape: Shape) -> Price:
+        t, k = sum(len(clause.conditions) for clause in rule.clauses), shape.classes
+        description = {
+            # Each condition but the last may end its clause or not.
+            "shape": max(t - 1, 0) * math.log(2),
+            **_splits(t, shape, self.cells),
+            "directions": t * math.log(2),
+            # The last clause's label is not the default.
+            "labels": rule.size * math.log(k) + math.log(k - 1 if t else k),
+        }
+        return Price({"size": math.log(self.max_terms + 1)}, description)
+
+    def penalty(self, rule: RuleList, shape: Shape) -> float:
+        """None is published for lists, so each condition counts as a split of a tree."""
+        terms = sum(len(clause.conditions) for clause in rule.clauses)
+        return bounds.tree_penalty(shape.rows, _width(shape, self.cells), terms + 1)
 
 
 class DyadicClass(Record, frozen=True, tag="dyadic"):
@@ -152,7 +179,22 @@ class DyadicClass(Record, frozen=True, tag="dyadic"):
         return bounds.dyadic_penalty(shape.rows, rule.size)
 
 
-HypothesisClass: TypeAlias = SphereClass | PairClass | LinearClass | TreeClass | DyadicClass
+HypothesisClass: TypeAlias = (
+    SphereClass | PairClass | LinearClass | TreeClass | RuleListClass | DyadicClass
+)
+
+
+def _splits(count: int, shape: Shape, cells: bool) -> Costs:
+    """A column and a row for each. On cells the row gives a threshold, a level or "is missing"."""
+    return {
+        "columns": count * math.log(_width(shape, cells)),
+        "thresholds": count * math.log(shape.rows),
+        "sides of missing cells": count * math.log(2) if cells else 0.0,
+    }
+
+
+def _width(shape: Shape, cells: bool) -> int:
+    return shape.columns if cells else shape.features
 
 
 def _log_choose(n: int, k: int) -> float:

@@ -1,10 +1,11 @@
 """All that is learned from design rows. It ends before any search reads a scored row."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from provefit._arrays import Ints
-from provefit._certificate.plan import Option, Plan, Route
+from provefit._certificate.plan import Option, Plan
 from provefit._errors import InputError
 from provefit._learners import propose
 from provefit._learners.design import Design, DesignSource
@@ -13,6 +14,7 @@ from provefit._rules.features import Features, moderate
 from provefit._rules.inputs import fixed_inputs
 from provefit._search.budget import Budget
 from provefit._selection import routes
+from provefit._selection.families.cells import CellFamily
 from provefit._selection.families.family import (
     Family,
     Finding,
@@ -50,28 +52,27 @@ class DesignStage:
     def run(self, budget: Budget) -> Learned:
         strategy = self.task.strategy
         families = () if strategy.search_design else strategy.families
-        shares = [routes.search_shares(family, self.task, self.columns) for family in families]
-        taken = [self._route(share) for share in shares]
+        offered = [routes.ways(family, self.task, self.columns) for family in families]
+        taken = [ways[-1 if self.incomplete else 0] for ways in offered]
         proposals: list[tuple[Finding, int]] = []
-        if strategy.learning or strategy.search_design or "rest" in taken:
+        if strategy.learning or strategy.search_design or any(w.route == "rest" for w in taken):
             proposals = self._take_and_propose(families, budget)
         design = self.source.take(self.source.taken) if self.source.taken else None
-        settings = {
-            route: self._setting(design if route == "rest" else None) for route in set(taken)
-        }
+        setting = cache(lambda route: self._setting(design if route == "rest" else None))
 
         options: list[Option] = []
         searchers = {}
-        for family, share, route in zip(families, shares, taken, strict=True):
-            searcher = family.prepare(settings[route], budget)
-            searchers[len(options) + list(share).index(route)] = searcher
-            options += [Option(name, part, searcher.searched) for name, part in share.items()]
+        for family, ways, way in zip(families, offered, taken, strict=True):
+            by_cells = {}
+            if not all(each.cells for each in ways):
+                by_cells[False] = family.prepare(setting(way.route), budget)
+            if isinstance(family, CellFamily):
+                by_cells[True] = family.on_cells(every_size=not strategy.fixed)
+            searchers[len(options) + ways.index(way)] = by_cells[way.cells]
+            options += [Option(w.route, w.share, by_cells[w.cells].searched) for w in ways]
         if strategy.learning or strategy.search_design:
             options.append(Option("design", routes.design_share(len(families))))
         return Learned(tuple(options), searchers, proposals, design and self._rows(design))
-
-    def _route(self, shares: dict[Route, int]) -> Route:
-        return "rest" if "rest" in shares and (self.incomplete or len(shares) == 1) else "all"
 
     def _take_and_propose(
         self, families: tuple[Family, ...], budget: Budget
@@ -91,7 +92,7 @@ class DesignStage:
 
     def _learn(self, learning: Learning, budget: Budget) -> list[tuple[Finding, int]]:
         task = self.task
-        brief = LearnerSettings(
+        settings = LearnerSettings(
             **vars(learning),
             n_classes=self.n_classes,
             features=self._features_to_learn_on,
@@ -102,7 +103,7 @@ class DesignStage:
             min_sensitivity=task.min_sensitivity,
             positive=task.positive,
         )
-        proposals = propose(self.source, brief, budget)
+        proposals = propose(self.source, settings, budget)
         rows = self._rows(self.source.take(self.source.taken))
         return [(unproved(rule, rows), int(weight)) for rule, weight in proposals]
 

@@ -2,38 +2,54 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from provefit._certificate.plan import Route
 from provefit._errors import InputError
+from provefit._selection.families.cells import CellFamily
 from provefit._selection.families.family import Family, Need
 from provefit._selection.task import Task
 from provefit._tables import Column
 
-# Whether any cell is missing is read off all rows, so the two routes that hang on it share delta.
-_SHARES_BY_MISSING_CELLS: dict[Route, int] = {"all": 9, "rest": 1}
 _FAMILY_SHARE = 10
+# Whether any cell is missing is read off all rows, so the two ways that hang on it share delta.
+_COMPLETE_SHARE = 9
 # A search on scored rows pays tens of nats for its description and hardly notices four more,
 # while a model from design rows pays almost nothing else.
 _DESIGN_TO_SEARCH = 49
 
 
+class Way(NamedTuple):
+    """A route with its share of delta. With `cells`, the family reads cells and not features."""
+
+    route: Route
+    share: int
+    cells: bool = False
+
+
 def need(family: Family, task: Task, columns: Sequence[Column]) -> Need:
     """How many design rows a family needs even if no cell is missing."""
-    categories = any(column.kind == "category" for column in columns)
-    if categories or task.strategy.transformer is not None or task.design_size:
+    if task.strategy.transformer is not None or task.design_size:
         return Need.MANY
-    return family.need
+    encoded = _has_categories(columns) and not isinstance(family, CellFamily)
+    return Need.MANY if encoded else family.need
 
 
-def search_shares(family: Family, task: Task, columns: Sequence[Column]) -> dict[Route, int]:
-    if need(family, task, columns) is Need.NONE:
-        return {"all": _FAMILY_SHARE} if task.design_size == 0 else _SHARES_BY_MISSING_CELLS
-    if task.design_size == 0:
+def ways(family: Family, task: Task, columns: Sequence[Column]) -> list[Way]:
+    """The first way is taken if no cell is missing, and otherwise the last."""
+    route: Route = "all" if need(family, task, columns) is Need.NONE else "rest"
+    if route == "rest" and task.design_size == 0:
         raise InputError(
             "design_size=0 leaves no rows from which to learn scaling, a box, centres, category "
             "levels or preprocess; allow some design rows, or give or switch off what needs them"
         )
-    return {"rest": _FAMILY_SHARE}
+    complete, left = Way(route, _COMPLETE_SHARE), _FAMILY_SHARE - _COMPLETE_SHARE
+    if isinstance(family, CellFamily) and task.strategy.transformer is None:
+        always = _has_categories(columns)
+        return [Way(route, _FAMILY_SHARE, True)] if always else [complete, Way(route, left, True)]
+    if route == "rest" or task.design_size == 0:
+        return [Way(route, _FAMILY_SHARE)]
+    return [complete, Way("rest", left)]
 
 
 def design_share(n_families: int) -> int:
@@ -45,3 +61,7 @@ def design_units(wanted: Need, n_units: int) -> int:
     few = min(0.2 * n_units, 3 * math.sqrt(n_units))
     many = min(0.3 * n_units, 30 * math.sqrt(n_units))
     return math.ceil(few if wanted is Need.FEW else many)
+
+
+def _has_categories(columns: Sequence[Column]) -> bool:
+    return any(column.kind == "category" for column in columns)

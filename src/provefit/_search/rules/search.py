@@ -47,9 +47,8 @@ def search_rules(
         search.prove(1, polynomial)
         budget.spend(polynomial.trace().work)
         search.grow(budget.part(0.3))
-        # Each size costs many times the one before, so the smallest open one gets the most.
         for terms in range(2, max_terms + 1):
-            search.prove(terms, budget.part(1 if terms == max_terms else 0.7))
+            search.prove(terms, budget.part(0.9))
         search.grow(budget)
     return [search.result(terms) for terms in range(max_terms + 1)]
 

@@ -46,6 +46,13 @@ class Branching(Family):
         demand(self.size <= leaves, f"the tree has {self.size} leaves, but at most {leaves} may be")
         height = max((depth + 1 for _, depth, _ in self.forks()), default=0)
         demand(limit is None or height <= limit, f"the tree is {height} deep, not at most {limit}")
+        for position, _, fork in self.forks():
+            paid = not fork.get("missing_right") or self.on_cells(declared)
+            demand(paid, f"node {position} picks a side for missing cells, which is not paid for")
+
+    def on_cells(self, declared: Json) -> bool:
+        """Whether the class pays for the side of a missing cell."""
+        return False
 
     def check_designed(self) -> None:
         for position, _, fork in self.forks():

@@ -2,12 +2,13 @@
 
 from math import comb
 
-from provefit._verify.claims import Json, demand, demand_equal
+from provefit._verify.claims import Json, demand
 from provefit._verify.families.branching import Branching
+from provefit._verify.families.splitting import Splitting
 from provefit._verify.ledger import Ledger
 
 
-class Tree(Branching):
+class Tree(Splitting, Branching):
     def check_member(self, declared: Json) -> None:
         super().check_member(declared)
         for position, _, fork in self.forks():
@@ -19,11 +20,8 @@ class Tree(Branching):
     def decode(self, declared: Json) -> set[int]:
         anchors = set()
         for position, _, fork in self.forks():
-            row = self.roles.demand_anchor(fork["row"], f"node {position}")
-            value = self.space.features([row])[0, fork["feature"]]
-            what = f"the threshold of node {position}, from row {row}"
-            demand_equal(what, float(fork["threshold"]), float(value))
-            anchors.add(row)
+            split = fork["feature"], fork["threshold"], fork["row"]
+            anchors.add(self.decode_split(declared, *split, f"node {position}"))
         return anchors
 
     def price(self, declared: Json, n: int) -> Ledger:
@@ -32,8 +30,7 @@ class Tree(Branching):
             {"size": declared["max_leaves"]},
             {
                 "shape": comb(2 * splits, splits) // (splits + 1),
-                "columns": self.space.width**splits,
-                "thresholds": n**splits,
+                **self.split_factors(declared, splits, n),
                 "labels": k**splits * (k - 1) if splits else k,
             },
         )
