@@ -8,6 +8,8 @@ from provefit._arrays import Floats
 from provefit._rules.decision import all_short
 
 _MOST_PLACES = 12
+# A short number of this size has no digit left for a decimal place.
+_NO_DECIMALS = 1e5
 
 
 def places_of(values: Floats) -> int:
@@ -23,7 +25,7 @@ def off_grid(limit: float, places: int, tenths: int = 5) -> float:
     Sums of whole numbers are exact as they are. Where the result would not be short, the grid is
     so fine that a row next to never falls on the limit.
     """
-    if not places:
+    if not places or abs(limit) >= _NO_DECIMALS:
         return limit
-    moved = float(round(Decimal(repr(limit)), places) + Decimal(tenths).scaleb(-places - 1))
+    moved = float(Decimal(f"{limit:.{places}f}") + Decimal(tenths).scaleb(-places - 1))
     return moved if all_short([moved]) else limit

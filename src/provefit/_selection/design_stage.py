@@ -9,6 +9,7 @@ from provefit._certificate.plan import Option, Plan
 from provefit._errors import InputError
 from provefit._learners import propose
 from provefit._learners.design import Design, DesignSource
+from provefit._learners.screening import MOST_COLUMNS, screened_inputs
 from provefit._learners.settings import LearnerSettings
 from provefit._rules.features import Features, moderate
 from provefit._rules.inputs import fixed_inputs
@@ -41,18 +42,24 @@ class Learned(NamedTuple):
 
 @dataclass(frozen=True)
 class DesignStage:
-    """Sees rows only through `source`. `incomplete` says whether any cell at all is missing."""
+    """Sees rows only through `source`. `incomplete` says whether any cell at all is missing.
+
+    Of a `sparse` table, only the columns that the design rows single out are made dense.
+    """
 
     task: Task
     source: DesignSource
     columns: tuple[Column, ...]
     n_classes: int
     incomplete: bool
+    sparse: bool = False
 
     def run(self, budget: Budget) -> Learned:
         strategy = self.task.strategy
         families = () if strategy.search_design else strategy.families
-        offered = [routes.ways(family, self.task, self.columns) for family in families]
+        offered = [
+            routes.ways(family, self.task, self.columns, self._screens) for family in families
+        ]
         taken = [ways[-1 if self.incomplete else 0] for ways in offered]
         proposals: list[tuple[Finding, int]] = []
         if strategy.learning or strategy.search_design or any(w.route == "rest" for w in taken):
@@ -73,6 +80,16 @@ class DesignStage:
         if strategy.learning or strategy.search_design:
             options.append(Option("design", routes.design_share(len(families))))
         return Learned(tuple(options), searchers, proposals, design and self._rows(design))
+
+    @property
+    def _screens(self) -> bool:
+        wide = self.sparse and len(self.columns) > MOST_COLUMNS
+        return wide and self.task.strategy.transformer is None and self.task.design_size != 0
+
+    def _features(self, design: Design) -> Features:
+        if self._screens:
+            return Features(screened_inputs(design))
+        return learn_features(design, self.task.strategy.transformer, self.task.seed)
 
     def _take_and_propose(
         self, families: tuple[Family, ...], budget: Budget
@@ -108,7 +125,7 @@ class DesignStage:
         return [(unproved(rule, rows), int(weight)) for rule, weight in proposals]
 
     def _features_to_learn_on(self, design: Design) -> Features:
-        features = learn_features(design, self.task.strategy.transformer, self.task.seed)
+        features = self._features(design)
         moderate(features(design.table))
         return features
 
@@ -117,7 +134,7 @@ class DesignStage:
         if design is None:
             features = Features(fixed_inputs(self.columns))
         else:
-            features = learn_features(design, strategy.transformer, self.task.seed)
+            features = self._features(design)
         width = len(features.names(self.columns))
         return Setting(features, width, design, self.n_classes, every_size=not strategy.fixed)
 

@@ -35,8 +35,13 @@ def need(family: Family, task: Task, columns: Sequence[Column]) -> Need:
     return Need.MANY if encoded else family.need
 
 
-def ways(family: Family, task: Task, columns: Sequence[Column]) -> list[Way]:
-    """The first way is taken if no cell is missing, and otherwise the last."""
+def ways(family: Family, task: Task, columns: Sequence[Column], screened: bool) -> list[Way]:
+    """The first way is taken if no cell is missing, and otherwise the last.
+
+    `screened` says that design rows choose the columns.
+    """
+    if screened:
+        return [Way("rest", _FAMILY_SHARE)]
     route: Route = "all" if need(family, task, columns) is Need.NONE else "rest"
     if route == "rest" and task.design_size == 0:
         raise InputError(
