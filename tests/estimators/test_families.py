@@ -126,7 +126,8 @@ def test_a_fixed_size_uses_no_design_rows_on_complete_numbers(make):
     assert (model.certificate_.route, model.certificate_.design_rows) == ("all", ())
     assert model.search_.errors == np.sum(model.predict(X) != y)
     X[3, 0] = np.nan
-    assert make().fit(X, y).certificate_.route == "rest"
+    on_cells = isinstance(make(), provefit.TreeClassifier)
+    assert make().fit(X, y).certificate_.route == ("all" if on_cells else "rest")
 
 
 @each(MAKERS)
