@@ -1,13 +1,122 @@
 """provefit export"""
 
+import sys
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from provefit._cli import options
+from provefit._cli.messages import note, notices, warn
+from provefit._cli.reading import model_options, reading_new_rows, tabular
 from provefit._errors import InputError
+from provefit._export import DIALECT, SUFFIXES, TABLE, as_bytes, export, target_of
+from provefit._files import check_output
+
+if TYPE_CHECKING:
+    from provefit._export.check import Difference
+    from provefit._modelfile.model import Model
+
+_DIFFERS, _NOT_RUN = 1, 3
+_SHOWN = 5
 
 
 @click.command("export", short_help="Write a model as SQL, a workbook, a calculator or code.")
 @options.model_file
-def command(model_path: str) -> None:
-    """Write MODEL in a form that runs without provefit."""
-    raise InputError("this build has no export targets")
+@click.option("--to", type=click.Choice(list(SUFFIXES)), help="[default: by the ending of -o]")
+@click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
+@click.option(
+    "--dialect", metavar="NAME", help=f"For SQL: postgres, duckdb, mysql, ...  [default: {DIALECT}]"
+)
+@click.option("--table", metavar="NAME", help=f"For SQL: the table to read.  [default: {TABLE}]")
+@click.option(
+    "--id", "--keep", "kept", multiple=True, metavar="COLUMN", help="For SQL: copy this column."
+)
+@click.option(
+    "--check", "data", metavar="DATA", help="Run the export on these rows; compare with predict."
+)
+@reading_new_rows
+def command(
+    model_path: str,
+    to: str | None,
+    output: str | None,
+    dialect: str | None,
+    table: str | None,
+    kept: tuple[str, ...],
+    data: str | None,
+    reading: dict[str, Any],
+) -> None:
+    """Write MODEL, with its guarantee, in a form that runs without provefit.
+
+    \b
+      sql     one SELECT with a column named prediction
+      xlsx    the card, and a sheet of formulas to paste rows into
+      html    a calculator for one row, which works offline
+      python  a function that needs only the standard library
+      onnx    a graph in double precision
+
+    With --check the exit status is 1 if a row differs, and 3 if the export cannot be run here.
+    """
+    from provefit._modelfile.document import read_model
+
+    output = None if output == "-" else output
+    to = to or (output and target_of(output))
+    if not to:
+        raise InputError(f"say what to write with --to: {', '.join(SUFFIXES)}")
+    if output is not None:
+        check_output(output, filter(None, [model_path, data]))
+    elif to in ("xlsx", "onnx") and sys.stdout.isatty():
+        raise InputError(f"{to} is not text; name a file, as in -o model{SUFFIXES[to]}")
+    model = read_model(model_path)
+    content = export(model, to, output, dialect=dialect, table=table, keep=kept)
+    if output is None:
+        sys.stdout.buffer.write(as_bytes(content))
+        sys.stdout.buffer.flush()
+    else:
+        note(f"Wrote {output}")
+    for warning in model.warnings:
+        warn(warning)
+    if to == "sql" and not kept:
+        notices(
+            ["a database may return rows in any order; --id COLUMN copies a key to match them by"]
+        )
+    if data is not None:
+        click.get_current_context().exit(_check(model, to, dialect or DIALECT, data, reading))
+
+
+def _check(model: "Model", to: str, dialect: str, data: str, reading: dict[str, Any]) -> int:
+    from provefit._export.check import PROGRAMS, check
+    from provefit._export.running import CannotRun
+    from provefit._tables import read_batches
+    from provefit._tables.spelling import counted
+
+    schema = tabular(model.schema)
+    rows = made_up = 0
+    in_data: list[Difference] = []
+    at_borders: list[Difference] = []
+    for batch in read_batches(data, model_options(model, reading), schema.columns, schema.named):
+        notices(batch.notices)
+        try:
+            found = check(model, to, batch.table, dialect, borders=not rows)
+        except CannotRun as error:
+            warn(f"the export was not checked: {error}")
+            return _NOT_RUN
+        in_data += [d._replace(row=rows + d.row) for d in found.differences if d.row < found.given]
+        at_borders += [d for d in found.differences if d.row >= found.given]
+        rows, made_up = rows + found.given, made_up + found.made_up
+    program = PROGRAMS[dialect.lower() if to == "sql" else to]
+    note(
+        f"In {program}, the export agrees with predict on:",
+        f"  {rows - len(in_data):,} of {counted(rows, 'row')} of {data}{_flagged(in_data)}",
+        f"  {made_up - len(at_borders):,} of {made_up:,} made-up rows at borders, with missing "
+        f"cells or with new categories{_flagged(at_borders)}",
+    )
+    for row, name, expected, got, _ in in_data[:_SHOWN]:
+        note(f"Row {row + 1:,} of the data: {name} is {got!r}, and predict says {expected!r}")
+    return _DIFFERS if in_data or not all(d.flagged for d in at_borders) else 0
+
+
+def _flagged(differences: "list[Difference]") -> str:
+    flagged = sum(difference.flagged for difference in differences)
+    return f"; it marks {flagged:,} of the other {len(differences):,} as on the border" * bool(
+        flagged
+    )

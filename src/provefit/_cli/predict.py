@@ -11,12 +11,13 @@ import click
 
 from provefit._cli import options
 from provefit._cli.messages import notices, warn
+from provefit._cli.reading import model_options, reading_new_rows, tabular
 from provefit._errors import InputError
 from provefit._files import check_output, replacing
 
 if TYPE_CHECKING:
     from provefit._modelfile.model import Model
-    from provefit._tables import Batch
+    from provefit._tables import Batch, Table
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".npy", ".npz")
 
@@ -26,24 +27,26 @@ _NOT_CSV = (".xlsx", ".xls", ".parquet", ".npy", ".npz")
 @options.data_file
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
 @click.option("--id", "--keep", "kept", multiple=True, metavar="COLUMN", help="Copy this column.")
-@click.option(
-    "--explain", is_flag=True, help="Add the sphere or leaf that decided, and the margin."
-)
-@options.reading_new_rows
+@click.option("--risk", is_flag=True, help="Add the row's risk band, with its rate and its range.")
+@click.option("--explain", is_flag=True, help="Add what decided, the margin, and the reasons.")
+@reading_new_rows
 def command(
     model_path: str,
     data: str,
     output: str | None,
     kept: tuple[str, ...],
+    risk: bool,
     explain: bool,
     reading: dict[str, Any],
 ) -> None:
     """Write a CSV file with a column named prediction, and a row for each row of DATA.
 
-    Columns are matched by name. DATA is read in pieces, so it may be larger than memory.
+    A model with an error target adds the column referred, which is True for a row that a person
+    must decide. Columns are matched by name. DATA is read in pieces, so it may be larger than
+    memory.
     """
     from provefit._modelfile.document import read_model
-    from provefit._tables import read_batches, write_csv
+    from provefit._tables import printable, read_batches, write_csv
 
     output = None if output == "-" else output
     if output is not None:
@@ -51,28 +54,56 @@ def command(
         if Path(output).suffix.lower() in _NOT_CSV:
             raise InputError(f"predictions are written as CSV, so {output} should end in .csv")
     model = read_model(model_path)
-    schema = options.tabular(model.schema)
-    how = options.read_options(reading, schema.reading)
-    batches = read_batches(data, how, schema.columns, schema.named, kept)
-    first = next(batches)  # so that a file that does not fit writes nothing
-    added = ["prediction", "decided_by", "margin"] if explain else ["prediction"]
-    header = [f"{name} (input)" if name in added else name for name in first.kept] + added
+    schema = tabular(model.schema)
+    if risk and model.certificate.risks is None:
+        raise InputError(f"{model_path} holds no risks; a model from provefit 0.2 or later does")
+    batches = read_batches(data, model_options(model, reading), schema.columns, schema.named, kept)
+    answers = _answers(model, batches, risk, explain)
+    first = next(answers)  # so that a file that does not fit writes nothing
+    rows = (
+        row for columns in chain([first], answers) for row in zip(*columns.values(), strict=True)
+    )
+    lines: Iterable[Iterable[Any]] = chain([first], rows)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
-        write_csv(stream, header, _rows(model, chain([first], batches), explain))
+        if stream.isatty():
+            lines = ([printable(x) if isinstance(x, str) else x for x in line] for line in lines)
+        write_csv(stream, None, lines)
         stream.flush()
 
 
-def _rows(model: "Model", batches: Iterable["Batch"], explain: bool) -> Iterator[tuple[Any, ...]]:
-    from provefit._report.rule_text import part_names
+def _answers(
+    model: "Model", batches: Iterable["Batch"], risk: bool, explain: bool
+) -> Iterator[dict[str, list[Any]]]:
+    """The columns of the output, for each batch. What needs all the rows is said at the end."""
+    from provefit._export.outcomes import outcomes
+    from provefit._modelfile.drift import Drift
 
-    classes, names, warned = model.schema.classes, part_names(model), False
+    drift, warned = Drift(model), False
+    rows = referred = 0
     for batch in batches:
         notices(batch.notices)
         if not warned and (remark := model.remark_on(batch.table)):
             warn(remark)
             warned = True
-        labels, parts, margins = model.rule.decide(batch.table)
-        columns: list[Any] = [*batch.kept.values(), [classes[code] for code in labels.tolist()]]
-        if explain:
-            columns += [[names[part] for part in parts.tolist()], margins.tolist()]
-        yield from zip(*columns, strict=True)
+        drift.add(batch.table)
+        added = outcomes(model, batch.table, risk)
+        added |= _explanations(model, batch.table) if explain else {}
+        rows, referred = rows + len(batch.table), referred + sum(added.get("referred", ()))
+        copied = {name + " (input)" * (name in added): cells for name, cells in batch.kept.items()}
+        yield copied | added
+    for notice in drift.notices():
+        warn(notice)
+    if referred:
+        notices([f"{referred:,} of {rows:,} rows are referred; a person must decide those"])
+
+
+def _explanations(model: "Model", table: "Table") -> dict[str, list[Any]]:
+    from provefit._report.reasons import reasons
+    from provefit._report.rule_text import part_names
+
+    names, (_, parts, margins) = part_names(model), model.rule.decide(table)
+    return {
+        "decided_by": [names[part] for part in parts.tolist()],
+        "margin": margins.tolist(),
+        "reasons": reasons(model, table),
+    }

@@ -1,0 +1,83 @@
+"""What an export says about its model, in the words that `show` uses."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from provefit._export.expression import ExpMinus, Highest
+from provefit._export.lowering import TIES
+from provefit._export.program import Program
+from provefit._modelfile.document import as_document
+from provefit._modelfile.model import Model
+from provefit._report import goal, guarantee_text, statement_text, wording
+from provefit._report.families import view_of
+from provefit._report.layout import Block, Bullets, Sentences, as_text
+from provefit._report.rule_text import rule_blocks
+from provefit._report.screen import summary_sections
+from provefit._version import __version__
+
+_REFERRAL = "That holds only if every referred row is left to a person, whatever its prediction."
+
+
+class Account(NamedTuple):
+    """`promises` lead, and `warnings` must never be out of their sight."""
+
+    title: str
+    promises: list[str]
+    warnings: list[str]
+    rule: list[Block]
+    tables: list[Block]
+    small_print: list[Block]
+    origin: str
+
+
+def account_of(model: Model) -> Account:
+    certificate, view, summary = model.certificate, view_of(model), summary_sections(model)
+    doubt = " (in doubt: see the warning)" * bool(model.warnings)
+    promises = [wording.sentence(goal.headline(model) + doubt)]
+    promises += [_REFERRAL] * bool(certificate.referral)
+    tables = [*statement_text.risk_blocks(model), *statement_text.referral_blocks(model)]
+    small_print: list[Block] = [
+        *summary["Guarantee"],
+        *summary.get("Subgroups", ()),
+        *summary.get("Validations", ()),
+        *_listed("Notes:", guarantee_text.other_notices(model)),
+        *_listed("The guarantee assumes:", certificate.assumptions),
+    ]
+    warnings = [*model.warnings, *guarantee_text.cautions(model, advice=False)]
+    target = wording.target(model.schema)
+    return Account(
+        title=wording.capital(view.measured()) + f" that predicts {target}" * bool(target),
+        promises=promises,
+        warnings=[f"Warning: {wording.sentence(warning)}" for warning in warnings],
+        rule=rule_blocks(model) if model.rule.is_card else [],
+        tables=tables,
+        small_print=small_print,
+        origin=f"Exported by provefit {__version__} from the model with the seal "
+        f"{as_document(model)['seal']}",
+    )
+
+
+def as_comment(account: Account, usage: Sequence[str]) -> list[str]:
+    """The lines that head a file of code."""
+    blocks: list[Block] = [
+        Sentences([f"{account.title}.", *account.promises, *account.warnings]),
+        *account.rule,
+        *account.tables,
+        "To use it:",
+        Bullets(usage),
+        *account.small_print,
+        account.origin,
+    ]
+    return as_text(blocks).split("\n")
+
+
+def lowered_limits(program: Program) -> Iterator[str]:
+    """Where a target that works in doubles alone can differ from `predict`."""
+    kinds = {type(node) for node in program.nodes()}
+    if Highest in kinds:
+        tiny = ", and a closeness below 1e-217 as 0" * (ExpMinus in kinds)
+        yield f"Unlike in provefit, {TIES}{tiny}."
+
+
+def _listed(heading: str, clauses: Sequence[str]) -> list[Block]:
+    return [heading, Bullets(wording.sentences(clauses))] if clauses else []

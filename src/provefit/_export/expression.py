@@ -1,0 +1,273 @@
+"""The expression tree that every target prints.
+
+Arithmetic is in doubles, from left to right, with one rounding for each operation. It never meets
+a missing cell. There is no negation, so a target may let a test of a missing cell be unknown.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, TypeAlias
+
+from provefit._rules.conditions import Relation
+from provefit._tables import Kind, Label
+
+Operator: TypeAlias = Literal["+", "-", "*", "/"]
+# "halved" is 0.5 to a whole power; "floor" is only taken of numbers that are not negative.
+Function: TypeAlias = Literal["abs", "sqrt", "floor", "halved", "max", "min"]
+
+
+@dataclass(frozen=True)
+class Node:
+    def children(self) -> Iterator["Expr"]:
+        for field in fields(self):
+            yield from _nodes_in(getattr(self, field.name))
+
+    def mapped(self, change: Callable[["Expr"], "Expr"]) -> Any:
+        """The same node with `change` applied to each child."""
+        return replace(
+            self,
+            **{field.name: _changed(getattr(self, field.name), change) for field in fields(self)},
+        )
+
+
+@dataclass(frozen=True)
+class Field(Node):
+    """A column as it is read: a number, 0 or 1, days since 1970, or a category's text."""
+
+    name: str
+    column: int
+    heading: str
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Const(Node):
+    """An int is a count, and takes part in no division."""
+
+    value: float
+
+
+@dataclass(frozen=True)
+class Answer(Node):
+    """A label or another value that is only ever handed out. None is an empty cell."""
+
+    value: Label | None
+
+
+@dataclass(frozen=True)
+class Ref(Node):
+    name: str
+
+
+@dataclass(frozen=True)
+class Filled(Node):
+    field: Field
+    fill: float
+
+
+@dataclass(frozen=True)
+class Flag(Node):
+    """1.0 where the test is met, and 0.0 elsewhere."""
+
+    test: "Expr"
+
+
+@dataclass(frozen=True)
+class Absent(Node):
+    field: Field
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Among(Node):
+    """Whether a category is one of `levels`, or if `negated` another. A missing one is neither."""
+
+    field: Field
+    levels: tuple[str, ...]
+    negated: bool = False
+
+
+@dataclass(frozen=True)
+class Compare(Node):
+    """`left` may be a field; a missing cell then fails the test. Only counts are ever equal."""
+
+    left: "Expr"
+    relation: Relation | Literal["="]
+    right: "Expr"
+
+
+@dataclass(frozen=True)
+class Junction(Node):
+    word: Literal["and", "or"]
+    tests: tuple["Expr", ...]
+
+
+@dataclass(frozen=True)
+class Chain(Node):
+    """`first`, and then each operator with its operand, in order."""
+
+    first: "Expr"
+    rest: tuple[tuple[Operator, "Expr"], ...]
+
+
+@dataclass(frozen=True)
+class Call(Node):
+    function: Function
+    arguments: tuple["Expr", ...]
+
+
+@dataclass(frozen=True)
+class Cases(Node):
+    """The value of the first test that is met."""
+
+    cases: tuple[tuple["Expr", "Expr"], ...]
+    otherwise: "Expr"
+
+
+@dataclass(frozen=True)
+class Lookup(Node):
+    """`values[index - start]`"""
+
+    index: Ref
+    values: tuple[Label | None, ...]
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class ExpMinus(Node):
+    """exp(-argument) as the model format defines it. It may be 0 past the argument `cut`."""
+
+    argument: "Expr"
+    cut: float
+
+
+@dataclass(frozen=True)
+class Dot(Node):
+    intercept: float
+    terms: tuple[tuple[float, Ref], ...]
+
+
+@dataclass(frozen=True)
+class Highest(Node):
+    """The position, from 0, of the first of the sums whose exact value is the largest."""
+
+    sums: tuple[Dot, ...]
+
+
+# What every target prints by itself, and what `lowering` can spell out for it.
+Plain: TypeAlias = (
+    Field
+    | Const
+    | Answer
+    | Ref
+    | Filled
+    | Flag
+    | Absent
+    | Among
+    | Compare
+    | Junction
+    | Chain
+    | Call
+    | Cases
+    | Lookup
+)
+Expr: TypeAlias = Plain | ExpMinus | Dot | Highest
+
+ALWAYS = Compare(Const(1), ">", Const(0))
+NEVER = Compare(Const(0), ">", Const(1))
+
+
+def walk(node: Expr) -> Iterator[Expr]:
+    yield node
+    for child in node.children():
+        yield from walk(child)
+
+
+def all_of(*tests: Expr) -> Expr:
+    return tests[0] if len(tests) == 1 else Junction("and", tests)
+
+
+def any_of(*tests: Expr) -> Expr:
+    return tests[0] if len(tests) == 1 else Junction("or", tests)
+
+
+def first_of(cases: list[tuple[Expr, Expr]], otherwise: Expr) -> Expr:
+    while cases and cases[-1][1] == otherwise:
+        cases = cases[:-1]
+    return Cases(tuple(cases), otherwise) if cases else otherwise
+
+
+def call(function: Function, *arguments: Expr | float) -> Expr:
+    nodes = tuple(map(_node, arguments))
+    return nodes[0] if function in ("max", "min") and len(nodes) == 1 else Call(function, nodes)
+
+
+def add(*terms: Expr | float) -> Expr:
+    """The sum. A negative constant or multiple is subtracted, which gives the same bits."""
+    first, *rest = [node for node in map(_node, terms) if node != Const(0)] or [_node(terms[0])]
+    return _chain(first, [_signed(term) for term in rest])
+
+
+def subtract(left: Expr | float, right: Expr | float) -> Expr:
+    if isinstance(right, int | float):
+        return add(left, -right)
+    return _chain(_node(left), [("-", right)])
+
+
+def multiply(*factors: Expr | float) -> Expr:
+    first, *rest = [node for node in map(_node, factors) if node != Const(1)] or [_node(factors[0])]
+    return _chain(first, [("*", factor) for factor in rest])
+
+
+def divide(left: Expr, right: Expr | float) -> Expr:
+    return left if right == 1 else _chain(left, [("/", _node(right))])
+
+
+def rounded_sum(dot: Dot) -> Expr:
+    return add(dot.intercept, *(multiply(weight, feature) for weight, feature in dot.terms))
+
+
+def lead(scores: Sequence[Expr]) -> Expr:
+    """The highest score minus the next."""
+    runners_up = [call("min", scores[k], call("max", *scores[:k])) for k in range(1, len(scores))]
+    return subtract(call("max", *scores), call("max", *runners_up))
+
+
+def is_sum(chain: Chain) -> bool:
+    """A chain holds either + and -, or * and /."""
+    return chain.rest[0][0] in "+-"
+
+
+def _chain(first: Expr, rest: list[tuple[Operator, Expr]]) -> Expr:
+    if not rest:
+        return first
+    if isinstance(first, Chain) and is_sum(first) == (rest[0][0] in "+-"):
+        return Chain(first.first, (*first.rest, *rest))
+    return Chain(first, tuple(rest))
+
+
+def _signed(term: Expr) -> tuple[Operator, Expr]:
+    match term:
+        case Const(value) if value < 0:
+            return "-", Const(-value)
+        case Chain(Const(value), (("*", factor),)) if value < 0:
+            return "-", multiply(-value, factor)
+    return "+", term
+
+
+def _node(value: Expr | float) -> Expr:
+    return Const(value) if isinstance(value, int | float) else value
+
+
+def _nodes_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, Node):
+        yield value
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _nodes_in(item)
+
+
+def _changed(value: Any, change: Callable[[Expr], Expr]) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_changed(item, change) for item in value)
+    return change(value) if isinstance(value, Node) else value  # type: ignore[arg-type]

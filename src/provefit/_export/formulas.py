@@ -1,0 +1,128 @@
+"""Expressions as spreadsheet formulas, in the functions that Excel and LibreOffice share."""
+
+import re
+from collections.abc import Callable, Mapping
+
+from provefit._export import cells
+from provefit._export import expression as tree
+from provefit._export.expression import Expr, Field
+from provefit._tables import Label
+
+# A spreadsheet reads no more digits of a number in a formula.
+_DIGITS = 15
+_PLAIN_TEXT = re.compile(r"(?:[^\W_]|[ .,:+/<>=&%'-]|_(?!x)){0,100}")
+_DAYS_BEFORE_1970 = 25569
+_MILLISECONDS_A_DAY = 86_400_000
+_FUNCTIONS = {"abs": "ABS", "sqrt": "SQRT", "floor": "INT", "max": "MAX", "min": "MIN"}
+
+
+class Formulas:
+    """`addresses` are the cells of the named values. `store` puts a text in a cell of its own."""
+
+    def __init__(self, addresses: Mapping[str, str], store: Callable[[str], str]) -> None:
+        self._addresses = addresses
+        self._store = store
+
+    def of(self, node: Expr) -> str:
+        match node:
+            case Field(name) | tree.Ref(name):
+                return self._addresses[name]
+            case tree.Const(value) | tree.Answer(value):
+                return self.literal(value)
+            case tree.Filled(field, fill):
+                return f'IF({self.of(field)}="",{number(fill)},{self.of(field)})'
+            case tree.Flag(test):
+                return f"IF({self.of(test)},1,0)"
+            case tree.Absent(field, negated):
+                return f'{self.of(field)}{"<>" if negated else "="}""'
+            case tree.Among(field, levels, negated):
+                cell = self.of(field)
+                tests = [f"EXACT({cell},{self.literal(text)})" for text in _spellings(levels)]
+                tests += [f'{cell}=""'] * negated
+                among = f"OR({','.join(tests)})" if tests[1:] else tests[0]
+                return f"NOT({among})" if negated else among
+            case tree.Compare(Field() as field):
+                return f'IF({self.of(field)}="",FALSE,{self._compared(node)})'
+            case tree.Compare():
+                return self._compared(node)
+            case tree.Junction(word, parts):
+                return f"{word.upper()}({','.join(map(self.of, parts))})"
+            case tree.Chain(first, rest):
+                terms = (sign + self._operand(term, tree.is_sum(node)) for sign, term in rest)
+                return self._operand(first, tree.is_sum(node)) + "".join(terms)
+            case tree.Call("halved", (power,)):
+                return f"POWER(0.5,{self.of(power)})"
+            case tree.Call(function, arguments):
+                return f"{_FUNCTIONS[function]}({','.join(map(self.of, arguments))})"
+            case tree.Cases(cases, otherwise):
+                opened = "".join(f"IF({self.of(test)},{self.of(then)}," for test, then in cases)
+                return opened + self.of(otherwise) + ")" * len(cases)
+            case tree.Lookup(index, values, start):
+                position = self.of(tree.add(index, 1 - start))
+                return f"CHOOSE({position},{','.join(map(self.literal, values))})"
+        raise AssertionError(f"{type(node).__name__} was not spelt out")
+
+    def literal(self, value: Label | None) -> str:
+        if value is None or isinstance(value, str):
+            # Other text could be taken for part of the formula, or be too long for one.
+            return (
+                f'"{value or ""}"'
+                if _PLAIN_TEXT.fullmatch(value or "")
+                else self._store(value or "")
+            )
+        return str(value).upper() if isinstance(value, bool) else number(value)
+
+    def _compared(self, test: tree.Compare) -> str:
+        left, right = self.of(test.left), self.of(test.right)
+        counted = isinstance(test.right, tree.Const) and isinstance(test.right.value, int)
+        if counted or test.relation == "=":
+            return f"{left}{test.relation}{right}"
+        # The signs < and > take numbers that agree to 15 digits for equal, and GESTEP does not.
+        pair = f"{left},{right}" if test.relation in (">=", "<") else f"{right},{left}"
+        return f"GESTEP({pair})={int('=' in test.relation)}"
+
+    def _operand(self, node: Expr, in_sum: bool) -> str:
+        enclosed = isinstance(node, tree.Chain) and (tree.is_sum(node) or not in_sum)
+        return f"({self.of(node)})" if enclosed else self.of(node)
+
+
+def number(value: float) -> str:
+    """A long number is written as a sum of two, which gives every bit of it."""
+    short = f"{value + 0.0:.{_DIGITS}G}"
+    rest = value - float(short)
+    return f"({short}{rest:+.3G})" if rest else short
+
+
+def serial(days: float) -> float:
+    return days + _DAYS_BEFORE_1970
+
+
+def read(field: Field, cell: str, markers: str, numbers: tuple[float, ...]) -> str:
+    """The field's value, "" if `cell` is one of `markers`, and an error if it cannot be read."""
+    text = f'TRIM(SUBSTITUTE({cell},_xlfn.UNICHAR(160)," "))'
+    missing = f'IF(ISNA({cell}),TRUE,OR({text}="",SUMPRODUCT(--EXACT({markers},{text}))>0))'
+    if field.kind == "category":
+        value = f'IF(ISLOGICAL({cell}),IF({cell},"True","False"),{text})'
+    elif field.kind == "boolean":
+        yes, no = (_is_one_of(text, words) for words in (cells.TRUE_WORDS, cells.FALSE_WORDS))
+        value = f"IF(ISLOGICAL({cell}),IF({cell},1,0),IF({yes},1,IF({no},0,NA())))"
+    else:
+        value = f"IF(ISNUMBER({cell}),{cell},VALUE({text}))"
+    if field.kind == "date":
+        ticks = f"ROUND(({value}-{_DAYS_BEFORE_1970})*{_MILLISECONDS_A_DAY},0)"
+        value = f"{ticks}/{_MILLISECONDS_A_DAY}"
+    if field.kind == "number" and numbers:
+        marked = ",".join(f"{value}={number(marker)}" for marker in numbers)
+        value = f'IF(OR({marked}),"",{value})'
+    return f'IF({missing},"",{value})'
+
+
+def _spellings(levels: tuple[str, ...]) -> list[str]:
+    """As TRIM leaves them, and with the decimal comma of some spreadsheets."""
+    commas = [text.replace(".", ",") for text in levels if re.fullmatch(r"-?\d+\.\d+", text)]
+    return [re.sub(" +", " ", text) for text in (*cells.spellings(levels), *commas)]
+
+
+def _is_one_of(text: str, words: tuple[str, ...]) -> str:
+    listed = ",".join(f'"{word}"' for word in words)
+    return f"SUMPRODUCT(--EXACT(LOWER({text}),{{{listed}}}))>0"

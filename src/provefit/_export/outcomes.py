@@ -1,0 +1,34 @@
+"""What provefit itself says about rows, under the names that every export uses."""
+
+import math
+from typing import Any
+
+from provefit._certificate.statements import Statement
+from provefit._modelfile.model import Model
+from provefit._statements.placing import inside, place, positions
+from provefit._tables import Table
+
+RISKS = ("risk", "risk_lower", "risk_upper")
+
+Outcomes = dict[str, list[Any]]
+
+
+def outcomes(model: Model, table: Table, risk: bool = True) -> Outcomes:
+    """`prediction`, and `referred` and the risk for a model that has them."""
+    referral, risks = model.certificate.referral, model.certificate.risks if risk else None
+    said = place(model.rule, table) if referral or risks else model.rule.decide(table)
+    found: Outcomes = {"prediction": [model.schema.classes[k] for k in said.labels.tolist()]}
+    if referral is not None:
+        found["referred"] = (~inside(referral.zones, said)).tolist()
+    if risks is not None:
+        bands = found["risk_band"] = positions(risks.zones, said).tolist()
+        for name, figures in zip(
+            RISKS, zip(*map(risk_figures, risks.bands), strict=True), strict=True
+        ):
+            found[name] = [figures[band] for band in bands]
+    return found
+
+
+def risk_figures(band: Statement) -> tuple[float | None, float, float]:
+    """The values of `RISKS`. A band without a scored row has no rate."""
+    return None if math.isnan(band.rate) else band.rate, float(band.lower), float(band.upper)

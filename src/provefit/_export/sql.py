@@ -1,0 +1,310 @@
+"""One SELECT. sqlglot spells and quotes each expression; the layout of the steps is set here."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sqlglot
+from sqlglot import exp
+
+from provefit._errors import InputError
+from provefit._export import cells, lowering
+from provefit._export import expression as tree
+from provefit._export.account import account_of, as_comment, lowered_limits
+from provefit._export.expression import Expr, Field
+from provefit._export.program import Definition, Program, names_in
+from provefit._export.translate import OUTPUTS, translate
+from provefit._modelfile.model import Model
+from provefit._tables import Label, printable
+from provefit._tables.names import check_distinct, suggestion
+from provefit._tables.spelling import quoted
+
+# The dialects that the tests run, and the most columns that a query may have there.
+TESTED = {"sqlite": 2000, "postgres": 1664, "duckdb": math.inf}
+_NOT_SQL = {"", "dax", "prql", "solr", "tableau"}
+_MOST_OPERANDS = 100
+_LINE = 96
+# An optimiser pastes each step into the next, which past this many nodes takes it too long.
+_MOST_PASTED = 3000
+
+_RELATIONS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE, "=": exp.EQ}
+_OPERATORS = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "/": exp.Div}
+
+
+def write(model: Model, dialect: str, table: str, keep: Sequence[str]) -> str:
+    dialect = dialect_named(dialect)
+    kept = {name: f"{name} (input)" if name.lower() in OUTPUTS else name for name in keep}
+    check_distinct([name.lower() for name in kept.values()], "the query")
+    whole = translate(model, reserved=list(kept.values()))
+    program = whole.rewritten(lowering.spell_out_exp).rewritten(lowering.spell_out_highest)
+    program = program.rewritten(lowering.in_pieces(_MOST_OPERANDS))
+    program.prune()
+    width = len(kept) + len(program.fields()) + len(program.definitions)
+    if width > TESTED.get(dialect, math.inf):
+        raise InputError(
+            f"this model needs {width:,} columns in SQL, and {dialect} allows "
+            f"{TESTED[dialect]:,}; export it to duckdb, python or onnx, or fit one with fewer terms"
+        )
+    usage = [*_usage(program, dialect), *lowered_limits(whole)]
+    header = [f"-- {line}".rstrip() for line in as_comment(account_of(model), usage)]
+    query = _Printer(program, dialect, cells.markers_of(model.schema)).query(table, kept)
+    if "\0" in query:
+        raise InputError("a name or a label holds a NUL character, which SQL cannot")
+    return "\n".join([*header, "", query, ""])
+
+
+def dialect_named(name: str) -> str:
+    known = sorted({dialect.value for dialect in sqlglot.Dialects} - _NOT_SQL)
+    dialect = {"postgresql": "postgres", "sqlserver": "tsql"}.get(name.lower(), name.lower())
+    if dialect not in known:
+        raise InputError(
+            f"there is no SQL dialect {quoted(name)}{suggestion(name, known)}; "
+            f"choose from {', '.join(known)}"
+        )
+    return dialect
+
+
+def _usage(program: Program, dialect: str) -> Iterator[str]:
+    kinds = {field.kind for field in program.fields()}
+    yield f"The query is written for {dialect}. NULL is a missing cell."
+    if dialect == "sqlite" and kinds & {"number", "date"}:
+        dates = ", or a date in ISO form (2024-03-01 14:30, to the millisecond)" * ("date" in kinds)
+        yield f"So is text that is not a plain number (1200.5){dates}."
+    if "boolean" in kinds:
+        yield "So is a yes-or-no cell that holds anything but true, false, yes, no, 1 or 0."
+    if "category" in kinds:
+        yield "Categories must be spelt as they are here, capitals included."
+    if "date" in kinds:
+        yield "A date is read as the number of days since 1970-01-01, in UTC."
+    if dialect not in TESTED:
+        yield (
+            f"provefit's tests run {', '.join(TESTED)}, but not {dialect}, which may compare text "
+            "or round in its own way. Compare it with provefit predict before you rely on it."
+        )
+
+
+class _Printer:
+    def __init__(self, program: Program, dialect: str, markers: cells.Markers) -> None:
+        self._program = program
+        self._dialect = dialect
+        self._markers = markers
+        self._generator = sqlglot.Dialect.get_or_raise(dialect).generator()
+        # For other categories a marker such as NA is as good as any level that is not listed.
+        self._tested_for_missing = {
+            node.field
+            for node in program.nodes()
+            if isinstance(node, tree.Absent) or (isinstance(node, tree.Among) and node.negated)
+        }
+
+    def query(self, table: str, kept: dict[str, str]) -> str:
+        if not all(parts := table.split(".")):
+            raise InputError(f"{quoted(table)} is not the name of a table")
+        source = ".".join(map(self._quoted, parts)) + " t"
+        read = [f"{self._text(_source(name))} AS {self._quoted(as_)}" for name, as_ in kept.items()]
+        read += [
+            f"{self._text(self._read(field))} AS {self._quoted(field.name)}"
+            for field in self._program.fields()
+        ]
+        stem = "stage" if table.lower().startswith("step_") else "step"
+        selects = [_select(read or ["1 AS one"], source)]
+        for i, step in enumerate(self._steps()):
+            items = [f"{stem}_{i}.*", *map(self._defined, step)]
+            selects.append(_select(items, f"{stem}_{i}"))
+        fence = "MATERIALIZED " * (self._dialect in TESTED and self._pasted() > _MOST_PASTED)
+        steps = ",\n".join(f"{stem}_{i} AS {fence}(\n{text}\n)" for i, text in enumerate(selects))
+        names = ", ".join(map(self._quoted, [*kept.values(), *self._program.outputs]))
+        return f"WITH {steps}\nSELECT {names}\nFROM {stem}_{len(selects) - 1}"
+
+    def _steps(self) -> list[list[Definition]]:
+        """The definitions in as few groups as may be, each of which reads only earlier ones."""
+        depths: dict[str, int] = {}
+        steps: list[list[Definition]] = []
+        for definition in self._program.definitions:
+            depth = max((depths[name] + 1 for name in names_in(definition.value)), default=0)
+            depths[definition.name] = depth
+            steps += [[]] if depth == len(steps) else []
+            steps[depth].append(definition)
+        return steps
+
+    def _pasted(self) -> int:
+        sizes: dict[str, int] = {}
+        for name, value, *_ in self._program.definitions:
+            nodes = tree.walk(value)
+            sizes[name] = sum(sizes[n.name] if isinstance(n, tree.Ref) else 1 for n in nodes)
+        return sum(sizes[name] for name in self._program.outputs)
+
+    def _defined(self, definition: Definition) -> str:
+        built = self._built(definition.value)
+        built = _double(built) if _is_constant(definition.value) else built
+        text = self._text(built)
+        if len(text) > _LINE:
+            text = "\n      ".join(self._lines(definition.value, built))
+        note = f"-- {printable(definition.note)}\n    " if definition.note else ""
+        return f"{note}{text} AS {self._quoted(definition.name)}"
+
+    def _lines(self, value: Expr, built: Any) -> Iterator[str]:
+        """A line for each case, or for each term of a sum."""
+        if isinstance(built, exp.Case):
+            yield "CASE"
+            for case in built.args["ifs"]:
+                yield f"WHEN {self._text(case.this)} THEN {self._text(case.args['true'])}"
+            yield f"ELSE {self._text(built.args['default'])} END"
+        elif (
+            isinstance(value, tree.Chain)
+            and tree.is_sum(value)
+            and not _is_constant(value.rest[0][1])
+        ):
+            yield self._text(self._operand(value.first, in_sum=True))
+            for operator, term in value.rest:
+                yield f"{operator} {self._text(self._operand(term, in_sum=True))}"
+        else:
+            yield self._text(built)
+
+    def _built(self, node: Expr) -> Any:
+        match node:
+            case Field(name) | tree.Ref(name):
+                return exp.column(name, quoted=True)
+            case tree.Const(value) | tree.Answer(value):
+                return self._literal(value)
+            case tree.Filled(field, fill):
+                return exp.Coalesce(this=self._built(field), expressions=[self._literal(fill)])
+            case tree.Flag(test):
+                return _double(self._built(tree.Cases(((test, tree.Const(1)),), tree.Const(0))))
+            case tree.Absent(field, negated):
+                absent = exp.Is(this=self._built(field), expression=exp.Null())
+                return exp.Not(this=absent) if negated else absent
+            case tree.Among(field, levels, negated):
+                return self._among(self._built(field), cells.spellings(levels), negated)
+            case tree.Compare(left, relation, right):
+                return _RELATIONS[relation](this=self._built(left), expression=self._built(right))
+            case tree.Junction(word, tests):
+                join = exp.and_ if word == "and" else exp.or_
+                return join(*map(self._built, tests), copy=False)
+            case tree.Chain(first, rest):
+                total = self._operand(first, tree.is_sum(node))
+                if _is_constant(first) and _is_constant(rest[0][1]):
+                    total = _double(total)
+                for operator, term in rest:
+                    operand = self._operand(term, tree.is_sum(node))
+                    typed = {"typed": True} if operator == "/" else {}
+                    total = _OPERATORS[operator](this=total, expression=operand, **typed)
+                return total
+            case tree.Call(function, arguments):
+                return _called(function, *map(self._built, arguments))
+            case tree.Cases(cases, otherwise):
+                branches = [(self._built(test), self._built(value)) for test, value in cases]
+                return _case(branches, self._built(otherwise))
+            case tree.Lookup(index, values, start):
+                places: dict[Label | None, list[int]] = {}
+                for place, value in enumerate(values, start):
+                    places.setdefault(value, []).append(place)
+                *listed, last = places
+                tests = (self._among(self._built(index), places[value]) for value in listed)
+                branches = list(zip(tests, map(self._literal, listed), strict=True))
+                return _case(branches, self._literal(last)) if listed else self._literal(last)
+        raise AssertionError(f"{type(node).__name__} was not spelt out")
+
+    def _operand(self, node: Expr, in_sum: bool) -> Any:
+        enclosed = isinstance(node, tree.Chain) and (tree.is_sum(node) or not in_sum)
+        return exp.Paren(this=self._built(node)) if enclosed else self._built(node)
+
+    def _among(self, value: Any, members: Sequence[Label], negated: bool = False) -> Any:
+        literals = [self._literal(member) for member in members]
+        if len(literals) == 1:
+            return (exp.NEQ if negated else exp.EQ)(this=value, expression=literals[0])
+        among = exp.In(this=value, expressions=literals)
+        return exp.Not(this=among) if negated else among
+
+    def _literal(self, value: Label | None) -> Any:
+        if not isinstance(value, float):
+            return exp.convert(value)
+        text = repr(abs(value))
+        if self._dialect == "sqlite" and abs(Fraction(text) - Fraction(abs(value))) > Fraction(
+            0.49
+        ) * Fraction(math.ulp(value)):
+            text = f"{abs(value):.17e}"  # SQLite rounds twice, and may take the other neighbour
+        elif len(text) > len("1.23456789012345") and "e" not in text:
+            text += "e0"  # a long decimal is not always turned into the nearest double
+        number = exp.Literal(this=text, is_string=False)
+        return exp.Neg(this=number) if value < 0 else number
+
+    def _read(self, field: Field) -> Any:
+        """A double, or the text of a category; NULL where the cell is missing."""
+        cell, sqlite = _source(field.heading), self._dialect == "sqlite"
+        text = exp.Trim(this=exp.cast(cell, "TEXT" if self._dialect in TESTED else "VARCHAR(4000)"))
+        if field.kind == "category":
+            if field not in self._tested_for_missing:
+                return text
+            return _case([(self._among(text.copy(), self._markers.categories, True), text)])
+        if field.kind == "boolean":
+            words = ((cells.TRUE_WORDS, 1), (cells.FALSE_WORDS, 0))
+            tests = [
+                (self._among(exp.Lower(this=text.copy()), w), exp.convert(v)) for w, v in words
+            ]
+            return _double(_case(tests))
+        if field.kind == "date":
+            return self._days(cell)
+        number = _double(cell)
+        if sqlite:  # it would read any text as a number, NA as 0
+            numeric = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="NUMERIC")
+            number = _case([(exp.Cast(this=cell.copy(), to=numeric).eq(cell), number)])
+        has_nan = self._dialect in TESTED and not sqlite
+        for marker in (*["NaN"] * has_nan, *self._markers.numbers):
+            number = exp.Nullif(this=number, expression=self._literal(marker))
+        return number
+
+    def _days(self, cell: Any) -> Any:
+        """A whole number of ticks over the ticks in a day, so that it is rounded once."""
+        day = cells.MICROSECONDS_A_DAY
+        if self._dialect == "sqlite":
+            days = exp.Anonymous(this="JULIANDAY", expressions=[cell]) - 2440587.5
+            ticks, day = exp.Round(this=exp.paren(days) * int(day / 1000)), day / 1000
+        elif self._dialect == "postgres":
+            ticks = exp.Extract(this=exp.var("EPOCH"), expression=cell) * 1_000_000
+        elif self._dialect == "duckdb":
+            ticks = exp.Anonymous(this="EPOCH_US", expressions=[cell])
+        else:
+            moment, start = (exp.cast(x, "TIMESTAMP") for x in (cell, exp.convert("1970-01-01")))
+            ticks = exp.DateDiff(this=moment, expression=start, unit=exp.var("SECOND"))
+            day /= 1_000_000
+        return exp.Div(this=_double(ticks), expression=self._literal(day), typed=True)
+
+    def _quoted(self, name: str) -> str:
+        return self._text(exp.to_identifier(name, quoted=True))
+
+    def _text(self, built: Any) -> str:
+        return str(self._generator.generate(built, copy=False))
+
+
+def _select(items: Sequence[str], source: str) -> str:
+    return "  SELECT\n    " + ",\n    ".join(items) + f"\n  FROM {source}"
+
+
+def _source(heading: str) -> Any:
+    # With the table's name, since SQLite takes an unknown "name" for text.
+    return exp.Column(this=exp.to_identifier(heading, quoted=True), table=exp.to_identifier("t"))
+
+
+def _is_constant(node: Expr) -> bool:
+    """A database works in decimal for as long as it meets no double."""
+    return isinstance(node, tree.Const) and isinstance(node.value, float)
+
+
+def _double(value: Any) -> Any:
+    return exp.cast(value, "DOUBLE")
+
+
+def _case(branches: Sequence[tuple[Any, Any]], otherwise: Any = None) -> Any:
+    return exp.Case(
+        ifs=[exp.If(this=test, true=then) for test, then in branches], default=otherwise
+    )
+
+
+def _called(function: tree.Function, first: Any, *others: Any) -> Any:
+    if function == "halved":
+        return exp.Pow(this=_double(exp.convert(0.5)), expression=first)
+    if function in ("max", "min"):
+        extreme = exp.Greatest if function == "max" else exp.Least
+        return extreme(this=first, expressions=list(others), ignore_nulls=True)
+    return {"abs": exp.Abs, "sqrt": exp.Sqrt, "floor": exp.Floor}[function](this=first)
