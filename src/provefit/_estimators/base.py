@@ -23,6 +23,7 @@ from provefit._estimators import checks, decisions
 from provefit._estimators.data import new_rows, training_data
 from provefit._estimators.pickling import PicklesByName
 from provefit._estimators.settings import recorded
+from provefit._modelfile.drift import drift_notices
 from provefit._modelfile.migrations import settings_now
 from provefit._modelfile.model import Model, Schema
 from provefit._modelfile.pickles import packed, unpacked
@@ -370,7 +371,8 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
     def _table(self, X: Any) -> Table:
         check_is_fitted(self)
         table = new_rows(X, self._model, type(self).__name__)
-        if remark := self._model.remark_on(table):
+        remarks = self._model.remark_on(table), *drift_notices(self._model, table)
+        for remark in filter(None, remarks):
             warnings.warn(remark, DataWarning, stacklevel=3)
         return table
 

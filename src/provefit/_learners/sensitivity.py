@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._arrays import Bools, Floats, Ints
 from provefit._certificate.goal import Goal
 from provefit._certificate.issue import TARGET_SHARE
 from provefit._learners.committee import Committee
@@ -15,7 +15,6 @@ from provefit._learners.sample import DesignSample
 from provefit._learners.settings import LearnerSettings
 from provefit._learners.synthetic import SyntheticRows
 from provefit._rules.decision import Decision
-from provefit._rules.features import Features
 from provefit._rules.rule import Rule
 from provefit._statements.placing import part_labels
 from provefit._statements.referral import allowed_errors
@@ -25,39 +24,37 @@ from provefit._statements.thresholds import signed_margins
 _LUCK = np.array([0.6, 0.8, 1.0, 1.3, 1.7])
 _MAX_LOG_ODDS = 5.0
 _MOST_DESIGN_UNITS = 20_000
-P = {
-    "odds": 1,
-    "temp": 0.01,
-    "student": 0.01,
-    "part": 0.02,
-    "curved": 0.01,
-    "card": 0.02,
-    "most": 3,
-    "design": 0.3,
-}
+# The part of the rows to learn from, for a threshold and for referral.
+_DESIGN_FOR_RECALL, _DESIGN_FOR_REFERRAL = 0.27, 0.33
+# A card is about as good as a longer model if it is forecast to lose no more than this.
+_CARD_LOSS_FOR_RECALL, _CARD_LOSS_FOR_REFERRAL = 0.02, 0.05
+_MOST_FAVOURITES, _LOSS_PER_NAT = 3, 0.004
+_STUDENT_HANDICAP, _CURVED_HANDICAP, _PARTS_HANDICAP = 0.004, 0.008, 0.02
 
 
 def sized_for_goal(settings: LearnerSettings, n_units: int) -> LearnerSettings:
     """A target is tested on a part of the scored rows, so they count for more than usual."""
     if settings.design_size or not (settings.goal and settings.goal.has_targets):
         return settings
-    return replace(settings, design_size=math.ceil(min(P["design"] * n_units, _MOST_DESIGN_UNITS)))
+    part = _DESIGN_FOR_RECALL if settings.goal.recall else _DESIGN_FOR_REFERRAL
+    return replace(settings, design_size=math.ceil(min(part * n_units, _MOST_DESIGN_UNITS)))
 
 
 def favoured_odds(committee: Committee, settings: LearnerSettings, n_scored: int) -> Floats | float:
-    """Odds that put the committee's border where the target needs it, for students to learn."""
-    if settings.goal is None or settings.goal.recall is None or not P["odds"]:
+    """Odds that put the committee's border where the target needs it, for students to learn.
+
+    Trees and lists need that, since they only resolve rows near it. Long linear models do not.
+    """
+    linear = settings.long_models and "linear" in settings.families
+    if settings.goal is None or settings.goal.recall is None or linear:
         return 1.0
     label, target = settings.goal.recall
     own, logs = committee.sample.y == label, np.log(committee.held_out + 1e-300)
     aim = _allowed_misses(committee.sample, label, target, n_scored, settings.delta)
     # Few rows say little about the hardest ones, so the border stays clear of them.
     border = np.quantile((logs[:, label] - logs[:, 1 - label])[own], max(aim, 0.05))
-    return np.exp(
-        -P["odds"]
-        * round(np.clip(border, -_MAX_LOG_ODDS, _MAX_LOG_ODDS), 1)
-        * (np.arange(2) == label)
-    )
+    shift = -round(np.clip(border, -_MAX_LOG_ODDS, _MAX_LOG_ODDS), 1)
+    return np.exp(shift * (np.arange(2) == label))
 
 
 def goal_losses(
@@ -74,7 +71,7 @@ def goal_losses(
     chances /= chances.sum(axis=1, keepdims=True)
     losses = []
     for rule in rules:
-        said, by_parts = _said(rule, rows, sample), part_labels(rule) is not None
+        said, by_parts = rows.said(rule, sample), part_labels(rule) is not None
         if goal.recall is not None:
             aim = _allowed_misses(sample, *goal.recall, n_scored, delta)
             losses.append(
@@ -93,25 +90,21 @@ def goal_losses(
 
 def goal_shares(losses: Floats, kept: Ints) -> Floats:
     """A target rewards a large share of delta steeply, so only the few best rules get one."""
-    best = kept[np.argsort(losses[kept], kind="stable")[: P["most"]]]
+    best = kept[np.argsort(losses[kept], kind="stable")[:_MOST_FAVOURITES]]
     shares = np.zeros(len(losses))
-    shares[best] = np.exp((losses[best[0]] - losses[best]) / P["temp"])
+    shares[best] = np.exp((losses[best[0]] - losses[best]) / _LOSS_PER_NAT)
     return shares / shares.sum()
+
+
+def about_as_good(losses: Floats, goal: Goal | None) -> Bools:
+    recall = goal is not None and goal.recall is not None
+    return losses <= losses.min() + (_CARD_LOSS_FOR_RECALL if recall else _CARD_LOSS_FOR_REFERRAL)
 
 
 def handicap(rule: Rule, student: bool) -> float:
     """Made-up rows flatter a rule that follows the committee's mistakes too."""
-    by_parts = part_labels(rule) is not None
-    return P["student"] * student + P["part"] * by_parts + P["curved"] * (rule.kind != "plain")
-
-
-def _said(rule: Rule, rows: SyntheticRows, sample: DesignSample) -> Decision:
-    features, start = rule.features, sample.features
-    if features.inputs == start.inputs:
-        X = Features(start.inputs, features.steps[len(start.steps) :]).transform(rows.X)
-    else:
-        X = features(rows.cells)
-    return rule.hypothesis.decide(X, features)
+    by_parts, curved = part_labels(rule) is not None, rule.kind != "plain"
+    return _STUDENT_HANDICAP * student + _PARTS_HANDICAP * by_parts + _CURVED_HANDICAP * curved
 
 
 def _allowed_misses(

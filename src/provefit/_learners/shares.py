@@ -10,7 +10,7 @@ from provefit._arrays import Bools, Floats, Ints
 from provefit._learners.committee import Committee
 from provefit._learners.forecast import BoundForecast
 from provefit._learners.models import Candidate
-from provefit._learners.sensitivity import P, goal_shares, handicap
+from provefit._learners.sensitivity import about_as_good, goal_shares, handicap
 from provefit._learners.settings import LearnerSettings
 from provefit._learners.synthetic import SyntheticRows
 from provefit._learners.weights import best_shares, forecast
@@ -53,7 +53,7 @@ def by_error(
 
 def by_goal(candidates: list[Candidate], losses: Floats, settings: LearnerSettings) -> list[Entry]:
     losses = losses + [handicap(each.rule, each.held_out is None) for each in candidates]
-    good = losses <= losses.min() + P["card"]
+    good = about_as_good(losses, settings.goal)
     return _entries(candidates, losses, partial(goal_shares, losses), good, settings)
 
 

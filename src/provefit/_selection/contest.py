@@ -163,8 +163,8 @@ class Contest:
         fraction = _design_work(strategy) / default_work(strategy)
         if math.isinf(self.effort) and not strategy.search_design:
             fraction = min(fraction, _LEARNING_TIME)
-        incomplete = table.incomplete
-        stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), incomplete)
+        form = table.incomplete, table.sparse is not None
+        stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), *form)
         return stage.run(budget.part(fraction, "learning on design rows"))
 
     def _issuer(self, route: Route, design_units: int) -> Issuer:

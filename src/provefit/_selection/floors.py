@@ -8,36 +8,30 @@ from provefit._certificate.classes import HypothesisClass, LinearClass, PairClas
 from provefit._certificate.plan import Plan
 from provefit._certificate.roles import Draw
 from provefit._certificate.statements import Floor
-from provefit._rules.features import Features
-from provefit._rules.inputs import fixed_inputs
 from provefit._rules.spheres import Spheres
 from provefit._search.budget import Budget
-from provefit._selection.families.family import Finding, Setting, equal_costs, narrowed
+from provefit._selection.families.family import Finding, equal_costs, narrowed
 from provefit._selection.sample import Rows, Sample
 from provefit._statements.floor import floor_of
 from provefit._work import WORK_PER_SECOND
 
-FLOOR_WORK = 0.25 * WORK_PER_SECOND
+FLOOR_WORK = 0.1 * WORK_PER_SECOND
 
 # The share of delta by the number of leaves. The largest size that is proved in time is stated.
-_SMALL_TREES = {2: 0.1, 3: 0.2, 4: 0.7}
+_SMALL_TREES = {2: 0.1, 3: 0.45, 4: 0.45}
 _MOST_CELLS, _FEWEST_ROWS = 300_000, 100
 
 
 def small_tree_floor(sample: Sample, draw: Draw, delta: float, budget: Budget) -> Floor | None:
     """Trees are a class that no row has a say in, so design rows count as well as scored ones."""
-    from provefit._selection.families.trees import TreeFamily
+    from provefit._selection.families.trees import search_on_cells
 
     affordable = _MOST_CELLS // len(sample.table.columns)
     if affordable < min(_FEWEST_ROWS, draw.n_units):
         return None
     positions = draw.other_rows(max(draw.n_units - affordable, 0))
     rows = sample.rows(positions, equal_costs(len(sample.classes)))
-    if rows.table.levels or rows.table.incomplete:
-        return None
-    columns = rows.table.columns
-    setting = Setting(Features(fixed_inputs(columns)), len(columns), None, len(rows.costs), True)
-    findings = TreeFamily(max(_SMALL_TREES)).prepare(setting, budget).search(rows, budget)
+    findings = search_on_cells(rows, max(_SMALL_TREES), None, budget, every_size=True)
     sizes = list(_SMALL_TREES)
     leaves = sizes[_best_proved([findings[size - 1] for size in sizes])]
     found = findings[leaves - 1]

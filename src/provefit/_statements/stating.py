@@ -14,11 +14,12 @@ from provefit._certificate.issue import Issuer, with_threshold
 from provefit._certificate.price import ONE_MODEL, Price
 from provefit._certificate.statements import Risks, Statement, Threshold, Zone
 from provefit._rules.rule import Rule
+from provefit._rules.scorecard import Scorecard
 from provefit._statements.estimates import fit_estimates
 from provefit._statements.layout import Ladder, Layout
 from provefit._statements.limits import Limits
-from provefit._statements.placing import Observed, place
-from provefit._statements.planning import design_bands, lay_out
+from provefit._statements.placing import Observed, place, totals_in
+from provefit._statements.planning import at_points, design_bands, lay_out
 from provefit._statements.referral import blind_walk, referral_of
 from provefit._statements.risks import band_statements
 from provefit._statements.subgroups import Subgroups
@@ -108,6 +109,16 @@ def subgroup_statements(
     return subgroups.cut_on(design).statements(seen, *about)
 
 
+def _carried(layout: Layout, before: Rule, after: Rule, goal: Goal) -> tuple[Zone, ...]:
+    """A scorecard's bands begin at the same points wherever its threshold has moved."""
+    card, moved = before.hypothesis, after.hypothesis
+    if not (isinstance(card, Scorecard) and isinstance(moved, Scorecard) and moved.lines):
+        return ()
+    firsts = [totals_in(zone, card)[0] for zone in layout.bands]
+    shifted = [first + moved.base[0] - card.base[0] for first in firsts if first is not None]
+    return at_points(moved, shifted, goal.positive).bands if shifted else ()
+
+
 def certify_fixed(
     rule: Rule,
     layout: Layout | None,
@@ -129,6 +140,6 @@ def certify_fixed(
         subgroups = replace(subgroups, cuts=known | dict(subgroups.cuts))
     trial = Trial(issuer, table.take(issuer.rows), goal, subgroups)
     certified = trial.certify(rule, ONE_MODEL, layout)
-    bands = layout.bands if layout.ladder is None else ()
+    bands = layout.bands if layout.ladder is None else _carried(layout, rule, certified.rule, goal)
     bands = bands or design_bands(certified.rule, None, n_scored, n_classes, goal.positive)
     return certified.rule, trial.complete(certified, bands, agree=False)
