@@ -27,7 +27,8 @@ def read(text):
     opening, *blocks = text.split("\n\n")
     if constant := re.match(r'Predict "(.*)" for every row', opening):
         return lambda row: constant[1]
-    lines, prose = blocks[0].splitlines(), " ".join(" ".join(blocks[1:]).split())
+    lines = re.sub(r"\n {8}(?=(and|if|times) )", " ", blocks[0]).splitlines()
+    prose = " ".join(" ".join(blocks[1:]).split())
     forms = {
         "Add up the points": points,
         "Take the first rule": rule_list,

@@ -178,5 +178,19 @@ def test_a_scorecard_reads_as_a_form():
     ]
 
 
+def test_a_long_rule_goes_on_below():
+    conditions = (
+        Condition(4, "<=", 0.0, missing=True),
+        *(Condition(0, r, 0.5) for r in ("<=", ">=")),
+        Condition(2, ">", 19000.0),
+    )
+    rule = Rule(Features(INPUTS), RuleList((Clause(conditions, 1),), 0))
+    assert [" ".join(line.split()) for line in printed(rule).splitlines()[2:5]] == [
+        "1. if colour is not red (or is missing) and dose at most 0.5",
+        "and dose at least 0.5 and seen after 2022-01-08 -> yes",
+        "otherwise -> no",
+    ]
+
+
 def test_every_family_has_a_view():
     assert tuple(FAMILIES) == FAMILY_NAMES

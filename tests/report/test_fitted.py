@@ -67,9 +67,10 @@ def test_other_distances_have_a_page(settings, rows, expected):
         provefit.ScorecardClassifier(),
         provefit.ScorecardClassifier(min_sensitivity=0.7),
         provefit.RuleListClassifier(),
-        provefit.AutoClassifier(max_terms=10),
+        provefit.TreeClassifier(max_terms=10),
+        provefit.LinearClassifier(max_terms=10),
     ],
-    ids=["scorecard", "screening", "rules", "auto"],
+    ids=["scorecard", "screening", "rules", "tree", "linear"],
 )
 def test_a_fitted_card_worked_by_hand_labels_every_row_as_predict_does(estimator):
     rows, labels = clinic()

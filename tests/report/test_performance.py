@@ -59,7 +59,7 @@ def test_intervals_pay_for_the_ledger():
 
 def test_a_class_that_is_never_predicted_has_no_predictive_value():
     found = rates(MODEL, predicted=np.zeros_like(TRUTH))
-    assert found["Positive predictive value"][:3] == ["0 of 0", "-", "0 to 100%"]
+    assert found["Positive predictive value"][:3] == ["0 of 0", "-", "0.0 to 100.0%"]
     assert found["Positive likelihood ratio"][1] == "-"
 
 

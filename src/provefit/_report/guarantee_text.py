@@ -130,7 +130,7 @@ def row_use(certificate: Certificate) -> str:
     if certificate.scored == certificate.rows > 1:
         text = f"All {total} were scored, that is, used to count errors. "
     if certificate.route == "fresh":
-        return text + "The model was fixed before it met them."
+        return text + "It is assumed that the model was fixed before it met them."
     if not certificate.ledger:
         return text + "The scored rows had no say in the model."
     did = "only chose among finished models" if certificate.route == "design" else "chose the model"

@@ -1,5 +1,6 @@
 """Paragraphs and tables, apart from how they are set. The terminal and the page share them."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias, assert_never
@@ -9,6 +10,7 @@ from rich.cells import cell_len
 _PARAGRAPH_WIDTH = 88
 _GRID_WIDTH = 100
 _GUTTER = "  "
+_JOINTS = re.compile(r" (?=and )|(?<=,) (?=if |times )")
 
 
 class Grid(NamedTuple):
@@ -126,7 +128,7 @@ def _wrap(text: str, bullet: str = "", indent: str = "") -> list[str]:
 
 
 def _grid_lines(grid: Grid) -> Iterator[str]:
-    for i, panel in enumerate(grid.panels()):
+    for i, panel in enumerate(_folded(grid).panels()):
         if i:
             yield ""
         widths = panel.widths()
@@ -136,6 +138,24 @@ def _grid_lines(grid: Grid) -> Iterator[str]:
                 for j, (cell, width) in enumerate(zip(row, widths, strict=True))
             )
             yield "".join(_GUTTER + cell for cell in cells).rstrip()
+
+
+def _folded(grid: Grid) -> Grid:
+    """A card whose long lines go on below, each piece from a word that joins two tests."""
+    if not grid.card:
+        return grid
+    room = _PARAGRAPH_WIDTH - sum(width + len(_GUTTER) for width in grid.widths()[1:])
+    rows: list[Sequence[str]] = []
+    for words, *cells in grid.rows:
+        line, *pieces = _JOINTS.split(words)
+        for piece in pieces:
+            if cell_len(f"{line} {piece}") > room:
+                rows.append([line, *[""] * len(cells)])
+                line = _GUTTER * 3 + piece
+            else:
+                line += f" {piece}"
+        rows.append([line, *cells])
+    return grid._replace(rows=rows)
 
 
 def _padded(cell: str, width: int, flush_left: bool) -> str:

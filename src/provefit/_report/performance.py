@@ -82,7 +82,7 @@ class Confusion:
 
     def _row(self, name: str, rate: Rate, certified: str = "") -> list[str]:
         low, high = rate.interval(self._level)
-        interval = f"{at_least(low).removesuffix('%')} to {at_most(high)}"
+        interval = f"{math.floor(1000 * low) / 10} to {math.ceil(1000 * high) / 10}%"
         count = f"{rate.events:,} of {rate.rows:,}"
         return [name, count, wording.observed(*rate), interval, certified]
 

@@ -49,9 +49,9 @@ _CONDITION = "what was learned on design rows used no other row"
 def standing_of(verdict: Verdict) -> Standing:
     if verdict.outcome == "fails":
         return Standing("fails", "Failed", "The certificate does not hold.")
-    proviso = f"The verifier had to assume that {_CONDITION}." * verdict.conditional
+    proviso = f"The verifier also had to assume that {_CONDITION}." * verdict.conditional
     if verdict.warnings:
-        sentence = "The arithmetic is right, but the data show signs that the guarantee is void."
+        sentence = "The arithmetic is right, but there are signs that the guarantee is void."
         return Standing("doubt", "Warning signs", sentence, proviso)
     if verdict.outcome == "not repeated":
         sentence = (
