@@ -123,7 +123,7 @@ def test_the_bands_are_those_written():
         ('"ill"', '"il"', "scorecard.predict: 'il' is not one of the table's labels"),
         ('"ill"', "“ill”", "not valid TOML: Invalid value (at line 9"),
         ("at = 3", "", "scorecard.at: this key is needed"),
-        ("at = 3", "at = 3\n[tree]", "not both [scorecard] and [tree]"),
+        ("at = 3", "at = 3\n[tree]", "has both [scorecard] and [tree]"),
         ("[scorecard]", "[scorcard]", "did you mean 'scorecard'"),
         ("[scorecard]", "max_error = 5\n[scorecard]", "max_error: this is a share"),
         ("[scorecard]", "[reading]\nmissing = 3\n[scorecard]", "reading: Expected `array`"),
@@ -143,7 +143,9 @@ def test_a_category_that_never_occurs_is_pointed_out():
 
 
 def test_a_file_from_notepad():
-    Path("rule.toml.txt").write_bytes(SCORE.replace("\n", "\r\n").encode("utf-8-sig"))
+    Path("rule.toml.txt").write_bytes(
+        SCORE.replace("\n", "\r\n").replace(" = ", "\u00a0= ").encode("utf-8-sig")
+    )
     X, y = xy(ROWS)
     assert (provefit.draft("rule.toml.txt", X, y).predict(X) == by_score(ROWS)).all()
 

@@ -1,5 +1,6 @@
 """A TOML file's tables, with messages that name the key."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -94,7 +95,9 @@ def read_keys(path: PathLike) -> Keys:
     if len(data) > MAX_RULE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_RULE_BYTES >> 20} MB for a rule")
     try:
-        return Keys(str(path), "", tomllib.loads(data.decode("utf-8-sig")))
+        # Text pasted from a document brings its line ends and its no-break spaces.
+        text = re.sub(r"\r\n?", "\n", data.decode("utf-8-sig")).replace("\u00a0", " ")
+        return Keys(str(path), "", tomllib.loads(text))
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
     except RecursionError:

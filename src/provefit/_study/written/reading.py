@@ -81,8 +81,10 @@ def read_written(path: PathLike) -> WrittenRule:
     keys.only("target", "group", "positive", "made_from", *SECTIONS, *TARGETS, "reading")
     sections = [name for name in SECTIONS if name in keys.values]
     if len(sections) != 1:
-        found = f"both [{sections[0]}] and [{sections[1]}]" if sections else "none of them"
-        raise InputError(f"{path} must have one of [scorecard], [rules] and [tree], not {found}")
+        found = f"both [{sections[0]}] and [{sections[1]}]" if sections else "none"
+        raise InputError(
+            f"{path} must have one of [scorecard], [rules] and [tree], but has {found}"
+        )
     made_from = keys.get("made_from", str, default=None)
     return WrittenRule(
         keys,
