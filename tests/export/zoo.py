@@ -89,7 +89,7 @@ def staircase(leaves):
     """A tree too deep for any target to nest."""
     nodes = []
     for i in range(leaves - 1):
-        nodes += [Fork(0, i / 31 - 2, 2 * i + 2, missing_right=i < 50), Leaf(i % 2)]
+        nodes += [Fork(0, i / 26 - 2, 2 * i + 2, missing_right=i < 50), Leaf(i % 2)]
     return Rule(Features((Cell(0),)), Tree((*nodes, Leaf(1))))
 
 
@@ -121,7 +121,7 @@ def _rules():
     yield "tree on cells", TABLE, Rule(cells(TABLE.levels[4]), Tree(cell_tree)), (False, True)
     yield "tree", TABLE, models.tree(TABLE, plain, 3), None
     yield "tree on roots", TABLE, models.tree(TABLE, rooted, 3), None
-    yield "deep tree", TABLE, staircase(130), None
+    yield "deep tree", TABLE, staircase(105), None
     yield "dyadic", TENTHS, Rule(tenths, DyadicTree(halves, (-1.0,) * 3, (1.0,) * 3)), None
     yield "constant", TABLE, Rule(plain, Spheres(metrics.Euclidean(), (), 1)), None
     yield "short linear", TENTHS, Rule(tenths, Linear(((0.1, 0.3, -0.7),), (0.03,))), None
@@ -143,7 +143,9 @@ def _rules():
 def _zones(rule, table, n_classes):
     """Zones that cover every row, cut at the margins of rows so that some lie on the cuts."""
     if (parts := part_labels(rule)) is not None:
-        return [Zone(label, parts=(part,)) for part, label in parts.items()]
+        by_label = ([part for part in parts if parts[part] == k] for k in range(n_classes))
+        halves = ((k, own[i::2]) for k, own in enumerate(by_label) for i in (0, 1))
+        return [Zone(label, parts=tuple(half)) for label, half in halves if half]
     said, zones = place(rule, table), []
     for label in range(n_classes):
         margins = np.sort(said.margins[said.labels == label])

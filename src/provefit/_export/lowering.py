@@ -137,7 +137,8 @@ def in_pieces(most: int) -> Rewrite:
                     cases = cases[:-most]
                 return Cases(cases, otherwise)
             case Lookup(index, values, start) if len(values) > most:
-                later = split(program, Lookup(index, values[most:], start + most))
+                beyond = program.let("further place", call("max", index, start + most))
+                later = split(program, Lookup(beyond, values[most:], start + most))
                 early = Compare(index, "<", Const(start + most))
                 first = Lookup(index, values[:most], start)
                 return Cases(((early, first),), program.let("further cases", later))
