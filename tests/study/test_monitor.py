@@ -9,9 +9,9 @@ import pytest
 from scipy.stats import binom
 
 import provefit
+from benchmarks.study import false_alarms, median_delay
 from provefit import InputError
 from provefit._study.evidence import log_evidence
-from provefit._study.watch import Batch, Log, Watched
 from tests.study.wards import SCORE, by_score, patients, saved, written, xy
 
 
@@ -21,14 +21,6 @@ def model():
     model = provefit.certified(draft, *xy(patients(600, 101)))
     provefit.save(model, "model.json")
     return model
-
-
-def first_alarm(errors, rows):
-    """`errors` and `rows` hold each batch's counts for two classes, whose bounds are 10%."""
-    counts = (np.column_stack([part.sum(axis=1), part]).tolist() for part in (errors, rows))
-    batches = tuple(Batch("", "", tuple(k), tuple(n)) for k, n in zip(*counts, strict=True))
-    log = Log("", 0.05, (Watched(0.1), Watched(0.1, 0), Watched(0.1, 1)), batches)
-    return min((c.raised_at for c in log.courses() if c.raised_at is not None), default=np.inf)
 
 
 def test_the_evidence_has_mean_one_at_the_bound():
@@ -41,18 +33,12 @@ def test_the_evidence_has_mean_one_at_the_bound():
 
 
 def test_false_alarms_stay_within_delta_over_20_000_rows_at_the_bound():
-    rng = np.random.default_rng(0)
-    streams = rng.multinomial(50, [0.3, 0.7], size=(400, 400))
-    assert np.mean([first_alarm(rng.binomial(n, 0.1), n) < np.inf for n in streams]) <= 0.05
+    assert false_alarms(50, 400, np.random.default_rng(0)) <= 0.05
 
 
 @pytest.mark.parametrize("quiet_rows", [0, 2000])
 def test_a_rise_from_8_to_20_percent_is_seen_within_250_rows(quiet_rows):
-    rng, before = np.random.default_rng(1), quiet_rows // 25
-    rates = np.repeat([0.08, 0.2], [before, 40])[:, None]
-    streams = rng.multinomial(25, [0.3, 0.7], size=(200, len(rates)))
-    delays = [25 * (first_alarm(rng.binomial(n, rates), n) + 1 - before) for n in streams]
-    assert np.median(delays) <= 250
+    assert median_delay(quiet_rows, 25, 200, np.random.default_rng(1)) <= 250
 
 
 def test_a_class_can_raise_the_alarm_alone(model):
