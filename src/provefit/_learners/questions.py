@@ -27,9 +27,9 @@ _FEW_LEVELS, _MOST_SINGLES, _MOST_LISTED = 6, 64, 25
 _PRIOR_ROWS = 5
 _UNITS_PER_ROW = 4096
 # A term must put right this many rows, times the root of the number of design rows.
-_TERM_PRICE = 0.05
+_TERM_PRICE = 0.02
 # What one more digit, one more level, or a word on missing cells costs, as a part of a term.
-_DIGIT_PRICE, _LEVEL_PRICE, _MISSING_PRICE = 0.2, 0.25, 0.01
+_DIGIT_PRICE, _LEVEL_PRICE, _MISSING_PRICE = 0.5, 0.5, 0.02
 
 
 class _Column(NamedTuple):
