@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
     from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
     from provefit._estimators.spheres import SphereClassifier
-    from provefit._estimators.storage import load, save
+    from provefit._estimators.storage import export, load, save
     from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
     from provefit._estimators.verification import verify
     from provefit._modelfile.model import Search
@@ -53,6 +53,7 @@ __all__ = [
     "certified",
     "certify",
     "draft",
+    "export",
     "fresh_rows",
     "lab",
     "load",
@@ -70,7 +71,7 @@ _HOMES = {
     "_estimators.cards": ("RuleListClassifier", "ScorecardClassifier"),
     "_estimators.hyperplanes": ("LinearClassifier", "PairHyperplaneClassifier"),
     "_estimators.spheres": ("SphereClassifier",),
-    "_estimators.storage": ("load", "save"),
+    "_estimators.storage": ("export", "load", "save"),
     "_estimators.trees": ("DyadicTreeClassifier", "TreeClassifier"),
     "_estimators.verification": ("verify",),
     "_modelfile.model": ("Search",),

@@ -57,7 +57,7 @@ def test_predictions_carry_identifiers_and_reasons_whatever_the_column_order(run
     frame[frame.columns[::-1]].to_csv("new.csv", index=False, sep=";")
     run("predict m.json new.csv --id id --explain -o out.csv")
     out = pd.read_csv("out.csv", dtype=str)
-    assert list(out.columns) == ["id", "prediction", "decided_by", "margin"]
+    assert list(out.columns) == ["id", "prediction", "decided_by", "margin", "reasons"]
     assert out.id.equals(frame.id)
     assert out.prediction.equals(table(run("predict m.json clinic.csv")).prediction)
 

@@ -1,9 +1,11 @@
-"""Saving and loading estimators."""
+"""Saving, loading and exporting estimators."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
+from provefit import _export
 from provefit._errors import InputError
 from provefit._estimators.auto import AutoClassifier
 from provefit._estimators.base import ProvenClassifier
@@ -43,6 +45,38 @@ def load(path: PathLike) -> Any:
     """The fitted estimator in a model file. Loading runs no code from the file."""
     model = read_model(path)
     return unfitted(model, strict=False)._adopt(model, [model])
+
+
+def export(
+    model: Any,
+    to: str,
+    path: PathLike | None = None,
+    *,
+    dialect: str | None = None,
+    table: str | None = None,
+    keep: Sequence[str] | str = (),
+) -> str | bytes:
+    """A fitted model, with its guarantee, in a form that runs without provefit.
+
+    Parameters
+    ----------
+    model : fitted estimator
+    to : {"sql", "xlsx", "html", "python", "onnx"}
+    path : str or path, optional
+        Also write the export to this file.
+    dialect : str, default "sqlite"
+        For SQL: "postgres", "duckdb" or another of sqlglot's dialects.
+    table : str, default "data"
+        For SQL: the table to read, perhaps as "schema.table".
+    keep : str or list of str, optional
+        For SQL: columns to copy into the result, such as a key.
+
+    Returns
+    -------
+    str or bytes
+        Bytes for "xlsx" and "onnx".
+    """
+    return _export.export(model_of(model), to, path, dialect=dialect, table=table, keep=keep)
 
 
 def model_of(estimator: Any) -> Model:
