@@ -102,19 +102,21 @@ def read(field: Field, cell: str, markers: str, numbers: tuple[float, ...]) -> s
     text = f'TRIM(SUBSTITUTE({cell},_xlfn.UNICHAR(160)," "))'
     missing = f'IF(ISNA({cell}),TRUE,OR({text}="",SUMPRODUCT(--EXACT({markers},{text}))>0))'
     if field.kind == "category":
-        value = f'IF(ISLOGICAL({cell}),IF({cell},"True","False"),{text})'
-    elif field.kind == "boolean":
+        return f'IF(ISLOGICAL({cell}),IF({cell},"True","False"),IF({missing},"",{text}))'
+    if field.kind == "boolean":
         yes, no = (_is_one_of(text, words) for words in (cells.TRUE_WORDS, cells.FALSE_WORDS))
-        value = f"IF(ISLOGICAL({cell}),IF({cell},1,0),IF({yes},1,IF({no},0,NA())))"
-    else:
-        value = f"IF(ISNUMBER({cell}),{cell},VALUE({text}))"
+        worded = f'IF({missing},"",IF({yes},1,IF({no},0,NA())))'
+        return f"IF(ISLOGICAL({cell}),IF({cell},1,0),{worded})"
+    typed, written = (_value(field, x, numbers) for x in (cell, f"VALUE({text})"))
+    return f'IF(ISNUMBER({cell}),{typed},IF({missing},"",{written}))'
+
+
+def _value(field: Field, found: str, markers: tuple[float, ...]) -> str:
     if field.kind == "date":
-        ticks = f"ROUND(({value}-{_DAYS_BEFORE_1970})*{_MILLISECONDS_A_DAY},0)"
-        value = f"{ticks}/{_MILLISECONDS_A_DAY}"
-    if field.kind == "number" and numbers:
-        marked = ",".join(f"{value}={number(marker)}" for marker in numbers)
-        value = f'IF(OR({marked}),"",{value})'
-    return f'IF({missing},"",{value})'
+        ticks = f"ROUND(({found}-{_DAYS_BEFORE_1970})*{_MILLISECONDS_A_DAY},0)"
+        return f"{ticks}/{_MILLISECONDS_A_DAY}"
+    marked = ",".join(f"{found}={number(marker)}" for marker in markers)
+    return f'IF(OR({marked}),"",{found})' if markers else found
 
 
 def _spellings(levels: tuple[str, ...]) -> list[str]:
