@@ -127,6 +127,6 @@ def test_text_loads_no_plotting_or_templates():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert not {"matplotlib", "jinja2", "sklearn", "provefit._learners"} & set(
+    assert not {"matplotlib", "jinja2", "sklearn", "provefit._learners", "provefit._search"} & set(
         loaded.stdout.split()
     )

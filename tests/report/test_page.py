@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from provefit._modelfile.history import Sketch, Validation
 from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_card, render_page
@@ -170,3 +171,28 @@ def test_a_reach_ends_where_the_sphere_does(step):
         j, rows, nudge = "abc".index(column), np.tile(table.values[0], (4, 1)), (high - low) / 100
         rows[:, j] = low - nudge, low + nudge, high - nudge, high + nudge
         assert model.rule.decide(Table(table.columns, rows)).labels.tolist() == [0, 1, 1, 0]
+
+
+def test_a_replay_that_was_not_repeated_is_neither_a_pass_nor_a_failure():
+    checks = (*models.VERDICT.checks, Check("replay", False, "the rule differs"))
+    verdict = dataclasses.replace(models.VERDICT, checks=checks, remedy="install numpy 2.1")
+    text = Parsed(page(TREE, verdict=verdict)).text
+    assert all(part in text for part in ("Not repeated", "install numpy 2.1", "not checked"))
+    assert not re.search("Passed|Failed|certificate holds|does not hold", text)
+
+
+def test_a_weight_on_a_root_is_not_shown_as_one_on_the_column():
+    table = models.numeric_table(["area", "width"])
+    rule = models.linear(table, models.scaled(table, models.plain(table).then(Root((2, 0)))))
+    weights = view_of(models.model_of(table, rule)).picture(table, np.zeros(120, int))
+    names = {weight.feature for weight in weights.arguments["weights"]}
+    assert names == {"fourth root of area, scaled", "width, scaled"}
+
+
+def test_a_validation_above_the_bound_is_named_on_the_first_page():
+    fresh = replace(TREE.certificate, route="fresh", digest="cd")
+    sketch = Sketch.of(TABLE)
+    found = Validation("east", fresh, sketch), Validation("west", replace(fresh, errors=99), sketch)
+    front = page(replace(TREE, validations=found)).partition("<main>")[0]
+    assert "west" in front
+    assert "east" not in Parsed(front.partition("<body>")[2]).text.replace("least", "")

@@ -68,7 +68,7 @@ def command(
     exit_by(next((found for found in verdicts if found.outcome == "fails"), verdict))
 
 
-def _validated(model_path: str, data: str, reading: dict[str, Any]) -> "tuple[str, Verdict]":
+def _validated(model_path: str, data: str, reading: dict[str, Any]) -> "tuple[str | None, Verdict]":
     model, rows, verdict = verified(model_path, data, reading)
     if model.certificate.digest != rows.content.digest:
         raise InputError(

@@ -257,7 +257,7 @@ def _size_axis(ax: Axes, largest: int) -> None:
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter(FuncFormatter(lambda size, _: f"{size:.0f}"))
     ax.set_xlim(-0.3, 1.25 * 2**doublings)
-    ax.set_xlabel("size (spheres, planes, weights or leaves)")
+    ax.set_xlabel("size (lines, rules, weights, leaves, spheres or planes)")
 
 
 def _legend(ax: Axes, keys: Sequence[Artist], names: Sequence[str]) -> None:

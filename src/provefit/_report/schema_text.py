@@ -10,10 +10,9 @@ from provefit._report.wording import count
 from provefit._tables import printable
 
 
-def schema_blocks(model: Model, most: int = 12) -> Iterator[Block]:
-    """With about `most` names in each list."""
+def schema_blocks(model: Model) -> Iterator[Block]:
     schema = model.schema
-    classes = wording.joined([wording.named(label) for label in schema.classes], most)
+    classes = wording.joined([wording.named(label) for label in schema.classes])
     if schema.precomputed:
         yield f"The data are a matrix against the training rows, and the classes are {classes}."
         return
@@ -23,6 +22,6 @@ def schema_blocks(model: Model, most: int = 12) -> Iterator[Block]:
     for kind, number in kinds.items():
         names = [printable(column.name) for column in schema.columns if column.kind == kind]
         noun = count(number, kind, "categories" if kind == "category" else None)
-        items.append(f"{noun}: {wording.joined(names, most)}")
+        items.append(f"{noun}: {wording.joined(names)}")
     left_out = [printable(f"{name} ({reason})") for name, reason in schema.left_out.items()]
-    yield Bullets(items + [f"left out: {wording.joined(left_out, most)}"] * bool(left_out))
+    yield Bullets(items + [f"left out: {wording.joined(left_out)}"] * bool(left_out))

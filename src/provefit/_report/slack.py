@@ -17,8 +17,10 @@ _CHOICES = {
     "pairs": "The head and the tail were chosen among all pairs of rows.",
     "thresholds": "Each threshold was chosen among the rows' values.",
     "threshold": "The cut-off was set on the scored rows, to meet the target.",
-    "columns": "The column of each split was chosen.",
-    "shape": "The shape of the tree was chosen.",
+    "columns": "The column of each condition was chosen.",
+    "directions": "Whether each condition asks for more or for less was chosen.",
+    "sides of missing cells": "The way that a missing cell goes was chosen for each condition.",
+    "shape": "The shape of the tree or list was chosen.",
     "degree": "The degree of the polynomial was chosen.",
     "weights": "The weights were fitted to the scored rows.",
 }
