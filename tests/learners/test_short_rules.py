@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
+from types import SimpleNamespace
 
 import msgspec
 import numpy as np
@@ -14,11 +15,14 @@ from provefit._learners.rule_lists import rule_list_cards
 from provefit._learners.short_linear import linear_cards
 from provefit._learners.sphere_cards import sphere_cards
 from provefit._learners.tree_cards import tree_cards
+from provefit._learners.trees import TreeGrower
+from provefit._report.rule_text import describe_rule
 from provefit._rules.inputs import Levels
 from provefit._rules.steps import Standardize
 from provefit._search.budget import Budget
 from provefit._tables.table import Column, Table
 from tests.learners.bench import as_table, blobs, card_problem, settings_for, taught_problem
+from tests.report.card_reader import read
 
 LEARNERS = (tree_cards, rule_list_cards, linear_cards, sphere_cards)
 each_learner = pytest.mark.parametrize("learner", LEARNERS)
@@ -178,3 +182,52 @@ def test_no_sum_of_short_decimals_falls_on_a_limit():
     assert places_of(np.array([0.1, 2.25, -7.0])) == 2
     assert (off_grid(0.3, 1), off_grid(-4.0, 2), off_grid(12.0, 0)) == (0.35, -3.995, 12.0)
     assert off_grid(12.0, 9) == 12.0
+
+
+def test_a_list_leaves_the_commonest_class_to_the_end():
+    X = np.random.default_rng(0).integers(0, 10, (500, 2))
+    y = (X[:, 0] > 7) | (X[:, 1] > 8)
+    *_, rule = rule_list_cards(card_problem(as_table(X), y), Budget())
+    assert (rule.hypothesis.default, rule.size) == (0, 2)
+
+
+def test_some_row_reaches_every_leaf_of_a_long_tree():
+    rng = np.random.default_rng(0)
+    values = rng.integers(0, 4, (900, 3)).astype(float)
+    y = ((values[:, 0] * values[:, 1] + values[:, 2]) % 3 == 0) ^ (rng.random(900) < 0.1)
+    values[rng.random(values.shape) < 0.1] = np.nan
+    columns = Column("job", "category"), Column("home", "category"), Column("children")
+    table = Table(columns, values, dict.fromkeys((0, 1), tuple("abcd")))
+    possible = replace(table, values=np.array(list(product([0, 1, 2, 3, np.nan], repeat=3))))
+    problem = taught_problem(table, y, 400)
+    X, targets = problem.sample.features_of(problem.rows.table), problem.rows.targets
+    grower = TreeGrower(problem.sample, np.arange(X.shape[1]), 64, None)
+    models = grower.grow(X, targets, np.ones(len(X)), rng, Budget())
+    rules = [model.rule(problem.sample) for model in models]
+    assert rules[-1].size > 20
+    assert all(len(set(rule.decide(possible).parts)) == rule.size for rule in rules)
+
+
+@each_learner
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_reader_who_works_in_decimals_gets_the_same_labels(learner, n_classes):
+    """Cells of one decimal place put many rows on any round limit."""
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 12, (500, 3)) / 10
+    y = np.digitize(X @ [1, 0.7, -0.4] + 0.1 * rng.normal(size=500), [0.7, 1.1][: n_classes - 1])
+    X[rng.random(X.shape) < 0.03] = np.nan
+    table, classes = as_table(X), ("low", "mid", "high")[:n_classes]
+    rows = [{f"x{j}": None if np.isnan(x) else x for j, x in enumerate(row)} for row in X]
+    schema = SimpleNamespace(
+        columns=table.columns,
+        classes=classes,
+        reading=None,
+        precomputed=False,
+        target="",
+        named=True,
+    )
+    rules = list(learner(card_problem(table, y), Budget()))
+    assert rules
+    for rule in rules[-2:]:
+        label = read(describe_rule(SimpleNamespace(rule=rule, schema=schema)))
+        assert [label(row) for row in rows] == [classes[k] for k in rule.decide(table).labels]

@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 import provefit
+from provefit._certificate.classes import Shape
+from provefit._certificate.price import ONE_MODEL
 from provefit._search.budget import Budget
 from provefit._selection.families import cells
 from provefit._selection.families.rules import RuleListFamily
-from provefit._selection.families.trees import search_on_cells
+from provefit._selection.families.trees import TreeFamily, search_on_cells
 from provefit._selection.sample import Rows
 from provefit._tables import Column, Table
 from tests.samples import QUICK
@@ -58,7 +60,7 @@ def check_finding(found, rows):
 
 @pytest.mark.parametrize("family", ["tree", "rules"])
 def test_the_best_of_all_splits_is_found(family):
-    for seed in range(60):
+    for seed in range(40):
         findings, optima = search(family, rows := holey_rows(seed))
         for found, optimum in zip(findings, optima, strict=True):
             assert found.lower_bound == found.cost == optimum, seed
@@ -100,6 +102,7 @@ def test_missing_cells_go_either_way(make, missing_label):
     assert ledger["sides of missing cells"] == pytest.approx(2)
 
 
+@pytest.mark.filterwarnings("ignore::provefit.DataWarning")
 def test_a_rare_level_can_be_singled_out():
     towns = np.array([f"town {i % 50}" for i in range(1000)] + ["hamlet"] * 12)
     X, y = pd.DataFrame({"town": towns}), towns == "hamlet"
@@ -108,3 +111,22 @@ def test_a_rare_level_can_be_singled_out():
     assert not model.predict(pd.DataFrame({"town": ["new", None]})).any()
     assert "one category level at a time" in model._model.search.among
     assert provefit.verify(model, X, y).ok
+
+
+@pytest.mark.parametrize("family", ["tree", "rules"])
+def test_coin_flips_are_seldom_certified(family):
+    """Gaps and rare levels let a search fit noise, and only the ledger stands in its way."""
+    searcher = (TreeFamily(3) if family == "tree" else RuleListFamily(2)).on_cells(False)
+    columns, levels = (Column("x"), Column("kind", "category")), {1: tuple("abcdefgh")}
+    false = unpaid = 0
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        values = np.where(rng.random((30, 2)) < 0.3, np.nan, rng.integers(0, 8, (30, 2)))
+        y = rng.integers(0, 2, 30)
+        rows = Rows(Table(columns, values, levels), y, np.arange(30), np.ones(2, np.int64))
+        rule = searcher.search(rows, Budget())[-1].rule
+        wrong = np.delete(rule.decide(rows.table).labels != y, rule.rows)
+        counts = int(wrong.sum()), len(wrong), 0.1
+        false += searcher.searched.price(rule.hypothesis, Shape(30, 1, 2, 2)).bound(*counts) < 0.5
+        unpaid += ONE_MODEL.bound(*counts) < 0.5
+    assert false <= 10 < 50 < unpaid

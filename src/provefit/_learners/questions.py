@@ -39,7 +39,7 @@ class _Column(NamedTuple):
     is i. `cuts` are the upper ends of a number's bins, and `clutter` is in terms.
     """
 
-    index: int
+    position: int
     bins: Ints
     n_bins: int
     cuts: Floats
@@ -142,7 +142,7 @@ class Questions:
         If they have no missing cell, one does not meet the condition.
         """
         column, held = self._of(question), self._held_bins(question)
-        met, j = np.bincount(column.bins[rows], minlength=column.n_bins) > 0, column.index
+        met, j = np.bincount(column.bins[rows], minlength=column.n_bins) > 0, column.position
         missing = bool(held[-1] and met[-1])
         yes, no = (np.flatnonzero((side & met)[:-1]) for side in (held, ~held))
         if not len(yes) or not len(no):

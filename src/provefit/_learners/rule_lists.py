@@ -54,11 +54,12 @@ class _Grower:
     def __init__(self, questions: Questions, max_terms: int) -> None:
         self._questions, self._max_terms = questions, max_terms
         self._worth = np.ascontiguousarray(questions.worth.T)
+        self._commonest = np.argsort(-self._worth.sum(axis=1), kind="stable").tolist()
         self._offers: dict[int, tuple[float, _List]] = {}
 
     def grow(self, budget: Budget) -> dict[int, tuple[float, _List]]:
         """For each number of terms, the best list met that no small change improves."""
-        commonest = np.argsort(-self._worth.sum(axis=1), kind="stable").tolist()
+        commonest = self._commonest
         for default in commonest[:2]:
             self._extend(_List((), default))
         settled = {0: (self._worth[commonest[0]].sum(), _List((), commonest[0]))}
@@ -123,9 +124,9 @@ class _Grower:
                     yield gain - questions.prices[first], (first, *rest)
 
     def _settled(self, found: _List) -> _List:
-        """Every change raises the merit or shortens the list, so this ends."""
+        """Every repair raises the merit or shortens the list, so this ends."""
         while True:
-            before = found
+            before, found = found, self._ending_in_the_commonest(found)
             for i in reversed(range(len(found.clauses))):
                 found = self._with_repaired_clause(found, i)
             left = self._worth[:, self._flow(found)[0][-1]].sum(axis=1)
@@ -133,6 +134,15 @@ class _Grower:
                 found = found._replace(default=int(left.argmax()))
             if found == before:
                 return found
+
+    def _ending_in_the_commonest(self, found: _List) -> _List:
+        """Write "if a and b then usual, else rare" as "if not a then rare, if not b then rare"."""
+        usual, last = self._commonest[0], len(found.clauses) - 1
+        if last < 0 or found.default == usual or found.clauses[last].label != usual:
+            return found
+        opposites = map(self._questions.opposite, found.clauses[last].asked)
+        clauses = (_Clause((question,), found.default) for question in opposites)
+        return found.spliced(last, last + 1, *clauses)._replace(default=usual)
 
     def _with_repaired_clause(self, found: _List, i: int) -> _List:
         """Each question of the clause is swapped for the best given the others, or is dropped."""

@@ -13,7 +13,7 @@ from provefit._learners.regression import Logistic, with_ones
 from provefit._learners.rounding import best_first, coarse, round_between, significant
 from provefit._learners.sample import DesignSample
 from provefit._rules.features import Features
-from provefit._rules.inputs import Input, Number
+from provefit._rules.inputs import Input, Number, Transformed
 from provefit._rules.linear import Linear
 from provefit._rules.rule import CARD_TERMS, Rule
 from provefit._rules.steps import as_matrix, as_vector
@@ -73,7 +73,7 @@ def _inputs(problem: CardProblem) -> tuple[Input, ...]:
     sample, ranks = problem.sample, {j: i for i, j in enumerate(problem.columns[:_MAX_COLUMNS])}
     inputs: list[tuple[int, Input]] = []
     for item in sample.features.inputs:
-        if (j := getattr(item, "column", None)) not in ranks:
+        if isinstance(item, Transformed) or (j := item.column) not in ranks:
             continue
         if not isinstance(item, Number):
             inputs.append((ranks[j], item))

@@ -97,7 +97,7 @@ class _Placer:
     def spaces(self, width: int, budget: Budget) -> Iterator[_Space]:
         """The best column, the best pair, and that pair with each further column that pays."""
         every, gain = range(len(self._inputs)), 0.0
-        tried = [(j,) for j in every]
+        tried: list[tuple[int, ...]] = [(j,) for j in every]
         for size in range(1, width + 1):
             if not tried or not len(self._rows):
                 return

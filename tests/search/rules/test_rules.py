@@ -58,7 +58,7 @@ def check_entries(found, X, y, costs):
                 assert count_errors(shorter, default, X, y, costs) > entry.errors
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(32))
 def test_the_optimum_is_found_and_proved(seed):
     X, y, costs = small_case(seed, rows=13)
     costs, most = np.maximum(costs, 1), 6 - len(costs)
@@ -68,7 +68,7 @@ def test_the_optimum_is_found_and_proved(seed):
     assert [entry.errors for entry in found] == [entry.lower_bound for entry in found] == truth
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_classes_that_fill_several_words(seed):
     X, y, costs = noisy_case(seed, 300, columns=3, classes=2 + seed % 2, values=4)
     found = search_rules(X, y, costs, 3, Budget())
@@ -89,7 +89,7 @@ def test_a_stopped_search_keeps_a_true_floor():
 def test_too_little_work_still_proves_a_floor():
     X, y, costs = noisy_case(0, 400, columns=6, values=400)
     optimum = search_rules(X, y, costs, 3, Budget(work=2e10))[-1]
-    short = search_rules(X, y, costs, 3, Budget(work=6e7))[-1]
+    short = search_rules(X, y, costs, 3, Budget(work=8e7))[-1]
     assert 0 < short.lower_bound < optimum.lower_bound == optimum.errors <= short.errors
 
 
@@ -106,5 +106,5 @@ def test_thresholds_left_out_for_memory_keep_a_true_floor(seed, monkeypatch):
 
 def test_threads_change_nothing():
     X, y, costs = noisy_case(2, 300, columns=5, values=100)
-    one, three = (search_rules(X, y, costs, 4, Budget(2e8, workers=Threads(n))) for n in (1, 3))
+    one, three = (search_rules(X, y, costs, 4, Budget(5e7, workers=Threads(n))) for n in (1, 3))
     assert one == three

@@ -56,7 +56,7 @@ class Lists:
         stack, best = np.empty((room, n_slots, 2), np.int64), np.empty(n_slots, np.int64)
         stack[: len(waiting)] = waiting
         outline = np.array([slot[1:] for slot in draft.slots], dtype=np.int64).reshape(-1, 2)
-        box_work = 15 * n_slots + (n_slots + 1) * (n_words // 3 + 4 * len(conditions.costs))
+        box_work = 15 * n_slots + (n_slots + 1) * (n_words // 3 + 10 * len(conditions.costs))
         height, errors, visited = _descend(
             conditions.bits,
             np.column_stack([conditions.words[:-1], conditions.counts, conditions.costs]),
@@ -79,7 +79,7 @@ class Lists:
         # The oldest box is the largest, and is worth another worker's while.
         parts = (part for part in (stack[1:height], stack[: min(height, 1)]) if len(part))
         rest = [branch._replace(stack=part.copy()) for part in parts]
-        return Step(3e4 + visited * box_work, better, rest)
+        return Step(1e5 + visited * box_work, better, rest)
 
 
 def _swaps_back(draft: Draft, i: int) -> bool:

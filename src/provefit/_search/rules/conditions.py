@@ -48,7 +48,8 @@ class Conditions:
         chains, sizes, sources, kinds = [], [], [], np.zeros_like(labels)
         for column in range(X.shape[1]):
             _, firsts, ranks = np.unique(X[:, column], return_index=True, return_inverse=True)
-            kinds = np.unique(kinds * len(firsts) + ranks, return_inverse=True)[1]
+            if kinds.max() < len(labels) - 1:
+                kinds = np.unique(kinds * len(firsts) + ranks, return_inverse=True)[1]
             cuts = self._thinned(self._class_borders(ranks, firsts), ranks, most)
             bins = cuts.searchsorted(ranks)
             below = self._nested(bins, len(cuts))
@@ -57,7 +58,10 @@ class Conditions:
             chains += [below, (below ^ everyone)[::-1]]
             sizes += [held, len(labels) - held[::-1]]
             sources += [source, source[::-1] + np.array([0, 0, 1])]
-            budget.spend(1e5 + 150 * len(labels) + 10 * below.size)
+            if not budget.spend(1e5 + 150 * len(labels) + 10 * below.size):
+                # The columns not read might tell any rows apart.
+                self.slack, kinds = int(self._weights.sum()), np.arange(len(labels))
+                break
         lengths = [len(chain) for chain in chains]
         self.bits: Bits = np.vstack([*chains, 0 * everyone, everyone])
         self.sizes: Ints = np.concatenate(sizes)

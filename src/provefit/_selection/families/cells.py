@@ -163,7 +163,8 @@ class CellSplits:
         for j, texts in self._table.levels.items():
             present = ~np.isnan(cells := self._table.values[:, j])
             totals = np.bincount(cells[present].astype(np.int64), weights[present])
-            own = sorted(_Level(-int(totals[c]), j, texts[c], c) for c in np.flatnonzero(totals))
+            codes = np.flatnonzero(totals).tolist()
+            own = sorted(_Level(-int(totals[code]), j, texts[code], code) for code in codes)
             # With two levels or one, the heaviest adds no way to part the rows.
             found += own[len(own) <= 2 :]
         return sorted(found)

@@ -62,7 +62,7 @@ class RuleListFamily:
                 rule_of(found.solution),
                 found.errors,
                 splits.whole_floor(found.lower_bound, terms),
-                _list_class(terms) + splits.scope,
+                _list_class(terms) + splits.scope if terms else "constant rules",
             )
             for terms, found in enumerate(by_terms)
         ]
@@ -99,6 +99,8 @@ def _among(rule: Rule, rows: Rows) -> str:
 def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
     if (splits := splits_holding(rule, rows)) is None:
         return 0
+    if rule.terms > _TERMS_BESIDE_DESIGN:  # no proof is in reach, but equal rows still give a floor
+        budget = budget.at_most(0)
     found = search_rules(splits.X, rows.labels, rows.costs, rule.terms, budget)[-1]
     return splits.whole_floor(found.lower_bound, rule.terms)
 

@@ -54,7 +54,7 @@ class TreeFamily:
                 rule_of(found.solution),
                 found.errors,
                 splits.whole_floor(found.lower_bound, leaves - 1),
-                tree_class("trees", leaves, self.max_depth) + splits.scope,
+                tree_class("trees", leaves, self.max_depth) + splits.scope * (leaves > 1),
             )
             for leaves, found in enumerate(by_size, start=1)
         ]
