@@ -106,17 +106,10 @@ def _check(model: "Model", to: str, dialect: str, data: str, reading: dict[str, 
     program = PROGRAMS[dialect.lower() if to == "sql" else to]
     note(
         f"In {program}, the export agrees with predict on:",
-        f"  {rows - len(in_data):,} of {counted(rows, 'row')} of {data}{_flagged(in_data)}",
+        f"  {rows - len(in_data):,} of {counted(rows, 'row')} of {data}",
         f"  {made_up - len(at_borders):,} of {made_up:,} made-up rows at borders, with missing "
-        f"cells or with new categories{_flagged(at_borders)}",
+        "cells or with new categories",
     )
-    for row, name, expected, got, _ in in_data[:_SHOWN]:
+    for row, name, expected, got in in_data[:_SHOWN]:
         note(f"Row {row + 1:,} of the data: {name} is {got!r}, and predict says {expected!r}")
-    return _DIFFERS if in_data or not all(d.flagged for d in at_borders) else 0
-
-
-def _flagged(differences: "list[Difference]") -> str:
-    flagged = sum(difference.flagged for difference in differences)
-    return f"; it marks {flagged:,} of the other {len(differences):,} as on the border" * bool(
-        flagged
-    )
+    return _DIFFERS if in_data or at_borders else 0

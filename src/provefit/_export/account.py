@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provefit._export.expression import ExpMinus, Highest
-from provefit._export.lowering import TIES
 from provefit._export.program import Program
 from provefit._modelfile.document import as_document
 from provefit._modelfile.model import Model
@@ -71,12 +70,12 @@ def as_comment(account: Account, usage: Sequence[str]) -> list[str]:
     return as_text(blocks).split("\n")
 
 
-def lowered_limits(program: Program) -> Iterator[str]:
+def lowered_limits(program: Program, digits: int = 28) -> Iterator[str]:
     """Where a target that works in doubles alone can differ from `predict`."""
     kinds = {type(node) for node in program.nodes()}
     if Highest in kinds:
         tiny = ", and a closeness below 1e-217 as 0" * (ExpMinus in kinds)
-        yield f"Unlike in provefit, {TIES}{tiny}."
+        yield f"Unlike in provefit, scores that agree to {digits} digits count as equal{tiny}."
 
 
 def _listed(heading: str, clauses: Sequence[str]) -> list[Block]:

@@ -22,13 +22,12 @@ PROGRAMS = {
 
 
 class Difference(NamedTuple):
-    """`row` counts from 0. A `flagged` row was marked by the export itself as one to confirm."""
+    """`row` counts from 0."""
 
     row: int
     name: str
     expected: Any
     found: Any
-    flagged: bool
 
 
 class Comparison(NamedTuple):
@@ -82,13 +81,11 @@ def fields_of(model: Model) -> Sequence[Field]:
 def differences(model: Model, rows: Table, found: Outcomes) -> list[Difference]:
     """The first difference in each row that has one."""
     expected = {name: x for name, x in outcomes(model, rows).items() if name in COMPARED}
-    remarks = found.get("remark", [""] * len(rows))
     listed: dict[int, Difference] = {}
     for name, values in expected.items():
         pairs = zip(values, found.get(name, [None] * len(rows)), strict=True)
         for i, (ours, theirs) in enumerate(pairs):
             # A page shows a label as text.
             if theirs != ours and theirs != bare(ours):
-                flagged = str(remarks[i]).startswith("On the border")
-                listed.setdefault(i, Difference(i, name, ours, theirs, flagged))
+                listed.setdefault(i, Difference(i, name, ours, theirs))
     return sorted(listed.values(), key=lambda difference: difference.row)

@@ -209,8 +209,9 @@ def add(*terms: Expr | float) -> Expr:
 
 
 def subtract(left: Expr | float, right: Expr | float) -> Expr:
-    if isinstance(right, int | float):
-        return add(left, -right)
+    right = _node(right)
+    if isinstance(right, Const):
+        return add(left, -right.value)
     return _chain(_node(left), [("-", right)])
 
 

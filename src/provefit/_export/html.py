@@ -40,7 +40,6 @@ def write(model: Model) -> str:
         questions=questions,
         working=_working(model, program),
         risks=statement_text.risk_grid(model.certificate, model),
-        wording=wording,
         data={
             "questions": [question._asdict() for question in questions],
             "definitions": [

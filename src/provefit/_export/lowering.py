@@ -30,6 +30,7 @@ Rewrite = Callable[[Program, Expr], Expr]
 
 # Multiplying by this splits a double into two halves whose products are exact (Veltkamp).
 _SPLITTER = 2.0**27 + 1
+_WIDE = 2.0**22
 _EPSILON = 2.0**-52
 # The model format fixes these two.
 _LN2 = 0.6931471805599453
@@ -37,8 +38,6 @@ _SERIES_TERMS = 14
 _NORMAL_HALVINGS = 1000.0
 # Past this many weights, a name for each would exceed a database's number of columns.
 _MOST_NAMED_WEIGHTS = 400
-
-TIES = "scores that agree to 28 digits count as equal"
 
 
 def spell_out_exp(program: Program, node: Expr) -> Expr:
@@ -60,12 +59,15 @@ def spell_out_exp(program: Program, node: Expr) -> Expr:
     return Cases(((Compare(t, ">", Const(node.cut)), Const(0.0)),), value)
 
 
-def spell_out_highest(program: Program, node: Expr) -> Expr:
+def spell_out_highest(program: Program, node: Expr, snapping: bool = False) -> Expr:
     """Each sum as a coarse part, which adds up exactly, and a fine part that holds the rest.
 
     Adding and subtracting `grid` rounds every term to one spacing, so their sum needs no rounding
     (Rump, Ogita and Oishi, 2008). What that leaves of a term is found from exact products of
     halves (Dekker, 1971).
+
+    A spreadsheet is `snapping`: it turns a difference of under 2^-48 of its operands into 0. There
+    the spacing is wider, and a low half is taken off in two bites.
     """
     if not isinstance(node, Highest):
         return node
@@ -74,10 +76,10 @@ def spell_out_highest(program: Program, node: Expr) -> Expr:
         intercepts = [dot.intercept for dot in node.sums]
         return Const(intercepts.index(max(intercepts)))
     note = "Each sum is redone in a coarse and a fine part, so that no rounding can flip a row"
-    grid = program.let("grid", multiply(4.0, size_of(node)), note)
+    grid = program.let("grid", multiply(_WIDE if snapping else 4.0, _size(node)), note)
     flags = {each.name for each in program.definitions if isinstance(each.value, Flag)}
     features = dict.fromkeys(x for _, x in terms)
-    halves = {x: [x] if x.name in flags else _halves(program, x) for x in features}
+    halves = {x: [x] if x.name in flags else _halves(program, x, snapping) for x in features}
     coarse, fine, doubts = [], [], []
     for dot in node.sums:
         rounded, rests = _parts(dot, grid, halves)
@@ -93,10 +95,10 @@ def spell_out_highest(program: Program, node: Expr) -> Expr:
         return first_of([(Compare(lead, ">", tie), Const(1))], Const(0))
     top = program.let("top", call("max", *coarse))
     gaps = [program.let("gap", add(subtract(c, top), f)) for c, f in zip(coarse, fine, strict=True)]
-    return first_reaching(gaps, program.let("best", subtract(call("max", *gaps), tie)))
+    return _first_reaching(gaps, program.let("best", subtract(call("max", *gaps), tie)))
 
 
-def size_of(highest: Highest) -> Expr:
+def _size(highest: Highest) -> Expr:
     """No sum's terms add up to more than this, whatever their signs."""
     largest: dict[Ref, float] = {}
     for weight, feature in (term for dot in highest.sums for term in dot.terms):
@@ -105,7 +107,7 @@ def size_of(highest: Highest) -> Expr:
     return add(max(abs(dot.intercept) for dot in highest.sums), *sizes)
 
 
-def first_reaching(values: Sequence[Expr], level: Expr) -> Expr:
+def _first_reaching(values: Sequence[Expr], level: Expr) -> Expr:
     cases: list[tuple[Expr, Expr]] = [
         (Compare(value, ">=", level), Const(k)) for k, value in enumerate(values[:-1])
     ]
@@ -147,10 +149,13 @@ def in_pieces(most: int) -> Rewrite:
     return split
 
 
-def _halves(program: Program, x: Ref) -> list[Expr]:
+def _halves(program: Program, x: Ref, snapping: bool) -> list[Expr]:
     spread = multiply(_SPLITTER, x)
     high = program.let(f"{x.name} high", subtract(spread, subtract(spread, x)))
-    return [high, subtract(x, high)]
+    if not snapping:
+        return [high, subtract(x, high)]
+    bite = divide(high, _WIDE)
+    return [high, program.let(f"{x.name} low", subtract(subtract(x, subtract(high, bite)), bite))]
 
 
 def _parts(dot: Dot, grid: Ref, halves: dict[Ref, list[Expr]]) -> tuple[list[Expr], list[Expr]]:

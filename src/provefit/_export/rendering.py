@@ -5,6 +5,8 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from provefit._report.wording import bare
+
 
 def render(template: str, **context: Any) -> str:
     return _templates().get_template(template).render(context)
@@ -20,5 +22,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["repr"] = repr
+    environment.filters |= {"repr": repr, "bare": bare}
     return environment

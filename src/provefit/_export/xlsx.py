@@ -4,6 +4,7 @@ import datetime as dt
 import io
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from rich.cells import cell_len
@@ -13,8 +14,8 @@ from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 from provefit._errors import InputError
 from provefit._export import cells, formulas, lowering
 from provefit._export import expression as tree
-from provefit._export.account import Account, account_of
-from provefit._export.expression import Expr, Field
+from provefit._export.account import Account, account_of, lowered_limits
+from provefit._export.expression import Field
 from provefit._export.outcomes import RISKS
 from provefit._export.program import Program
 from provefit._export.translate import translate
@@ -23,7 +24,6 @@ from provefit._report.layout import Block, Bullets, Grid, Note, Sentences, as_te
 from provefit._tables import Table
 
 HEADER_ROW = 1
-ON_THE_BORDER = "On the border: confirm with provefit predict"
 
 # Excel's limits are 64 nested functions, 8,192 characters in a formula, and 16,384 columns.
 _MOST_OPERANDS, _LONGEST_FORMULA, _MOST_COLUMNS = 30, 8192, 16384
@@ -31,7 +31,6 @@ _MOST_ROWS, _LEAST_ROWS, _FORMULA_CHARACTERS = 1000, 20, 4_000_000
 _SPARE_COLUMNS = 200
 _CARD_WIDTHS = (58, 16, 16, 16, 16)
 _ROW = "\0"  # stands for a formula's own row
-_NEAR = "(near border)"
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14, "text_wrap": True, "valign": "top"},
     "strong": {"bold": True, "text_wrap": True, "valign": "top"},
@@ -52,8 +51,11 @@ _STYLES: dict[str, dict[str, Any]] = {
 def write(model: Model, rows: Table | None = None) -> bytes:
     """With `rows`, the workbook as it is once they are pasted in."""
     whole, account = translate(model), account_of(model)
-    program = whole.rewritten(lowering.spell_out_exp).rewritten(_rounded_highest)
+    program = whole.rewritten(lowering.spell_out_exp).rewritten(
+        partial(lowering.spell_out_highest, snapping=True)
+    )
     program = program.rewritten(lowering.in_pieces(_MOST_OPERANDS))
+    program.prune()
     stream = io.BytesIO()
     with Workbook(stream, {"in_memory": True}) as book:
         # A fixed date, so that one model always gives the same file.
@@ -69,25 +71,9 @@ def write(model: Model, rows: Table | None = None) -> bytes:
     return stream.getvalue()
 
 
-def _rounded_highest(program: Program, node: Expr) -> Expr:
-    """A spreadsheet cannot add without rounding, so it flags the rows where that could matter."""
-    if not isinstance(node, tree.Highest):
-        return node
-    sums = [program.shared("sum", tree.rounded_sum(dot)) for dot in node.sums]
-    slack = (max(len(dot.terms) for dot in node.sums) + 64) * 2.0**-51
-    near = tree.Compare(tree.lead(sums), "<=", tree.multiply(slack, lowering.size_of(node)))
-    if any(dot.terms for dot in node.sums):
-        program.output(_NEAR, tree.Flag(near))
-    return lowering.first_reaching(sums, tree.call("max", *sums))
-
-
 def _limits(program: Program) -> Iterator[str]:
-    if any(isinstance(node, tree.Highest) for node in program.nodes()):
-        yield (
-            "A spreadsheet rounds a weighted sum, and provefit does not. A row whose scores agree "
-            f'to about 13 digits may get another label; its remark says "{ON_THE_BORDER}".'
-        )
-    elif any(isinstance(node, tree.Filled) for node in program.nodes()):
+    yield from lowered_limits(program, digits=19)
+    if any(isinstance(node, tree.Filled) for node in program.nodes()):
         yield (
             "A spreadsheet turns a difference of numbers that agree to 14 digits into 0, as it "
             "does any number below 1e-307. A row that close to a border may get another label."
@@ -107,7 +93,7 @@ class _Rows:
         self._headings = [*(schema.reading.layout if schema.reading else ())]
         if not {column.name for column in schema.columns} <= set(self._headings):
             self._headings = [column.name for column in schema.columns]
-        self._results = [*(name for name in program.outputs if name != _NEAR), "remark"]
+        self._results = [*program.outputs, "remark"]
         working = [each.name for each in program.definitions if each.name not in self._results]
         names = [*self._results, "(filled)", "(unread)", "(ready)"]
         names += [*(field.name for field in self._fields), *working]
@@ -151,7 +137,7 @@ class _Rows:
                 sheet.write_comment(HEADER_ROW, j, notes[name], {"x_scale": 2})
             folded = {} if result else {"level": 1, "hidden": True}
             sheet.set_column(
-                j, j, 26 if name == "remark" else min(len(heading), 40) + 3, None, folded
+                j, j, 20 if name == "remark" else min(len(heading), 40) + 3, None, folded
             )
             for i in range(HEADER_ROW + 1, HEADER_ROW + 1 + count):
                 formula = self._formulas[name].replace(_ROW, str(i + 1))
@@ -192,8 +178,6 @@ class _Rows:
             found["(unread)"] = f"SUMPRODUCT(MAX(ISERROR({read})*({position})))"
             missing = f"SUMPRODUCT(--(LEN({read})=0))"
             remark = f'IF({missing}=0,"",{missing}&" missing")'
-        if _NEAR in at:
-            remark = f'IF({at[_NEAR]}=1,"{ON_THE_BORDER}",{remark})'
         name, position = (f"INDEX(Lists!${x}:${x},{at['(unread)']}+1)" for x in "AB")
         trouble = f'IF(ISNUMBER({position}),"Cannot read ","No column ")&{name}'
         found["remark"] = f'IF({at["(ready)"]},{remark},IF({at["(filled)"]},{trouble},""))'

@@ -71,20 +71,24 @@ def _lines(model: Model, card: Scorecard, table: Table) -> Iterator[str]:
         earned = [f"{name} ({n:+,}{versus})" for name, n in zip(names, times * shown, strict=True)]
         unmet = [i for i in np.argsort(sign * shown, kind="stable") if sign * shown[i] < 0]
         spared = [f"{names[i]} ({shown[i]:+,}{versus})" for i in unmet if not times[i]]
-        otherwise = (
-            f"not met: {'; '.join(spared[:_MOST_UNMET])}" if spared else "no line favours it"
-        )
-        texts.append(_weighed(earned, sign * times * shown, otherwise, len(names), len(names)))
+        in_favour, against = _sides(earned, sign * times * shown)
+        groups = {"": in_favour, "not met: ": spared[:_MOST_UNMET], "despite: ": against}
+        texts.append(_joined(groups) or "no line gives points")
     return (texts[i] for i in which.ravel().tolist())
 
 
-def _weighed(
-    texts: Sequence[str], pulls: Floats | Ints, otherwise: str, most_for: int, most_against: int
-) -> str:
+def _sides(texts: Sequence[str], pulls: Floats | Ints) -> tuple[list[str], list[str]]:
+    """The texts for the label and those against it, strongest first."""
     order = np.argsort(-np.abs(pulls), kind="stable").tolist()
-    in_favour = [texts[i] for i in order if pulls[i] > 0][:most_for]
-    against = [texts[i] for i in order if pulls[i] < 0][:most_against]
-    return "; ".join(in_favour or [otherwise]) + f"; despite: {'; '.join(against)}" * bool(against)
+    return [texts[i] for i in order if pulls[i] > 0], [texts[i] for i in order if pulls[i] < 0]
+
+
+def _joined(groups: dict[str, list[str]]) -> str:
+    return "; ".join(opening + "; ".join(texts) for opening, texts in groups.items() if texts)
+
+
+def _pull(value: float) -> str:
+    return f"{float(f'{value:.3g}'):+g}"
 
 
 def _decisive(rules: RuleList, X: Floats) -> Iterator[Sequence[Condition]]:
@@ -125,7 +129,7 @@ def _conditions(model: Model, table: Table, met: Iterator[Sequence[Condition]]) 
                 if math.isnan(cell := row[source.column]):
                     text = f"{axis.column} is missing"
                 elif not axis.two_valued:
-                    text += f" ({axis.written(cell)})"
+                    text += f" (it is {axis.written(cell)})"
             texts.append(text)
         yield "; ".join(dict.fromkeys(texts))
 
@@ -173,9 +177,10 @@ class _Pulls:
         for row, columns, found in zip(values, tried, pulls, strict=True):
             order = np.argsort(-found, kind="stable")
             shown = np.union1d(order[:_MOST_FOR], order[-_MOST_AGAINST:])
-            texts = [f"{self._cell(columns[k], row)} ({found[k]:+.2g})" for k in shown.tolist()]
-            otherwise = "no one value gives this label"
-            yield _weighed(texts, found[shown], otherwise, _MOST_FOR, _MOST_AGAINST)
+            texts = [f"{self._cell(columns[k], row)} ({_pull(found[k])})" for k in shown.tolist()]
+            in_favour, against = _sides(texts, found[shown])
+            in_favour = in_favour[:_MOST_FOR] or ["no single value favours this label"]
+            yield _joined({"": in_favour, "despite: ": against[:_MOST_AGAINST]})
 
     def _usual_cell(self, j: int, fills: dict[int, float]) -> float:
         """The commonest level or the middle value in training, as far as the model records it."""
@@ -221,6 +226,6 @@ class _Pulls:
             return f"{name} is {'true' if cell else 'false'}"
         if column.kind == "date":
             side = "after" if cell > usual else "before"
-            return f"{name} is {wording.date(cell)}, {side} {wording.date(usual)}"
+            return f"{name} is {wording.date(cell)}, {side} the usual {wording.date(usual)}"
         shown = (wording.number(float(f"{x:.6g}") if x % 1 else x) for x in (cell, usual))
-        return f"{name} is {next(shown)}, {'above' if cell > usual else 'below'} {next(shown)}"
+        return f"{name} is {next(shown)}, {'above' if cell > usual else 'below'} the usual {next(shown)}"
