@@ -3,9 +3,9 @@
 from functools import cache
 from typing import Any
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import Environment, PackageLoader, select_autoescape
 
-from provefit._report.wording import bare
+from provefit._report.page import _templates as report_templates
 
 
 def render(template: str, **context: Any) -> str:
@@ -14,13 +14,12 @@ def render(template: str, **context: Any) -> str:
 
 @cache
 def _templates() -> Environment:
-    environment = Environment(
-        loader=ChoiceLoader([PackageLoader("provefit._export"), PackageLoader("provefit._report")]),
+    environment = report_templates().overlay(
+        loader=PackageLoader("provefit._export"),
         autoescape=select_autoescape(["html"]),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"repr": repr, "bare": bare}
+    environment.filters = environment.filters | {"repr": repr}
+    blocks = report_templates().get_template("blocks.html").module
+    environment.globals = {**environment.globals, "blocks": blocks}
     return environment

@@ -228,4 +228,5 @@ class _Pulls:
             side = "after" if cell > usual else "before"
             return f"{name} is {wording.date(cell)}, {side} the usual {wording.date(usual)}"
         shown = (wording.number(float(f"{x:.6g}") if x % 1 else x) for x in (cell, usual))
-        return f"{name} is {next(shown)}, {'above' if cell > usual else 'below'} the usual {next(shown)}"
+        side = "above" if cell > usual else "below"
+        return f"{name} is {next(shown)}, {side} the usual {next(shown)}"
