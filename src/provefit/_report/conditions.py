@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -132,6 +133,7 @@ def _subject(axis: Axis) -> str:
     return wording.in_quotes(axis.column) if _JOINING_WORDS.search(axis.column) else axis.column
 
 
+@lru_cache(maxsize=4096)
 def _meets(condition: Condition, value: float) -> bool:
     return bool(condition.values(_row(condition, value))[0])
 

@@ -60,9 +60,12 @@ class TreeView(View[Tree]):
     def parts(self) -> dict[int, Part]:
         leaves = [(path, label) for path, label in self._branches if label is not None]
         return {
-            i: Part(f"leaf {i + 1}: {self._summary(path)}", label)
+            i: Part(f"{self.part_tag(i)}: {self._summary(path)}", label)
             for i, (path, label) in enumerate(leaves)
         }
+
+    def part_tag(self, position: int) -> str:
+        return f"leaf {position + 1}"
 
     @cached_property
     def _branches(self) -> list[Branch]:

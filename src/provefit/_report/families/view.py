@@ -98,6 +98,10 @@ class View(ABC, Generic[H]):
     @abstractmethod
     def parts(self) -> dict[int, Part]: ...
 
+    def part_tag(self, position: int) -> str:
+        """A part's name without its conditions, such as "leaf 3"."""
+        return self.parts()[position].name.partition(":")[0]
+
     def picture(self, table: Table, labels: Ints) -> Picture | None:
         """How the rule treats these rows."""
         return Picture("decided", {"parts": self.counted_parts(table, labels)})
