@@ -115,6 +115,13 @@ def test_warnings_come_from_the_data_though_the_file_drops_them():
     assert "Passed" not in front
 
 
+def test_subgroups_are_not_checked_without_their_column():
+    run(f"fit d.csv {FIT} --by spare -o by.json")
+    assert "not checked" not in report("by.json d.csv")["subgroups"]
+    cohort(0).drop(columns="spare").to_csv("d.csv", index=False)
+    assert "not checked" in report("by.json d.csv")["subgroups"]
+
+
 def test_other_rows_fail_and_nothing_is_computed_from_them():
     cohort(1).to_csv("other.csv", index=False)
     page = report("m.json other.csv", status=1)

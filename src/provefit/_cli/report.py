@@ -51,7 +51,7 @@ def command(
     others = dict(_validated(model_path, path, reading) for path in validations)
     page = render_page(
         model,
-        CertifiedRows(rows.table, rows.labels, rows.groups),
+        CertifiedRows(rows.table, rows.labels, rows.groups, rows.subgroups),
         verdict,
         model_name=Path(model_path).name,
         data_name=Path(data).name,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from provefit._cli import options
+from provefit._cli.messages import note
 
 if TYPE_CHECKING:
     from provefit._modelfile.model import Model
@@ -26,6 +27,8 @@ def command(
     from provefit._modelfile.document import read_model
 
     print_model(read_model(model_path), prevalence, frontier, as_json, whole=True, exact=exact)
+    if not as_json:
+        note("", "This is what the file states; provefit verify checks it against the data.")
 
 
 def print_model(

@@ -38,6 +38,7 @@ class CertifiedRows(NamedTuple):
     table: Table
     labels: Ints
     groups: Ints | None = None
+    subgroups: Table | None = None
 
     def scored(self, model: Model) -> Ints:
         certificate, groups = model.certificate, self.groups
@@ -55,6 +56,9 @@ class Findings:
     def __init__(self, model: Model, rows: CertifiedRows, prevalence: float | None) -> None:
         self.model, self.prevalence = model, prevalence
         self.table, self.labels = rows.table, rows.labels
+        given = {column.name for column in rows.subgroups.columns} if rows.subgroups else set()
+        named = {s.subgroup.column.name for s in model.certificate.subgroups if s.subgroup}
+        self.absent_subgroups = sorted(named - given)
         scored = rows.scored(model)
         self._rows, self._truth = rows.table.take(scored), rows.labels[scored]
         self._predicted = model.rule.decide(self._rows).labels
