@@ -13,7 +13,7 @@ from scipy import special
 
 from provefit._arrays import Ints
 from provefit._errors import InputError
-from provefit._modelfile.history import MARKS_PER_ROW, Sketch, marks_of
+from provefit._modelfile.history import Sketch, marks_of
 from provefit._tables.content import row_keys
 from provefit._tables.table import Table
 
@@ -25,6 +25,8 @@ _SHARES = np.array([0.45, 0.1, 0.1, 0.1, 0.25])
 _LEAST_EXPECTED = 3
 # Cells so varied that, were the columns independent, this few rows would recur by chance.
 _HARDLY_EVER = 1e-6
+# Even so, real tables hold a few records twice, and marks collide.
+_STRAY_DUPLICATES = 1 / 300
 
 
 class Overlap(NamedTuple):
@@ -99,7 +101,7 @@ def _common_marks_in_proportion(before: Ints, now: Ints, share: float) -> float:
 def _any_matches(before: Ints, now: Ints) -> float:
     """Small tables have too few repeats for the other tests, so ask how often any row matches."""
     repeated = before[before > 1].sum() / before.sum()
-    chance = min(repeated + 1 / MARKS_PER_ROW, 1.0)
+    chance = min(repeated + _STRAY_DUPLICATES, 1.0)
     return _at_least(int(now[before > 0].sum()), int(now.sum()), chance)
 
 

@@ -5,14 +5,14 @@ supermartingale while no row's chance of error exceeds p. So is a mixture over r
 and by Ville's inequality it ever reaches 1/delta with a chance of at most delta.
 """
 
-import math
-
 import numpy as np
 
 from provefit._arrays import Floats, Ints
 
 # The rates that are looked for, as multiples of the bound's odds.
 _ODDS_RATIOS = np.array([1.2, 1.6, 2.2, 3.5, 8.0])
+# A large rise shows within a few rows whatever its weight, so the middle ones get more.
+_WEIGHTS = np.array([0.15, 0.25, 0.4, 0.15, 0.05])
 # The weight of all starts after row t is (1 + t / _EARLY_ROWS) ** -0.5. Its long tail keeps a
 # late change about as easy to see as an early one.
 _EARLY_ROWS = 500
@@ -33,7 +33,7 @@ def log_evidence(errors: Ints, rows: Ints, bound: float) -> Floats:
     with np.errstate(divide="ignore"):  # a batch without rows starts nothing
         starts = np.log(_later_starts(seen - rows) - waiting)
     started = so_far + np.logaddexp.accumulate(starts - (so_far - gained), axis=-1)
-    mixed = np.logaddexp.reduce(started, axis=0) - math.log(len(_ODDS_RATIOS))
+    mixed = np.logaddexp.reduce(started + np.log(_WEIGHTS).reshape(ratios.shape), axis=0)
     return np.logaddexp(mixed, np.log(waiting))
 
 
