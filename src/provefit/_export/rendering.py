@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, select_autoescape
 
-from provefit._report.page import _templates as report_templates
+from provefit._report.page import templates as report_templates
 
 
 def render(template: str, **context: Any) -> str:

@@ -61,11 +61,11 @@ def _argument(path: str) -> str:
 
 def _render(template: str, model: Model, **context: Any) -> str:
     context |= {"model": model, "certificate": model.certificate, "view": view_of(model)}
-    return _templates().get_template(template).render(context)
+    return templates().get_template(template).render(context)
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("provefit._report"),
         autoescape=True,
