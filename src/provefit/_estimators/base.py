@@ -28,6 +28,7 @@ from provefit._modelfile.migrations import settings_now
 from provefit._modelfile.model import Model, Schema
 from provefit._modelfile.pickles import packed, unpacked
 from provefit._modelfile.validations import fresh_certificates
+from provefit._report.reasons import reasons
 from provefit._report.rule_text import part_names
 from provefit._report.screen import summary
 from provefit._selection.sample import Sample
@@ -165,14 +166,21 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         return signed[:, 1] if len(self.classes_) == 2 else signed
 
     def explain(self, X: Any) -> "pd.DataFrame":
-        """For each row: the `prediction`, the sphere or leaf it was `decided_by`, the `margin`."""
+        """For each row: the `prediction`, the part it was `decided_by`, the `margin`, `reasons`.
+
+        The reasons are the lines, conditions or columns that drove it, strongest first.
+        """
         import pandas as pd
 
         table = self._table(X)
         labels, parts, margins = self._model.rule.decide(table)
         names = part_names(self._model)
-        reasons = [names[part] for part in parts.tolist()]
-        found = {"prediction": self.classes_[labels], "decided_by": reasons, "margin": margins}
+        found = {
+            "prediction": self.classes_[labels],
+            "decided_by": [names[part] for part in parts.tolist()],
+            "margin": margins,
+            "reasons": reasons(self._model, table),
+        }
         return pd.DataFrame(found, index=X.index if isinstance(X, pd.DataFrame) else None)
 
     def describe(self, *, prevalence: float | None = None, digits: int | None = 6) -> str:

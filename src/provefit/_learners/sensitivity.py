@@ -27,8 +27,8 @@ _MOST_DESIGN_UNITS = 20_000
 # The part of the rows to learn from, for a threshold and for referral.
 _DESIGN_FOR_RECALL, _DESIGN_FOR_REFERRAL = 0.27, 0.33
 # A card is about as good as a longer model if it is forecast to lose no more than this.
-_CARD_LOSS_FOR_RECALL, _CARD_LOSS_FOR_REFERRAL = 0.02, 0.05
-_MOST_FAVOURITES, _LOSS_PER_NAT = 3, 0.004
+_CARD_LOSS_FOR_RECALL, _CARD_LOSS_FOR_REFERRAL = 0.015, 0.04
+_MOST_FAVOURITES, _LOSS_PER_NAT = 3, 0.003
 _STUDENT_HANDICAP, _CURVED_HANDICAP, _PARTS_HANDICAP = 0.004, 0.008, 0.02
 
 
@@ -89,7 +89,7 @@ def goal_losses(
 
 
 def goal_shares(losses: Floats, kept: Ints) -> Floats:
-    """A target rewards a large share of delta steeply, so only the few best rules get one."""
+    """Only the few best rules get a share of delta."""
     best = kept[np.argsort(losses[kept], kind="stable")[:_MOST_FAVOURITES]]
     shares = np.zeros(len(losses))
     shares[best] = np.exp((losses[best[0]] - losses[best]) / _LOSS_PER_NAT)

@@ -19,6 +19,8 @@ from provefit._rules.rule import Rule
 # A card is about as good as a longer model if its bound is at most this much higher.
 ABOUT_AS_GOOD = 0.05
 _FAVOURED_SHARE = 0.85
+# A target is met or missed, so it rewards a large share of delta more steeply.
+_FAVOURED_SHARE_FOR_TARGETS = 0.95
 
 
 class Entry(NamedTuple):
@@ -69,6 +71,8 @@ def _entries(
     shares = shares_among(np.arange(len(rules)))
     if settings.max_terms == "auto":
         cards = np.flatnonzero([rule.is_card for rule in rules])
-        for_cards = _FAVOURED_SHARE if good[cards].any() else 1 - _FAVOURED_SHARE
+        targets = settings.goal is not None and settings.goal.has_targets
+        favoured = _FAVOURED_SHARE_FOR_TARGETS if targets else _FAVOURED_SHARE
+        for_cards = favoured if good[cards].any() else 1 - favoured
         shares = for_cards * shares_among(cards) + (1 - for_cards) * shares
     return list(map(Entry, rules, losses.tolist(), shares.tolist()))

@@ -96,7 +96,8 @@ def referral_headline(certificate: Certificate) -> str | None:
         return "every row is left to a person, as these rows cannot support the target"
     return (
         f"{wording.joined(met)}{wording.assurance(certificate)}; "
-        f"it decides at least {at_least(certificate.decided_share or 0.0)} of rows"
+        f"it decides at least {at_least(certificate.decided_share or 0.0)} of "
+        f"{'rows' if certificate.groups is None else 'such rows'}"
     )
 
 

@@ -32,8 +32,7 @@ def zone_name(model: Described | None, zone: Zone) -> str:
         if not model.rule.size or (zone.parts is not None and model.rule.constant):
             return "all" if len(part_labels(model.rule) or ()) < 2 else _numbered(zone)
         if zone.parts is not None:
-            parts = view_of(model).parts()
-            names = [parts[part].name.partition(":")[0] for part in zone.parts]
+            names = [*map(view_of(model).part_tag, zone.parts)]
             return wording.joined(names, most=16)
         if isinstance(hypothesis, Scorecard) and two:
             return _points(zone, hypothesis)

@@ -19,6 +19,7 @@ FLOOR_WORK = 0.1 * WORK_PER_SECOND
 
 # The share of delta by the number of leaves. The largest size that is proved in time is stated.
 _SMALL_TREES = {2: 0.1, 3: 0.45, 4: 0.45}
+_NEARLY = 0.95
 _MOST_CELLS, _FEWEST_ROWS = 300_000, 100
 
 
@@ -57,8 +58,8 @@ def searched_floor(
 
 
 def _best_proved(findings: Sequence[Finding]) -> int:
-    """The largest class whose search ended, or else the first."""
-    ended = np.flatnonzero([found.cost == found.lower_bound for found in findings])
+    """The largest class whose search ended or nearly did, or else the first."""
+    ended = np.flatnonzero([found.lower_bound >= _NEARLY * found.cost for found in findings])
     return int(ended[-1]) if len(ended) else 0
 
 
