@@ -17,7 +17,8 @@ from numba.extending import register_jitable
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED_KERNELS = Path(__file__).parent / "_geometry"
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Without its runtime, Numba counts no references to arrays: calls are cheap and compile sooner.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _COMPILED = re.compile(rb"@kernel|@subroutine|@intrinsic|read by kernels")
 
 
@@ -25,7 +26,7 @@ def kernel(function: F) -> F:
     """Compile `function` on first use, without the GIL, and cache it where that is possible.
 
     A kernel may call kernels of its own folder and of `_geometry`, and read constants of the
-    files that hold those kernels.
+    files that hold those kernels. It allocates nothing: its caller brings the arrays.
     """
     # Numba watches only a function's own file, so a caller could keep an outdated callee.
     # It names cache files after the function, so a salted name retires them.
@@ -37,8 +38,8 @@ def kernel(function: F) -> F:
 
 
 def subroutine(function: F) -> F:
-    """A part of a kernel that allocates nothing. It compiles sooner, and counts no references."""
-    return cast(F, register_jitable(**_OPTIONS, _nrt=False)(function))
+    """A part of a kernel. Unless Python calls it, this compiles sooner than a kernel of its own."""
+    return cast(F, register_jitable(**_OPTIONS)(function))
 
 
 class _Cache(FunctionCache):

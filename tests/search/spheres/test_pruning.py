@@ -8,7 +8,7 @@ import pytest
 from provefit._geometry.metrics import Euclidean
 from provefit._search.budget import Budget
 from provefit._search.driver import Found, resume
-from provefit._search.spheres import marginal
+from provefit._search.spheres import hierarchy, marginal
 from provefit._search.spheres.chains import gather
 from provefit._search.spheres.cover import candidates
 from provefit._search.spheres.groups import GroupSearch
@@ -23,7 +23,7 @@ MAX_SIZE = 4
 
 
 class Case:
-    """Some cases repeat every row, which spreads the bit sets over several words."""
+    """Some cases repeat every row, which spreads the bit sets over several words or vectors."""
 
     def __init__(self, seed, radii="own"):
         rows, labels, self.costs = brute.small_case(seed, 22)
@@ -31,7 +31,7 @@ class Case:
         centres = rows[: 3 + seed % 7]
         if radii == "own" and seed % 5 == 0:
             radii = Euclidean().distances(centres, rows[-1:])[:, 0] / 2
-        distances, copies = Euclidean().distances(centres, rows), 9 if seed % 3 == 0 else 1
+        distances, copies = Euclidean().distances(centres, rows), [9, 1, 1, 70, 1, 1][seed % 6]
         optima = brute.union_optima(distances, labels == 1, self.costs, radii, MAX_SIZE)
         self.optima = [copies * errors for errors in optima]
         self.inside = np.tile(labels == 1, copies)
@@ -63,6 +63,21 @@ def test_candidates_keep_an_optimum_and_none_is_dominated(cases):
             assert brute.best_unions(held, case.inside, case.costs, MAX_SIZE) == case.optima
             kept = held[case.cover.outside_costs <= case.optima[-1]]
             assert brute.best_unions(kept, case.inside, case.costs, MAX_SIZE)[-1] == case.optima[-1]
+
+
+@pytest.mark.parametrize("trials", [1, 4])
+def test_a_group_holds_any_inside_row_of_its_balls_and_only_shared_outside_rows(trials):
+    balls = np.random.default_rng(0).integers(0, 2**63, (70, 3)).astype(np.uint64)
+    balls[60:] = balls[59]
+    tree, bits, order = hierarchy.group(balls, 2, np.array([0, 1, 3, 70]), trials, Budget())
+    assert sorted(order[1:3]) == [1, 2]
+    assert sorted(order) == list(range(70))
+    for group, (first, end, right, _) in enumerate(tree):
+        members = balls[order[first:end]]
+        expected = [*np.bitwise_or.reduce(members[:, :2]), np.bitwise_and.reduce(members[:, 2])]
+        assert bits[group].tolist() == expected
+        if end - first > 1:
+            assert first == tree[group + 1, 0] < tree[group + 1, 1] == tree[right, 0] < end
 
 
 def _groups(case, size):

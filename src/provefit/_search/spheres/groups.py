@@ -1,8 +1,8 @@
 """Exact search over groups of similar balls: strong when the balls are few and large.
 
-A group stands in for its balls by holding every inside row that any of them holds, and only the
-outside rows that all of them hold. So one group for each place in the union bounds the errors of
-every way to fill the places from those groups. A search splits the loosest group.
+One group (see `hierarchy`) for each place in the union bounds the errors of every way to fill the
+places from those groups. A search looks at both halves of every place's group, drops each half
+that cannot beat the incumbent, and if there is none splits the group that raises the bound most.
 """
 
 from dataclasses import dataclass
@@ -11,15 +11,22 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._arrays import Ints
-from provefit._jit import kernel
+from provefit._geometry import lanes
+from provefit._geometry.lanes import WORDS, bit_and, bit_or, popcounts, shifted, without, words
+from provefit._jit import kernel, subroutine
 from provefit._search.budget import Budget
 from provefit._search.driver import Found, Step
-from provefit._search.spheres.cover import Bits, Chosen, Cover, popcount
-from provefit._search.spheres.scene import CALL_WORK, SLICE_WORK, workspace
+from provefit._search.spheres import hierarchy
+from provefit._search.spheres.cover import Bits, Chosen, Cover
+from provefit._search.spheres.hierarchy import END, FIRST, LOOSENESS, RIGHT
+from provefit._search.spheres.scene import CALL_WORK, workspace
 
-# Columns of the tree. Group g has the balls order[FIRST:END] and the halves g + 1 and RIGHT.
-_FIRST, _END, _RIGHT, _LOOSENESS = range(4)
 _STACK_ROOM = 256
+_MOST_TRIALS = 4
+# Rows of the layout, which describes each word of a set. One sum gives four counts of 16 bits:
+# those of inside and outside rows, for a group's left half and for its right one.
+_NONE, _SPARE, _OUTSIDE, _LEFT_SHIFT, _RIGHT_SHIFT = range(5)
+_COUNT = 0xFFFF
 
 
 class Places(NamedTuple):
@@ -34,7 +41,8 @@ class GroupSearch:
     bits: Bits
     tree: Ints
     balls: Ints  # by position in the tree; -1 is no ball
-    terms: tuple[int, int, int, int]
+    layout: Bits
+    terms: tuple[int, int, int]
 
     @classmethod
     def start(
@@ -46,151 +54,129 @@ class GroupSearch:
             # There is room for every centre: each gets a place, and an empty ball to go unused.
             balls, source = np.insert(balls, bounds[:-1], -1), np.insert(source, bounds[:-1], 0, 0)
             bounds = bounds + np.arange(len(bounds))
-            roots = tops = 2 * bounds[:-1] - np.arange(len(bounds) - 1)
+            roots = hierarchy.roots(bounds)
         else:
-            bounds, tops, roots = bounds[[0, -1]], np.zeros(1, np.int64), np.zeros(size, np.int64)
-        tree = np.zeros((2 * len(balls) - len(tops), 4), np.int64)
-        tree[tops, _FIRST], tree[tops, _END] = bounds[:-1], bounds[1:]
-        bits = np.empty((len(tree), source.shape[1]), np.uint64)
-        order, sides = np.arange(len(balls)), np.empty(len(balls), np.int64)
-        group = 0
-        while group < len(tree):
-            group, work = _divide(source, cover.split, order, sides, tree, bits, group, SLICE_WORK)
-            if not budget.spend(work + CALL_WORK):
-                return None
-        terms = cover.split, cover.miss, cover.cover, cover.miss * cover.n_inside
-        return cls(bits, tree, balls[order], terms), [Places(np.append(roots, 0)[None], 0)]
+            bounds, roots = bounds[[0, -1]], np.zeros(size, np.int64)
+        # The more places, the longer the search, and the more a good tree repays its cost.
+        trials = min(max(size - 1, 1), _MOST_TRIALS)
+        if (grouped := hierarchy.group(source, cover.split, bounds, trials, budget)) is None:
+            return None
+        tree, bits, order = grouped
+        terms = cover.miss, cover.cover, cover.miss * cover.n_inside
+        search = cls(bits, tree, balls[order], _layout(cover.split, bits.shape[1]), terms)
+        return search, [Places(np.append(roots, 0)[None], 0)]
 
     def advance(self, branch: Places, incumbent: int, work: int) -> Step[Places, Chosen]:
         height, columns = branch.stack.shape
         stack = np.empty((height + _STACK_ROOM, columns), np.int64)
         stack[:height] = branch.stack
-        best, others = (
-            np.zeros(columns - 1, np.int64),
-            workspace(self.bits.shape[1]).view(np.uint64),
-        )
-        split_work = 25 + columns * (3 + 0.4 * len(others))
-        errors, height, splits = _search(
-            self.bits, self.tree, *self.terms, stack, height, incumbent,
-            int(work / split_work) + 1, others, best,
+        best, rises = np.zeros(columns - 1, np.int64), workspace(columns, 2)
+        step_work = 25 + columns * (7 + 0.5 * self.layout.shape[1])
+        errors, height, steps = _search(
+            self.bits, self.tree, self.layout, *self.terms, stack, height, incumbent,
+            int(work / step_work) + 1, rises, best,
         )  # fmt: skip
-        chosen = tuple(sorted(set(self.balls[self.tree[best, _FIRST]].tolist()) - {-1}))
+        chosen = tuple(sorted(set(self.balls[self.tree[best, FIRST]].tolist()) - {-1}))
         halves = [stack[:height][half::2].copy() for half in range(min(height, 2))]
         rest = [Places(half, int(half[:, -1].min())) for half in halves]
         better = Found(chosen, errors) if errors < incumbent else None
-        return Step(CALL_WORK + splits * split_work, better, rest)
+        return Step(CALL_WORK + steps * step_work, better, rest)
 
 
-@kernel
-def _distance(bits: Bits, a: int, other: Bits, b: int) -> int:
-    count = 0
-    for w in range(bits.shape[1]):
-        count += popcount(bits[a, w] ^ other[b, w])
-    return count
-
-
-@kernel
-def _divide(
-    source: Bits, split: int, order: Ints, sides: Ints, tree: Ints, bits: Bits, group: int,
-    allowance: int,
-) -> tuple[int, int]:  # fmt: skip
-    """Fill in the tree from `group` on, halving each group between two far-apart balls."""
-    work, width = 0, source.shape[1]
-    while group < len(tree) and work < allowance:
-        first, end = tree[group, _FIRST], tree[group, _END]
-        work += (end - first) * (30 + 2 * width)
-        for w in range(width):
-            bits[group, w] = source[order[first], w]
-        for i in range(first + 1, end):
-            for w in range(split):
-                bits[group, w] |= source[order[i], w]
-            for w in range(split, width):
-                bits[group, w] &= source[order[i], w]
-        if end - first > 1:
-            looseness = farthest = lean = 0
-            near = far = order[first]
-            for i in range(first, end):
-                distance = _distance(source, order[i], bits, group)
-                looseness += distance
-                if distance > farthest:
-                    farthest, near = distance, order[i]
-            farthest = 0
-            for i in range(first, end):
-                sides[i] = _distance(source, order[i], source, near)
-                if sides[i] > farthest:
-                    farthest, far = sides[i], order[i]
-            for i in range(first, end):
-                sides[i] -= _distance(source, order[i], source, far)
-                lean += sides[i]
-            middle = first
-            for i in range(first, end):
-                if sides[i] * (end - first) < lean:
-                    order[i], order[middle] = order[middle], order[i]
-                    middle += 1
-            middle = max(middle, first + 1)
-            right = group + 2 * (middle - first)
-            tree[group, _RIGHT], tree[group, _LOOSENESS] = (
-                right,
-                1 + 16 * looseness // (end - first),
-            )
-            tree[group + 1, _FIRST], tree[group + 1, _END] = first, middle
-            tree[right, _FIRST], tree[right, _END] = middle, end
-        group += 1
-    return group, work
+def _layout(split: int, width: int) -> Bits:
+    layout = np.zeros((5, width + -width % WORDS), np.uint64)
+    layout[_SPARE, width:] = layout[_OUTSIDE, split:] = ~np.uint64(0)
+    layout[_LEFT_SHIFT, split:] = 16
+    layout[_RIGHT_SHIFT] = layout[_LEFT_SHIFT] + np.uint64(32)
+    return layout
 
 
 @kernel
 def _search(
-    bits: Bits, tree: Ints, split: int, miss: int, cover: int, total: int, stack: Ints, height: int,
-    incumbent: int, allowance: int, others: Bits, best: Ints,
+    bits: Bits, tree: Ints, layout: Bits, miss: int, cover: int, total: int, stack: Ints,
+    height: int, incumbent: int, allowance: int, rises: Ints, best: Ints,
 ) -> tuple[int, int, int]:  # fmt: skip
     # Unsigned indices spare the inner loops Numba's test for negative ones.
-    size, width, inside = stack.shape[1] - 1, np.uint64(bits.shape[1]), np.uint64(split)
-    splits = 0
-    while 0 < height < len(stack) and splits < allowance:
+    size, steps, unit = stack.shape[1] - 1, 0, max(min(miss, cover), 1)
+    while 0 < height < len(stack) and steps < allowance:
         height -= 1
-        if stack[height, size] >= incumbent:
+        top, above = np.uint64(height), np.uint64(height + 1)
+        if stack[top, size] >= incumbent:
             continue
-        splits += 1
-        place = looseness = 0
-        for p in range(size):
-            if tree[stack[height, p], _LOOSENESS] > looseness:
-                place, looseness = p, tree[stack[height, p], _LOOSENESS]
-        left = right = stack[height, place]
-        if looseness:
-            left, right = left + 1, tree[left, _RIGHT]
+        steps += 1
+        floor = total + _measure(bits, tree, layout, miss, cover, stack, top, rises)
+        gap = incumbent - floor
+        if gap <= 0:
+            continue
         # The order of the places is free, so their balls are taken in the order of the tree.
         low, high = 0, len(tree)
-        for w in range(width):
-            others[w] = 0
+        for back in range(size):
+            p = np.uint64(size - 1 - back)
+            group = np.uint64(stack[top, p])
+            in_order = tree[np.uint64(tree[group, RIGHT]), FIRST] < high
+            rises[p, 1] = rises[p, 1] if in_order else gap
+            high = min(high, tree[group, END])
+        place, most, narrowed, hopeless = 0, 0, False, False
         for p in range(size):
-            group = np.uint64(stack[height, p])
-            stack[height + 1, p] = group
-            if p != place:
-                low = max(low, tree[group, _FIRST]) if p < place else low
-                high = min(high, tree[group, _END]) if p > place else high
-                for w in range(width):
-                    others[w] |= bits[group, w]
-        a, b = np.uint64(left), np.uint64(right)
-        inside_a = inside_b = outside_a = outside_b = 0
-        for w in range(inside):
-            inside_a += popcount(others[w] | bits[a, w])
-            inside_b += popcount(others[w] | bits[b, w])
-        for w in range(inside, width):
-            outside_a += popcount(others[w] | bits[a, w])
-            outside_b += popcount(others[w] | bits[b, w])
-        floor_a = total - miss * inside_a + cover * outside_a if tree[a, _END] > low else total
-        floor_b = total - miss * inside_b + cover * outside_b if tree[b, _FIRST] < high else total
-        if not looseness:  # single balls all, so the floor is their errors
-            if floor_a < incumbent:
-                incumbent = floor_a
-                for p in range(size):
-                    best[p] = stack[height, p]
-            continue
-        if floor_a < floor_b:
-            left, right, floor_a, floor_b = right, left, floor_b, floor_a
-        stack[height, place], stack[height, size] = left, floor_a
-        height += floor_a < incumbent
-        stack[height, place], stack[height, size] = right, floor_b
-        height += floor_b < incumbent
-    return incumbent, height, splits
+            group = np.uint64(stack[top, p])
+            right = tree[group, RIGHT]
+            left_rise = rises[p, 0] if tree[np.uint64(right), FIRST] > low else gap
+            low = max(low, tree[group, FIRST])
+            left_out = (left_rise >= gap) & (right > 0)
+            right_out = (rises[p, 1] >= gap) & (right > 0)
+            hopeless |= left_out & right_out
+            narrowed |= left_out | right_out
+            stack[top, p] = stack[above, p] = right if left_out else np.int64(group) + right_out
+            promise = 2 * unit + left_rise + rises[p, 1] + min(left_rise, rises[p, 1])
+            score = promise * tree[group, LOOSENESS]
+            place, most = p if score > most else place, max(most, score)
+        if narrowed:
+            stack[top, size] = floor
+            height += not hopeless
+        elif most:
+            left = stack[top, place] + 1
+            halves, later = (left, tree[left - 1, RIGHT]), int(rises[place, 0] < rises[place, 1])
+            stack[top, place], stack[top, size] = halves[later], floor + rises[place, later]
+            stack[above, place] = halves[1 - later]
+            stack[above, size] = floor + rises[place, 1 - later]
+            height += 2
+        else:  # single balls all, so the floor is their errors
+            incumbent = floor
+            for p in range(size):
+                best[p] = stack[top, p]
+    return incumbent, height, steps
+
+
+@subroutine
+def _measure(
+    bits: Bits, tree: Ints, layout: Bits, miss: int, cover: int, stack: Ints, top: int, rises: Ints
+) -> int:
+    """How the groups `stack[top]` change the errors, and what each half of each adds to those."""
+    size, change = stack.shape[1] - 1, 0
+    for p in range(size):
+        rises[p, 0] = rises[p, 1] = 0
+    for w in range(0, bits.shape[1], WORDS):
+        once = twice = words(layout, _NONE, w)
+        for p in range(size):
+            held = words(bits, stack[top, p], w)
+            once, twice = bit_or(once, held), bit_or(twice, bit_and(once, held))
+        spare = words(layout, _SPARE, w)
+        left_shift, right_shift = words(layout, _LEFT_SHIFT, w), words(layout, _RIGHT_SHIFT, w)
+        counts = lanes.summed(shifted(popcounts(without(once, spare)), left_shift))
+        change += cover * (counts >> 16) - miss * (counts & _COUNT)
+        # A half loses inside rows, which matters unless another group holds them too, and gains
+        # outside rows, which matters unless some group holds them already.
+        settled = bit_or(bit_or(twice, spare), bit_and(once, words(layout, _OUTSIDE, w)))
+        for p in range(size):
+            group = stack[top, p]
+            held, right = words(bits, group, w), tree[np.uint64(group), RIGHT]
+            of_left = without(lanes.differing(held, words(bits, group + 1, w)), settled)
+            of_right = without(lanes.differing(held, words(bits, right, w)), settled)
+            both = (
+                shifted(popcounts(of_left), left_shift),
+                shifted(popcounts(of_right), right_shift),
+            )
+            counts = lanes.summed(lanes.plus(both[0], both[1]))
+            rises[p, 0] += miss * (counts & _COUNT) + cover * (counts >> 16 & _COUNT)
+            rises[p, 1] += miss * (counts >> 32 & _COUNT) + cover * (counts >> 48)
+    return change

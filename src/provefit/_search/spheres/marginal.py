@@ -4,13 +4,14 @@ The balls of a union are taken in falling order of the inside rows they add. Cov
 submodular, so the balls to come add no more inside rows than the sum of what each adds now.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from provefit._arrays import Ints
-from provefit._jit import kernel
+from provefit._geometry import lanes
+from provefit._geometry.lanes import WORDS, popcounts, shifted, without, words
+from provefit._jit import kernel, subroutine
 from provefit._search.driver import Found, Step
 from provefit._search.spheres.cover import Bits, Chosen, Cover, popcount
 from provefit._search.spheres.scene import CALL_WORK, workspace
@@ -18,6 +19,8 @@ from provefit._search.spheres.scene import CALL_WORK, workspace
 # Rows of a list of candidates, and of the scratch table that a list is made in.
 _BALL, _FLOOR = range(2)
 _PLUS, _MINUS = 1, 2
+# Rows of the layout. With the shifts, one sum counts inside and outside rows apart.
+_ZEROS, _SHIFTS = range(2)
 _UNRANKED = -1
 _SLICE_DEPTH = 8  # a slice ends this far down, which bounds its memory
 
@@ -34,11 +37,14 @@ class Extensions(NamedTuple):
     floor: int
 
 
-@dataclass(frozen=True)
 class MarginalSearch:
-    cover: Cover
-    size: int
-    smaller_floor: int  # no union of fewer balls makes fewer errors
+    def __init__(self, cover: Cover, size: int, smaller_floor: int) -> None:
+        """No union of fewer balls makes fewer errors than `smaller_floor`."""
+        self.cover, self.size, self.smaller_floor = cover, size, smaller_floor
+        width = cover.bits.shape[1]
+        self._bits = np.pad(cover.bits, ((0, WORDS), (0, 0)))  # words are read past a row's end
+        self._layout = np.zeros((2, width + -width % WORDS), np.uint64)
+        self._layout[_SHIFTS, cover.split :] = 32
 
     def root(self) -> Extensions:
         listed = np.zeros((2, len(self.cover)), np.int64)
@@ -51,8 +57,8 @@ class MarginalSearch:
         levels = min(room, _SLICE_DEPTH) + 1
         lists = np.empty((levels, 2, count), np.int64)
         lists[0] = branch.listed
-        covered = workspace(levels, c.bits.shape[1]).view(np.uint64)
-        covered[0] = np.bitwise_or.reduce(c.bits[list(branch.chosen)], axis=0)
+        covered = workspace(levels, self._layout.shape[1], fill=-1).view(np.uint64)
+        covered[0, : c.bits.shape[1]] = np.bitwise_or.reduce(c.bits[list(branch.chosen)], axis=0)
         ends, best = workspace(2, levels, fill=-1)
         ends[0] = count
         scratch = (
@@ -61,10 +67,10 @@ class MarginalSearch:
             workspace(max(c.n_inside, c.n_outside) + 2),
             workspace(2, room),
         )
-        ball_work = 8 + 0.6 * c.bits.shape[1]
+        ball_work = 5 + 0.25 * self._layout.shape[1]
         terms = c.split, c.miss, c.cover, c.miss * c.n_inside, self.smaller_floor, room
         errors, depth, looked = _search(
-            c.bits, c.chains, terms, lists, ends, covered, branch.first, incumbent,
+            self._bits, self._layout, c.chains, terms, lists, ends, covered, branch.first, incumbent,
             int(work / ball_work) + 1, scratch, best,
         )  # fmt: skip
         better = Found((*branch.chosen, *best[best >= 0].tolist()), errors)
@@ -91,8 +97,8 @@ def _remains(branch: Extensions, lists: Ints, ends: Ints, incumbent: int) -> lis
 
 @kernel
 def _search(
-    bits: Bits, chains: Ints, terms: tuple[int, int, int, int, int, int], lists: Ints,
-    ends: Ints, covered: Bits, first: int, incumbent: int, allowance: int,
+    bits: Bits, layout: Bits, chains: Ints, terms: tuple[int, int, int, int, int, int],
+    lists: Ints, ends: Ints, covered: Bits, first: int, incumbent: int, allowance: int,
     scratch: tuple[Ints, Ints, Ints, Ints], best: Ints,
 ) -> tuple[int, int, int]:  # fmt: skip
     """Depth first. `ends[d]` is where the untried part of list d ends, at the ball being tried."""
@@ -126,51 +132,47 @@ def _search(
         # bring the difference between the two in inside rows of its own.
         least = max(-((incumbent - 1 - smaller_floor) // miss), 1)
         balls, room = lists[source, _BALL, : ends[source]], places - depth
-        count, gain, ball = _measure(bits, split, miss, cover, covered[depth], balls, least, table)
+        count, gain = _measure(bits, layout, covered, depth, balls, least, table), 0
         looked += len(balls) + 8
-        if errors - gain < incumbent and ball >= 0:
-            incumbent = errors - gain
+        for j in range(count):
+            gain = max(gain, miss * table[_PLUS, j] - cover * table[_MINUS, j])
+        if errors - gain < incumbent and gain:
+            incumbent, j = errors - gain, 0
+            while miss * table[_PLUS, j] - cover * table[_MINUS, j] < gain:
+                j += 1
+            ball = table[_BALL, j]
             for d in range(len(best)):
                 best[d] = lists[d, _BALL, ends[d]] if d < depth else ball if d == depth else -1
         ends[depth] = 0
         if room > 1 and count > 1:
             looked += count
-            count = _sift(table, count, chains, latest, cover, incumbent - paid)
             count = _hopeful(table, count, counts, miss, cover, room, errors - incumbent)
+        if room > 1 and count > 1:
+            looked += 3 * count
+            count = _sift(table, count, chains, latest, cover, incumbent - paid)
             _rank(table, count, chains, counts, tops, miss, cover, room, errors, paid, lists[depth])
             ends[depth] = count
     return incumbent, depth, looked
 
 
-@kernel
+@subroutine
 def _measure(
-    bits: Bits,
-    split: int,
-    miss: int,
-    cover: int,
-    covered: Bits,
-    balls: Ints,
-    least: int,
-    table: Ints,
-) -> tuple[int, int, int]:
-    """Tabulate the balls that add `least` inside rows; return their count, and the best one."""
-    count, best_gain, best = 0, 0, -1
-    inside, width = np.uint64(split), np.uint64(len(covered))
+    bits: Bits, layout: Bits, covered: Bits, depth: int, balls: Ints, least: int, table: Ints
+) -> int:
+    """Tabulate the balls that add `least` inside rows, and return their count."""
+    count = np.uint64(0)
     for j in range(len(balls)):
-        ball, plus, minus = np.uint64(balls[j]), 0, 0
-        for w in range(inside):
-            plus += popcount(bits[ball, w] & ~covered[w])
-        if plus >= least:
-            for w in range(inside, width):
-                minus += popcount(bits[ball, w] & ~covered[w])
-            table[_BALL, count], table[_PLUS, count], table[_MINUS, count] = balls[j], plus, minus
-            count += 1
-            if miss * plus - cover * minus > best_gain:
-                best_gain, best = miss * plus - cover * minus, balls[j]
-    return count, best_gain, best
+        counts = words(layout, _ZEROS, 0)
+        for w in range(0, bits.shape[1], WORDS):
+            added = popcounts(without(words(bits, balls[j], w), words(covered, depth, w)))
+            counts = lanes.plus(counts, shifted(added, words(layout, _SHIFTS, w)))
+        minus, plus = divmod(lanes.summed(counts), 1 << 32)
+        table[_BALL, count], table[_PLUS, count], table[_MINUS, count] = balls[j], plus, minus
+        count += np.uint64(plus >= least)
+    return np.int64(count)  # type: ignore[return-value]
 
 
-@kernel
+@subroutine
 def _sift(table: Ints, count: int, chains: Ints, latest: Ints, cover: int, slack: int) -> int:
     """Drop balls whose outside rows use up the slack, and those no better than the next of
     their chain, smaller or larger. Every list keeps a chain's balls from small to large."""
@@ -189,7 +191,7 @@ def _sift(table: Ints, count: int, chains: Ints, latest: Ints, cover: int, slack
     return kept
 
 
-@kernel
+@subroutine
 def _hopeful(
     table: Ints, count: int, partners: Ints, miss: int, cover: int, room: int, excess: int
 ) -> int:
@@ -203,22 +205,23 @@ def _hopeful(
     for m in range(most + 1):
         partners[m] = 0
     for j in range(count):
-        partners[table[_MINUS, j]] = max(partners[table[_MINUS, j]], table[_PLUS, j])
+        at = np.uint64(table[_MINUS, j])
+        partners[at] = max(partners[at], table[_PLUS, j])
     plus = 0
     for m in range(most + 1):
         plus = max(plus, partners[m])
         partners[m] = (room - 1) * miss * plus - cover * m
     for m in range(most, 0, -1):
         partners[m - 1] = max(partners[m - 1], partners[m])
-    kept = 0
+    kept = np.uint64(0)
     for j in range(count):
-        for row in range(3):
-            table[row, kept] = table[row, j]
-        kept += miss * table[_PLUS, j] + partners[table[_MINUS, j]] > excess
-    return kept
+        ball, plus, minus = table[_BALL, j], table[_PLUS, j], table[_MINUS, j]
+        table[_BALL, kept], table[_PLUS, kept], table[_MINUS, kept] = ball, plus, minus
+        kept += np.uint64(miss * plus + partners[np.uint64(minus)] > excess)
+    return np.int64(kept)  # type: ignore[return-value]
 
 
-@kernel
+@subroutine
 def _rank(
     table: Ints, count: int, chains: Ints, slots: Ints, tops: Ints, miss: int, cover: int,
     room: int, errors: int, paid: int, listed: Ints,

@@ -9,7 +9,7 @@ from provefit._search.spheres.cover import Chosen, Cover
 from provefit._search.spheres.groups import GroupSearch
 from provefit._search.spheres.marginal import MarginalSearch
 
-_OUTSIDER_SHARE = 0.2
+_OUTSIDER_SHARE = 0.1
 _SHORT_TURN = 5e7
 
 

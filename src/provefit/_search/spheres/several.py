@@ -16,7 +16,7 @@ from provefit._search.spheres.race import Form, Race
 from provefit._search.spheres.scene import SLICE_WORK, empty_errors
 
 _KICK_SHARE = 0.25  # of the proof's turn
-_PROBE_SHARE = 0.2
+_PROBE_SHARE = 0.1
 _PROBE_STEPS = 4  # a probe aims to close this part of the gap
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from provefit._arrays import Bools, Ints
-from provefit._jit import subroutine
-from provefit._search.trees.lanes import (
+from provefit._geometry.lanes import (
     LANES,
     bit_and,
     larger,
@@ -23,6 +22,7 @@ from provefit._search.trees.lanes import (
     spread,
     store,
 )
+from provefit._jit import subroutine
 from provefit._search.trees.scans import Labels, Places
 
 # The rows of a table of sums. With three or more classes, two rows for each class follow.

@@ -1,4 +1,4 @@
-"""Sixty-four integers that a kernel adds and compares at once, in the processor's vector registers.
+"""Integers that a kernel adds and compares at once, in the processor's vector registers.
 
 LLVM keeps no array in registers from one row to the next, but it does so with its own vectors,
 which it translates for any processor.
@@ -9,16 +9,18 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
 
 LANES = 64
+WORDS = 8  # of a set of bits, at once
 
 
 class _Lanes(types.Type):
-    def __init__(self, item: types.Integer) -> None:
+    def __init__(self, item: types.Integer, count: int = LANES) -> None:
         self.item = item
-        self.vector = ir.VectorType(ir.IntType(item.bitwidth), LANES)
-        super().__init__(f"lanes of {item}")
+        self.vector = ir.VectorType(ir.IntType(item.bitwidth), count)
+        super().__init__(f"{count} lanes of {item}")
 
 
 @register_model(_Lanes)
@@ -69,6 +71,38 @@ def store(_: Any, table: Any, row: Any, lanes: Any) -> Any:
     return types.void(table, types.intp, lanes), emit
 
 
+@intrinsic
+def words(_: Any, bits: Any, row: Any, start: Any) -> Any:
+    """`bits[row, start : start + WORDS]` of a C-ordered table, which may run into the next row."""
+    lanes = _Lanes(types.uint64, WORDS)
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        table, row, start = context.make_array(bits)(context, builder, arguments[0]), *arguments[1:]
+        offset = builder.add(builder.mul(row, builder.extract_value(table.shape, 1)), start)
+        first = builder.gep(table.data, [offset])
+        return builder.load(builder.bitcast(first, lanes.vector.as_pointer()), align=1)
+
+    return lanes(bits, types.intp, types.intp), emit
+
+
+@intrinsic
+def popcounts(_: Any, lanes: Any) -> Any:
+    return lanes(lanes), _call("ctpop", lanes, lanes.vector)
+
+
+@intrinsic
+def summed(_: Any, lanes: Any) -> Any:
+    return types.int64(lanes), _call("vector.reduce.add", lanes, lanes.vector.element)
+
+
+def _call(name: str, lanes: _Lanes, result: Any) -> Callable[..., Any]:
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> Any:
+        kind, full_name = ir.FunctionType(result, [lanes.vector]), f"llvm.{name}.v{WORDS}i64"
+        return builder.call(get_or_insert_function(builder.module, kind, full_name), arguments)
+
+    return emit
+
+
 def _address(context: Any, builder: Any, table: Any, array: Any, row: Any) -> Any:
     first = context.make_array(table)(context, builder, array).data
     item = builder.gep(first, [builder.mul(row, row.type(LANES))])
@@ -84,6 +118,10 @@ def _lane_by_lane(operation: Callable[[Any, Any, Any], Any]) -> Any:
 
 plus = _lane_by_lane(ir.IRBuilder.add)
 minus = _lane_by_lane(ir.IRBuilder.sub)
+shifted = _lane_by_lane(ir.IRBuilder.shl)
+without = _lane_by_lane(lambda builder, a, b: builder.and_(a, builder.not_(b)))
+bit_or = _lane_by_lane(ir.IRBuilder.or_)
+differing = _lane_by_lane(ir.IRBuilder.xor)
 bit_and = _lane_by_lane(ir.IRBuilder.and_)
 larger = _lane_by_lane(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
 smaller = _lane_by_lane(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
