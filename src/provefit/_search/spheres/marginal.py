@@ -70,8 +70,8 @@ class MarginalSearch:
         ball_work = 5 + 0.25 * self._layout.shape[1]
         terms = c.split, c.miss, c.cover, c.miss * c.n_inside, self.smaller_floor, room
         errors, depth, looked = _search(
-            self._bits, self._layout, c.chains, terms, lists, ends, covered, branch.first, incumbent,
-            int(work / ball_work) + 1, scratch, best,
+            self._bits, self._layout, c.chains, terms, lists, ends, covered, branch.first,
+            incumbent, int(work / ball_work) + 1, scratch, best,
         )  # fmt: skip
         better = Found((*branch.chosen, *best[best >= 0].tolist()), errors)
         rest = _remains(branch, lists, ends[: depth + 1], errors)
