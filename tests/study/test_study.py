@@ -75,15 +75,30 @@ def test_a_draft_does_not_depend_on_the_order_of_the_rows():
 
 
 def test_a_sensitivity_target_is_met_on_the_locked_rows(run):
-    draft = provefit.draft(written("min_sensitivity = 0.9\n" + SCORE), *xy(patients(500, 0, 0.03)))
+    draft = provefit.draft(
+        written(f"min_sensitivity = 0.9\n{SCORE}bands = [1]"), *xy(patients(500, 0, 0.03))
+    )
     fresh = patients(900, 1, 0.03)
     model = provefit.certified(draft, *xy(fresh))
     assert model.certificate_.sensitivity("ill") >= 0.9
+    assert len(model.risk_table_) <= 3
     assert provefit.verify(model, *xy(fresh)).ok
     elsewhere = patients(300, 2, 0.3)
     twice = provefit.certified(model, *xy(elsewhere))
     assert (twice.predict(fresh) == model.predict(fresh)).all()
     assert provefit.verify(twice, *xy(elsewhere)).ok
+
+
+def test_subgroups_are_cut_on_the_design_rows_or_as_given(run, study):
+    run("draft study/design.csv --rule rule.toml --by pulse -o draft.json")
+    assert "for --by" in run("certify draft.json study/locked.csv --by sex", 2).stderr
+    run("certify draft.json study/locked.csv --by age=50 -o model.json")
+    table = provefit.load("model.json").subgroup_table_
+    assert table.groupby("column").rows.agg(["size", "sum"]).to_numpy().tolist() == [
+        [2, 200],
+        [3, 200],
+    ]
+    assert "risk bands, subgroups" in run("verify model.json study/locked.csv").stdout
 
 
 def test_a_rule_written_out_still_needs_its_groups():

@@ -64,6 +64,7 @@ def command(
     from provefit._study import tries
     from provefit._study.certifying import Certification, adds_validation, read_source
     from provefit._study.drafts import Draft
+    from provefit._study.locking import with_flags
     from provefit._study.written.reading import is_rule_file
 
     reading = by.reading(reading)
@@ -73,7 +74,8 @@ def command(
     if source is None:
         source, rows = _written(model_path, data, reading, delta)
     else:
-        rows = reading_flags.labelled_rows(cast("Model", source), data, reading)
+        given = with_flags(source.schema.reading, reading)
+        rows = reading_flags.labelled_rows(cast("Model", source), data, given)
     source, names = _with_subgroups(source, rows, by)
     unset = click.get_current_context().get_parameter_source("delta") is ParameterSource.DEFAULT
     if unset and isinstance(source, Draft) and source.estimate:
@@ -128,26 +130,24 @@ def leave_out(
 def _written(
     path: str, data: str, reading: dict[str, Any], delta: float
 ) -> "tuple[Draft, Dataset]":
-    from types import SimpleNamespace
-
     from provefit._study.drafts import described
-    from provefit._study.locking import LOCKED, split_beside
+    from provefit._study.locking import LOCKED, split_beside, with_flags
     from provefit._study.written.binding import design_of, draft_of, read_for
     from provefit._study.written.reading import read_written
+    from provefit._tables import read_scored
 
     written = read_written(path)
     if split := split_beside(data, LOCKED):
         reading = split.flags_with(reading)
     if design := design_of(written, reading):
         seen, schema = design
-        rows = reading_flags.labelled_rows(
-            cast("Model", SimpleNamespace(schema=schema)), data, reading
-        )
+        how = reading_flags.read_options(with_flags(schema.reading, reading), schema.reading)
+        rows = read_scored(data, how, schema.columns, schema.named, schema.classes)
     else:
         rows = read_for(written, data, reading, alone=True)
-        notices(rows.notices)
         note(f"Note: {path} has no made_from, so nothing shows whether it has met these rows")
         seen, schema = described(rows, data)
+    notices(rows.notices)
     locked = len(rows.table) if rows.groups is None else int(rows.groups.max()) + 1
     return draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta), rows
 

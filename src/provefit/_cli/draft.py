@@ -60,6 +60,7 @@ def command(
         check_output(output, [data, *filter(None, [rule])])
     from provefit._cli.estimator import estimator_for
     from provefit._cli.results import print_json
+    from provefit._estimators.checks import class_code
     from provefit._study import locking
     from provefit._study.draft_text import describe_draft, draft_as_data
     from provefit._study.drafting import learn_draft
@@ -73,6 +74,8 @@ def command(
         warn(f"{data} holds the locked rows; once drafted from, they can certify nothing")
     if split := locking.split_beside(data, locking.DESIGN):
         reading, locked = split.flags_with(reading), locked or split.locked
+    if rule is not None and not is_rule_file(rule):
+        raise InputError(f"--rule takes a .toml file, not {rule}")
     written = None if rule is None else read_written(rule)
     if written is None:
         dataset = read_training(data, reading_flags.read_options(reading))
@@ -81,6 +84,8 @@ def command(
     notices(dataset.notices)
     sample, schema = described(dataset, data)
     if written is None:
+        if flags["pos_label"] is not None:
+            class_code("--positive", flags["pos_label"], sample.classes)
         estimator = estimator_for(family, size, flags, len(sample.classes))
         cuts = by.cuts_by_name(dataset.options.by)
         estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)

@@ -47,25 +47,29 @@ def command(
     """
     for output in filter(None, (log, plot)):
         check_output(output, [model_path, *batches, *without])
+    if log and plot and Path(log).resolve() == Path(plot).resolve():
+        raise InputError("--log and --plot name the same file")
     if not batches and not (log and Path(log).exists()):
         raise InputError("give a table of new rows, or with --log a log that exists")
     from provefit._cli.results import print_json
-    from provefit._study.monitor import Monitor
+    from provefit._modelfile.document import read_model
+    from provefit._report.layout import as_text
     from provefit._study.shifts import shifts
-    from provefit._study.watch_text import describe_hints, log_as_data
+    from provefit._study.watch import Watch
+    from provefit._study.watch_text import describe_hints, log_as_data, log_blocks
     from provefit._tables import read_batches
 
     if plot is not None:
         from provefit._study.watch_plot import plot_format, write_plot
 
         plot_format(plot)
-    monitor = Monitor(model_path, log, delta=delta, against=against)
-    model, hints = monitor._model, {}
+    watch = Watch(read_model(model_path), log, delta, against)
+    model, hints = watch.model, {}
     for data in batches:
         name = "standard input" if data == "-" else Path(data).name
         if rows := _labelled(model, data, reading):
             sample = leave_out(model, rows, without, reading)[0]
-            if earlier := monitor._add(sample, None if data == "-" else name):
+            if earlier := watch.add(sample, None if data == "-" else name):
                 notices([f"{name} is in the log already, as {earlier.name}, and counts once"])
             hints[name] = shifts(model, sample.table)
         else:
@@ -75,16 +79,16 @@ def command(
             hints[name] = shifts(model, *(part.table for part in parts))
 
     if as_json:
-        print_json(log_as_data(monitor._log, model) | {"hints": hints})
+        print_json(log_as_data(watch.log, model) | {"hints": hints})
     else:
-        click.echo(monitor.describe())
+        click.echo(as_text(log_blocks(watch.log, model)))
         for name, found in hints.items():
             click.echo(f"\n{describe_hints(name, found)}")
     if plot is not None:
-        write_plot(monitor._log, model, plot)
-    if log is None and monitor._log.batches:
+        write_plot(watch.log, model, plot)
+    if log is None and watch.log.batches:
         note("Nothing was saved; --log FILE keeps these batches for the next run.")
-    click.get_current_context().exit(int(monitor.alarm))
+    click.get_current_context().exit(int(watch.log.alarm))
 
 
 def _labelled(model: "Model", data: str, reading: dict[str, Any]) -> "Dataset | None":

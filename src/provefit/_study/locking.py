@@ -18,6 +18,7 @@ from provefit._selection.sample import Sample
 from provefit._study.files import read_record
 from provefit._study.verbatim import Verbatim
 from provefit._tables import Dataset, Label, ReadOptions
+from provefit._tables.names import name_key
 
 DESIGN, LOCKED, RECORD = "design.csv", "locked.csv", "split.json"
 # A card gains little from more than half of the rows, and a bound narrows as their root.
@@ -42,14 +43,14 @@ class Split(Record, frozen=True):
         return flags | with_flags(self.reading, given)
 
 
-def with_flags(stored: ReadOptions, given: dict[str, Any]) -> dict[str, Any]:
-    """A repeatable flag adds to what is stored: one more --ignore must not undo the others."""
-    return {
-        name: tuple(dict.fromkeys((*getattr(stored, name), *value)))
-        if type(value) is tuple
-        else value
-        for name, value in given.items()
-    }
+def with_flags(stored: ReadOptions | None, given: dict[str, Any]) -> dict[str, Any]:
+    """One more --ignore or --by adds to those that are stored, and must not undo them."""
+    flags = dict(given)
+    for name in ("ignore", "keep", "kinds", "by"):
+        if stored and name in given:
+            items = (*getattr(stored, name), *given[name])
+            flags[name] = tuple({name_key(str(item)): item for item in items}.values())
+    return flags
 
 
 def lock(sample: Sample, locked: Any, seed: int) -> Bools:

@@ -14,18 +14,21 @@ from scipy.special import gammaln
 from provefit._arrays import Bools, Floats
 from provefit._certificate.statements import Zone
 from provefit._errors import InputError
+from provefit._estimators.fresh import require_groups
 from provefit._files import PathLike
 from provefit._modelfile.document import write_document
 from provefit._modelfile.history import Sketch
 from provefit._modelfile.model import Model
 from provefit._modelfile.overlap import Met, refuse_met_rows
-from provefit._modelfile.validations import met_by
+from provefit._modelfile.validations import fresh_certificates, met_by, validated
 from provefit._record import Chance, Count, Record, require
 from provefit._selection.sample import Sample
 from provefit._statements.placing import inside, place
+from provefit._study.drafts import require_rows
 from provefit._study.evidence import log_evidence
 from provefit._study.files import digest_of, read_record
 from provefit._tables.content import row_keys
+from provefit._tables.spelling import listed, quoted
 
 # The error of all rows gets this part of delta, and the other rates share the rest.
 _POOLED_SHARE = 2 / 3
@@ -148,6 +151,40 @@ class Log(Record, frozen=True):
         return replace(self, batches=tuple(batches))
 
 
+class Watch:
+    """A model with its log, which is kept in the file at `path` if there is one."""
+
+    def __init__(
+        self, model: Model, path: PathLike | None, delta: float | None, against: str | None
+    ) -> None:
+        require_rows(model.schema, "a monitor")
+        self.model, self.path = model if against is None else _named(model, against), path
+        self.log = _open_log(path, self.model, delta)
+
+    def add(self, sample: Sample, name: str | None) -> Batch | None:
+        """The batch that these rows were counted as before, if they were."""
+        require_groups(self.model.certificate.groups is not None, sample.groups)
+        with _sole_writer(self.path):
+            if self.path is not None:
+                self.log = _open_log(self.path, self.model, self.log.delta)
+            name = f"batch {len(self.log.batches) + 1}" if name is None else str(name)
+            if earlier := self.log.earlier(self.model, sample, name):
+                return earlier
+            log = self.log.with_batch(self.model, sample, name)
+            if self.path is not None:
+                write_document({"log": log}, self.path)
+            self.log = log
+        return None
+
+
+def _named(model: Model, name: str) -> Model:
+    known = {each.name: each for each in fresh_certificates(model)}
+    if name not in known:
+        others = f"it has {listed(known)}" if known else "it has none"
+        raise InputError(f"the model has no validation named {quoted(name)}; {others}")
+    return validated(model, known[name])
+
+
 def _chance_of_recurring(sample: Sample, sketch: Sketch | None) -> float:
     """About how often another batch would have just these rows, by their shares or the sketch's."""
     n = len(sample.labels)
@@ -161,7 +198,7 @@ def _chance_of_recurring(sample: Sample, sketch: Sketch | None) -> float:
     return math.exp(log_chance)
 
 
-def open_log(path: PathLike | None, model: Model, delta: float | None) -> Log:
+def _open_log(path: PathLike | None, model: Model, delta: float | None) -> Log:
     """The log at `path`, which must be of this model, or else an empty one."""
     empty = Log.of(model, 0.05 if delta is None else delta)
     if path is None or not Path(path).exists():
@@ -175,12 +212,8 @@ def open_log(path: PathLike | None, model: Model, delta: float | None) -> Log:
     return log
 
 
-def write_log(log: Log, path: PathLike) -> None:
-    write_document({"log": log}, path)
-
-
 @contextmanager
-def sole_writer(path: PathLike | None) -> Iterator[None]:
+def _sole_writer(path: PathLike | None) -> Iterator[None]:
     """Two runs on one log take turns, or one would lose the other's batch."""
     if path is None:
         yield
