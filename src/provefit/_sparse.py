@@ -37,6 +37,8 @@ class SparseCells(NDArrayOperatorsMixin):
         return int(self.shape[0])
 
     def __getitem__(self, key: Any) -> Floats:
+        if np.isscalar(key):
+            return self[[key]][0]
         if not (isinstance(key, tuple) and np.isscalar(key[1])):
             return np.asarray(SparseCells(self.by_row[key]))
         stored, column = self._by_column, np.zeros(len(self), self.dtype)
