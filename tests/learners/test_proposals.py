@@ -34,7 +34,7 @@ def test_one_favourite_and_a_ladder_in_every_family():
     assert max(weights) > sum(weights) / 3
     assert result.error(result.favourite) < 0.12
     sizes = {(rule.family, rule.size) for rule, _ in result.proposals}
-    assert sizes >= {("tree", 1), ("tree", 2), ("spheres", 1), ("linear", 1), ("linear", 2)}
+    assert sizes >= {("tree", 1), ("tree", 2), ("linear", 1), ("linear", 2)}
 
 
 def test_an_easy_problem_takes_fewer_rows_than_a_hard_one():

@@ -9,8 +9,8 @@ from scipy.optimize import nnls
 from provefit._arrays import Floats, Ints
 from provefit._learners.additive import additive_experts
 from provefit._learners.boosting import Boosted, boosted_experts
-from provefit._learners.forest import forest_expert
-from provefit._learners.kernel_ridge import kernel_expert
+from provefit._learners.forest import Forest, forest_expert
+from provefit._learners.kernel_ridge import KernelRidge, finer_kernel_experts, kernel_expert
 from provefit._learners.linear import linear_expert, polynomial_experts
 from provefit._learners.models import Expert, softmax
 from provefit._learners.network import network_experts
@@ -33,8 +33,10 @@ _STANDARD_ERRORS = 2.0
 _SHRINKAGE = 3.0
 _LEAST_PART = 0.03
 _NETWORK_BUDGET = 0.5
+# A problem is curved if the loss is below this part of that of a weight for each column.
 _CURVED = 0.93
-_FEW_CENTRES, _MANY_CENTRES = 80, 300
+# An expert with more than this multiple of the least loss is not worth refining.
+_BEHIND = 1.35
 _FEW_ROUNDS, _MANY_ROUNDS = 3, 12
 
 
@@ -104,11 +106,6 @@ class Committee:
         """Whether the blend is well ahead of a weight for each column."""
         return self.loss < _CURVED * self.kinds[0][0].loss
 
-    @property
-    def stepped(self) -> bool:
-        """Whether it is curved, and boosted trees are the best of the experts."""
-        return self.curved and isinstance(_best(self.kinds).scorer, Boosted)
-
 
 def fit_committee(
     sample: DesignSample, rng: np.random.Generator, budget: Budget
@@ -130,9 +127,6 @@ def fit_committee(
     unfocused = _best(kinds)
     if budget.spend():
         forest, relevance = forest_expert(view, _FEW_ROUNDS, sample, rng, budget)
-        # The noise of so few trees adds about this part to the loss.
-        if forest.loss < (1 + 1 / _FEW_ROUNDS) * _CURVED * linear.loss and budget.spend():
-            forest, relevance = forest_expert(view, _MANY_ROUNDS, sample, rng, budget)
         kinds.append([forest])
     if budget.spend() and (focus := _focus(view, relevance, sample, budget)):
         linear = linear_expert(focus, 1, sample, budget)
@@ -145,34 +139,38 @@ def fit_committee(
 def with_slow_experts(
     committee: Committee, settings: LearnerSettings, rng: np.random.Generator, budget: Budget
 ) -> Committee:
-    """Add the experts that are fitted on the final design alone."""
-
-    def joined(experts: list[Expert]) -> Committee:
-        return replace(committee, kinds=[*committee.kinds, experts]) if experts else committee
-
-    sample, ranked = committee.sample, committee.ranked_columns
-    committee = joined(boosted_experts(ranked, sample, rng, budget))
-    if committee.curved and settings.long_models and budget.spend():
-        committee = joined(
-            network_experts(committee.view, sample, rng, budget.part(_NETWORK_BUDGET))
-        )
-    wanted = committee.curved or "linear" not in settings.families
-    if "tree" in settings.families and settings.long_models and wanted and budget.spend():
+    """Add the experts that are fitted on the final design alone, where they show promise."""
+    sample, view, ranked = committee.sample, committee.view, committee.ranked_columns
+    kinds = [*committee.kinds, boosted_experts(ranked, sample, rng, budget)]
+    bar = min(_CURVED * kinds[0][0].loss, _BEHIND * _best(kinds).loss)
+    for place, (quick, *_) in enumerate(committee.kinds):
+        scorer = quick.scorer
+        # The noise of so few trees adds about this part to their loss.
+        if (
+            isinstance(scorer, Forest)
+            and quick.loss < (1 + 1 / _FEW_ROUNDS) * bar
+            and budget.spend()
+        ):
+            kinds[place] = [forest_expert(view, _MANY_ROUNDS, sample, rng, budget)[0]]
+        if isinstance(scorer, KernelRidge) and quick.loss < bar and budget.spend():
+            kinds[place] = [quick, *finer_kernel_experts(scorer, sample, rng, budget)]
+    committee = replace(committee, kinds=[kind for kind in kinds if kind])
+    if not settings.long_models:
+        return committee
+    sharp = isinstance(_best(kinds).scorer, Boosted)
+    if committee.curved and not sharp and budget.spend():
+        kinds.append(network_experts(view, sample, rng, budget.part(_NETWORK_BUDGET)))
+    if "tree" in settings.families and "linear" not in settings.families and budget.spend():
         grower = TreeGrower(sample, ranked, settings.max_size, settings.max_depth)
-        committee = joined(tree_experts(grower, sample, rng, budget))
-    return committee
+        kinds.append(tree_experts(grower, sample, rng, budget))
+    return replace(committee, kinds=[kind for kind in kinds if kind])
 
 
 def _curved_experts(
     view: View, linear: Expert, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> list[list[Expert]]:
-    """A kernel on many centres is tried only where one on few shows promise."""
     polynomials = list(polynomial_experts(view, _TEACHER_TERMS, linear.loss, sample, budget))
-    kernels = [kernel_expert(view, _FEW_CENTRES, sample, rng, budget)] if budget.spend() else []
-    promising = kernels and kernels[0].loss < _CURVED * linear.loss and len(sample) > _FEW_CENTRES
-    if promising and budget.spend():
-        kernels.append(kernel_expert(view, _MANY_CENTRES, sample, rng, budget))
-    return [polynomials, kernels]
+    return [polynomials, [kernel_expert(view, sample, rng, budget)] if budget.spend() else []]
 
 
 def _best(kinds: list[list[Expert]]) -> Expert:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from provefit._arrays import Floats
 from provefit._learners.models import Expert, squared_distances
@@ -12,9 +13,8 @@ from provefit._learners.views import View
 from provefit._search.budget import Budget
 
 _MAX_CELLS = 4_000_000
-# Widths, as multiples of one over the total variance. The first is the usual default.
-_GAMMAS = (1.0, 3.0, 9.0, 27.0)
-_WIDE_GAMMA = 0.25
+_FEW_CENTRES, _MANY_CENTRES = 80, 300
+_NARROWINGS, _WIDENING = (3.0, 9.0, 27.0), 0.25
 _JITTER = 1e-6
 _ROWS_PER_BATCH = 4096
 
@@ -33,30 +33,52 @@ class KernelRidge:
 
 
 def kernel_expert(
-    view: View, max_centres: int, sample: DesignSample, rng: np.random.Generator, budget: Budget
+    view: View, sample: DesignSample, rng: np.random.Generator, budget: Budget
+) -> Expert:
+    """On few centres, from the usual width: one over the total variance."""
+    gamma = 1 / (float(view(sample.X).var(axis=0).sum()) or 1.0)
+    return _best_width(view, _FEW_CENTRES, gamma, sample, rng, budget, may_widen=True)
+
+
+def finer_kernel_experts(
+    rough: KernelRidge, sample: DesignSample, rng: np.random.Generator, budget: Budget
+) -> list[Expert]:
+    """On more centres than `rough` has, if there are more rows."""
+    if len(sample) <= len(rough.centres):
+        return []
+    return [_best_width(rough.view, _MANY_CENTRES, rough.gamma, sample, rng, budget, False)]
+
+
+def _best_width(
+    view: View,
+    max_centres: int,
+    gamma: float,
+    sample: DesignSample,
+    rng: np.random.Generator,
+    budget: Budget,
+    may_widen: bool,
 ) -> Expert:
     """Narrow the kernel while that helps; if it does not help at all, widen it."""
     Z = view(sample.X)
     count = min(len(Z), max_centres, _MAX_CELLS // len(Z))
     chosen = rng.choice(len(Z), count, replace=False, p=sample.weights / sample.weights.sum())
-    squares, variance = squared_distances(Z, Z[chosen]), Z.var(axis=0).sum() or 1.0
+    squares = squared_distances(Z, Z[chosen])
 
     def fit(gamma: float) -> Expert:
-        closeness = np.exp(-gamma / variance * squares)
+        closeness = np.exp(-gamma * squares)
         # In these coordinates, the plain ridge penalty is the kernel's norm.
         factor = np.linalg.cholesky(closeness[chosen] + _JITTER * np.eye(count))
-        basis = np.linalg.inv(factor).T
+        basis = dtrtri(factor, lower=1)[0].T
         budget.spend(closeness.size * (6 + count * WORK_PER_PRODUCT) + count**3 / 5)
         best = best_ridge(with_ones(closeness @ basis), sample, budget)
         coefficients = np.vstack([basis @ best.coefficients[:-1], best.coefficients[-1]])
-        scorer = KernelRidge(view, Z[chosen], gamma / variance, coefficients)
-        return Expert(scorer, best.held_out, best.loss)
+        return Expert(KernelRidge(view, Z[chosen], gamma, coefficients), best.held_out, best.loss)
 
-    best = first = fit(_GAMMAS[0])
-    for gamma in _GAMMAS[1:]:
-        if not budget.spend() or (narrower := fit(gamma)).loss >= best.loss:
+    best = first = fit(gamma)
+    for factor in _NARROWINGS:
+        if not budget.spend() or (narrower := fit(factor * gamma)).loss >= best.loss:
             break
         best = narrower
-    if best is first and budget.spend():
-        return min(best, fit(_WIDE_GAMMA), key=lambda expert: expert.loss)
+    if may_widen and best is first and budget.spend():
+        return min(best, fit(_WIDENING * gamma), key=lambda expert: expert.loss)
     return best

@@ -16,7 +16,7 @@ from provefit._search.budget import Budget
 _FEWEST_ROWS = 500
 _FOLDS = 3
 _PROTOTYPES = 32
-_PASSES, _MIN_STEPS, _MAX_STEPS = 20, 120, 600
+_PASSES, _MIN_STEPS, _MAX_STEPS = 16, 100, 400
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from provefit._learners.weights import best_shares, forecast
 from provefit._rules.rule import Rule
 
 # A card is about as good as a longer model if its bound is at most this much higher.
-ABOUT_AS_GOOD = 0.05
+ABOUT_AS_GOOD = 0.07
 _FAVOURED_SHARE = 0.85
 # A target is met or missed, so it rewards a large share of delta more steeply.
 _FAVOURED_SHARE_FOR_TARGETS = 0.95

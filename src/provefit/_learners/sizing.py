@@ -20,7 +20,7 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.1, 2.25
 # The error that more rows can remove is taken to fall as this power of their number.
 _DECAY = 0.75
 # Part of the change between two committees is the noise of their own choices.
-_REAL_CHANGE, _MOST_REMOVABLE = 0.7, 0.7
+_REAL_CHANGE, _MOST_REMOVABLE = 0.8, 0.7
 _ENOUGH_OF_A_CLASS = 10
 _STAGE_BUDGET = 0.4
 

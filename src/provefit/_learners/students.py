@@ -1,6 +1,5 @@
 """Every model that may be proposed: experts that are small enough, and the committee's students."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -37,7 +36,7 @@ CARD_LEARNERS: dict[str, CardLearner] = {
     "linear": linear_cards,
     "spheres": sphere_cards,
 }
-_QUICK_ROWS, _ROWS_FOR_DESCENT = 4000, 64_000
+_QUICK_ROWS, _ROWS_FOR_DESCENT = 4000, 40_000
 # What the design rows weigh beside synthetic ones, and their labels beside the teacher's opinion.
 _DESIGN_SHARE, _LABEL_SHARE = 0.2, 0.5
 _LEADING_COLUMNS = 12
@@ -46,8 +45,6 @@ _LONG_CARD, _LONGEST_CARD = 24, 200
 # A line lists at most half of the levels, at five to a term.
 _LEVELS_PER_TERM = 10
 _FEWEST_PRODUCTS = 4
-# Beside prototypes, which do all that many spheres can, spheres are there to be few.
-_FEW_SPHERES = 16
 _ROWS_PER_PART = 3
 # Design rows times synthetic rows, for each sphere or prototype. It binds on tiny tables only.
 _EVIDENCE_PER_PART = 15_000
@@ -70,7 +67,8 @@ class Distiller:
         cards = [learner for family, learner in CARD_LEARNERS.items() if family in families]
         if "linear" in families and sphere_cards in cards and not self.committee.curved:
             cards.remove(sphere_cards)
-        if "scorecard" in families and settings.long_models and self._long_scorecard_terms:
+        uncapped = settings.long_models and not isinstance(settings.max_terms, int)
+        if "scorecard" in families and uncapped and self._terms_for_levels:
             cards.append(self._long_scorecards)
         models = self._model_learners() if settings.monotonic is None else []
         candidates = list(self._small_experts()) if models else []
@@ -99,7 +97,7 @@ class Distiller:
         if isinstance(settings.max_terms, int):
             most = min(settings.max_terms, _LONGEST_CARD)
         else:
-            most = CARD_TERMS if settings.long_models else self._long_scorecard_terms or _LONG_CARD
+            most = CARD_TERMS if settings.long_models else _LONG_CARD + self._terms_for_levels
         return CardProblem(sample, settings, most, rows, self._ranked_cells())
 
     @cached_property
@@ -118,17 +116,14 @@ class Distiller:
         return np.array(list(dict.fromkeys(ranked)))
 
     @cached_property
-    def _long_scorecard_terms(self) -> int:
-        """The length to try where many levels or sharp borders call for more than a card, or 0."""
-        levels = int(np.bincount(self.committee.sample.sources).max())
-        if isinstance(self.settings.max_terms, int):
-            return 0
-        if levels > MAX_LEVELS + 1 and not self.committee.sample.preprocessed:
-            return _LONG_CARD + levels // _LEVELS_PER_TERM
-        return _LONG_CARD * self.committee.stepped
+    def _terms_for_levels(self) -> int:
+        """The further terms that a scorecard needs for a category with very many levels."""
+        sample = self.committee.sample
+        levels = int(np.bincount(sample.sources).max())
+        return levels // _LEVELS_PER_TERM if levels > MAX_LEVELS + 1 else 0
 
     def _long_scorecards(self, problem: CardProblem, budget: Budget) -> Iterable[Rule]:
-        return scorecards(replace(problem, max_terms=self._long_scorecard_terms), budget)
+        return scorecards(replace(problem, max_terms=CARD_TERMS + self._terms_for_levels), budget)
 
     def _model_learners(self) -> list[_Learner]:
         families, long = self.settings.families, self.settings.long_models
@@ -138,7 +133,8 @@ class Distiller:
         offered: list[tuple[bool, _Learner]] = [
             ("linear" in families, self._sparse),
             ("tree" in families and long, self._trees),
-            ("spheres" in families and long and curved, self._spheres),
+            # Prototypes do all that many spheres can.
+            ("spheres" in families and long and "linear" not in families, self._spheres),
             ("linear" in families and long and curved, bumps),
         ]
         return [learner for wanted, learner in offered if wanted]
@@ -178,8 +174,6 @@ class Distiller:
     def _spheres(self, budget: Budget) -> Iterator[Model]:
         sample, rows = self.committee.sample, self._many_rows
         size, steps = self._size(rows), _steps(rows)
-        if "linear" in self.settings.families and self.settings.prototypes:
-            size, steps = min(size, _FEW_SPHERES), math.ceil(steps / 4)
         defaults = np.argsort(-sample.shares, kind="stable")[: 2 if sample.n_classes == 2 else 1]
         if self.settings.inside is not None:
             defaults = np.array([1 - self.settings.inside])
@@ -200,4 +194,4 @@ class Distiller:
 
 def _steps(rows: SoftRows) -> int:
     """Of gradient descent for each size: few on tiny tables, which must fit at once."""
-    return min(len(rows.X) // 50 + 8, len(rows.X) // 100 + 400)
+    return min(len(rows.X) // 60 + 8, len(rows.X) // 200 + 250)

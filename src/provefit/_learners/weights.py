@@ -16,18 +16,22 @@ from provefit._rules.rule import Rule
 _SCENARIOS = 400
 _ROUNDS = 12
 _LEAST_SHARE = 1e-3
+# Real rows show about this multiple of the error that a rule adds on made-up ones.
+_REGRET_FACTOR = 1.5
 # In standard errors of the scored rows. A student follows the committee's mistakes too, which the
 # validation cannot show.
-_STUDENT_HANDICAP = 0.3
+_STUDENT_HANDICAP = 0.2
 # Likewise, for each doubling of size. The smaller model is the easier to read, and further leaves
 # and spheres do less for real rows than for made-up ones.
 _DOUBLING_HANDICAP = {
-    "linear": 0.01,
-    "scorecard": 0.05,
+    "linear": 0.03,
+    "scorecard": 0.04,
     "rules": 0.1,
     "spheres": 0.08,
     "tree": 0.15,
 }
+# Adding up points is easier than multiplying by weights.
+_MULTIPLYING_HANDICAP = 0.2
 # Products and prototypes must be clearly better than a weight for each column.
 _CURVED_HANDICAP = 0.25
 # Made-up rows crowd the border, where models disagree, so real rows vary less than they do.
@@ -63,13 +67,15 @@ def forecast(
     standard_error = math.sqrt((committee.error + 1 / len(committee.sample)) / n_scored)
     labels = (targets.cumsum(axis=1) < rng.random((len(X), 1))).sum(axis=1)
     covariance = np.atleast_2d(np.cov(predicted != labels, bias=True))
-    errors = coarse(committee.error + regrets + handicaps * standard_error, 1.0)
+    errors = coarse(committee.error + _REGRET_FACTOR * regrets + handicaps * standard_error, 1.0)
     return ErrorForecast(errors, covariance)
 
 
 def _reading_cost(rule: Rule) -> float:
     doublings = math.log2(rule.size or 1)
-    return _DOUBLING_HANDICAP[rule.family] * doublings + _CURVED_HANDICAP * (rule.kind != "plain")
+    multiplying = rule.family == "linear" and rule.is_card and not rule.constant
+    awkwardness = _MULTIPLYING_HANDICAP * multiplying + _CURVED_HANDICAP * (rule.kind != "plain")
+    return _DOUBLING_HANDICAP[rule.family] * doublings + awkwardness
 
 
 def best_shares(
