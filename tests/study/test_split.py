@@ -69,6 +69,12 @@ def test_each_row_is_as_likely_to_be_locked():
     assert {side[3].sum() for side in sides} == {0, 1, 2, 3}
 
 
+def test_repeated_subjects_without_groups_are_pointed_out():
+    rows = patients(100, 0)
+    with pytest.warns(provefit.CertificateWarning, match="group"):
+        provefit.split(*xy(pd.concat([rows, rows])))
+
+
 def test_a_split_is_not_replaced_by_another(run):
     for _ in range(2):
         run(f"split {saved(patients(50, 0), 'a.csv')} --target state")

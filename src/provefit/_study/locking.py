@@ -1,6 +1,7 @@
 """Locking rows away, and the record that a split leaves beside its two tables."""
 
 import math
+import warnings
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from provefit._arrays import Bools
-from provefit._errors import InputError
+from provefit._errors import CertificateWarning, InputError
 from provefit._estimators import checks
 from provefit._files import PathLike, replacing
 from provefit._modelfile.document import write_document
 from provefit._record import Count, Record
 from provefit._selection.sample import Sample
+from provefit._selection.signs import warning_signs
 from provefit._study.files import read_record
 from provefit._study.verbatim import Verbatim
 from provefit._tables import Dataset, Label, ReadOptions
@@ -60,6 +62,9 @@ def lock(sample: Sample, locked: Any, seed: int) -> Bools:
     if units >= draw.n_units:
         noun = "rows" if sample.groups is None else "groups"
         raise InputError(f"locking {units:,} of {draw.n_units:,} {noun} leaves none to draft from")
+    # Repeated subjects, or a scale fitted to all rows, would tie the two sides together.
+    for sign in warning_signs(sample, scale_matters=True):
+        warnings.warn(sign, CertificateWarning, stacklevel=3)
     return np.isin(np.arange(draw.n_rows), draw.design_rows(units))
 
 
