@@ -77,6 +77,14 @@ def test_a_cumulative_extract_is_refused_and_can_be_trimmed_exactly(make):
     assert provefit.certify(draft, *xy(both[fresh])) == provefit.certify(draft, *xy(new))
 
 
+def test_equal_counts_of_two_kinds_of_row_are_refused_only_in_the_same_order():
+    X, y = pd.DataFrame({"flag": np.arange(100) % 2}), np.arange(100) % 2
+    draft = provefit.draft(written('[tree]\nif = "flag > 0"\nthen = 1\nelse = 0'), X, y)
+    assert provefit.certify(draft, X[::-1], y[::-1]).errors == 0
+    with pytest.raises(InputError, match="these are the rows"):
+        provefit.certify(draft, X, y)
+
+
 def test_a_partial_overlap_is_trimmed_only_where_rows_are_told_apart():
     old, new = patients(300, 1), patients(100, 2)
     draft, mixed = (

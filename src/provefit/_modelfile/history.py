@@ -1,5 +1,6 @@
 """What a model file remembers of the tables that the model has met."""
 
+from hashlib import sha256
 from typing import Annotated, Literal
 
 import numpy as np
@@ -64,13 +65,19 @@ class Origin(Record, frozen=True):
     """How a model came to be, before fresh rows certified it.
 
     `sketch` and `digest` are of the rows that it was made from; a written rule may name none.
-    `certified_on` is the user's name for the fresh rows.
+    `order` is the `order_digest` of those rows, and `certified_on` the user's name for the fresh rows.
     """
 
     made: Literal["fitted", "drafted", "written"]
     sketch: Sketch | None = None
     digest: str | None = None
     certified_on: str = ""
+    order: str = ""
+
+
+def order_digest(positions: Ints) -> str:
+    """Of the rows' positions by rank. With a digest of their content, it identifies a file's rows."""
+    return sha256(positions.astype("<u4").tobytes()).hexdigest()
 
 
 class Validation(Record, frozen=True):

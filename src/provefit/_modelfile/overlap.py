@@ -60,6 +60,18 @@ def refuse_met_rows(
             )
 
 
+def chance_of_recurring(keys: np.ndarray, sketch: Sketch | None) -> float:
+    """About how often another sample has just these rows, by their own shares or a sketch's."""
+    n, counts = len(keys), np.unique(keys, return_counts=True)[1]
+    orders = math.lgamma(n + 1)
+    log_chance = orders - special.gammaln(counts + 1).sum() + counts @ np.log(counts / n)
+    if sketch is not None and len(marks := sketch.marks) > 1:
+        known = np.unique(marks, return_counts=True)[1]
+        two_alike = (known @ (known - 1) + 1) / len(marks) ** 2
+        log_chance = min(log_chance, orders + n * math.log(two_alike))
+    return math.exp(log_chance)
+
+
 def overlap(sketch: Sketch, table: Table, keys: np.ndarray) -> Overlap:
     """`keys` are the `row_keys` of the table's cells."""
     old, new = sketch.marks, marks_of(keys, sketch.rows)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.plan import Claim, Option
-from provefit._modelfile.history import Origin, Validation
+from provefit._modelfile.history import Origin, Validation, order_digest
 from provefit._modelfile.model import FrontierRow, Model, Search, WeightedSearch
 from provefit._modelfile.overlap import Met
 from provefit._rules.rule import Rule
@@ -50,7 +50,8 @@ def costs_of(model: Model) -> tuple[int, ...] | None:
 
 
 def origin_of(model: Model) -> Origin:
-    return model.origin or Origin("fitted", model.sketch, model.certificate.digest)
+    digest, order = model.certificate.digest, order_digest(model.positions)
+    return model.origin or Origin("fitted", model.sketch, digest, order=order)
 
 
 def validated(model: Model, validation: Validation) -> Model:

@@ -13,9 +13,9 @@ from provefit._estimators.decisions import subgroup_cuts
 from provefit._estimators.fresh import NEEDS_FRESH, check_unsketched, require_groups
 from provefit._files import PathLike
 from provefit._modelfile.document import as_model, read_sealed
-from provefit._modelfile.history import Sketch
+from provefit._modelfile.history import Origin, Sketch, order_digest
 from provefit._modelfile.model import Model, as_order
-from provefit._modelfile.overlap import refuse_met_rows
+from provefit._modelfile.overlap import FALSE_REFUSALS, chance_of_recurring, refuse_met_rows
 from provefit._modelfile.validations import fresh_certificates, fresh_fields, made_from, met_by
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
@@ -24,6 +24,7 @@ from provefit._statements.stating import certify_fixed
 from provefit._statements.subgroups import Subgroups
 from provefit._study.drafts import Draft, as_draft
 from provefit._study.files import record_in
+from provefit._tables.content import row_keys
 
 
 class Certified(NamedTuple):
@@ -52,6 +53,8 @@ class Certification:
         draft = as_draft(source) if isinstance(source, Model) else source
         require_groups(draft.grouped, sample.groups)
         met = met_by(source) if isinstance(source, Model) else made_from(draft.origin)
+        if _equal_by_chance(sample, draft.origin):
+            met[0] = met[0]._replace(digest=None)
         refuse_met_rows(sample.table, sample.content.digest, met, NEEDS_FRESH)
         if draft.origin.made == "fitted" and draft.origin.sketch is None:
             check_unsketched(draft.rule, draft.schema, draft.origin.digest, sample)
@@ -97,6 +100,16 @@ class Certification:
             sketch=Sketch.of(sample.table),
             origin=replace(draft.origin, certified_on=name),
         )
+
+
+def _equal_by_chance(sample: Sample, origin: Origin) -> bool:
+    """With very few kinds of row, a fresh sample may have the same counts in another order."""
+    content = sample.content
+    if content.digest != origin.digest or order_digest(content.order) == origin.order:
+        return False
+    return (
+        chance_of_recurring(row_keys(sample.table, sample.labels), origin.sketch) > FALSE_REFUSALS
+    )
 
 
 def adds_validation(source: object, name: str | None) -> bool:

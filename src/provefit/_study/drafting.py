@@ -21,7 +21,6 @@ from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.settings import recorded
 from provefit._learners.design import Design, DesignSource
 from provefit._modelfile.environment import versions
-from provefit._modelfile.history import Origin, Sketch
 from provefit._modelfile.model import Run, Schema
 from provefit._rules.rule import Rule
 from provefit._search.budget import Budget
@@ -37,7 +36,7 @@ from provefit._statements.layout import Layout
 from provefit._statements.planning import design_bands, lay_out
 from provefit._statements.stating import certify_fixed
 from provefit._statements.subgroups import Subgroups
-from provefit._study.drafts import Draft, Estimate, require_rows
+from provefit._study.drafts import Draft, Estimate, origin_in, require_rows
 from provefit._study.written.writing import is_writable
 from provefit._work import Pace, Trace
 
@@ -153,7 +152,7 @@ def learn_draft(
         schema,
         task.goal,
         layout,
-        Origin("drafted", Sketch.of(sample.table), sample.content.digest),
+        origin_in(sample, "drafted"),
         Run(estimator._name, settings, versions(), NO_WORK),
         grouped=sample.groups is not None,
         costs=tuple(costs.tolist()) if (costs != 1).any() else None,

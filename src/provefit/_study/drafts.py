@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from provefit._errors import InputError
 from provefit._estimators.data import from_file, new_rows
 from provefit._files import PathLike, check_output, replacing
 from provefit._modelfile.document import write_document
-from provefit._modelfile.history import Origin
+from provefit._modelfile.history import Origin, Sketch, order_digest
 from provefit._modelfile.model import Model, Run, Schema
 from provefit._modelfile.validations import costs_of, origin_of
 from provefit._record import Chance, Count, Record, require
@@ -126,6 +126,11 @@ class Draft(Record, frozen=True):
         )
         with replacing(path) as stream:
             stream.write(text.encode())
+
+
+def origin_in(sample: Sample, made: Literal["drafted", "written"]) -> Origin:
+    content = sample.content
+    return Origin(made, Sketch.of(sample.table), content.digest, order=order_digest(content.order))
 
 
 def as_draft(model: Model) -> Draft:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from filelock import FileLock
 from msgspec.structs import replace
-from scipy.special import gammaln
 
 from provefit._arrays import Bools, Floats
 from provefit._certificate.statements import Zone
@@ -19,7 +18,7 @@ from provefit._files import PathLike
 from provefit._modelfile.document import write_document
 from provefit._modelfile.history import Sketch
 from provefit._modelfile.model import Model
-from provefit._modelfile.overlap import Met, refuse_met_rows
+from provefit._modelfile.overlap import Met, chance_of_recurring, refuse_met_rows
 from provefit._modelfile.validations import fresh_certificates, met_by, validated
 from provefit._record import Chance, Count, Record, require
 from provefit._selection.sample import Sample
@@ -125,7 +124,8 @@ class Log(Record, frozen=True):
         most usual batches and raise false alarms, so they are told apart by their names.
         """
         same = [batch for batch in self.batches if batch.digest == sample.content.digest]
-        if same and len(self.batches) * _chance_of_recurring(sample, model.sketch) < _COINCIDENCE:
+        keys = row_keys(sample.table, sample.labels)
+        if same and len(self.batches) * chance_of_recurring(keys, model.sketch) < _COINCIDENCE:
             return same[0]
         return next((batch for batch in same if batch.name == name), None)
 
@@ -183,19 +183,6 @@ def _named(model: Model, name: str) -> Model:
         others = f"it has {listed(known)}" if known else "it has none"
         raise InputError(f"the model has no validation named {quoted(name)}; {others}")
     return validated(model, known[name])
-
-
-def _chance_of_recurring(sample: Sample, sketch: Sketch | None) -> float:
-    """About how often another batch would have just these rows, by their shares or the sketch's."""
-    n = len(sample.labels)
-    counts = np.unique(row_keys(sample.table, sample.labels), return_counts=True)[1]
-    orders = math.lgamma(n + 1)
-    log_chance = orders - gammaln(counts + 1).sum() + counts @ np.log(counts / n)
-    if sketch is not None and len(marks := sketch.marks) > 1:
-        known = np.unique(marks, return_counts=True)[1]
-        two_alike = (known @ (known - 1) + 1) / len(marks) ** 2
-        log_chance = min(log_chance, orders + n * math.log(two_alike))
-    return math.exp(log_chance)
 
 
 def _open_log(path: PathLike | None, model: Model, delta: float | None) -> Log:

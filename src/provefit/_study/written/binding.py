@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from provefit._errors import DataWarning
 from provefit._files import PathLike
 from provefit._modelfile.environment import versions
-from provefit._modelfile.history import Origin, Sketch
+from provefit._modelfile.history import Origin
 from provefit._modelfile.model import Run, Schema
 from provefit._selection.sample import Sample
 from provefit._study.drafting import NO_WORK, Rehearsal, Shuffled
-from provefit._study.drafts import Draft, described
+from provefit._study.drafts import Draft, described, origin_in
 from provefit._study.locking import with_flags
 from provefit._study.verbatim import column_names
 from provefit._study.written.building import build_bands, build_goal, build_rule
@@ -78,13 +78,12 @@ def draft_of(
     if bands := build_bands(written, rule, goal):
         # Without design rows, the rows to refer are then chosen among these bands.
         layout = replace(layout, bands=bands, walks=layout.walks if met else ())
-    origin = Origin("written", Sketch.of(seen.table), seen.content.digest) if met else None
     return Draft(
         rule,
         schema,
         goal,
         layout,
-        origin or Origin("written"),
+        origin_in(seen, "written") if met else Origin("written"),
         Run(_ESTIMATORS[rule.family], {}, versions(), NO_WORK),
         grouped=written.grouped or seen.groups is not None,
         estimate=rehearsal.estimate([(rule, layout, rows.spokesmen)], folds=0) if rows else None,
