@@ -1,6 +1,8 @@
 """provefit export"""
 
 import sys
+from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +17,7 @@ from provefit._files import check_output
 if TYPE_CHECKING:
     from provefit._export.check import Difference
     from provefit._modelfile.model import Model
+    from provefit._tables import Batch
 
 _DIFFERS, _NOT_RUN = 1, 3
 _SHOWN = 5
@@ -67,6 +70,7 @@ def command(
     elif to in ("xlsx", "onnx") and sys.stdout.isatty():
         raise InputError(f"{to} is not text; name a file, as in -o model{SUFFIXES[to]}")
     model = read_model(model_path)
+    batches = None if data is None else _batches(model, data, reading)
     content = export(model, to, output, dialect=dialect, table=table, keep=kept)
     if output is None:
         sys.stdout.buffer.write(as_bytes(content))
@@ -79,21 +83,27 @@ def command(
         notices(
             ["a database may return rows in any order; --id COLUMN copies a key to match them by"]
         )
-    if data is not None:
-        click.get_current_context().exit(_check(model, to, dialect or DIALECT, data, reading))
+    if batches is not None:
+        click.get_current_context().exit(_check(model, to, dialect or DIALECT, str(data), batches))
 
 
-def _check(model: "Model", to: str, dialect: str, data: str, reading: dict[str, Any]) -> int:
-    from provefit._export.check import PROGRAMS, check
-    from provefit._export.running import CannotRun
+def _batches(model: "Model", data: str, reading: dict[str, Any]) -> Iterator["Batch"]:
     from provefit._tables import read_batches
-    from provefit._tables.spelling import counted
 
     schema = tabular(model.schema)
+    batches = read_batches(data, model_options(model, reading), schema.columns, schema.named)
+    return chain([next(batches)], batches)  # so that a file that does not fit writes nothing
+
+
+def _check(model: "Model", to: str, dialect: str, data: str, batches: Iterator["Batch"]) -> int:
+    from provefit._export.check import PROGRAMS, check
+    from provefit._export.running import CannotRun
+    from provefit._tables.spelling import counted
+
     rows = made_up = 0
     in_data: list[Difference] = []
     at_borders: list[Difference] = []
-    for batch in read_batches(data, model_options(model, reading), schema.columns, schema.named):
+    for batch in batches:
         notices(batch.notices)
         try:
             found = check(model, to, batch.table, dialect, borders=not rows)

@@ -172,7 +172,9 @@ class Translator:
         found = centres and distances(self._program, rule.metric, centres, self._space.values())
         inside, depths = [], []
         for i, (sphere, value) in enumerate(zip(rule.spheres, found, strict=True), 1):
-            distance = self._program.let(f"distance {i}", value, f"To the centre of sphere {i}")
+            distance = self._program.let(
+                f"distance {i}", value, f"Distance to the centre of sphere {i}"
+            )
             inside.append((Compare(distance, "<=", Const(sphere.radius)), sphere.label))
             depths.append(subtract(sphere.radius, distance))
         return self._first_match(inside, depths, rule.default)

@@ -14,8 +14,6 @@ from provefit._modelfile.model import Model
 from provefit._report import statement_text, wording
 from provefit._report.families import view_of
 from provefit._rules.decision import NO_PART
-from provefit._rules.scorecard import Scorecard
-from provefit._tables.table import Profile
 
 _MOST_CHOICES = 100
 
@@ -33,7 +31,8 @@ class _Question(NamedTuple):
 
 def write(model: Model) -> str:
     program = translate(model).rewritten(lowering.spell_out_exp)
-    questions = [_question(model, program, field) for field in program.fields()]
+    tests = [node for node in program.nodes() if isinstance(node, tree.Among)]
+    questions = [_question(model, tests, field) for field in program.fields()]
     return render(
         "calculator.html",
         account=account_of(model),
@@ -53,18 +52,9 @@ def write(model: Model) -> str:
     )
 
 
-def _question(model: Model, program: Program, field: Field) -> _Question:
-    profile: Profile | None = model.schema.columns[field.column].profile
-    levels = (
-        {
-            x
-            for n in program.nodes()
-            if isinstance(n, tree.Among) and n.field == field
-            for x in n.levels
-        }
-        if field.kind == "category"
-        else set()
-    )
+def _question(model: Model, tests: list[tree.Among], field: Field) -> _Question:
+    profile = model.schema.columns[field.column].profile
+    levels = {level for test in tests if test.field == field for level in test.levels}
     if profile and profile.levels and len(profile.levels) <= _MOST_CHOICES:
         levels.update(profile.levels)
     extent = profile.extent if profile and field.kind == "number" else None
@@ -74,32 +64,31 @@ def _question(model: Model, program: Program, field: Field) -> _Question:
 
 
 def _working(model: Model, program: Program) -> list[tuple[str, str]]:
-    """The words and the name of each value that shows how the points or a distance came about."""
-    if not isinstance(model.rule.hypothesis, Scorecard) and "score" in program.outputs:
-        return [
-            (f"Score. {each.note}", each.name)
-            for each in program.definitions
-            if each.name == "score"
-        ]
-    shown = ("line_", "points", "distance_", "side_")
-    return [
-        (each.note or "Total", each.name)
-        for each in program.definitions
-        if each.name == "points" or (each.note and each.name.startswith(shown))
-    ]
+    """The words and the name of each value on the way to the points, a score or a distance."""
+    shown = []
+    for name, _, note, _ in program.definitions:
+        if name.startswith("line_") and note:
+            several = len(model.schema.classes) > 2
+            shown.append((f"Times that this counts: {note}" if several else note, name))
+        elif name in ("points", "score"):
+            shown.append((f"Score. {note}" if note else "Total", name))
+        elif name.startswith(("points_", "distance_", "side_")) and note:
+            shown.append((note, name))
+    return shown
 
 
 def _part_names(model: Model) -> list[str]:
     """In the order in which the program numbers leaves and rules."""
     parts = view_of(model).parts()
-    return [parts[k].name for k in sorted(parts, key=lambda k: (k == NO_PART, k))]
+    decided = [f"Decided by {parts[k].name}." for k in sorted(parts) if k != NO_PART]
+    return [*decided, "No rule applies."]
 
 
 def _risk_texts(model: Model) -> list[str]:
     grid = statement_text.risk_grid(model.certificate, model)
     scope = wording.scope(model.certificate)
     return [
-        f"Risk of {risk_event(model)}{scope}: {'unknown' if rate == '-' else rate} "
+        f"Chance of {risk_event(model)}{scope}: {'unknown' if rate == '-' else rate} "
         f"({grid.header[-1]} {span})"
         for *_, rate, span in (grid.rows if grid else ())
         if grid

@@ -84,7 +84,8 @@ def spell_out_highest(program: Program, node: Expr, snapping: bool = False) -> E
     for dot in node.sums:
         rounded, rests = _parts(dot, grid, halves)
         if len(terms) <= _MOST_NAMED_WEIGHTS:
-            rests = [program.let("rest", rest) for rest in rests]
+            hints = ["intercept"] * bool(dot.intercept) + [x.name for _, x in dot.terms]
+            rests = [program.let(f"{h} rest", r) for h, r in zip(hints, rests, strict=True)]
         coarse.append(program.shared("coarse", add(0.0, *rounded)))
         fine.append(add(0.0, *rests))
         doubts += [call("abs", rest) for rest in rests]

@@ -60,7 +60,7 @@ function readNumber(question, input) {
   }
   if (model.missingNumbers.includes(value)) return { value: NaN, doubt: "This code means missing." };
   const [low, high] = question.extent ?? [value, value];
-  return { value, doubt: (value < low || value > high) && `Outside the ${low} to ${high} of the data.` };
+  return { value, doubt: (value < low || value > high) && `The data run from ${low} to ${high}.` };
 }
 
 function readDate(question, input) {
@@ -107,7 +107,7 @@ function update() {
     ? [
         values.get("referred") && `The model's guess is ${values.get("prediction")}.`,
         empty.length && `Counted as missing: ${listed(empty)}.`,
-        doubted.length && `Unlike the data: ${listed(doubted)}.`,
+        doubted.length && `Outside the range of the data: ${listed(doubted)}.`,
       ]
     : [wrong.length ? `Correct ${listed(wrong)}.` : `Still to enter: ${listed(empty)}.`];
   element("remark").textContent = remarks.filter(Boolean).join(" ");
@@ -123,7 +123,7 @@ function show(values) {
   element("risk").textContent = model.risks[band] ?? "";
   const part = model.parts[(values.get("leaf") ?? values.get("rule")) - 1];
   element("part").hidden = !part;
-  element("part").textContent = `Decided by ${part}`;
+  element("part").textContent = part;
   const table = element("working");
   for (const row of table?.rows ?? []) {
     const value = values.get(row.dataset.name) ?? 0;

@@ -1,0 +1,134 @@
+"""Every target, in its real program, against predict: on rows, at borders, and with gaps."""
+
+import json
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import provefit
+from provefit._estimators.storage import model_of
+from provefit._export import check, export, running, xlsx
+from provefit._export.outcomes import RISKS, outcomes
+from provefit._modelfile.document import read_model
+from provefit._tables import ReadOptions, read_batches
+from tests.export.zoo import zoo
+
+RELEASED = Path(__file__).parents[1] / "modelfile" / "format-1"
+POSTGRES_TYPES = {"number": "float8", "boolean": "bool", "date": "timestamp", "category": "text"}
+
+
+def disagreements(found):
+    """For each model of the zoo that has any, the first rows that differ."""
+    differing = {name: check.differences(*zoo()[name], said)[:3] for name, said in found.items()}
+    return {name: rows for name, rows in differing.items() if rows}
+
+
+def assert_same_risks(found):
+    for name, said in found.items():
+        expected = outcomes(*zoo()[name])
+        for figure in RISKS:
+            given = np.array([None if x == "" else x for x in said[figure]], float)
+            np.testing.assert_allclose(
+                given, np.array(expected[figure], float), 1e-14, err_msg=name
+            )
+
+
+@pytest.mark.parametrize("where", ["python", "onnx", "sqlite", "duckdb"])
+def test_in_this_process(where):
+    to = "sql" if where in ("sqlite", "duckdb") else where
+    found = {name: check.run(model, to, rows, where) for name, (model, rows) in zoo().items()}
+    assert not disagreements(found)
+    assert_same_risks(found)
+
+
+def test_in_postgresql(psql):
+    found = {name: in_postgresql(psql, model, rows) for name, (model, rows) in zoo().items()}
+    assert not disagreements(found)
+    assert_same_risks(found)
+
+
+def in_postgresql(psql, model, rows):
+    fields = check.fields_of(model)
+    columns = [f"{running.identifier(f.heading)} {POSTGRES_TYPES[f.kind]}" for f in fields]
+    cells = [
+        ["NULL" if x is None else "'" + str(x).replace("'", "''") + "'" for x in (i, *row)]
+        for i, row in enumerate(running.rows_of(rows, fields))
+    ]
+    query = export(model, "sql", dialect="postgresql", table="pg_temp.select", keep="key")
+    said = psql(
+        f"""CREATE TEMP TABLE "select" ({", ".join(["key int", *columns])});
+        INSERT INTO "select" VALUES {", ".join(f"({', '.join(row)})" for row in cells)};
+        SELECT json_agg(q ORDER BY key) FROM ({query}) q;"""
+    )
+    return running.by_column(json.loads(said))
+
+
+def test_in_libreoffice(libreoffice):
+    # The last rows are those at borders.
+    chosen = {name: (m, rows.take(slice(-70, None))) for name, (m, rows) in zoo().items()}
+    chosen["wide linear"] = (m := zoo()["wide linear"])[0], m[1].take(slice(-48, None, 4))
+    chosen["scorecard"] = zoo()["scorecard"]
+    books = [xlsx.write(model, rows) for model, rows in chosen.values()]
+    for (name, (model, rows)), said in zip(
+        chosen.items(), running.run_workbooks(books), strict=True
+    ):
+        assert not check.differences(model, rows, said), name
+        np.testing.assert_allclose(said["risk_upper"], outcomes(model, rows)["risk_upper"], 1e-14)
+
+
+def test_in_chromium(browser):
+    found = {}
+    for name, (model, rows) in zoo().items():
+        page = browser.new_page()
+        page.set_content(export(model, "html"))
+        entered = running.rows_of(rows, check.fields_of(model))
+        found[name] = running.by_column(page.evaluate(running.driver(), entered))
+        page.close()
+    assert not disagreements(found)
+
+
+def test_the_rows_at_borders_catch_single_precision_and_rounded_sums():
+    model, rows = zoo()["tree"]
+    narrowed = type(rows)(rows.columns, rows.values.astype("f4").astype(float), rows.levels)
+    assert check.differences(model, rows, outcomes(model, narrowed))
+    model, rows = zoo()["short linear"]
+    rounded = np.array(check.run(model, "python", rows, "")["score"]) > -0.03
+    assert (rounded != model.rule.decide(rows).labels).any()
+
+
+def test_the_rows_at_borders_hold_each_threshold_and_its_neighbours():
+    _, rows = zoo()["scorecard"]
+    threshold = 0.1 + 0.2
+    assert {np.nextafter(threshold, 0), threshold, np.nextafter(threshold, 1)} <= {
+        *rows.values[:, 0]
+    }
+    assert np.isnan(rows.values).all(axis=1).any()
+    assert (rows.values[:, 4] == 3).any()  # a level that the model has never seen
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.json")), ids=lambda path: path.stem)
+def test_models_of_the_first_release(path):
+    model = read_model(path)
+    data = RELEASED / f"{path.stem.partition('-')[0]}.csv"
+    how = model.schema.reading or ReadOptions()
+    table = next(read_batches(data, how, model.schema.columns, model.schema.named)).table
+    assert not check.check(model, "sql", table).differences
+    assert json.loads(path.read_text())["seal"] in export(model, "python")
+
+
+def test_a_real_table_as_the_sqlite_shell_imports_it(shared):
+    """Every cell is text there, and a missing one is empty."""
+    frame = pd.read_csv(shared / "data" / "everyday" / "credit.csv")
+    X, y = frame.drop(columns="label"), frame.label
+    model = provefit.ScorecardClassifier(max_error=0.15, effort=0.1, n_jobs=1).fit(X, y)
+    database = sqlite3.connect(":memory:")
+    X.astype(object).fillna("").astype(str).to_sql("data", database)
+    said = pd.read_sql(export(model_of(model), "sql"), database)
+    database.close()
+    assert list(said.prediction) == list(model.predict(X))
+    assert list(said.referred) == list(model.refers(X))
+    assert list(said.risk_band) == list(model.risk_band(X))
+    assert list(said.risk_upper) == list(model.risk_table_.upper.to_numpy()[said.risk_band])
