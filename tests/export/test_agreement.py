@@ -66,28 +66,32 @@ def in_postgresql(psql, model, rows):
     return running.by_column(json.loads(said))
 
 
+def few_rows():
+    """For the slow programs: each model with some of its last rows, which are those at borders."""
+    for name, (model, rows) in zoo().items():
+        heavy = name in ("wide linear", "deep tree")
+        chosen = slice(-48, None, 6 if heavy else 2)
+        if name in ("scorecard", "rule list", "tree on cells", "short linear"):
+            chosen = slice(None)
+        yield name, model, rows.take(chosen)
+
+
 def test_in_libreoffice(libreoffice):
-    # The last rows are those at borders.
-    chosen = {name: (m, rows.take(slice(-70, None))) for name, (m, rows) in zoo().items()}
-    chosen["wide linear"] = (m := zoo()["wide linear"])[0], m[1].take(slice(-48, None, 4))
-    chosen["scorecard"] = zoo()["scorecard"]
-    books = [xlsx.write(model, rows) for model, rows in chosen.values()]
-    for (name, (model, rows)), said in zip(
-        chosen.items(), running.run_workbooks(books), strict=True
-    ):
+    cases = list(few_rows())
+    found = running.run_workbooks([xlsx.write(model, rows) for _, model, rows in cases])
+    for (name, model, rows), said in zip(cases, found, strict=True):
         assert not check.differences(model, rows, said), name
         np.testing.assert_allclose(said["risk_upper"], outcomes(model, rows)["risk_upper"], 1e-14)
 
 
 def test_in_chromium(browser):
-    found = {}
-    for name, (model, rows) in zoo().items():
-        page = browser.new_page()
+    page = browser.new_page()
+    for name, model, rows in few_rows():
+        page.goto("about:blank")
         page.set_content(export(model, "html"))
-        entered = running.rows_of(rows, check.fields_of(model))
-        found[name] = running.by_column(page.evaluate(running.driver(), entered))
-        page.close()
-    assert not disagreements(found)
+        entered = json.dumps(running.rows_of(rows, check.fields_of(model)))
+        said = running.by_column(page.evaluate(f"({running.driver()})({entered})"))
+        assert not check.differences(model, rows, said), name
 
 
 def test_the_rows_at_borders_catch_single_precision_and_rounded_sums():

@@ -28,7 +28,7 @@ from provefit._rules.rule import Rule
 from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.steps import Mapped
 from provefit._tables import Column, Table
-from tests.export.zoo import QUOTES, TABLE, C, marked_missing, zoo
+from tests.export.zoo import FORMULA, QUOTES, TABLE, C, marked_missing, zoo
 from tests.report import models
 
 ROW = {"length": 0.0, "serial": 1e9, "seen": "2022-03-01", "smoker": False, "colour": "red"}
@@ -107,7 +107,7 @@ def test_a_name_cannot_set_the_encoding_of_the_python_file():
     model, _ = zoo()["hostile list"]
     model = replace(model, schema=replace(model.schema, target="coding: latin-1"))
     row = dict.fromkeys(column.name for column in model.schema.columns)
-    assert "体重" in str(function_of(model)(row | {model.schema.columns[2].name: "2030-01-01"}))
+    assert function_of(model)(row) == FORMULA
 
 
 @pytest.mark.parametrize("where", ["python", "onnx", "sqlite", "duckdb"])

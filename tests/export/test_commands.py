@@ -14,6 +14,7 @@ from click.testing import CliRunner
 import provefit
 from provefit._cli import main
 from provefit._export import running
+from provefit._export.outcomes import RISKS
 from tests.samples import QUICK, clinic
 
 RELEASED = Path(__file__).parents[1] / "modelfile" / "format-1"
@@ -97,13 +98,13 @@ def test_bad_flags_write_nothing(run, flags, cause):
 def test_predict_adds_referral_risk_and_reasons(run, fitted):
     model, X = fitted
     result = run("predict m.json rows.csv --risk --explain")
-    said = pd.read_csv(io.BytesIO(result.stdout_bytes), float_precision="round_trip")
+    said = pd.read_csv(io.BytesIO(result.stdout_bytes), dtype=dict.fromkeys(RISKS, str))
     assert list(said.prediction) == list(model.predict(X))
     assert list(said.referred) == list(model.refers(X))
     assert f"{said.referred.sum()} of 600 rows are referred" in result.stderr
     bands = model.risk_table_.iloc[model.risk_band(X)]
-    for ours, theirs in {"risk": "rate", "risk_lower": "lower", "risk_upper": "upper"}.items():
-        assert list(said[ours]) == list(bands[theirs])
+    for ours, theirs in zip(RISKS, ("rate", "lower", "upper"), strict=True):
+        assert list(map(float, said[ours])) == list(bands[theirs])
     assert list(said.reasons) == list(model.explain(X).reasons)
     assert run("predict m.json rows.csv").stdout.startswith("prediction,referred\n")
 

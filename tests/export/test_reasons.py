@@ -45,7 +45,7 @@ def test_a_scorecard_gives_its_lines_by_their_points():
 
 def test_with_more_classes_points_are_set_against_the_runner_up():
     card = Scorecard((Line((C(0, ">", 60),), (1, 0, 5)),), (1, 0, 0))
-    assert first_three(CELLS, card, ("a", "b", "c"))[0] == 'age above 60 (+3 against "a")'
+    assert first_three(CELLS, card, ("a", "b", "c"))[0] == 'age above 60 (+4 against "a")'
 
 
 def test_a_list_gives_the_rule_that_applies_or_how_each_fails():
