@@ -19,6 +19,7 @@ from provefit.lab._distributions import (
 )
 from provefit.lab._family import Family, Member, Sample
 from provefit.lab._linear import best_hyperplane
+from provefit.lab._minimize import judged
 from provefit.lab._own import DataDependentClass, resolve
 from provefit.lab._result import Result, Row, Sheet, column, mean_and_error, progress
 
@@ -33,6 +34,7 @@ class _Trial(NamedTuple):
     fitted_dependent: float
     fitted_unrestricted: float
     proved: bool
+    excess: float
 
 
 class _Study:
@@ -46,14 +48,15 @@ class _Study:
             return best_hyperplane(self._lift, judge, work)
         return self.family.best(self._spare, self.sizes, judge, work)[0]._replace(optimal=False)
 
-    def trial(self, sample: Sample) -> _Trial:
+    def trial(self, sample: Sample, delta: float) -> _Trial:
         (fitted,) = self.family.minimize(sample, self.sizes, _REFERENCE_WORK)
         (best,) = self.family.best(sample, self.sizes, self.reference.judge, _REFERENCE_WORK)
         free = self.unrestricted(sample, _TRIAL_WORK)
         free = fitted._replace(optimal=False) if fitted.errors < free.errors else free
         excess = [self.reference.excess(member.classifier) for member in (best, fitted, free)]
         proved = best.optimal and fitted.optimal and free.optimal
-        return _Trial(min(excess[:2]), excess[1], excess[2], proved)
+        fit = judged(self.family, fitted, self.sizes[0], len(sample.X), delta / 2)
+        return _Trial(min(excess[:2]), excess[1], excess[2], proved, fit.excess_error)
 
 
 def decompose(
@@ -81,7 +84,7 @@ def decompose(
     trials : int, default 16
         Samples of each size.
     delta : float, default 0.05
-        For Lemma 4.
+        For Lemma 4 and the floor.
     seed : int, default 0
 
     Returns
@@ -120,7 +123,8 @@ def decompose(
         "bar of A is that of the reference; the others are across samples.",
         "proved counts the samples in which both minimisers and the infimum behind A_D were proved "
         "optimal. Elsewhere the best classifier found stands in.",
-        "lemma4 bounds E_D with probability 1 - delta.",
+        "lemma4 bounds E_D with probability 1 - delta. So does the certified bound less the floor "
+        "of the class, whose mean is by_floor.",
     )
     settings = {
         "distribution": source.name,
@@ -143,14 +147,14 @@ def _tables(
     outcomes = {}
     for n, drawn in samples.items():
         progress.info("%s on %d rows", family.name, n)
-        outcomes[n] = np.array([study.trial(sample) for sample in drawn])
+        outcomes[n] = np.array([study.trial(sample, delta) for sample in drawn])
     widest = study.unrestricted(reference.judge, _REFERENCE_WORK)
     # Every classifier met on the way is in the unrestricted class too.
     met = min(float(outcome[:, :3].min()) for outcome in outcomes.values())
     a = min(reference.excess(widest.classifier), met)
     terms, totals = [], []
     for n, outcome in outcomes.items():
-        best, fitted, free, proved = outcome.T
+        best, fitted, free, proved, excess = outcome.T
         row: Row = {"family": family.name, "n": n, "A": a, "A_se": reference.standard_error(a)}
         for name, values in (
             ("E", free - a),
@@ -165,7 +169,7 @@ def _tables(
             | mean_and_error("unrestricted", free)
             | mean_and_error("dependent", fitted)
             | mean_and_error("difference", fitted - free)
-            | {"lemma4": lemma4[n], "proved": int(proved.sum())}
+            | {"lemma4": lemma4[n], "by_floor": float(excess.mean()), "proved": int(proved.sum())}
         )
     return terms, totals, _infimum_note(family, size, exact=widest.optimal or a == 0)
 

@@ -70,6 +70,10 @@ class Family(ABC):
     def description(self, rows: int, size: int) -> Description | None:
         """None if members are not decoded from a few rows."""
 
+    def pivots(self, size: int) -> int | None:
+        """The rows that a member is built around, if its other numbers may be any."""
+        return None
+
     def minimize(self, sample: Sample, sizes: range, work: float) -> list[Member]:
         return self.best(sample, sizes, sample, work)
 

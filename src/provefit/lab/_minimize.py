@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from provefit import bounds
 from provefit._search.budget import WORK_PER_SECOND
+from provefit._statements.floor import floor_of
 from provefit.bounds._checks import choice, log_of_probability
 from provefit.bounds._logs import rounded_up
 from provefit.lab import _checks
@@ -39,6 +40,11 @@ class Fit:
     bound : float
         With probability 1 - delta, the true error is at most this. It is the binomial bound if
         the class has a description, and Theorem 3's otherwise.
+    floor : float
+        With probability 1 - delta, no classifier of that size in the sample's class has a lower
+        true error. It is 0 unless the fit is `optimal`.
+    excess_error : float
+        `bound` less `floor`: what Lemma 4 bounds, at twice delta.
     """
 
     classifier: Classifier
@@ -50,6 +56,11 @@ class Fit:
     deviation: float
     estimation_error: float
     bound: float
+    floor: float = 0.0
+
+    @property
+    def excess_error(self) -> float:
+        return max(self.bound - self.floor, 0.0)
 
 
 def minimize(
@@ -113,7 +124,7 @@ def fits(family: Family, sample: Sample, sizes: range, delta: float, work: float
     family.log_shatter(len(sample.X), sizes[0])  # a class without one is refused before the search
     members = family.minimize(sample, sizes, work)
     return [
-        _judged(family, member, size, len(sample.X), delta / len(sizes))
+        judged(family, member, size, len(sample.X), delta / len(sizes))
         for size, member in zip(sizes, members, strict=True)
     ]
 
@@ -124,7 +135,7 @@ def select(candidates: list[Fit], criterion: str) -> Fit:
     return min(candidates, key=lambda fit: fit.training_error + fit.penalty)
 
 
-def _judged(family: Family, member: Member, size: int, n: int, delta: float) -> Fit:
+def judged(family: Family, member: Member, size: int, n: int, delta: float) -> Fit:
     log_shatter, error = family.log_shatter(2 * n, size), member.errors / n
     deviation = bounds.uniform_deviation(n, log_shatter, delta)
     bound = min(error + deviation, 1.0)
@@ -144,7 +155,18 @@ def _judged(family: Family, member: Member, size: int, n: int, delta: float) -> 
         deviation=deviation,
         estimation_error=bounds.estimation_error(n, log_shatter, delta),
         bound=bound,
+        floor=_floor(family, member, size, n, delta, deviation),
     )
+
+
+def _floor(
+    family: Family, member: Member, size: int, n: int, delta: float, deviation: float
+) -> float:
+    if not member.optimal:
+        return 0.0
+    pivots = family.pivots(size)
+    found = None if pivots is None else floor_of("", member.errors, n, delta, anchors=pivots)
+    return found.bound if found else max(member.errors / n - deviation, 0.0) * (pivots is None)
 
 
 def _sample(X: ArrayLike, y: ArrayLike) -> Sample:

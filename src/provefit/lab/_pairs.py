@@ -83,5 +83,8 @@ class Pairs(Family):
         # An ordered pair and a row on the border, or one of the two constants.
         return Description(3, math.log(rows * rows * (rows - 1) + 2))
 
+    def pivots(self, size: int) -> int:
+        return 2
+
     def lift(self, size: int) -> Callable[[Floats], Floats]:
         return np.asarray

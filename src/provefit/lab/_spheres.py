@@ -67,6 +67,9 @@ class Spheres(Family):
         counts = [bounds.log_shatter_spheres(rows, q, sharp=True) for q in used]
         return Description(2 * size, float(np.logaddexp.reduce(counts)))
 
+    def pivots(self, size: int) -> int:
+        return size
+
     def lift(self, size: int) -> Callable[[Floats], Floats] | None:
         return _with_squared_length if size == 1 else None
 
