@@ -70,7 +70,8 @@ def test_a_draft_learns_from_every_row_and_holds_out_whole_groups(monkeypatch):
 
 def test_a_draft_does_not_depend_on_the_order_of_the_rows():
     rows, model = patients(80, 0), provefit.TreeClassifier(3)
-    assert provefit.draft(model, *xy(rows)) == provefit.draft(model, *xy(rows[::-1]))
+    one, other = (provefit.draft(model, *xy(order)) for order in (rows, rows[::-1]))
+    assert (one.rule, one.layout, one.estimate) == (other.rule, other.layout, other.estimate)
     assert not hasattr(model, "classes_")
 
 

@@ -65,7 +65,7 @@ class Origin(Record, frozen=True):
     """How a model came to be, before fresh rows certified it.
 
     `sketch` and `digest` are of the rows that it was made from; a written rule may name none.
-    `order` is the `order_digest` of those rows, and `certified_on` the user's name for the fresh rows.
+    `order` is the `order_digest` of those rows. `certified_on` names the fresh rows.
     """
 
     made: Literal["fitted", "drafted", "written"]
@@ -76,7 +76,7 @@ class Origin(Record, frozen=True):
 
 
 def order_digest(positions: Ints) -> str:
-    """Of the rows' positions by rank. With a digest of their content, it identifies a file's rows."""
+    """Of the rows' positions by rank, which tells two orders of the same rows apart."""
     return sha256(positions.astype("<u4").tobytes()).hexdigest()
 
 
