@@ -12,7 +12,6 @@ from provefit._tables.cells import Cells, as_text, plain
 from provefit._tables.labels import Labels
 from provefit._tables.numerals import ANY_NUMBER
 from provefit._tables.place import Place
-from provefit._tables.rows import data_rows  # noqa: F401
 from provefit._tables.spelling import MISSING, PADDING, TRUTH, clean, counted, level_text, quoted
 from provefit._tables.table import Label
 

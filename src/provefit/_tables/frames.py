@@ -1,1 +1,0 @@
-from provefit._tables.memory import as_frame  # noqa: F401
