@@ -20,6 +20,7 @@ class SparseCells(NDArrayOperatorsMixin):
 
     def __init__(self, by_row: Any) -> None:
         self.by_row, self.shape, self.dtype = by_row, by_row.shape, by_row.dtype
+        self.ndim, self.size = 2, self.shape[0] * self.shape[1]
 
     @classmethod
     def of(cls, matrix: Any) -> "SparseCells":
@@ -51,14 +52,18 @@ class SparseCells(NDArrayOperatorsMixin):
             raise AttributeError(name)
         return getattr(np.asarray(self), name)
 
+    def __array_ufunc__(self, ufunc: Any, method: str, /, *inputs: Any, **options: Any) -> Any:
+        dense = (np.asarray(x) if isinstance(x, SparseCells) else x for x in inputs)
+        return getattr(ufunc, method)(*dense, **options)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Floats:
         size = f"{self.shape[0]:,} sparse rows of {self.shape[1]:,} columns"
-        if (cells := self.shape[0] * self.shape[1]) > MAX_CELLS // 2:
+        if self.size > MAX_CELLS // 2:
             raise InputError(
                 f"these settings need {size} as a dense table, past the limit of "
                 f"{MAX_CELLS // 2:,} cells; allow design rows, or select columns first"
             )
-        require_memory(16 * cells, f"making {size} dense")
+        require_memory(16 * self.size, f"making {size} dense")
         return np.asarray(self.by_row.toarray(), dtype)
 
 

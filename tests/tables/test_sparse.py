@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn.feature_selection import f_classif
 
-from provefit import _memory, _sparse
+from provefit import AutoClassifier, TreeClassifier, _memory, _sparse, verify
 from provefit._errors import InputError
+from provefit._learners import screening
+from provefit._learners.design import Design
+from provefit._selection import design_stage
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
 from provefit._tables import as_table, conform, digest
@@ -39,6 +43,7 @@ def test_a_sparse_table_is_the_dense_one(make, monkeypatch):
     assert (table.columns, table.values.shape, table.incomplete) == (dense.columns, (60, 30), True)
     for key in (np.s_[:, 4], np.s_[:, -1], np.s_[5:9], np.s_[[7, 3]], np.s_[[7, 3], 4], np.s_[3]):
         assert_array_equal(table.values[key], DENSE[key], strict=True)
+    assert_array_equal(np.isnan(table.values.T + 1), np.isnan(table.values * 2).T)
     monkeypatch.undo()
     assert digest(table, Y, None) == digest(dense, Y, None)
     assert_array_equal(row_keys(table, Y), row_keys(dense, Y))
@@ -68,3 +73,31 @@ def test_what_cannot_be_held_is_refused(monkeypatch):
     monkeypatch.setattr(_memory, "memory_limit", lambda: 10**9)
     with pytest.raises(InputError, match=r"needs about 1\.6 GB of memory.*1\.0 GB"):
         as_table(np.broadcast_to(np.int8(1), (10**6, 100)))
+    with pytest.raises(InputError, match="a fit of 1,000,000 rows of 50 columns needs"):
+        TreeClassifier().fit(np.zeros((10**6, 50)), np.arange(10**6) % 2)
+
+
+def test_screening_keeps_the_columns_that_tell_the_classes_apart(monkeypatch):
+    monkeypatch.setattr(screening, "MOST_COLUMNS", 3)
+    X, y = np.nan_to_num(DENSE) * 1e200, np.arange(60) % 3
+    filled = X.any(axis=0)
+    shares = np.nan_to_num(f_classif(X[:, filled] / 1e200, y)[0])
+    design = Design(as_table(sparse.csr_array(X)), y, np.arange(60), None)
+    kept = [item.column for item in screening.screened_inputs(design)]
+    assert kept == sorted(np.flatnonzero(filled)[np.argsort(-shares)[:3]])
+
+
+@pytest.mark.parametrize("model", [AutoClassifier(effort=0.1), TreeClassifier(2)], ids=repr)
+def test_a_fit_never_makes_the_whole_table_dense(monkeypatch, model):
+    for module in (screening, design_stage):
+        monkeypatch.setattr(module, "MOST_COLUMNS", 5)
+    monkeypatch.setattr(_sparse, "DENSE_PART", 1 << 17)
+    monkeypatch.setattr(_sparse, "MAX_CELLS", 1 << 19)
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=400)
+    X = (rng.random((400, 2000)) < 0.01) * 1.0
+    X[:, 777] = np.where(rng.random(400) < 0.1, 1 - y, y)
+    X = sparse.csr_array(X)
+    assert model.fit(X, y).score(X, y) > 0.85
+    assert model.certificate_.design_rows
+    assert verify(model, X, y, replay=True).ok

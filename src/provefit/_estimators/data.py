@@ -10,6 +10,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from provefit._arrays import Floats, Ints
 from provefit._errors import DataWarning, InputError
+from provefit._memory import require_memory
 from provefit._modelfile.drift import profiled
 from provefit._modelfile.model import Model, Schema
 from provefit._rules.pairs import Planes
@@ -29,6 +30,8 @@ from provefit._tables import (
 from provefit._tables.identifiers import is_running_number
 
 _TELLING_VARIETY = 8
+# A fit holds the table, its rows by role, their features, and a search's sorted copy.
+_COPIES = 4
 _ADDED_COLUMNS = (Column("k(x, x)"), Column("position"))
 
 
@@ -38,6 +41,7 @@ def training_data(
     """With `whole`, no column is left out, since the user's transformer chooses among them."""
     table, labels = as_table(X), training_labels(y)
     require_same_length(len(table), labels.codes)
+    _require_room(table)
     left_out: dict[str, str] = {}
     diagonal = None
     if precomputed:
@@ -55,9 +59,15 @@ def training_data(
     columns = table.columns if precomputed else profiled(table)
     described = (columns, table.named, labels.classes, _label_type(labels), left_out)
     sample = Sample(table, labels.codes, labels.classes, as_groups(groups, len(table)))
-    # The model's sketch knows these rows again; to sort every zero as well would take long.
-    known = fingerprint(table, precomputed) if table.sparse is None else ""
+    # Any other table is known again by the model's sketch.
+    known = fingerprint(table, precomputed) if precomputed else ""
     return sample, Schema(*described, known, None, precomputed, diagonal)
+
+
+def _require_room(table: Table) -> None:
+    rows, width = table.values.shape
+    held = 8 * rows * width if table.sparse is None else 12 * table.sparse.nnz
+    require_memory(_COPIES * held, f"a fit of {rows:,} rows of {width:,} columns")
 
 
 def _warn_of_running_numbers(table: Table) -> None:
@@ -80,10 +90,9 @@ def training_labels(y: Any) -> Labels:
 def from_file(dataset: Dataset) -> tuple[Sample, Schema]:
     table, labels = dataset.table, dataset.labels
     _require_two_classes(labels)
+    _require_room(table)
     described = (profiled(table), table.named, labels.classes, _label_type(labels))
-    return Sample.of(dataset), Schema(
-        *described, dataset.left_out, fingerprint(table), dataset.options
-    )
+    return Sample.of(dataset), Schema(*described, dataset.left_out, reading=dataset.options)
 
 
 def fingerprint(table: Table, precomputed: bool = False) -> str:

@@ -69,10 +69,10 @@ def names_identifiers(heading: str) -> bool:
 
 def is_running_number(table: Table, j: int) -> bool:
     """Whole numbers that have far fewer ties than any measurement in their range would."""
-    if table.columns[j].kind != "number" or table.sparse is not None:
+    if table.columns[j].kind != "number" or table.sparse is not None or table.values[0, j] % 1 > 0:
         return False
     cells = table.values[:, j][~np.isnan(table.values[:, j])]
-    if len(cells) < _UNLIKELY_TIES or cells[0] % 1 or (cells % 1).any():
+    if len(cells) < _UNLIKELY_TIES or (cells != np.rint(cells)).any():
         return False
     rows, low, high = len(cells), float(cells.min()), float(cells.max())
     # A small panel may well have one person of each age.

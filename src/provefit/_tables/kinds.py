@@ -36,9 +36,10 @@ def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
     if not len(filled := cells.drop_null()):
         return "number", None
     present = filled.filter(pc.invert(among(filled, MISSING_VALUE)))
-    if len(present) and plain_numbers(present) is not None:
+    if len(present) and (values := plain_numbers(present)) is not None:
         advice = place.advice(f"if they are the same, use {place.type_flag('number')}")
-        doubt = (pair := _one_number(present)) and f"{place} has {pair}, so is a category{advice}"
+        pair = _one_number(present, values)
+        doubt = pair and f"{place} has {pair}, and is read as categories{advice}"
         return "category" if pair else "number", doubt
     sample = present
     if len(present) > _SAMPLE:  # Sorted, so that the order of the rows changes nothing.
@@ -63,9 +64,9 @@ def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
     )
 
 
-def _one_number(numerals: Cells) -> str | None:
+def _one_number(numerals: Cells, values: np.ndarray) -> str | None:
     """Two codes that would be one number: 038 and 38, or two that are too long for a double."""
-    codes = pc.match_substring_regex(numerals, "^0+[1-9]|^[0-9]{16,}$").true_count
+    codes = np.sum((np.asarray(pc.starts_with(numerals, "0")) & (values >= 1)) | (values > 2**53))
     # Among measurements, one such cell is a slip.
     if not codes or codes <= pc.any(pc.match_substring(numerals, ".")).as_py():
         return None

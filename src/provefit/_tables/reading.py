@@ -155,7 +155,7 @@ class _Reader:
     def table(self, chunk: Chunk, chosen: list[int], columns: Sequence[Column] = ()) -> Table:
         """The chosen columns: as `columns`, or else as declared or inferred."""
         names, declared = self.source.names, dict(self.options.kinds)
-        kinds = [c.kind for c in columns] or [declared.get(names[j]) for j in chosen]
+        kinds = [c.kind for c in columns] if columns else [declared.get(names[j]) for j in chosen]
         pairs = zip(chosen, kinds, strict=True)
         table = self.parser.table((*self.column(chunk, j), kind) for j, kind in pairs)
         columns = tuple(Column(c.name, c.kind) for c in columns or table.columns)

@@ -40,7 +40,8 @@ class Skipping:
     def among(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         for chunk in chunks:
             gone = np.isin(chunk.rows, [*self._asked, *self._known])
-            gone[gone] = [self(int(chunk.rows[i]), chunk.texts(i)) for i in gone.nonzero()[0]]
+            for i in np.flatnonzero(gone).tolist():
+                gone[i] = self(int(chunk.rows[i]), chunk.texts(i))
             if not gone.all():
                 yield chunk.where(~gone)
 
