@@ -43,9 +43,14 @@ def subroutine(function: F) -> F:
 
 
 class _Cache(FunctionCache):
-    """Numba's own cache lets a full disk abort the call whose kernel it has just compiled."""
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, which a finished kernel never needs."""
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+        return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
+        """Numba would let a full disk abort the call whose kernel it has just compiled."""
         with suppress(OSError):
             super().save_overload(signature, result)
 

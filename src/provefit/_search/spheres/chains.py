@@ -15,6 +15,7 @@ from provefit._search.spheres.scene import SLICE_WORK, SORT_WORK, Ball, Scene, e
 Rows: TypeAlias = NDArray[np.int32]
 
 _ENTRY_BYTES = 13
+_BRIEF_CENTRES = 200
 
 
 class Pick(NamedTuple):
@@ -104,7 +105,8 @@ def gather(scene: Scene, weights: Ints, which: Ints, budget: Budget | None = Non
         )  # fmt: skip
         done += int(count)
         work = scene.work(count) + SORT_WORK * distances.size
-        going = budget is None or budget.spend(work)
+        if budget is not None:
+            going = budget.spend(work) and not (budget.is_brief and done >= _BRIEF_CENTRES)
     starts, stops, used = bounds[:done], bounds[1 : done + 1], slice(bounds[done])
     entries = flat[0][used], flat[1][used], flat[2][used]
     return Chains(which[:done], starts, stops, reach[:done], *entries, done == len(which), rigid)
