@@ -30,7 +30,7 @@ def assert_same_risks(found):
     for name, said in found.items():
         expected = outcomes(*zoo()[name])
         for figure in RISKS:
-            given = np.array([None if x == "" else x for x in said[figure]], float)
+            given = np.array(said[figure], float)
             np.testing.assert_allclose(
                 given, np.array(expected[figure], float), 1e-14, err_msg=name
             )
@@ -81,7 +81,8 @@ def test_in_libreoffice(libreoffice):
     found = running.run_workbooks([xlsx.write(model, rows) for _, model, rows in cases])
     for (name, model, rows), said in zip(cases, found, strict=True):
         assert not check.differences(model, rows, said), name
-        np.testing.assert_allclose(said["risk_upper"], outcomes(model, rows)["risk_upper"], 1e-14)
+        widened = np.subtract(said["risk_upper"], outcomes(model, rows)["risk_upper"])
+        assert ((widened >= 0) & (widened < 1e-4)).all(), name
 
 
 def test_in_chromium(browser):

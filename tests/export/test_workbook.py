@@ -45,7 +45,8 @@ def test_a_pasted_table_is_read_by_its_headings(libreoffice):
     values = np.array([[length, 0, seen, 0, colour] for length, seen, colour in readable.values()])
     expected = outcomes(model, Table(TABLE.columns, values, {4: ("red", "RED")}))
     assert said["risk_band"] == [*expected["risk_band"], "", "", "", ""]
-    assert said["remark"] == [
+    assert [text.startswith("Leave to") for text in said["remark"][:5]] == expected["referred"]
+    assert [text.removeprefix("Leave to a person. ") for text in said["remark"]] == [
         *("", "", "3 missing", "3 missing", "2 missing"),
         *("Cannot read length", "Cannot read seen", "Cannot read length", ""),
     ]

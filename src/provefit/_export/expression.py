@@ -5,7 +5,7 @@ a missing cell. There is no negation, so a target may let a test of a missing ce
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from provefit._rules.conditions import Relation
@@ -19,15 +19,11 @@ Function: TypeAlias = Literal["abs", "sqrt", "floor", "halved", "max", "min"]
 @dataclass(frozen=True)
 class Node:
     def children(self) -> Iterator["Expr"]:
-        for field in fields(self):
-            yield from _nodes_in(getattr(self, field.name))
+        return _nodes_in(tuple(vars(self).values()))
 
     def mapped(self, change: Callable[["Expr"], "Expr"]) -> Any:
         """The same node with `change` applied to each child."""
-        return replace(
-            self,
-            **{field.name: _changed(getattr(self, field.name), change) for field in fields(self)},
-        )
+        return type(self)(*(_changed(value, change) for value in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -178,9 +174,10 @@ NEVER = Compare(Const(0), ">", Const(1))
 
 
 def walk(node: Expr) -> Iterator[Expr]:
-    yield node
-    for child in node.children():
-        yield from walk(child)
+    waiting = [node]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += node.children()
 
 
 def all_of(*tests: Expr) -> Expr:

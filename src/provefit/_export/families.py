@@ -168,8 +168,10 @@ class Translator:
         return Said(Lookup(code, self._classes), code, margin)
 
     def _spheres(self, rule: Spheres) -> Said:
+        if not rule.spheres:
+            return self._first_match([], [], rule.default)
         centres = self._points([sphere.centre for sphere in rule.spheres])
-        found = centres and distances(self._program, rule.metric, centres, self._space.values())
+        found = distances(self._program, rule.metric, centres, self._space.values())
         inside, depths = [], []
         for i, (sphere, value) in enumerate(zip(rule.spheres, found, strict=True), 1):
             distance = self._program.let(
@@ -211,4 +213,4 @@ class Translator:
         return all_of(*map(self._space.condition, conditions))
 
     def _points(self, points: list[tuple[float, ...]]) -> list[list[float]]:
-        return self._rule.features.transform(np.array(points)).tolist() if points else []
+        return self._rule.features.transform(np.array(points)).tolist()

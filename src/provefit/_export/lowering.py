@@ -79,7 +79,9 @@ def spell_out_highest(program: Program, node: Expr, snapping: bool = False) -> E
     grid = program.let("grid", multiply(_WIDE if snapping else 4.0, _size(node)), note)
     flags = {each.name for each in program.definitions if isinstance(each.value, Flag)}
     features = dict.fromkeys(x for _, x in terms)
-    halves = {x: [x] if x.name in flags else _halves(program, x, snapping) for x in features}
+    halves: dict[Ref, list[Expr]] = {
+        x: [x] if x.name in flags else _halves(program, x, snapping) for x in features
+    }
     coarse, fine, doubts = [], [], []
     for dot in node.sums:
         rounded, rests = _parts(dot, grid, halves)

@@ -200,8 +200,8 @@ class _Printer:
                 for place, value in enumerate(values, start):
                     places.setdefault(value, []).append(place)
                 *listed, last = places
-                tests = (self._among(self._built(index), places[value]) for value in listed)
-                branches = list(zip(tests, map(self._literal, listed), strict=True))
+                at = (self._among(self._built(index), places[value]) for value in listed)
+                branches = list(zip(at, map(self._literal, listed), strict=True))
                 return _case(branches, self._literal(last)) if listed else self._literal(last)
         raise AssertionError(f"{type(node).__name__} was not spelt out")
 
@@ -249,13 +249,14 @@ class _Printer:
         if sqlite:  # it would read any text as a number, NA as 0
             numeric = exp.DataType(this=exp.DataType.Type.USERDEFINED, kind="NUMERIC")
             number = _case([(exp.Cast(this=cell.copy(), to=numeric).eq(cell), number)])
-        has_nan = self._dialect in TESTED and not sqlite
-        for marker in (*["NaN"] * has_nan, *self._markers.numbers):
+        nan: list[Label] = ["NaN"] if self._dialect in TESTED and not sqlite else []
+        for marker in [*nan, *self._markers.numbers]:
             number = exp.Nullif(this=number, expression=self._literal(marker))
         return number
 
     def _days(self, cell: Any) -> Any:
         """A whole number of ticks over the ticks in a day, so that it is rounded once."""
+        ticks: Any
         day = cells.MICROSECONDS_A_DAY
         if self._dialect == "sqlite":
             days = exp.Anonymous(this="JULIANDAY", expressions=[cell]) - 2440587.5

@@ -3,7 +3,10 @@
 import datetime as dt
 import io
 import math
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from functools import partial
 from typing import Any
 
@@ -17,7 +20,7 @@ from provefit._export import expression as tree
 from provefit._export.account import Account, account_of, lowered_limits
 from provefit._export.expression import Field
 from provefit._export.outcomes import RISKS
-from provefit._export.program import Program
+from provefit._export.program import Definition, Program
 from provefit._export.translate import translate
 from provefit._modelfile.model import Model
 from provefit._report.layout import Block, Bullets, Grid, Note, Sentences, as_text
@@ -27,10 +30,14 @@ HEADER_ROW = 1
 
 # Excel's limits are 64 nested functions, 8,192 characters in a formula, and 16,384 columns.
 _MOST_OPERANDS, _LONGEST_FORMULA, _MOST_COLUMNS = 30, 8192, 16384
-_MOST_ROWS, _LEAST_ROWS, _FORMULA_CHARACTERS = 1000, 20, 4_000_000
+_MOST_ROWS, _LEAST_ROWS, _FORMULA_CHARACTERS = 1000, 20, 8_000_000
 _SPARE_COLUMNS = 200
-_CARD_WIDTHS = (58, 16, 16, 16, 16)
+_CARD_WIDTHS = (56, 16, 16, 16, 19)
+_RESULTS = "Results. The sheet Card has their guarantee."
+_TOO_FEW = "Your table is longer than the formulas. Copy the last row of formulas down."
 _ROW = "\0"  # stands for a formula's own row
+_SHOWN_SHARE = Decimal("0.0001")
+_ROUNDINGS = dict(zip(RISKS, (ROUND_HALF_EVEN, ROUND_FLOOR, ROUND_CEILING), strict=True))
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14, "text_wrap": True, "valign": "top"},
     "strong": {"bold": True, "text_wrap": True, "valign": "top"},
@@ -44,6 +51,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "paste heading": {"bold": True, "bottom": 1, "bg_color": "#FFF2CC"},
     "result": {"bg_color": "#F4F6F9", "align": "center"},
     "share": {"bg_color": "#F4F6F9", "align": "center", "num_format": "0.00%"},
+    "referred": {"bg_color": "#F4F6F9", "align": "center", "num_format": '"TRUE";"TRUE";"FALSE"'},
+    "for a person": {"bg_color": "#FFD98A", "italic": True},
     "remark": {"bg_color": "#F4F6F9", "font_color": "#B3261E", "shrink": True},
 }
 
@@ -51,6 +60,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 def write(model: Model, rows: Table | None = None) -> bytes:
     """With `rows`, the workbook as it is once they are pasted in."""
     whole, account = translate(model), account_of(model)
+    whole.definitions = list(map(_rounded_outward, whole.definitions))
     program = whole.rewritten(lowering.spell_out_exp).rewritten(
         partial(lowering.spell_out_highest, snapping=True)
     )
@@ -71,7 +81,19 @@ def write(model: Model, rows: Table | None = None) -> bytes:
     return stream.getvalue()
 
 
+def _rounded_outward(definition: Definition) -> Definition:
+    """A cell's format would round a limit to the nearest, which may be its unsafe side."""
+    if definition.name not in _ROUNDINGS or not isinstance(table := definition.value, tree.Lookup):
+        return definition
+    way = _ROUNDINGS[definition.name]
+    values = tuple(x and float(Decimal(repr(x)).quantize(_SHOWN_SHARE, way)) for x in table.values)
+    return definition._replace(value=replace(table, values=values))
+
+
 def _limits(program: Program) -> Iterator[str]:
+    levels = (x for node in program.nodes() if isinstance(node, tree.Among) for x in node.levels)
+    if code := next((x for x in levels if re.fullmatch(r"0\d+|\d+[-/]\d+|[\d.]+%", x)), None):
+        yield f"Paste categories such as {code} as text, or the spreadsheet will change them."
     yield from lowered_limits(program, digits=19)
     if any(isinstance(node, tree.Filled) for node in program.nodes()):
         yield (
@@ -111,33 +133,38 @@ class _Rows:
         self._count = min(max(fitting // 10 * 10, _LEAST_ROWS), _MOST_ROWS)
 
     def usage(self) -> Iterator[str]:
+        end = xl_col_to_name(self._first - 1)
         corner = xl_rowcol_to_cell(HEADER_ROW, self._first)
         yield (
             "On the sheet Rows, type under the yellow headings, or paste a table with its "
             f"headings at {corner}. Its columns may come in any order, among others."
         )
-        yield f"There are formulas for {self._count:,} rows. For more, copy the last row down."
+        yield f"{self._count:,} rows have formulas. For more, fill columns A to {end} down."
         yield "An empty cell or NA is missing. A row with nothing at all in it gets no prediction."
         yield "The folded columns between the results and your table show the working."
 
     def write(self, rows: Table | None) -> None:
         sheet, styles = self._sheet, self._styles
         notes = {each.name: each.note for each in self._program.definitions if each.note}
-        sheet.write_string(0, 0, "Results. The sheet Card has their guarantee.")
+        given, served = (xl_col_to_name(j) for j in (self._first, self._columns["(filled)"]))
+        short = f"COUNTA({given}:{given})-1>COUNTA({served}:{served})"
+        sheet.write_formula(0, 0, f'IF({short},"{_TOO_FEW}","{_RESULTS}")', None, _RESULTS)
         sheet.write_string(
             0, self._first, "Your table. Paste it with its headings in the cell below."
         )
         count = self._count if rows is None else len(rows)
         for name, j in self._columns.items():
             result = name in self._results
-            style = "share" if name in RISKS else name if name == "remark" else "result"
+            style = (
+                "share" if name in RISKS else name if name in ("remark", "referred") else "result"
+            )
             heading = name if result else notes.get(name, name)
             sheet.write_string(HEADER_ROW, j, heading, styles["result heading"])
             if result and name in notes:
                 sheet.write_comment(HEADER_ROW, j, notes[name], {"x_scale": 2})
             folded = {} if result else {"level": 1, "hidden": True}
             sheet.set_column(
-                j, j, 20 if name == "remark" else min(len(heading), 40) + 3, None, folded
+                j, j, 27 if name == "remark" else min(len(heading), 40) + 3, None, folded
             )
             for i in range(HEADER_ROW + 1, HEADER_ROW + 1 + count):
                 formula = self._formulas[name].replace(_ROW, str(i + 1))
@@ -148,6 +175,11 @@ class _Rows:
             style = "paste heading" if heading in needed else "heading"
             sheet.write_string(HEADER_ROW, j, heading, styles[style])
             sheet.set_column(j, j, min(max(cell_len(heading) + 2, 11), 40))
+        if "referred" in self._at:
+            referred = self._at["referred"].replace(_ROW, str(HEADER_ROW + 2))
+            marking = {"type": "formula", "criteria": f"N({referred})=1"}
+            marking["format"] = styles["for a person"]
+            sheet.conditional_format(HEADER_ROW + 1, 0, HEADER_ROW + count, 1, marking)
         sheet.freeze_panes(HEADER_ROW + 1, 1)
         sheet.set_selection(HEADER_ROW, self._first, HEADER_ROW, self._first)
         self._write_lists()
@@ -166,8 +198,8 @@ class _Rows:
             cell = f"INDEX({area},1,Lists!{xl_rowcol_to_cell(i, 1, True, True)})"
             markers = self._markers.categories if field.kind == "category" else self._markers.values
             listed = f"Lists!{xl_range_abs(1, 3, len(markers) - 1, 3)}"
-            value = formulas.read(field, cell, listed, self._markers.numbers)
-            found[field.name] = f'IF({at["(filled)"]},{value},"")'
+            content = formulas.read(field, cell, listed, self._markers.numbers)
+            found[field.name] = f'IF({at["(filled)"]},{content},"")'
         for name, value, *_ in self._program.definitions:
             # The brackets keep Excel from rounding a last small difference to 0.
             found[name] = f'IF({at["(ready)"]},({printer.of(value)}),"")'
@@ -178,6 +210,8 @@ class _Rows:
             found["(unread)"] = f"SUMPRODUCT(MAX(ISERROR({read})*({position})))"
             missing = f"SUMPRODUCT(--(LEN({read})=0))"
             remark = f'IF({missing}=0,"",{missing}&" missing")'
+        if "referred" in at:
+            remark = f'IF({at["referred"]},"Leave to a person. ","")&{remark}'
         name, position = (f"INDEX(Lists!${x}:${x},{at['(unread)']}+1)" for x in "AB")
         trouble = f'IF(ISNUMBER({position}),"Cannot read ","No column ")&{name}'
         found["remark"] = f'IF({at["(ready)"]},{remark},IF({at["(filled)"]},{trouble},""))'

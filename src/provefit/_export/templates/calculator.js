@@ -82,7 +82,7 @@ function answers() {
   return model.questions.map((question, i) => {
     const input = element(`q${i}`), hint = element(`q${i}-hint`);
     const answer = READERS[question.kind](question, input);
-    const usual = question.extent ? `${question.extent.join(" to ")} in the data` : "";
+    const usual = question.extent ? `${question.extent.join(" to ")} in the data` : question.kind === "date" ? "The time may stay empty." : "";
     hint.textContent = answer.problem || answer.doubt || usual;
     hint.className = answer.problem || answer.doubt ? "doubt" : "";
     input.setAttribute("aria-invalid", Boolean(answer.problem));
