@@ -56,7 +56,7 @@ def islands(classes: int = 2, grid: float | None = None, mixed: bool = False) ->
     """An island for each class, so that every family can reach the least possible error.
 
     The noise rises along the second column, but not steadily. `grid` makes ties, and `mixed` adds
-    a category and missing cells.
+    a category with rare levels, and missing cells.
     """
     rng = np.random.default_rng(classes)
     island = np.arange(_POINTS) % classes
@@ -71,7 +71,11 @@ def islands(classes: int = 2, grid: float | None = None, mixed: bool = False) ->
         return World(points, chances, subgroups)
     frame = pd.DataFrame(points, columns=["place", "marker", "other"])
     frame.loc[rng.random(_POINTS) < 0.2, "other"] = np.nan
-    return World(frame.assign(ward=rng.choice(list("abc"), _POINTS)), chances, subgroups)
+    return World(
+        frame.assign(ward=[f"w{k}" for k in rng.zipf(1.5, _POINTS).clip(max=30)]),
+        chances,
+        subgroups,
+    )
 
 
 @cache

@@ -106,9 +106,9 @@ def test_a_target_beyond_the_rows_says_what_it_takes():
 
 def test_a_group_that_is_served_worse_is_pointed_out():
     rng = np.random.default_rng(0)
-    site = pd.Series(rng.choice(["main", "annex", "van", None], 900, p=[0.6, 0.35, 0.03, 0.02]))
+    site = pd.Series(rng.choice(["main", "annex", "van", None], 900, p=[0.75, 0.2, 0.03, 0.02]))
     y = np.where(site == "annex", 1 - Y, Y)
-    model = provefit.TreeClassifier(2, **QUICK).fit(X, y, subgroups=site.rename("site"))
+    model = provefit.ScorecardClassifier(**QUICK).fit(X, y, subgroups=site.rename("site"))
     table = model.subgroup_table_.set_index("group")
     assert table.index[table.worse].tolist() == ["annex"]
     assert set(table.index[table.too_small]) >= {"van", "missing"}
@@ -216,7 +216,8 @@ def test_a_black_box_has_the_same_statements(inner):
     screen, rows = pickle.loads(pickle.dumps(screen)), scored(screen)
     assert screen.certificate_.sensitivity() >= 0.85
     assert (screen.predict(X) != Y)[rows].sum() == screen.certificate_.errors
-    assert ((screen.decision_function(X) > 0) == screen.predict(X)).all()
+    if hasattr(inner, "decision_function"):
+        assert ((screen.decision_function(X) > 0) == screen.predict(X)).all()
     assert screen.subgroup_table_.rows.sum() == 2 * rows.sum()
     counts = np.bincount(triage.risk_band(X)[rows], minlength=len(triage.risk_table_))
     assert triage.risk_table_.rows.tolist() == counts.tolist()

@@ -1,5 +1,7 @@
 """provefit fit"""
 
+import sys
+import warnings
 from typing import Any
 
 import click
@@ -10,6 +12,7 @@ from provefit._cli.messages import note, notices, warn
 from provefit._cli.options import number
 from provefit._cli.show import frontier_flag, print_model
 from provefit._cli.statements import By, by_flag
+from provefit._errors import CertificateWarning
 from provefit._files import check_output
 
 
@@ -66,6 +69,8 @@ def command(
     estimator = estimator_for(family, size, flags, len(dataset.labels.classes))
     cuts = by.cuts_by_name(dataset.options.by)
     estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
+    if sys.stdout.isatty() and not as_json:  # the screen repeats them
+        warnings.simplefilter("ignore", CertificateWarning)
     with cluster(scheduler), stopping_on_interrupt() as interrupted:
         model = fit_dataset(estimator, dataset, data, row)
         if interrupted.is_set():
@@ -75,6 +80,6 @@ def command(
             warn(text)
             model = replace(model, warnings=(*model.warnings, text))
         write_model(model, output)
-    print_model(model, prevalence, frontier, as_json)
+    print_model(model, prevalence, frontier, as_json, said=model.notices[: len(dataset.notices)])
     if output is None:
         note("Nothing was saved; -o FILE saves the model.")

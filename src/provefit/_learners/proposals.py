@@ -56,10 +56,14 @@ def _entries(
     budget: Budget,
 ) -> list[Entry]:
     sample, making = committee.sample, budget.part(_SYNTHETIC_BUDGET)
-    odds = favoured_odds(committee, settings, n_scored)
-    maker = RowMaker(committee, odds, rng, making)
-    validation = maker.rows(_VALIDATION_ROWS, making)
-    learned = Distiller(committee, maker, settings, rng, making).candidates(budget)
+    borders = favoured_odds(committee, settings, n_scored)
+    makers = [RowMaker(committee, odds, rng, making) for odds in borders]
+    odds, validation = borders[0], makers[0].rows(_VALIDATION_ROWS, making)
+    learned = [
+        candidate
+        for maker, part in budget.shared_among(makers)
+        for candidate in Distiller(committee, maker, settings, rng, making).candidates(part)
+    ]
     candidates = _short_enough([Candidate(constant_rule(sample, settings)), *learned], settings)
     if settings.goal and settings.goal.has_targets:
         rules = [each.rule for each in candidates]

@@ -22,6 +22,10 @@ from provefit._statements.thresholds import signed_margins
 
 # The scored rows will allow more or fewer errors than is forecast, by about these factors.
 _LUCK = np.array([0.6, 0.8, 1.0, 1.3, 1.7])
+# The miss rates of the borders that are taught, as multiples of the one allowed.
+_AIMS = np.array([0.6, 1.1, 2.5])
+# A tree or list that misses a few rows too many gives up a whole leaf or clause.
+_CAUTION_FOR_PARTS = 0.55
 _MAX_LOG_ODDS = 5.0
 _MOST_DESIGN_UNITS = 20_000
 # The part of the rows to learn from, for a threshold and for referral.
@@ -40,21 +44,22 @@ def sized_for_goal(settings: LearnerSettings, n_units: int) -> LearnerSettings:
     return replace(settings, design_size=math.ceil(min(part * n_units, _MOST_DESIGN_UNITS)))
 
 
-def favoured_odds(committee: Committee, settings: LearnerSettings, n_scored: int) -> Floats | float:
-    """Odds that put the committee's border where the target needs it, for students to learn.
+def favoured_odds(
+    committee: Committee, settings: LearnerSettings, n_scored: int
+) -> list[Floats | float]:
+    """Odds for each border that students are taught: around the one that the target needs.
 
-    Trees and lists need that, since they only resolve rows near it. Long linear models do not.
+    Cards only resolve the rows near their border. A long linear model ranks them all.
     """
     linear = settings.long_models and "linear" in settings.families
     if settings.goal is None or settings.goal.recall is None or linear:
-        return 1.0
+        return [1.0]
     label, target = settings.goal.recall
     own, logs = committee.sample.y == label, np.log(committee.held_out + 1e-300)
     aim = _allowed_misses(committee.sample, label, target, n_scored, settings.delta)
-    # Few rows say little about the hardest ones, so the border stays clear of them.
-    border = np.quantile((logs[:, label] - logs[:, 1 - label])[own], max(aim, 0.05))
-    shift = -round(np.clip(border, -_MAX_LOG_ODDS, _MAX_LOG_ODDS), 1)
-    return np.exp(shift * (np.arange(2) == label))
+    borders = np.quantile((logs[:, label] - logs[:, 1 - label])[own], np.minimum(aim * _AIMS, 1))
+    shifts = np.unique(-np.clip(borders, -_MAX_LOG_ODDS, _MAX_LOG_ODDS).round(1))
+    return [np.exp(shift * (np.arange(2) == label)) for shift in shifts]
 
 
 def goal_losses(
@@ -118,6 +123,7 @@ def _allowed_misses(
 def _false_alarms(said: Decision, by_parts: bool, own: Floats, label: int, aim: float) -> float:
     scores = signed_margins(said, label)
     rows, missed = _accumulated(_part_means(said.parts, own) if by_parts else scores, own)
+    aim *= _CAUTION_FOR_PARTS if by_parts else 1
     cleared = (rows - missed) / (len(own) - own.sum())
     reached = np.searchsorted(missed, aim * _LUCK * own.sum(), side="right") - 1
     return float(1 - cleared[reached].mean())

@@ -104,7 +104,7 @@ class Contest:
 
         candidates: list[Candidate] = []
         if learned.proposals:
-            candidates += _proposed(learned, judge_for("design"))
+            candidates += _each_rule_once(_proposed(learned, judge_for("design")))
         searching, floor = budget.at_most(self.effort * strategy.work), None
         if self._is_brief:
             searching = searching.part(_BRIEF_SHARE).brief()
@@ -220,6 +220,15 @@ def _proposed(learned: Learned, judge: _Judge) -> Iterable[Candidate]:
         one_label = len(labels.union(np.unique(fitted).tolist())) == 1
         finding = finding if rule is finding.rule else unproved(rule, design)
         yield Candidate(finding, claim, certificate, design, errors, one_label, completed)
+
+
+def _each_rule_once(candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+    """Moving their thresholds can make two rules the same. The heavier has the lower bounds."""
+    kept: dict[Rule, Candidate] = {}
+    for candidate in candidates:
+        if candidate.claim.weight > kept.setdefault(candidate.finding.rule, candidate).claim.weight:
+            kept[candidate.finding.rule] = candidate
+    return kept.values()
 
 
 def _searched(finding: Finding, plan: Plan, claim: Claim, judge: _Judge, rows: Rows) -> Candidate:
