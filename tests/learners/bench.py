@@ -20,6 +20,7 @@ from provefit._search.budget import Budget
 from provefit._tables.table import Column, Table
 
 ALL = ("spheres", "linear", "tree")
+EVERY_FAMILY = ("scorecard", "rules", *ALL)
 
 
 class Result(NamedTuple):
@@ -44,6 +45,8 @@ class Result(NamedTuple):
 
 
 def as_table(X):
+    if isinstance(X, Table):
+        return X
     return Table(tuple(Column(f"x{j}") for j in range(X.shape[1])), np.asarray(X, dtype=float))
 
 

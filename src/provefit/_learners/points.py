@@ -39,6 +39,16 @@ def whole_points(values: Ints, coefficients: Floats, rows: CellRows) -> tuple[In
     return _without_idle_lines(points, base, values)
 
 
+def weight_right(totals: Ints, rows: CellRows) -> float:
+    """How many rows these totals are expected to get right."""
+    chosen = rows.targets[np.arange(len(rows.weights)), _labels(totals)]
+    return float((rows.weights * chosen).sum())
+
+
+def _labels(totals: Ints) -> Ints:
+    return totals.argmax(axis=0) if len(totals) > 1 else (totals[0] > 0).astype(np.int64)
+
+
 def _against_each_other(values: Ints, coefficients: Floats, rows: CellRows) -> Floats:
     """Refit classes that were each fitted against the rest. Most of a line's points become 0."""
     F = with_ones(values.T.astype(float))
@@ -84,31 +94,24 @@ def _best_start(totals: Ints, rows: CellRows) -> int:
 
 
 def _without_idle_lines(points: Ints, base: Ints, values: Ints) -> tuple[Ints, Ints]:
+    """With two classes, a line is also idle if another start makes up for it."""
     totals = points @ values
-    labels = (totals[0] + base[0] > 0) if len(base) == 1 else (totals.T + base).argmax(axis=1)
+    labels = _labels(totals + base[:, None])
     for line in np.argsort(np.abs(points).max(axis=0), kind="stable"):
-        rest = totals - np.outer(points[:, line], values[line])
-        if len(base) > 1:
-            idle = np.array_equal((rest.T + base).argmax(axis=1), labels)
-        elif (
-            idle := 0 < labels.sum() < len(labels)
-            and rest[0, labels].min() > rest[0, ~labels].max()
-        ):
-            base = 1 - rest[:, labels].min(axis=1)
-        if idle:
-            totals, points[:, line] = rest, 0
+        rest, start = totals - np.outer(points[:, line], values[line]), base
+        if len(base) == 1 and labels.any():
+            start = 1 - rest[:, labels > 0].min(axis=1)
+        if np.array_equal(_labels(rest + start[:, None]), labels):
+            totals, base, points[:, line] = rest, start, 0
     if len(base) == 1 and (divisor := np.gcd.reduce(points[0])) > 1:
         return points // divisor, -(-base // divisor)
     return points, base
 
 
 def _best_starts(totals: Ints, starts: Floats, rows: CellRows) -> Ints:
-    """Move each class's start by a point while that gets more rows right."""
-
-    def right(starts: Floats) -> float:
-        chosen = (totals + starts[:, None]).argmax(axis=0)
-        return round(float(rows.weights @ rows.targets[np.arange(len(chosen)), chosen]), 6)
-
-    for move in np.eye(len(starts)):
-        starts = max((starts, starts + move, starts - move), key=right)
-    return starts.astype(np.int64)
+    """Move each class's start by a point where that gets more rows right."""
+    best = starts.astype(np.int64)[:, None]
+    for move in np.eye(len(best), dtype=np.int64)[:, :, None]:
+        moved = (best, best + move, best - move)
+        best = max(moved, key=lambda each: weight_right(totals + each, rows))
+    return best[:, 0]

@@ -11,7 +11,7 @@ from provefit._learners.cards import CardProblem
 from provefit._learners.line_fits import Fit, LineFitter
 from provefit._learners.line_search import LineSearch
 from provefit._learners.line_tests import LineTests, Probe
-from provefit._learners.points import whole_points
+from provefit._learners.points import weight_right, whole_points
 from provefit._learners.rounding import coarse, round_between
 from provefit._rules.conditions import Condition, Steps, Test
 from provefit._rules.features import Features
@@ -21,8 +21,8 @@ from provefit._rules.scorecard import Line, Scorecard
 from provefit._search.budget import Budget
 
 _MAX_COLUMNS = 24
-# In nats: what may be lost for a rounder threshold.
-_ROUNDING_LOSS = 0.5
+# In nats: what may be lost for a rounder threshold, and for one that another line has too.
+_ROUNDING_LOSS, _ECHO_LOSS = 0.5, 2.0
 # A threshold may pass this part of the rows.
 _SLIDE = 0.08
 
@@ -36,7 +36,7 @@ def scorecards(problem: CardProblem, budget: Budget) -> Iterator[Rule]:
     if not tests.probes:
         return
     search = LineSearch(tests, problem.rows, _directions(problem, tests))
-    slider = _Slider(problem, tests)
+    slider, record = _Slider(problem, tests), 0.0
     for card in search.best_cards(problem.max_terms, budget):
         lines = [[tests.probes[test] for test in line] for line in card.lines]
         F = slider.settle(lines, card.fit)
@@ -45,7 +45,10 @@ def scorecards(problem: CardProblem, budget: Budget) -> Iterator[Rule]:
         coefficients = card.fit.coefficients / np.append(1, counts)
         points, base = whole_points(values, coefficients, problem.rows)
         spreads = np.abs(points).max(axis=0) * values.std(axis=1).round(6)
-        if spreads.any():
+        # A better fit of the odds may change no label, and is then no better card.
+        right = weight_right(points @ values + base[:, None], problem.rows)
+        if spreads.any() and right > record:
+            record = right
             order = _reading_order(lines, spreads)
             yield _rule(problem, [lines[i] for i in order], points[:, order], base)
         budget.spend(2e6 + 100 * F.size * len(base))
@@ -80,13 +83,17 @@ class _Slider:
                 other = self._met(line[1 - place]) if len(line) > 1 else F[0]
                 earning = rest + fit.coefficients[:, i, None] * other
                 change = self._fitter.nats(earning) - self._fitter.nats(rest)
-                moved = Probe(item, self._moved(item, test, change, _fences(probe, line, lines)))
+                moved = Probe(
+                    item, self._moved(item, test, change, *_other_edges(item, line, lines))
+                )
                 if self._tests.supported(values := other * self._met(moved)):
                     line[place], F[i] = moved, values
                     scores = np.where(values > 0, earning, rest)
         return F
 
-    def _moved(self, item: Cell, test: Condition, change: Floats, fences: list[float]) -> Condition:
+    def _moved(
+        self, item: Cell, test: Condition, change: Floats, fences: list[float], echoes: list[float]
+    ) -> Condition:
         """`change` is what each row would add to the loss by meeting the test."""
         distinct, ranks, shares = self._ranked(item.column)
         # Gap k lies between the distinct values k and k + 1.
@@ -98,6 +105,9 @@ class _Slider:
             far |= distinct[1:] >= fence if fence > test.value else distinct[:-1] < fence
         far[start] = False
         losses[far] = np.inf
+        for echo in echoes:
+            if losses[distinct.searchsorted(echo) - 1] <= losses.min() + _ECHO_LOSS:
+                return replace(test, value=echo)
         good = losses <= losses.min() + _ROUNDING_LOSS
         best, worse = start if good[start] else int(losses.argmin()), np.flatnonzero(~good)
         low, high = (
@@ -118,10 +128,23 @@ class _Slider:
         return probe.test.values(probe.item.values(self._table)[:, None]).astype(float)
 
 
-def _fences(probe: Probe, line: list[Probe], lines: list[list[Probe]]) -> list[float]:
-    """The edges of the column in other lines, which the threshold must not pass."""
-    tests = [p.test for other in lines if other is not line for p in other if p.item == probe.item]
-    return [edge for t in tests for edge in (t.edges if isinstance(t, Steps) else [t.value])]
+def _other_edges(
+    item: Cell, line: list[Probe], lines: list[list[Probe]]
+) -> tuple[list[float], list[float]]:
+    """The column's edges in other lines: those not to be reached, and those that may be repeated.
+
+    Lines on the same columns would become one if their thresholds met.
+    """
+    fences: list[float] = []
+    echoes: list[float] = []
+    for other in (other for other in lines if other is not line):
+        alike = {probe.item for probe in other} == {probe.item for probe in line}
+        for test in (probe.test for probe in other if probe.item == item):
+            if isinstance(test, Condition):
+                (fences if alike else echoes).append(test.value)
+            elif alike:
+                fences += test.edges
+    return fences, echoes
 
 
 def _reading_order(lines: list[list[Probe]], spreads: Floats) -> list[int]:
