@@ -29,7 +29,8 @@ def falsehoods(model: Any, world: World) -> Iterator[tuple[str, bool]]:
         yield "subgroups by class", any(false for label, false in outside if label is not None)
     if certificate.referral is not None:
         yield from _referral(certificate, ~model.refers(world.points), predicted, wrong)
-    if certificate.floor is not None:
+    # Each class holds a best possible rule, unless it has too few leaves for the islands.
+    if certificate.floor and (chances.shape[1] == 2 or "2 leaves" not in certificate.floor.among):
         yield "floor", certificate.floor.bound > 1 - chances.max(axis=1).mean()
 
 

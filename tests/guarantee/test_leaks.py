@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 import provefit
 from provefit._certificate.roles import Draw
 from provefit._estimators.data import training_data
+from provefit._selection import contest
 from provefit._selection.sample import Sample
 from provefit._tables import as_table
 from tests.samples import AUTOMATIC, FIXED, QUICK, blobs, clinic, each
@@ -17,6 +18,7 @@ from tests.samples import AUTOMATIC, FIXED, QUICK, blobs, clinic, each
 LEARNING = AUTOMATIC | {
     "weighted": lambda: AUTOMATIC["auto"](class_weight="balanced"),
     "sensitivity": lambda: AUTOMATIC["auto"](min_sensitivity=0.6),
+    "referral": lambda: AUTOMATIC["auto"](max_error=0.2),
     "scaled": lambda: provefit.SphereClassifier(1, **QUICK),
     "gamma": lambda: provefit.PairHyperplaneClassifier(kernel="rbf", gamma="scale", **QUICK),
     "box": FIXED["dyadic"],
@@ -31,9 +33,9 @@ def learned(estimator):
     for model in estimator._on_offer.values():
         rule, route = model.rule, model.certificate.route
         found.add((route, model.certificate.design_rows, model.plan))
-        if route == "design":
-            found.add((rule, model.claim))
-        else:
+        if route == "design" and model.certificate.threshold is None:
+            found.add((rule, model.claim, model.certificate.risks.zones))
+        elif route != "design" and not getattr(model.plan[model.claim.option].searched, "cells", 0):
             extras = (getattr(rule.hypothesis, name, None) for name in ("kernel", "low", "high"))
             found.add((rule.features, *extras))
     return found
@@ -54,9 +56,27 @@ def with_other_scored_rows(monkeypatch, make, X, y):
 
 @each(LEARNING)
 def test_scored_rows_change_nothing_learned(monkeypatch, make):
+    layouts, honest = [], contest.lay_out
+
+    def lay_out(rule, *about, **more):
+        layouts.append((rule, honest(rule, *about, **more)))
+        return layouts[-1][1]
+
+    monkeypatch.setattr(contest, "lay_out", lay_out)
     first, second = with_other_scored_rows(monkeypatch, make, *clinic())
     assert learned(first) == learned(second)
+    assert layouts[: len(layouts) // 2] == layouts[len(layouts) // 2 :]
+    assert bool(layouts) == first._model.goal.has_targets
     assert first.certificate_.digest != second.certificate_.digest
+
+
+def test_numeric_subgroups_are_cut_on_design_rows():
+    X, y = clinic()
+    make = FIXED["linear"](design_size=0.4)
+    first = make.fit(X, y, subgroups=X.age).subgroup_table_.group.tolist()
+    design = X.index.isin(make.certificate_.design_rows)
+    other = make.fit(X, y, subgroups=X.age.where(design, X.age * 3))
+    assert other.subgroup_table_.group.tolist() == first
 
 
 def test_design_centres_are_design_rows_and_are_not_charged_as_anchors():

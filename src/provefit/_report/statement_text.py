@@ -229,7 +229,8 @@ def _full_name(group: Subgroup) -> str:
 def _range(lower: float, upper: float) -> str:
     """Rounded outward, to whole percents where they say enough."""
     parts = 10 if upper - lower < 0.05 else 1
-    return f"{math.floor(100 * parts * lower) / parts:g} to {math.ceil(100 * parts * upper) / parts:g}%"
+    low, high = math.floor(100 * parts * lower) / parts, math.ceil(100 * parts * upper) / parts
+    return f"{low:g} to {high:g}%"
 
 
 def _figure(statement: Statement, flipped: bool) -> str:

@@ -46,9 +46,10 @@ def searched_floor(
     searched, route = plan[option].searched, plan[option].route
     share = plan[option].share / sum(each.share for each in plan if each.searched is not None)
     size = len(findings) - 1
-    if not fixed:
-        size = _best_proved(findings)
-        share /= len(searched.degrees if isinstance(searched, LinearClass) else findings)
+    if isinstance(searched, LinearClass) and not fixed:
+        size, share = _best_proved(findings), share / len(searched.degrees)
+    elif size and not fixed:  # the first class holds only the constant rules
+        size, share = 1 + _best_proved(findings[1:]), share / size
     found, anchors = findings[size], _anchors(searched, size, len(rows.costs))
     if _has_given_row(searched, found):
         return None
