@@ -11,14 +11,14 @@ from benchmarks.harness import load, print_header, print_row, timed
 CASES = [
     ("6 spheres", "wdbc", provefit.SphereClassifier(6, inside="benign", scale=None, effort=10)),
     ("pair hyperplane", "rice", provefit.PairHyperplaneClassifier(scale=None, effort=10)),
-    ("tree of depth 3", "rice", provefit.TreeClassifier(max_depth=3, effort=10)),
+    ("tree of depth 4", "pima", provefit.TreeClassifier(max_depth=4, effort=10)),
 ]
 
 
 def run(data: Path) -> None:
     names = ["search", "data", "one thread, s", "two Dask workers, s", "times faster"]
     print_header("Two Dask workers, with the same optimum and proof", names)
-    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(host="127.0.0.1", **settings) as cluster:
         for title, name, model in CASES:
             X, y = load(data, name)

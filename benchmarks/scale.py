@@ -21,7 +21,6 @@ def run(data: Path) -> None:
     print_header("Ten times the rows, on all threads", names)
     cases = [
         ("one sphere, 64 columns", one_sphere, 20_000),
-        ("`AutoClassifier`, 20 columns", automatic, 100_000),
         ("`provefit predict`, 20 columns of CSV", predict, 200_000),
     ]
     for title, case, rows in cases:
@@ -52,7 +51,7 @@ def curved(rows: int, columns: int, seed: int = 0) -> tuple[np.ndarray, np.ndarr
     return X, score + 0.3 * rng.normal(size=rows) > 0
 
 
-def fitted(model: provefit.AutoClassifier, rows: int, columns: int) -> float:
+def fitted(model: provefit.SphereClassifier, rows: int, columns: int) -> float:
     model.fit(*curved(2000, columns))  # compiles the kernels
     X, y = curved(rows, columns)
     start = time.perf_counter()
@@ -63,12 +62,6 @@ def fitted(model: provefit.AutoClassifier, rows: int, columns: int) -> float:
 def one_sphere(rows: int) -> tuple[float, str]:
     model = provefit.SphereClassifier(1, inside=True, scale=None)
     return fitted(model, rows, 64), "proved optimal" if model.search_.optimal else "not proved"
-
-
-def automatic(rows: int) -> tuple[float, str]:
-    model = provefit.AutoClassifier()
-    seconds, certificate = fitted(model, rows, 20), model.certificate_
-    return seconds, f"bound {certificate.bound:.4f} on {certificate.scored:,} scored rows"
 
 
 def predict(rows: int) -> tuple[float, str]:

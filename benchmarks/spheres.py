@@ -19,7 +19,7 @@ from provefit._search.spheres import search_union
 from provefit._search.workers import Threads
 
 HIGHS_SECONDS = 4.0
-HARD_CASES = [("pima", "1", 3), ("banknote", "1", 3), ("wdbc", "benign", 4), ("wdbc", "benign", 6)]
+HARD_CASES = [("sonar", "M", 6), ("wdbc", "benign", 6)]
 
 
 def search(X: np.ndarray, inside: np.ndarray, size: int, threads: int = 1) -> Found:
