@@ -54,7 +54,7 @@ def test_most_of_delta_goes_to_the_side_that_design_rows_favour():
 
 @pytest.mark.parametrize("max_terms", [1, 4, 14])
 def test_a_cap_holds_in_every_family(max_terms):
-    X, y = noisy_plane(200, 16)
+    X, _ = noisy_plane(200, 16)
     result = learn(X, X.sum(axis=1) > 0, families=EVERY_FAMILY, max_terms=max_terms)
     assert max_terms // 2 < max(rule.terms for rule, _ in result.proposals) <= max_terms
 

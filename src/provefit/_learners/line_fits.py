@@ -21,6 +21,7 @@ class Fit:
 
     `F` holds a constant and the values of each line, and `scores` is `coefficients @ F`. By row,
     the loss falls along `residuals` and bends by `curvatures`, and `weighted` is those times `F`.
+    `step` is what the coefficients still lack of the minimum.
     """
 
     F: Floats
@@ -31,11 +32,12 @@ class Fit:
     curvatures: Floats
     weighted: Floats
     hessians: Floats
+    step: Floats
 
     @cached_property
     def removals(self) -> Floats:
         """The rise in loss without each line; the constant always stays."""
-        return np.append(0.0, (self.coefficients**2 / self._variances).sum(axis=0)[1:] / 2)
+        return np.append(0.0, (self._minimum**2 / self._variances).sum(axis=0)[1:] / 2)
 
     def exchanges(
         self, slopes: Floats, curvatures: Floats, crossed: Floats
@@ -48,9 +50,13 @@ class Fit:
         unexplained = np.maximum(curvatures - (shadows * crossed).sum(axis=1), 0) + RIDGE
         freed = shadows / self._variances[:, :, None]
         freed[:, 0] = 0
-        slopes = slopes[:, None] + self.coefficients[:, :, None] * freed
+        slopes = slopes[:, None] - self.step[:, None] @ crossed + self._minimum[:, :, None] * freed
         gains = (slopes**2 / (unexplained[:, None] + shadows * freed)).sum(axis=0) / 2
         return gains - self.removals[:, None], np.sign(slopes[0])
+
+    @property
+    def _minimum(self) -> Floats:
+        return self.coefficients + self.step
 
     @cached_property
     def _inverses(self) -> Floats:
@@ -99,7 +105,7 @@ class LineFitter:
             step = np.linalg.solve(hessians, slopes[:, :, None])[:, :, 0]
             if np.vdot(step, slopes) < _CONVERGED:
                 break
-        return Fit(F, coefficients, scores, loss, residuals, curvatures, weighted, hessians)
+        return Fit(F, coefficients, scores, loss, residuals, curvatures, weighted, hessians, step)
 
     def _evaluate(self, scores: Floats) -> tuple[Floats, Floats]:
         scores = np.maximum(scores, -500)

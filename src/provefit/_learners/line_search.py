@@ -5,6 +5,7 @@ most promising move to each length is then fitted.
 """
 
 from collections.abc import Iterator
+from itertools import permutations
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -152,7 +153,13 @@ class LineSearch:
             gains[np.arange(len(gains)), best] = -np.inf
             singles += alone[best].tolist()
         conditions = [test for test in dict.fromkeys(members + starts) if tests.counts[test] == 1]
-        lines = dict.fromkeys([*((test,) for test in singles), *self._pairs(card, conditions)])
+        pairs = self._pairs(card, conditions) + [
+            (min(kept, near), max(kept, near))
+            for line in card.lines
+            for kept, moved in permutations(line, 2)
+            for near in tests.neighbours(moved)
+        ]
+        lines = dict.fromkeys([*((test,) for test in singles), *pairs])
         # The values of a line are kept only while it stays on the shortlist.
         self._known = {line: self._facts(line) for line in (*card.lines, *lines)}
         return [line for line in lines if line not in card.lines and self._facts(line).supported]

@@ -28,6 +28,7 @@ _WIDTHS = (1, 2, 3, 5, 10)
 _LEVELS_IN_ALL_SETS, _LEVELS_ALONE, _SET_SIZES = 6, 12, 24
 # A level's mean label is pulled toward the overall one by this many rows.
 _PRIOR_ROWS = 2.0
+_NEAR = 2
 _FEWEST_ROWS, _LEAST_SHARE = 8, 0.02
 
 
@@ -104,11 +105,17 @@ class LineTests:
         """On each row, from 0 to 1."""
         return (self.by_bin[test] / self.counts[test]).take(self.bins[self.columns[test]])
 
+    def neighbours(self, test: int) -> list[int]:
+        """The conditions next to this one: other thresholds, or another side for missing cells."""
+        near = range(max(test - _NEAR, 0), min(test + _NEAR + 1, len(self.probes)))
+        return [t for t in near if self.columns[t] == self.columns[test] and self.counts[t] == 1]
+
     def supported(self, values: Floats) -> bool:
         """Whether enough design rows earn a line with these values, and enough do not."""
         own = values[: self.n_design]
         fewer = min(np.count_nonzero(own), np.count_nonzero(own < 1))
-        return bool(fewer >= min(_FEWEST_ROWS, _LEAST_SHARE * len(own)) and fewer)
+        return bool(fewer >= min(_NEAR = 2
+_FEWEST_ROWS, _LEAST_SHARE * len(own)) and fewer)
 
     def cross(self, first: int, second: int) -> bool:
         """Whether two sets of one column's levels overlap, with neither within the other."""

@@ -1,5 +1,6 @@
 """Scorecards: lines from the search, thresholds moved to where they belong, and whole points."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 
@@ -72,23 +73,23 @@ class _Slider:
     def settle(self, lines: list[list[Probe]], fit: Fit) -> Floats:
         """Change `lines` in place, and return their new values in the form of `fit.F`."""
         F, scores = fit.F.copy(), fit.scores
-        for i, line in enumerate(lines, 1):
-            for place, probe in enumerate(line):
-                item, test = probe
-                if not (isinstance(item, Cell) and isinstance(test, Condition)):
-                    continue
-                if len(self._ranked(item.column)[0]) <= 2:
-                    continue
-                rest = scores - fit.coefficients[:, i, None] * F[i]
-                other = self._met(line[1 - place]) if len(line) > 1 else F[0]
-                earning = rest + fit.coefficients[:, i, None] * other
-                change = self._fitter.nats(earning) - self._fitter.nats(rest)
-                moved = Probe(
-                    item, self._moved(item, test, change, *_other_edges(item, line, lines))
-                )
-                if self._tests.supported(values := other * self._met(moved)):
-                    line[place], F[i] = moved, values
-                    scores = np.where(values > 0, earning, rest)
+        movable = [
+            (i, place, item)
+            for i, line in enumerate(lines, 1)
+            for place, (item, test) in enumerate(line)
+            if isinstance(item, Cell) and isinstance(test, Condition)
+        ]
+        # Thresholds of one column get a second turn, in which they may meet.
+        mentions = Counter(item for *_, item in movable)
+        for i, place, item in movable + [each for each in movable if mentions[each[2]] > 1]:
+            line, coefficients = lines[i - 1], fit.coefficients[:, i, None]
+            test, rest = line[place].test, scores - coefficients * F[i]
+            assert isinstance(test, Condition)
+            other = self._met(line[1 - place]) if len(line) > 1 else F[0]
+            change = self._fitter.nats(rest + coefficients * other) - self._fitter.nats(rest)
+            moved = Probe(item, self._moved(item, test, change, *_other_edges(item, line, lines)))
+            if self._tests.supported(values := other * self._met(moved)):
+                line[place], F[i], scores = moved, values, rest + coefficients * values
         return F
 
     def _moved(
