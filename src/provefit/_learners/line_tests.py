@@ -114,8 +114,7 @@ class LineTests:
         """Whether enough design rows earn a line with these values, and enough do not."""
         own = values[: self.n_design]
         fewer = min(np.count_nonzero(own), np.count_nonzero(own < 1))
-        return bool(fewer >= min(_NEAR = 2
-_FEWEST_ROWS, _LEAST_SHARE * len(own)) and fewer)
+        return bool(fewer >= min(_FEWEST_ROWS, _LEAST_SHARE * len(own)) and fewer)
 
     def cross(self, first: int, second: int) -> bool:
         """Whether two sets of one column's levels overlap, with neither within the other."""
