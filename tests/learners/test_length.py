@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from provefit import InputError
+from provefit._learners.many_levels import lumped_levels
 from provefit._selection.length import shortest_good
 from provefit._tables.table import Column, Table
 from tests.learners.bench import EVERY_FAMILY, learn, noisy_plane
@@ -80,6 +81,8 @@ def test_hundreds_of_levels_that_decide_the_label_are_grouped():
 def test_hundreds_of_idle_levels_get_no_more_flags():
     result = learn(*with_many_levels(False), families=("linear",), design_size=900)
     assert max(len(rule.features.inputs) for rule, _ in result.proposals) <= 33
+    notices = [text for rule, _ in result.proposals for text in lumped_levels(rule, result.table)]
+    assert "'ward' has 200 levels, of which the model tells apart the 32 commonest" in notices[0]
 
 
 _PROPOSALS = """

@@ -60,7 +60,11 @@ def _directions(problem: CardProblem, tests: LineTests) -> Ints:
     settings = problem.settings
     if settings.monotonic is None:
         return np.zeros_like(tests.trends)
-    return np.array(settings.monotonic)[tests.columns] * tests.trends * (2 * settings.positive - 1)
+    directions, sample = np.array(settings.monotonic), problem.sample
+    if sample.preprocessed:  # the cells are then some columns of a sparse table
+        directions = directions[[getattr(item, "column", 0) for item in sample.features.inputs]]
+    signs: Ints = directions[tests.columns] * tests.trends * (2 * settings.positive - 1)
+    return signs
 
 
 class _Slider:

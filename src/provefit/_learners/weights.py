@@ -31,7 +31,7 @@ _DOUBLING_HANDICAP = {
     "tree": 0.15,
 }
 # Adding up points is easier than multiplying by weights.
-_MULTIPLYING_HANDICAP = 0.2
+_MULTIPLYING_HANDICAP = 0.35
 # Products and prototypes must be clearly better than a weight for each column.
 _CURVED_HANDICAP = 0.25
 # Made-up rows crowd the border, where models disagree, so real rows vary less than they do.
