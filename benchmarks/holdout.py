@@ -11,19 +11,12 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from statistics import fmean, median_low
-from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import beta
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import geometric_mean, load, print_header, print_row
+from benchmarks.rivals import DELTA, Tested, black_box, split, tested
 from provefit import AutoClassifier
 
 SETS = (
@@ -31,13 +24,6 @@ SETS = (
     *("raisin", "rice", "wilt", "phoneme", "spambase", "banana", "sms"),
 )
 SEEDS = 5
-DELTA = 0.05
-MAX_BOOSTED_COLUMNS = 100
-
-
-class Tested(NamedTuple):
-    error: float
-    bound: float
 
 
 def run(data: Path, sets: Sequence[str] = SETS, seeds: int = SEEDS) -> None:
@@ -100,22 +86,7 @@ def fit_auto(X: np.ndarray, y: np.ndarray, seed: int) -> tuple[AutoClassifier, f
 
 @cache
 def hold_out(data: Path, name: str, fraction: float, seed: int) -> Tested:
-    """Pick a black box by 3-fold cross-validation on the first part, and test it on the rest."""
-    X, y = load(data, name)
-    train, test = split(len(y), fraction, seed)
-    boxes = [
-        make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)),
-        make_pipeline(StandardScaler(), SVC()),
-    ]
-    if X.shape[1] < MAX_BOOSTED_COLUMNS:
-        boxes.append(HistGradientBoostingClassifier(max_iter=60, random_state=seed))
-    best = max(boxes, key=lambda box: cross_val_score(box, X[train], y[train], cv=3).mean())
-    errors = np.count_nonzero(best.fit(X[train], y[train]).predict(X[test]) != y[test])
-    return Tested(errors / len(test), float(beta.ppf(1 - DELTA, errors + 1, len(test) - errors)))
-
-
-def split(n_rows: int, fraction: float, seed: int) -> list[np.ndarray]:
-    return np.split(np.random.default_rng(seed).permutation(n_rows), [int(fraction * n_rows)])
+    return tested(black_box, *load(data, name), fraction, seed)
 
 
 def tally(names: Iterable[str]) -> str:

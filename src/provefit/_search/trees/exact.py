@@ -24,8 +24,9 @@ class Branch(NamedTuple):
 
 
 def likely_work(rows: Rows, depth: int) -> float:
-    """The order of magnitude of a proof. Each level probes some 25 cuts of every column."""
-    return 30.0 * rows.order.size * (25.0 * len(rows.order)) ** min(depth - 2, 20)
+    """The order of magnitude of a proof. Each level probes up to some 25 cuts of a column."""
+    probes = np.minimum(np.count_nonzero(rows.ends, axis=1), 25).sum() if depth > 2 else 1
+    return 30.0 * rows.order.size * float(probes) ** min(depth - 2, 20)
 
 
 class Trees:
