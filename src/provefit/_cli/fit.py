@@ -45,7 +45,8 @@ def command(
 ) -> None:
     """Find a small model for the labelled table DATA, with a bound on its true error.
 
-    DATA is a CSV, TSV, xlsx, Parquet, .npy or .npz file, or - for standard input.
+    DATA is a CSV, TSV, workbook, Parquet (file or folder), SPSS, Stata, SAS, ARFF, .npy or .npz
+    file, or - for standard input.
     Ctrl-C ends the search and keeps the best model so far.
     """
     if output is not None:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from provefit._blas import one_thread
 from provefit._certificate.roles import Draw
+from provefit._learners.many_levels import lumped_levels
 from provefit._modelfile.environment import this_platform, versions
 from provefit._modelfile.history import Sketch
 from provefit._modelfile.model import (
@@ -128,6 +129,7 @@ def _stops(trace: Trace, resources: Resources) -> Trace:
 def shortfalls(candidate: Candidate, task: Task) -> Iterator[str]:
     """Ways in which a model is probably not what the user hoped for."""
     yield from missed_targets(candidate.certificate, task.goal)
+    yield from lumped_levels(candidate.finding.rule, candidate.rows.table)
     # With referral, a rule that only ever rules out still tells its rows apart.
     if candidate.one_label and (candidate.finding.rule.constant or not task.goal.errors):
         advice = (
