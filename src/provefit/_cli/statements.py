@@ -29,7 +29,8 @@ class By(NamedTuple):
 
     @classmethod
     def of(cls, texts: tuple[str, ...]) -> "By":
-        columns, cuts = [], {}
+        columns: list[str] = []
+        cuts: dict[str, list[Any]] = {}
         for text in texts:
             name, equals, values = text.rpartition("=")
             given = [number(value.strip()) for value in values.split(",")]

@@ -132,7 +132,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         if goal.has_targets or not probabilistic:
             seen = self._on_design(X, labels, groups, design, draw.seed, goal.has_targets)
         self.certificate_, self._shift = certify_outside(
-            issuer, said, probabilistic, goal, seen, by and Subgroups(by, cuts)
+            issuer, said, probabilistic, goal, seen, Subgroups(by, cuts) if by else None
         )
         for shortfall in missed_targets(self.certificate_, goal):
             warnings.warn(shortfall, CertificateWarning, stacklevel=2)
@@ -193,7 +193,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         """The guarantee in plain words."""
         check_is_fitted(self)
         risks = self.certificate_.risks
-        positive = risks and self.certificate_.per_class[risks.positive].label
+        positive = self.certificate_.per_class[risks.positive].label if risks else None
         return describe_certificate(self.certificate_, positive=positive, prevalence=prevalence)
 
     def __sklearn_tags__(self) -> Tags:

@@ -29,7 +29,8 @@ class Observed(NamedTuple):
         return self.said.labels != self.truth
 
     def take(self, rows: Ints | Bools | slice) -> "Observed":
-        return Observed(Decision(*(field[rows] for field in self.said)), self.truth[rows])
+        labels, parts, margins = self.said
+        return Observed(Decision(labels[rows], parts[rows], margins[rows]), self.truth[rows])
 
 
 def place(rule: Rule, table: Table) -> Decision:

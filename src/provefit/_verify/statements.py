@@ -169,11 +169,15 @@ def _risks(rows: _ScoredRows, risks: Json, level: Real) -> None:
     zones = [band["zones"][0] for band in bands]
     if _unplanned(case):
         demand(_as_set(zones) == _as_set(_plain_zones(case)), "nothing fixes these risk bands")
-    demand((sum(rows.inside([zone]) * 1 for zone in zones) == 1).all(), "the bands overlap or gape")
+    places = np.sum([rows.inside([zone]) for zone in zones], axis=0)
+    demand(np.all(places == 1), "a scored row lies in no risk band, or in several")
     two = len(case.classes) == 2
-    event = ("positive", rows.truth == risks["positive"]) if two else ("wrong", rows.wrong)
+    event, happened = (
+        ("positive", rows.truth == risks["positive"]) if two else ("wrong", rows.wrong)
+    )
+    level -= log(2 * len(bands))
     for number, band in enumerate(bands, 1):
-        rows.check(f"risk band {number}", band, *event, {"zones"}, level - log(2 * len(bands)))
+        rows.check(f"risk band {number}", band, event, happened, {"zones"}, level)
 
 
 def _subgroups(rows: _ScoredRows, statements: list[Json], level: Real) -> None:
