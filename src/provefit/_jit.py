@@ -18,7 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED_KERNELS = Path(__file__).parent / "_geometry"
 # Without its runtime, Numba counts no references to arrays: calls are cheap and compile sooner.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS: Any = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _COMPILED = re.compile(rb"@kernel|@subroutine|@intrinsic|read by kernels")
 
 
@@ -39,7 +39,7 @@ def kernel(function: F) -> F:
 
 def subroutine(function: F) -> F:
     """A part of a kernel. Unless Python calls it, this compiles sooner than a kernel of its own."""
-    return cast(F, register_jitable(**_OPTIONS)(function))
+    return register_jitable(**_OPTIONS)(function)
 
 
 class _Cache(FunctionCache):

@@ -8,16 +8,19 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+# An intrinsic's first argument is Numba's own, yet a type checker would ask every caller for it.
+intrinsic: Any = extending.intrinsic
 
 LANES = 64
 WORDS = 8  # of a set of bits, at once
 
 
 class _Lanes(types.Type):
-    def __init__(self, item: types.Integer, count: int = LANES) -> None:
+    def __init__(self, item: Any, count: int = LANES) -> None:
         self.item = item
         self.vector = ir.VectorType(ir.IntType(item.bitwidth), count)
         super().__init__(f"{count} lanes of {item}")
@@ -77,7 +80,8 @@ def words(_: Any, bits: Any, row: Any, start: Any) -> Any:
     lanes = _Lanes(types.uint64, WORDS)
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        table, row, start = context.make_array(bits)(context, builder, arguments[0]), *arguments[1:]
+        array, row, start = arguments
+        table = context.make_array(bits)(context, builder, array)
         offset = builder.add(builder.mul(row, builder.extract_value(table.shape, 1)), start)
         first = builder.gep(table.data, [offset])
         return builder.load(builder.bitcast(first, lanes.vector.as_pointer()), align=1)

@@ -104,17 +104,17 @@ def _search(
         if stack[top, size] >= incumbent:
             continue
         steps += 1
-        floor = total + _measure(bits, tree, layout, miss, cover, stack, top, rises)
+        floor = total + _measure(bits, tree, layout, miss, cover, stack, height, rises)
         gap = incumbent - floor
         if gap <= 0:
             continue
         # The order of the places is free, so their balls are taken in the order of the tree.
         low, high = 0, len(tree)
         for back in range(size):
-            p = np.uint64(size - 1 - back)
-            group = np.uint64(stack[top, p])
+            at = np.uint64(size - 1 - back)
+            group = np.uint64(stack[top, at])
             in_order = tree[np.uint64(tree[group, RIGHT]), FIRST] < high
-            rises[p, 1] = rises[p, 1] if in_order else gap
+            rises[at, 1] = rises[at, 1] if in_order else gap
             high = min(high, tree[group, END])
         place, most, narrowed, hopeless = 0, 0, False, False
         for p in range(size):
