@@ -29,7 +29,7 @@ SEARCHES = {
     "spheres": (provefit.SphereClassifier(3, scale=None, inside=1), blobs(300, d=4, apart=1)),
     "pairs": (provefit.PairHyperplaneClassifier(scale=None), blobs(500, d=4, apart=1)),
     "linear": (provefit.LinearClassifier(), blobs(120, d=3, apart=1)),
-    "tree": (provefit.TreeClassifier(max_depth=3), blobs(200, d=4, apart=1)),
+    "tree": (provefit.TreeClassifier(max_depth=3), blobs(900, d=6, apart=1)),
 }
 
 
