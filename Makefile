@@ -1,14 +1,30 @@
 # Each target sets up .venv by itself; all it needs is Python 3.11 or later.
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.13
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-newest test-lowest lint validity bench
 
 demo: .venv/installed
 	$(BIN)/provefit demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto
+
+# uv resolves the lowest versions that pyproject.toml allows, which pip cannot.
+test-lowest: .venv/installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct -e ".[test]"
+	.venv/lowest/bin/python -m pytest -q -n auto
+
+test-newest:
+	$(NEWEST_PYTHON) -m venv .venv/newest
+	.venv/newest/bin/python -m pip install --quiet --disable-pip-version-check -e ".[test]"
+	.venv/newest/bin/python -m pytest -q -n auto
+
+# For example: make validity ONLY="quota referral"
+validity: .venv/installed
+	$(BIN)/python -m validity --jobs -1 $(ONLY)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -17,7 +33,9 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # For example: make bench DATA=folder ONLY="trees scale"
+# FasterRisk pins versions of NumPy and pandas that provefit cannot use, and runs without them.
 bench: .venv/installed-bench
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps fasterrisk==0.1.10
 	$(BIN)/python -m benchmarks $(DATA) $(ONLY)
 
 $(BIN)/python:
