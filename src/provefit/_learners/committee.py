@@ -99,7 +99,7 @@ class Committee:
         """The columns of `sample.cells` that vary, the most relevant first."""
         sources = self.sample.sources[self.view.columns]
         columns = np.unique(sources)
-        return columns[best_first(np.bincount(sources, self.relevance)[columns])]
+        return columns[best_first(np.bincount(sources, self.relevance)[columns].astype(float))]
 
     @property
     def curved(self) -> bool:

@@ -81,7 +81,7 @@ class LineFitter:
         weighted = near.curvatures[:, None] * F
         moments = weighted @ near.scores[:, :, None]
         start = np.linalg.solve(weighted @ F.T + np.diag(_ridges(len(F))), moments)
-        return self._newton(F, start[:, :, 0])
+        return self._newton(F, start[:, :, 0].astype(float))
 
     def nats(self, scores: Floats) -> Floats:
         """Each row's weighted loss."""
@@ -102,7 +102,7 @@ class LineFitter:
             weighted = curvatures[:, None] * F
             hessians = weighted @ F.T + np.diag(ridges)
             slopes = residuals @ F.T - ridges * coefficients
-            step = np.linalg.solve(hessians, slopes[:, :, None])[:, :, 0]
+            step = np.linalg.solve(hessians, slopes[:, :, None])[:, :, 0].astype(float)
             if np.vdot(step, slopes) < _CONVERGED:
                 break
         return Fit(F, coefficients, scores, loss, residuals, curvatures, weighted, hessians, step)

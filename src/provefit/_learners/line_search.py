@@ -180,7 +180,8 @@ class LineSearch:
         parts = curvatures / (curvature + RIDGE)
         gains = ((slopes - parts * slope) ** 2 / (curvatures * (1 - parts) + RIDGE)).sum(axis=1) / 2
         gains = coarse(gains, card.cost) - _TERM_PRICE * tests.terms[seconds, None]
-        taken, found = tests.columns[firsts], []
+        taken = tests.columns[firsts]
+        found: list[tuple[float, int, int]] = []
         for _ in range(2):
             gains[tests.columns[seconds, None] == taken] = -np.inf
             best = seconds[gains.argmax(axis=0)]

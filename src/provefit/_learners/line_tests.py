@@ -216,7 +216,7 @@ def _level_tests(
 ) -> tuple[Ints, list[Probe], Floats]:
     names = rows.table.levels[column]
     bins = np.nan_to_num(rows.table.values[:, column], nan=len(names)).astype(np.int64)
-    sizes = np.bincount(bins, rows.weights, len(names) + 1)[:-1]
+    sizes = np.bincount(bins, rows.weights, len(names) + 1)[:-1].astype(float)
     probes, values = [], []
     for codes in dict.fromkeys(_level_sets(problem, rows, bins, sizes)):
         item = Levels(column, tuple(names[code] for code in codes))

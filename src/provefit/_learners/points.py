@@ -88,7 +88,7 @@ def _best_start(totals: Ints, rows: CellRows) -> int:
     """What to add to the totals so that the fewest rows are wrong; both classes stay possible."""
     lowest = int(totals.min())
     excess = np.bincount(totals - lowest, rows.weights * (2 * rows.targets[:, 1] - 1), 2)
-    errors = coarse(np.cumsum(excess)[:-1])
+    errors = coarse(np.cumsum(excess, dtype=float)[:-1])
     best = np.flatnonzero(errors == errors.min())
     return -lowest - int(best[len(best) // 2])
 

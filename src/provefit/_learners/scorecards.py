@@ -102,7 +102,7 @@ class _Slider:
         """`change` is what each row would add to the loss by meeting the test."""
         distinct, ranks, shares = self._ranked(item.column)
         # Gap k lies between the distinct values k and k + 1.
-        losses = np.cumsum(np.bincount(ranks, change, len(distinct) + 1)[: len(distinct) - 1])
+        losses = np.cumsum(np.bincount(ranks, change, len(distinct) + 1), dtype=float)[:-2]
         losses = coarse(losses if test.relation == "<" else -losses)
         start = int(distinct.searchsorted(test.value)) - 1
         far = np.abs(shares - shares[start]) > _SLIDE
