@@ -50,8 +50,6 @@ def test_certify_notices_training_rows():
     model = FIXED["spheres"]().fit(X, y)
     with pytest.raises(provefit.InputError, match="needs fresh rows"):
         provefit.certify(model, X, y)
-    with pytest.warns(provefit.CertificateWarning, match="not fresh"):
-        provefit.certify(model, X[::-1], y[::-1])
 
 
 @pytest.mark.parametrize(
@@ -59,7 +57,7 @@ def test_certify_notices_training_rows():
 )
 def test_certify_knows_the_training_rows_in_any_order(model):
     X, y = blobs()
-    with pytest.warns(provefit.CertificateWarning, match="not fresh"):
+    with pytest.raises(provefit.InputError, match="needs fresh rows"):
         provefit.certify(model.fit(X, y), X[::-1], y[::-1])
 
 

@@ -142,7 +142,7 @@ def test_margins_and_explanations_agree_with_predict(make, classes):
     assert (explained.prediction == predicted).all()
     assert list(explained.index) == list(range(5, 125))
     assert (explained.margin >= 0).all()
-    assert not hasattr(model, "predict_proba")
+    assert (model.predict_proba(X).argmax(axis=1) == predicted).all()
 
 
 @each(MAKERS)

@@ -1,5 +1,7 @@
 """Inputs that have broken other classifiers."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -147,9 +149,16 @@ def test_new_categories_and_missing_cells_take_the_documented_route(make):
     X, y = clinic()
     X = X.fillna({"age": 60.0})
     model = make().fit(X, y)
-    fill = next(item.fill for item in model._model.rule.features.inputs if item.column == 0)
-    assert (model.predict(X.assign(age=np.nan)) == model.predict(X.assign(age=fill))).all()
-    assert (model.predict(X.assign(ward="annex")) == model.predict(X.assign(ward=None))).all()
+    age = next(item for item in model._model.rule.features.inputs if item.column == 0)
+    with pytest.warns(provefit.DataWarning, match="'age' is empty"):
+        unknown = model.predict(X.assign(age=np.nan))
+    # Arithmetic fills a missing cell in. A condition sends it to one side, as some age would go.
+    ages = [age.fill] if hasattr(age, "fill") else [-1e3, *X.age.unique(), 1e3]
+    with warnings.catch_warnings(action="ignore", category=provefit.DataWarning):
+        alike = [model.predict(X.assign(age=each)) == unknown for each in ages]
+        assert np.any(alike, axis=0).all()
+        new, missing = (model.predict(X.assign(ward=ward)) for ward in ("annex", None))
+    assert (new == missing).all() or not hasattr(age, "fill")
 
 
 @each(UNSCALED)

@@ -95,13 +95,13 @@ def test_bound_holds_with_groups(make):
 def drop_from_ledger(monkeypatch, name):
     honest = Issuer.issue
 
-    def issue(self, predicted, used_rows, price):
+    def issue(self, predicted, used_rows, price, *threshold):
         choices, description = (
             {key: cost for key, cost in costs.items() if key != name}
             for costs in (price.choices, price.description)
         )
         cheaper = replace(price, choices=choices, description=description)
-        return honest(self, predicted, used_rows, cheaper)
+        return honest(self, predicted, used_rows, cheaper, *threshold)
 
     monkeypatch.setattr(Issuer, "issue", issue)
 

@@ -46,7 +46,8 @@ def test_the_price_is_that_of_a_real_fit(family, size, estimator, settings):
     X = np.random.default_rng(0).uniform(-1, 1, (80, 2))
     y = (X > 0).all(axis=1)
     certificate = getattr(provefit, estimator)(design_size=0, **settings).fit(X, y).certificate_
-    planned = Model(family, size, columns=2).bound(certificate.errors, 80, 0.05)
+    delta = 0.045 if family == "tree" else 0.05  # a tenth is kept for tables with missing cells
+    planned = Model(family, size, columns=2).bound(certificate.errors, 80, delta)
     assert planned == pytest.approx(certificate.bound, rel=0.03)
     assert planned >= certificate.bound * (1 - 1e-9)  # anchors may coincide
 

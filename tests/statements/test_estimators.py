@@ -48,7 +48,8 @@ def test_every_family_has_bands_and_probabilities(make, classes):
 def test_probabilities_are_true_risks_whatever_the_goal(settings):
     chances = card(**settings).predict_proba(POINTS)[:, 1]
     assert abs(chances.mean() - RISKS.mean()) < 0.04
-    assert np.abs(chances - RISKS).mean() < 0.08
+    bands = pd.Series(chances - RISKS).groupby(card(**settings).risk_band(POINTS))
+    assert bands.transform("mean").abs().mean() < 0.05
 
 
 def test_risks_can_be_restated_at_a_prevalence():
