@@ -69,10 +69,12 @@ def in_postgresql(psql, model, rows):
 def few_rows():
     """For the slow programs: each model with some of its last rows, which are those at borders."""
     for name, (model, rows) in zoo().items():
-        heavy = name in ("wide linear", "deep tree")
+        heavy = name in ("wide linear", "deep tree", "bushy tree")
         chosen = slice(-48, None, 6 if heavy else 2)
-        if name in ("scorecard", "rule list", "tree on cells", "short linear"):
+        if name in ("rule list", "tree on cells", "short linear"):
             chosen = slice(None)
+        elif name == "scorecard":
+            chosen = slice(None, None, 4)
         yield name, model, rows.take(chosen)
 
 

@@ -93,6 +93,22 @@ def staircase(leaves):
     return Rule(Features((Cell(0),)), Tree((*nodes, Leaf(1))))
 
 
+def bushy(depth):
+    """A full tree, whose conditions do not fit in one cell of a spreadsheet."""
+    rng, nodes = np.random.default_rng(4), []
+
+    def grow(level):
+        nodes.append(Leaf(len(nodes) % 2))
+        if level < depth:
+            position = len(nodes) - 1
+            grow(level + 1)
+            nodes[position] = Fork(level, rng.normal() / 3, len(nodes))
+            grow(level + 1)
+
+    grow(0)
+    return Rule(Features(tuple(map(Cell, range(depth)))), Tree(tuple(nodes)))
+
+
 def prototypes(table, n_scores):
     features = models.scaled(table)
     X = features(table)
@@ -120,6 +136,7 @@ def _rules():
     yield "hostile list", HOSTILE, rule_list(HOSTILE), (FORMULA, ODD, QUOTES * 40)
     yield "tree on cells", TABLE, Rule(cells(TABLE.levels[4]), Tree(cell_tree)), (False, True)
     yield "tree", TABLE, models.tree(TABLE, plain, 3), None
+    yield "bushy tree", WIDE, bushy(6), None
     yield "tree on roots", TABLE, models.tree(TABLE, rooted, 3), None
     yield "deep tree", TABLE, staircase(105), None
     yield "dyadic", TENTHS, Rule(tenths, DyadicTree(halves, (-1.0,) * 3, (1.0,) * 3)), None

@@ -23,6 +23,7 @@ from provefit._export.expression import (
     first_of,
     multiply,
     subtract,
+    walk,
 )
 from provefit._export.program import Program
 
@@ -117,10 +118,14 @@ def _first_reaching(values: Sequence[Expr], level: Expr) -> Expr:
     return first_of(cases, Const(len(values) - 1))
 
 
-def in_pieces(most: int) -> Rewrite:
-    """A rewrite that leaves no node with more than about `most` operands."""
+def in_pieces(most_operands: int, most_nodes: int | None = None) -> Rewrite:
+    """A rewrite that names the parts of any expression that is larger than about this."""
 
     def split(program: Program, node: Expr) -> Expr:
+        most = most_operands
+        if most_nodes and isinstance(node, Chain | Call | Junction | Cases):
+            largest = max(sum(1 for _ in walk(child)) for child in node.children())
+            most = min(most, max(most_nodes // largest, 2))
         match node:
             case Chain(first, rest):
                 while len(rest) > most:

@@ -30,6 +30,7 @@ HEADER_ROW = 1
 
 # Excel's limits are 64 nested functions, 8,192 characters in a formula, and 16,384 columns.
 _MOST_OPERANDS, _LONGEST_FORMULA, _MOST_COLUMNS = 30, 8192, 16384
+_MOST_NODES = 240
 _MOST_ROWS, _LEAST_ROWS, _FORMULA_CHARACTERS = 1000, 20, 8_000_000
 _SPARE_COLUMNS = 200
 _CARD_WIDTHS = (56, 16, 16, 16, 19)
@@ -64,7 +65,7 @@ def write(model: Model, rows: Table | None = None) -> bytes:
     program = whole.rewritten(lowering.spell_out_exp).rewritten(
         partial(lowering.spell_out_highest, snapping=True)
     )
-    program = program.rewritten(lowering.in_pieces(_MOST_OPERANDS))
+    program = program.rewritten(lowering.in_pieces(_MOST_OPERANDS, _MOST_NODES))
     program.prune()
     stream = io.BytesIO()
     with Workbook(stream, {"in_memory": True}) as book:

@@ -21,7 +21,7 @@ from provefit._rules.spheres import Spheres
 from provefit._rules.trees import Fork, Tree
 from provefit._tables import Table
 
-_CELLS_PER_BATCH = 1 << 20
+_CELLS_PER_BATCH = 1 << 23
 # Of columns: how many are tried for each row, and how many are named for and against its label.
 _MOST_TRIED, _MOST_FOR, _MOST_AGAINST = 64, 5, 2
 _MOST_UNMET = 3
@@ -120,13 +120,13 @@ def _conditions(model: Model, table: Table, met: Iterator[Sequence[Condition]]) 
     """Each condition that a row meets, with the row's own value."""
     words = Words(model.rule, model.schema.columns)
     said: dict[Condition, str] = {}
-    for row, conditions in zip(np.asarray(table.values).tolist(), met, strict=True):
+    for row, conditions in zip(np.asarray(table.values), met, strict=True):
         texts = []
         for condition in _tightest(conditions):
             text = said.get(condition) or said.setdefault(condition, words.comparison(condition))
             axis = words.axis(condition.feature)
             if axis and isinstance(source := axis.source, Number | Cell | Level | Levels):
-                if math.isnan(cell := row[source.column]):
+                if math.isnan(cell := float(row[source.column])):
                     text = f"{axis.column} is missing"
                 elif not axis.two_valued:
                     text += f" (it is {axis.written(cell)})"
@@ -159,18 +159,19 @@ class _Pulls:
         self._table = table
         self._used = np.array(self._rule.used_columns(len(self._columns)))
         fills = {x.column: x.fill for x in self._rule.features.inputs if isinstance(x, Number)}
-        self._usual = np.array([self._usual_cell(j, fills) for j in range(len(self._columns))])
+        self._usual = np.zeros(len(self._columns))
+        self._usual[self._used] = [self._usual_cell(j, fills) for j in self._used.tolist()]
 
     def texts(self) -> Iterator[str]:
         values, tried = self._values, self._tried()
         rows, labels = np.arange(len(values)), self._rule.decide(self._table).labels
         scores = self._scores(values)
         rivals = np.where(np.arange(self._n_classes) == labels[:, None], -np.inf, scores).argmax(1)
-        pulls = np.empty(tried.shape)
+        pulls, changed = np.empty(tried.shape), values.copy()
         for k, columns in enumerate(tried.T):
-            changed = values.copy()
             changed[rows, columns] = self._usual[columns]
             lost = scores - self._scores(changed)
+            changed[rows, columns] = values[rows, columns]
             pulls[:, k] = lost[rows, labels] - lost[rows, rivals]
         # What is left of two equal sums is rounding.
         pulls[np.abs(pulls) <= 1e-12 * np.abs(scores).max(axis=1, keepdims=True)] = 0.0
