@@ -17,6 +17,7 @@ from provefit._rules.decision import FAMILY_NAMES
 from provefit._rules.rule import Hypothesis
 from provefit._selection import families as searches
 from provefit._verify import families as verifiers
+from provefit._verify import zones
 from tests.samples import MAKERS, blobs
 
 TABLES = {
@@ -24,6 +25,7 @@ TABLES = {
     "tags": [record.__struct_config__.tag for record in get_args(Hypothesis)],
     "searches": searches.MODULES,
     "verifier": verifiers.FAMILIES,
+    "margins": [*zones.MARGINS, "rules", "tree", "dyadic"],  # those three have parts instead
     "views": views.FAMILIES,
     "estimators": BY_FAMILY.keys() - {"auto"},
     "flag": set(learning.FAMILIES) - {"auto"},
