@@ -196,6 +196,14 @@ def test_centres_that_are_rows_give_no_floor():
     assert model.certificate_.floor is None
 
 
+def test_centres_that_are_rows_give_no_floor_though_the_best_rule_uses_none():
+    y = np.random.default_rng(0).random(99) < 0.2
+    centres = np.eye(99)[~y][:9]
+    model = provefit.SphereClassifier(centers=centres, inside=True, scale=None, **QUICK)
+    assert model.fit(np.eye(99), y).size_ == 0
+    assert model.certificate_.floor is None
+
+
 def test_with_groups_every_figure_says_so():
     X, y, groups, by = slope().in_groups(500, np.random.default_rng(0))
     text = provefit.ScorecardClassifier(**QUICK).fit(X, y, groups, subgroups=by).describe()

@@ -8,7 +8,7 @@ from provefit._certificate.classes import HypothesisClass, LinearClass, PairClas
 from provefit._certificate.plan import Plan
 from provefit._certificate.roles import Draw
 from provefit._certificate.statements import Floor
-from provefit._rules.spheres import Spheres
+from provefit._rules.rule import Rule
 from provefit._search.budget import Budget
 from provefit._selection.families.family import Finding, equal_costs, narrowed
 from provefit._selection.sample import Rows, Sample
@@ -51,7 +51,7 @@ def searched_floor(
     elif size and not fixed:  # the first class holds only the constant rules
         size, share = 1 + _best_proved(findings[1:]), share / size
     found, anchors = findings[size], _anchors(searched, size, len(rows.costs))
-    if _has_given_row(searched, found):
+    if _has_given_row(searched, found.rule, rows):
         return None
     among = narrowed(found.among, found.rule.features, rows)
     among += ", on columns as the design rows prepared them" * (route == "rest")
@@ -74,11 +74,12 @@ def _anchors(searched: HypothesisClass | None, size: int, n_classes: int) -> int
     return size * (searched.centres == "search") + reaches_a_row
 
 
-def _has_given_row(searched: HypothesisClass | None, found: Finding) -> bool:
-    """Such a centre may have been chosen by looking at the rows, so the class is not fixed."""
-    hypothesis, given = found.rule.hypothesis, getattr(searched, "centres", None) == "given"
-    return (
-        given
-        and isinstance(hypothesis, Spheres)
-        and any(s.row is not None for s in hypothesis.spheres)
-    )
+def _has_given_row(searched: HypothesisClass | None, rule: Rule, rows: Rows) -> bool:
+    """Such a centre may have been chosen by looking at the rows, so the class is not fixed.
+
+    The floor is about every member, so it matters even if `rule` leaves that centre out.
+    """
+    if not (isinstance(searched, SphereClass) and searched.given_centres):
+        return False
+    encoded = rule.features.encode(rows.table)
+    return any((encoded == centre).all(axis=1).any() for centre in searched.given_centres)
