@@ -190,6 +190,20 @@ def test_the_floor_names_its_class():
     assert card(class_weight="balanced").certificate_.floor is None
 
 
+@pytest.mark.parametrize(
+    ("model", "kept"),
+    [
+        (provefit.LinearClassifier(feature_map=np.square), "feature map"),
+        (provefit.PairHyperplaneClassifier(kernel="poly", scale=None), "kernel"),
+        (provefit.SphereClassifier(1, metric="cosine", inside=1), "distance and inside class"),
+        (provefit.DyadicTreeClassifier(3, box=(0, 100)), "box"),
+    ],
+)
+def test_the_floor_names_the_settings_that_narrow_its_class(model, kept):
+    floor = model.set_params(**QUICK).fit(X[:60], Y[:60]).certificate_.floor
+    assert f"for this fit's {kept}" in floor.among
+
+
 def test_centres_that_are_rows_give_no_floor():
     model = provefit.SphereClassifier(centers=X[:2], scale=None, **QUICK).fit(X[:99], Y[:99])
     assert model.search_.lower_bound > 0

@@ -1,6 +1,6 @@
 """The floor of a fit: what no rule of a class can reach. The settings say which classes count."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -8,7 +8,13 @@ from provefit._certificate.classes import HypothesisClass, LinearClass, PairClas
 from provefit._certificate.plan import Plan
 from provefit._certificate.roles import Draw
 from provefit._certificate.statements import Floor
+from provefit._geometry.kernels import LinearKernel
+from provefit._geometry.metrics import Euclidean
+from provefit._rules.pairs import Planes
 from provefit._rules.rule import Rule
+from provefit._rules.spheres import Spheres
+from provefit._rules.steps import Mapped
+from provefit._rules.trees import DyadicTree
 from provefit._search.budget import Budget
 from provefit._selection.families.family import Finding, equal_costs, narrowed
 from provefit._selection.sample import Rows, Sample
@@ -54,8 +60,25 @@ def searched_floor(
     if _has_given_row(searched, found.rule, rows):
         return None
     among = narrowed(found.among, found.rule.features, rows)
+    if kept := list(_kept_fixed(searched, found.rule)):
+        among += f", for this fit's {' and '.join(kept)}"
     among += ", on columns as the design rows prepared them" * (route == "rest")
     return floor_of(among, found.lower_bound, len(rows.labels), delta, share, anchors)
+
+
+def _kept_fixed(searched: HypothesisClass | None, rule: Rule) -> Iterator[str]:
+    """Settings that all members share. With others, a rule of the same kind may do far better."""
+    hypothesis = rule.hypothesis
+    if any(isinstance(step, Mapped) for step in rule.features.steps):
+        yield "feature map"
+    if isinstance(hypothesis, Spheres) and not isinstance(hypothesis.metric, Euclidean):
+        yield "distance"
+    if isinstance(hypothesis, Planes) and not isinstance(hypothesis.kernel, LinearKernel):
+        yield "kernel"
+    if isinstance(hypothesis, DyadicTree):
+        yield "box"
+    if isinstance(searched, SphereClass) and searched.inside is not None:
+        yield "inside class"
 
 
 def _best_proved(findings: Sequence[Finding]) -> int:
