@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import beta, binom
 
-from provefit._certificate.price import ONE_MODEL
+from provefit._certificate.price import ONE_MODEL, Price
 from provefit._certificate.statements import Walk, Zone
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.decision import Decision
@@ -98,13 +98,13 @@ def test_the_most_misses_are_allowed_that_certify_the_target(rows):
     assert threshold.allowed == max(passing, default=0) == rows - rung
 
 
-def walked(errors, starts, rows=12, target=0.3, delta=0.3):
+def walked(errors, starts, rows=12, target=0.3, delta=0.3, price=ONE_MODEL):
     """Each step has `rows` rows, of which so many are wrong."""
     steps = tuple(Zone(0, parts=(part,)) for part in range(len(errors)))
     parts = np.repeat(np.arange(len(errors)), rows)
     truth = np.concatenate([np.arange(rows) < k for k in errors]).astype(int)
     scored = Observed(Decision(np.zeros_like(parts), parts, np.ones(len(parts))), truth)
-    limits = Limits(ONE_MODEL, delta, len(truth))
+    limits = Limits(price, delta, len(truth))
     return referral_of([Walk(None, target, steps, starts)], scored, limits).decided[0]
 
 
@@ -112,6 +112,11 @@ def test_a_walk_stops_at_a_failure_unless_a_later_start_passes():
     assert walked([0, 9, 0, 0, 0], (0,)).taken == 1
     assert walked([0, 9, 0, 0, 0], (0, 3)).taken == 5
     assert walked([0, 0, 12], (0,)).error.upper == 0.3
+
+
+def test_with_real_parameters_a_step_hands_nothing_on():
+    assert walked([0, 0], (0,), rows=200).taken == 2
+    assert walked([0, 0], (0,), rows=200, price=Price({}, {}, lambda _: 1.0)).taken == 1
 
 
 @pytest.mark.parametrize("starts", [(0,), (0, 1, 2), (1, 1, 2)])

@@ -108,8 +108,9 @@ class Walk(Record, frozen=True):
     """Ever more rows to decide, fixed beforehand: the first of `steps`, the first two, and so on.
 
     Each is tested for an error of at most `target`. Each of `starts` brings an equal part of delta
-    to the step that it names, and a step that passes hands on all it has. Without starts all steps
-    are taken untested. `label` is the class predicted in all steps, or None for any.
+    to the step that it names, and under the binomial tail a step that passes hands on all it has.
+    Without starts all steps are taken untested. `label` is the class predicted in all steps, or
+    None for any.
     """
 
     label: Count | None

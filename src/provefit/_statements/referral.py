@@ -117,16 +117,20 @@ def _decided(walk: Walk, scored: Observed, limits: Limits) -> Decided:
 
 
 def _last_passed(walk: Walk, errors: list[int], rows: list[int], limits: Limits) -> int:
-    """A step that is truly above the target gets only the starts since the last such step."""
+    """A step that is truly above the target gets only the starts since the last such step.
+
+    Those steps differ from rule to rule, and a growth function covers all rules at one level.
+    So with real parameters a step hands nothing on.
+    """
     brought, held, last = Counter(walk.starts), 0, 0
     for taken in range(1, len(rows)):
         held += brought[taken - 1]
         if not held:
             continue
         level = limits.shared(len(walk.starts) / held)
-        if level.upper(errors[taken], rows[taken], zoned=True) <= walk.target:
+        if passed := level.upper(errors[taken], rows[taken], zoned=True) <= walk.target:
             last = taken
-        else:
+        if not passed or limits.price.log_growth:
             held = 0
     return last
 

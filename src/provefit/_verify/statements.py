@@ -223,7 +223,8 @@ def _decided(rows: _ScoredRows, what: str, decided: Json, level: Real) -> None:
     demand_equal(f"the limit of {what}", said["upper"], walk["target"])
     held, met = 0, rows.inside([])
     for position, step in enumerate(steps[:taken]):
-        held, met = held + starts[position], met | rows.inside([step])
+        handed_on = 0 if case.ledger.log_growth else held
+        held, met = handed_on + starts[position], met | rows.inside([step])
         if held:
             limit = rows.limit(level + log(Fraction(held, starts.total())), zoned=True)
             counts = int(rows.wrong[met].sum()), int(met.sum())
