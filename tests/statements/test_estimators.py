@@ -137,6 +137,19 @@ def test_subgroups_come_in_many_forms(given, cuts, groups):
 
 
 @pytest.mark.parametrize(
+    "values",
+    [
+        [0.1, 0.12, 0.15, 0.17, 0.2, 0.22, 0.3, 0.4],
+        [2e6] * 60 + [1, 2, 3, 4, 5, 6],
+        [-1e308, 1e308, *(1e15 + np.arange(6))],
+    ],
+)
+def test_a_round_grid_leaves_no_row_out(values):
+    model = provefit.TreeClassifier(2, **QUICK).fit(X, Y, subgroups=np.resize(values, len(Y)))
+    assert model.subgroup_table_.rows.sum() == model.certificate_.scored
+
+
+@pytest.mark.parametrize(
     ("settings", "subgroups", "message"),
     [
         ({"max_error": 0.1, "min_sensitivity": 0.9}, None, "cannot be asked for together"),

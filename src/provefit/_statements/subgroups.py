@@ -20,7 +20,7 @@ MOST_GROUPS = 20
 _FEW_VALUES = 6
 # Each of these grids refines the one before.
 _WIDTHS = [f * 10.0**e for e in range(15, -10, -1) for f in (5, 1)]
-_SECOND_SHARE, _ENOUGH_CELLS = 0.15, 8
+_SECOND_SHARE = 0.15
 _TELLING_WIDTH = 0.5
 
 
@@ -82,9 +82,11 @@ class Subgroups:
         elif _holds_codes(cells):
             yield from (Subgroup(column, level) for level in _commonest((present + 0.0).tolist()))
         else:
-            width = _round_width(present)
-            for cell in _commonest(_grid_cells(present, width).tolist()):
-                yield Subgroup(column, None, _edge(cell, width), _edge(cell + 1, width))
+            edges, places = _round_grid(present)
+            ends = [None, *edges, None]
+            yield from (
+                Subgroup(column, None, ends[i], ends[i + 1]) for i in _commonest(places.tolist())
+            )
         if len(present) < len(cells):
             yield Subgroup(column)
 
@@ -140,18 +142,17 @@ def _commonest(values: list) -> list:
     return sorted(value for value, _ in ranked[:MOST_GROUPS])
 
 
-def _round_width(values: Floats) -> float:
-    """The coarsest grid that divides the rows. The choice reads no more than that grid shows."""
+def _round_grid(values: Floats) -> tuple[list[float], Ints]:
+    """The coarsest grid that divides the rows: its edges, and how many each value reaches.
+
+    The choice reads no more than that grid shows.
+    """
     for width in _WIDTHS:
-        counts = np.sort(np.unique(_grid_cells(values, width), return_counts=True)[1])
-        if len(counts) >= _ENOUGH_CELLS or counts[:-1].sum() >= _SECOND_SHARE * len(values):
+        # Only the edges say where a value lies, since 0.3 / 0.1 is below 3.
+        near = np.unique(np.floor(np.clip(values, -1e290, 1e290) / width))[:, None] + range(-1, 3)
+        edges = sorted({float(f"{edge:.15g}") + 0.0 for edge in (near * width).flat})
+        places = np.searchsorted(edges, values, side="right")
+        counts = np.sort(np.unique(places, return_counts=True)[1])
+        if len(counts) > _FEW_VALUES or counts[:-1].sum() >= _SECOND_SHARE * len(values):
             break
-    return width
-
-
-def _grid_cells(values: Floats, width: float) -> Floats:
-    return np.floor(np.clip(values, -1e290, 1e290) / width)
-
-
-def _edge(cell: float, width: float) -> float:
-    return float(f"{cell * width:.15g}") + 0.0
+    return edges, places
