@@ -11,6 +11,7 @@ from click.testing import CliRunner
 import provefit
 from provefit._cli import main
 from provefit._modelfile.document import as_document, as_model
+from provefit._statements import risks, subgroups
 from provefit._tables import as_table
 from provefit._verify import check
 from tests.samples import QUICK
@@ -76,6 +77,7 @@ def reversed_walk(walk):
         ("triage", DECIDED + "walk/label", 0),
         ("triage", DECIDED + "taken", lambda taken: taken + 1),
         ("triage", "certificate/referral/referred/upper", lambda upper: upper * 0.999),
+        ("triage", "goal/max_error", 0.01),
         ("tree", DECIDED + "walk/starts", [2]),
         ("tree", DECIDED + "walk", reversed_walk),
         ("plane", BAND + "upper", lambda upper: upper * 0.999),
@@ -88,10 +90,28 @@ def test_an_overstatement_is_refused(name, path, new):
     assert {"statements", "bounds", "ledger"} & set(failed(verdict(document)))
 
 
+def refitted():
+    return as_document(copy.copy(FITS["tree"]).fit(X, Y, subgroups=BY)._model)
+
+
+def test_a_subgroup_may_not_be_dropped_though_the_limits_agree(monkeypatch):
+    monkeypatch.setattr(subgroups, "MOST_GROUPS", 1)
+    assert "each scored row once" in verdict(refitted()).problems[0]
+
+
+@pytest.mark.parametrize("route", ["all", "rest"])
+def test_without_design_rows_the_order_of_a_walk_is_fixed(monkeypatch, route):
+    bands = risks._part_bands
+    monkeypatch.setattr(risks, "_part_bands", lambda *given: bands(*given)[::-1])
+    document = json.loads(json.dumps(refitted()).replace('"all"', f'"{route}"'))
+    assert "nothing fixes" in verdict(document).problems[0]
+
+
 def test_a_step_that_fails_its_test_is_refused_though_the_counts_agree():
     document = copy.deepcopy(honest("triage"))
     for path in ("walk/target", "error/upper"):
         change(document, DECIDED + path, 0.1)
+    change(document, "goal/max_error", 0.1)
     assert "does not pass" in verdict(document).problems[0]
 
 

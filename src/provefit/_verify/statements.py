@@ -17,11 +17,15 @@ from provefit._verify.tails import Real, log, mp
 from provefit._verify.zones import margins_of, part_labels, parts_of
 
 _TARGET_SHARE = Fraction(4, 5)
-_MOST_PARTS = 16
+_MOST_PARTS, _MOST_GROUPS = 16, 20
 _CONDITIONS = ("zones", "label", "subgroup")
 
 ESTIMATES = "The estimates that predict_proba gives, which guarantee nothing."
 SUBGROUP_COUNTS = "The counts in the subgroups, since their columns were not given."
+_CONDITIONS_FIRST = (
+    "That the risk bands, the subgroups, the steps of a referral and the thresholds on offer were "
+    "fixed before these rows were seen."
+)
 
 
 def check_statements(case: Case) -> str:
@@ -40,12 +44,16 @@ def check_statements(case: Case) -> str:
         found += ["subgroups"] * (not uncounted_subgroups(case))
     if (floor := certificate["floor"]) is not None:
         _floor(case, floor)
-        found.append("the floor, given the fewest errors that its search claims")
+        found.append("the floor, given the class, the share of delta and the errors that it claims")
     return f"the limits follow from the counts: {', '.join(found)}" if found else "there are none"
 
 
 def unchecked_statements(case: Case) -> list[str]:
-    stated = {ESTIMATES: case.certificate.get("risks"), SUBGROUP_COUNTS: uncounted_subgroups(case)}
+    stated = {
+        _CONDITIONS_FIRST: case.fresh,
+        ESTIMATES: case.certificate.get("risks"),
+        SUBGROUP_COUNTS: uncounted_subgroups(case),
+    }
     return [sentence for sentence, present in stated.items() if present]
 
 
@@ -168,7 +176,7 @@ def _risks(rows: _ScoredRows, risks: Json, level: Real) -> None:
     )
     zones = [band["zones"][0] for band in bands]
     if _unplanned(case):
-        demand(_as_set(zones) == _as_set(_plain_zones(case)), "nothing fixes these risk bands")
+        demand(zones == _plain_zones(case), "nothing fixes these risk bands")
     places = np.sum([rows.inside([zone]) for zone in zones], axis=0)
     demand(np.all(places == 1), "a scored row lies in no risk band, or in several")
     two = len(case.classes) == 2
@@ -187,10 +195,17 @@ def _subgroups(rows: _ScoredRows, statements: list[Json], level: Real) -> None:
         limits = 2 * len(sizes) * sizes[said["subgroup"]["column"]["name"]]
         what, given = f"subgroup statement {number}", {"subgroup", "label"}
         rows.check(what, said, "wrong", rows.wrong, given, level - log(limits))
+    whole = [(s["subgroup"]["column"]["name"], s["rows"]) for s in statements if s["label"] is None]
+    for name in sizes:
+        listed = [count for column, count in whole if column == name]
+        complete = len(listed) >= _MOST_GROUPS or sum(listed) == len(rows.truth)
+        demand(complete, f"the subgroups of {name!r} do not hold each scored row once")
 
 
 def _referral(rows: _ScoredRows, referral: Json, level: Real) -> None:
     targets = referral["decided"]
+    stated = [(decided["walk"]["label"], decided["walk"]["target"]) for decided in targets]
+    demand_equal("the targets of the referral", stated, _targets(rows.case.document["goal"]))
     for number, decided in enumerate(targets, 1):
         _decided(rows, f"referral target {number}", decided, level - log(len(targets)))
     zones = [zone for decided in targets for zone in decided["error"]["zones"]]
@@ -202,6 +217,14 @@ def _referral(rows: _ScoredRows, referral: Json, level: Real) -> None:
     )
 
 
+def _targets(goal: Json) -> list[tuple[int | None, float]]:
+    """The most error among decided rows, with the class predicted; None stands for any."""
+    if goal["max_error"] is not None:
+        return [(None, goal["max_error"])]
+    values = ((1 - goal["positive"], goal["min_npv"]), (goal["positive"], goal["min_ppv"]))
+    return [(label, round(1 - value, 15)) for label, value in values if value is not None]
+
+
 def _decided(rows: _ScoredRows, what: str, decided: Json, level: Real) -> None:
     case, walk, taken, said = rows.case, decided["walk"], decided["taken"], decided["error"]
     steps, starts = walk["steps"], Counter(walk["starts"])
@@ -211,9 +234,8 @@ def _decided(rows: _ScoredRows, what: str, decided: Json, level: Real) -> None:
     demand(not said["lower"], f"{what} has an upper limit only")
     if _unplanned(case):
         plain = [zone for zone in _plain_zones(case) if walk["label"] in (None, zone["label"])]
-        bands = [band["zones"][0] for band in (case.certificate["risks"] or {"bands": []})["bands"]]
-        fixed = _as_set(steps) == _as_set(plain) and walk["starts"] == list(range(len(steps)))
-        demand(fixed and steps == [z for z in bands if z in steps], f"nothing fixes {what}")
+        fixed = steps == plain and walk["starts"] == list(range(len(steps)))
+        demand(fixed, f"nothing fixes {what}")
     if not starts:
         fresh = case.option["route"] == "fresh"
         demand(taken == len(steps) and (fresh or not steps), f"{what} was not tested")
@@ -246,14 +268,18 @@ def _floor(case: Case, floor: Json) -> None:
 
 def _unplanned(case: Case) -> bool:
     """Whether the zones must follow from the rule alone."""
-    return case.option["route"] == "all" or case.ledger.log_growth is not None
+    return not (case.fresh or case.roles.design.any()) or case.ledger.log_growth is not None
 
 
 def _plain_zones(case: Case) -> list[Json]:
-    """A zone for each part; with many parts or none, one for each class that can be predicted."""
+    """A zone for each part; with many parts or none, one for each class that can be predicted.
+
+    A walk takes them in this order. Any other order would be a choice that nothing pays for.
+    """
     labels, plain = part_labels(case.rule), {"low": None, "high": None, "parts": None}
     if labels is None:
-        classes = range(len(case.classes))
+        positive = case.document["goal"]["positive"]
+        classes = [1 - positive, positive] if len(case.classes) == 2 else range(len(case.classes))
         if not case.rule.size:
             classes = case.rule.predict(case.rule.space.features([0])).tolist()
         return [plain | {"label": label} for label in classes]
@@ -276,10 +302,6 @@ def _joined(steps: list[Json]) -> list[Json]:
             demand(all(ends) and step["high"] == before["low"] is not None, "the steps leave a gap")
             zones[step["label"]] = before | {"low": step["low"]}
     return [zones[label] for label in sorted(zones)]
-
-
-def _as_set(zones: list[Json]) -> list[str]:
-    return sorted(repr(sorted(zone.items())) for zone in zones)
 
 
 def _column(case: Case, group: Json) -> int | None:
