@@ -243,6 +243,16 @@ def test_with_groups_every_figure_says_so():
     assert all("random row of a new group" in claim for claim in claims)
 
 
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [({"min_specificity": 0.99}, "% for a random row"), ({"max_error": 0.01}, "groups like these")],
+)
+def test_with_groups_a_missed_target_speaks_of_groups(target, words):
+    X, y = blobs(160, apart=9.0)
+    with pytest.warns(CertificateWarning, match=words):
+        provefit.ScorecardClassifier(**target, **QUICK).fit(X, y, np.arange(160) // 2)
+
+
 @pytest.mark.parametrize("inner", [LogisticRegression(), LinearSVC(), RandomForestClassifier(15)])
 def test_a_black_box_has_the_same_statements(inner):
     with warnings.catch_warnings(action="error", category=CertificateWarning):

@@ -9,6 +9,7 @@ from provefit._certificate.issue import TARGET_SHARE
 
 
 def missed_targets(certificate: Certificate, goal: Goal) -> Iterator[str]:
+    grouped = certificate.groups is not None
     if goal.recall is not None:
         code, target = goal.recall
         entry = certificate.per_class[code]
@@ -19,8 +20,10 @@ def missed_targets(certificate: Certificate, goal: Goal) -> Iterator[str]:
             yield (
                 f"this model does not certify a {name} of {100 * target:g}% for the class "
                 f"{certificate.per_class[goal.positive].label!r}, only "
-                f"{math.floor(1000 * (1 - entry.bound)) / 10:g}%; that target takes at least "
-                f"{math.ceil(level / math.log(target)):,} scored rows of the class "
+                f"{math.floor(1000 * (1 - entry.bound)) / 10:g}%"
+                f"{' for a random row of a new group' * grouped}; that target takes at least "
+                f"{math.ceil(level / math.log(target)):,} scored rows"
+                f"{', one from each group,' * grouped} of the class "
                 f"{entry.label!r} with none missed, and there are {entry.scored:,}"
             )
     for decided in certificate.referral.decided if certificate.referral else ():
@@ -36,6 +39,8 @@ def missed_targets(certificate: Certificate, goal: Goal) -> Iterator[str]:
         if not walk.steps:
             remedy = "the model has no such rows to offer"
         elif decided.needed is not None:
-            rows = decided.needed * certificate.rows / max(certificate.scored, 1)
-            remedy = f"that would take about {float(f'{rows:.2g}'):,.0f} rows like these"
+            # More rows of the same groups would not help.
+            units, unit = certificate.groups or certificate.rows, "groups" if grouped else "rows"
+            needed = decided.needed * units / max(certificate.scored, 1)
+            remedy = f"that would take about {float(f'{needed:.2g}'):,.0f} {unit} like these"
         yield f"these rows cannot certify {wanted}, so no row is {verb}; {remedy}"
