@@ -138,6 +138,19 @@ def test_subgroups_come_in_many_forms(given, cuts, groups):
 
 
 @pytest.mark.parametrize(
+    "values",
+    [
+        [0.1, 0.12, 0.15, 0.17, 0.2, 0.22, 0.3, 0.4],
+        [2e6] * 60 + [1, 2, 3, 4, 5, 6],
+        [-1e308, 1e308, *(1e15 + np.arange(6))],
+    ],
+)
+def test_a_round_grid_leaves_no_row_out(values):
+    model = provefit.TreeClassifier(2, **QUICK).fit(X, Y, subgroups=np.resize(values, len(Y)))
+    assert model.subgroup_table_.rows.sum() == model.certificate_.scored
+
+
+@pytest.mark.parametrize(
     ("settings", "subgroups", "message"),
     [
         ({"max_error": 0.1, "min_sensitivity": 0.9}, None, "cannot be asked for together"),
@@ -191,9 +204,31 @@ def test_the_floor_names_its_class():
     assert card(class_weight="balanced").certificate_.floor is None
 
 
+@pytest.mark.parametrize(
+    ("model", "kept"),
+    [
+        (provefit.LinearClassifier(feature_map=np.square), "feature map"),
+        (provefit.PairHyperplaneClassifier(kernel="poly", scale=None), "kernel"),
+        (provefit.SphereClassifier(1, metric="cosine", inside=1), "distance and inside class"),
+        (provefit.DyadicTreeClassifier(3, box=(0, 100)), "box"),
+    ],
+)
+def test_the_floor_names_the_settings_that_narrow_its_class(model, kept):
+    floor = model.set_params(**QUICK).fit(X[:60], Y[:60]).certificate_.floor
+    assert f"for this fit's {kept}" in floor.among
+
+
 def test_centres_that_are_rows_give_no_floor():
     model = provefit.SphereClassifier(centers=X[:2], scale=None, **QUICK).fit(X[:99], Y[:99])
     assert model.search_.lower_bound > 0
+    assert model.certificate_.floor is None
+
+
+def test_centres_that_are_rows_give_no_floor_though_the_best_rule_uses_none():
+    y = np.random.default_rng(0).random(99) < 0.2
+    centres = np.eye(99)[~y][:9]
+    model = provefit.SphereClassifier(centers=centres, inside=True, scale=None, **QUICK)
+    assert model.fit(np.eye(99), y).size_ == 0
     assert model.certificate_.floor is None
 
 
@@ -207,6 +242,16 @@ def test_with_groups_every_figure_says_so():
     ]
     assert len(claims) >= 3
     assert all("random row of a new group" in claim for claim in claims)
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [({"min_specificity": 0.99}, "% for a random row"), ({"max_error": 0.01}, "groups like these")],
+)
+def test_with_groups_a_missed_target_speaks_of_groups(target, words):
+    X, y = blobs(160, apart=9.0)
+    with pytest.warns(CertificateWarning, match=words):
+        provefit.ScorecardClassifier(**target, **QUICK).fit(X, y, np.arange(160) // 2)
 
 
 @pytest.mark.parametrize("inner", [LogisticRegression(), LinearSVC(), RandomForestClassifier(15)])
