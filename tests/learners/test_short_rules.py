@@ -181,7 +181,7 @@ def test_round_cuts():
 def test_no_sum_of_short_decimals_falls_on_a_limit():
     assert places_of(np.array([0.1, 2.25, -7.0])) == 2
     assert (off_grid(0.3, 1), off_grid(-4.0, 2), off_grid(12.0, 0)) == (0.35, -3.995, 12.0)
-    assert off_grid(12.0, 9) == 12.0
+    assert (off_grid(12.0, 9), off_grid(12.0, 12), off_grid(1e30, 3)) == (12.0005, 12.0, 1e30)
 
 
 def test_a_list_leaves_the_commonest_class_to_the_end():

@@ -57,6 +57,8 @@ def command(
     schema = tabular(model.schema)
     if risk and model.certificate.risks is None:
         raise InputError(f"{model_path} holds no risks; a model from provefit 0.2 or later does")
+    if risk and model.certificate.groups is not None:
+        notices(["the risks are those of a random row of a new group"])
     batches = read_batches(data, model_options(model, reading), schema.columns, schema.named, kept)
     answers = _answers(model, batches, risk, explain)
     first = next(answers)  # so that a file that does not fit writes nothing

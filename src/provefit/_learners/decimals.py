@@ -8,8 +8,6 @@ from provefit._arrays import Floats
 from provefit._rules.decision import all_short
 
 _MOST_PLACES = 12
-# A short number of this size has no digit left for a decimal place.
-_NO_DECIMALS = 1e5
 
 
 def places_of(values: Floats) -> int:
@@ -22,10 +20,11 @@ def places_of(values: Floats) -> int:
 def off_grid(limit: float, places: int, tenths: int = 5) -> float:
     """A little above `limit`, where no sum of numbers with so many decimal places can fall.
 
-    Sums of whole numbers are exact as they are. Where the result would not be short, the grid is
-    so fine that a row next to never falls on the limit.
+    Sums of whole numbers are exact as they are, and those of unrounded numbers meet no short limit.
+    Where the result would not be short, it avoids the sums with fewer places, which are the many.
     """
-    if not places or abs(limit) >= _NO_DECIMALS:
-        return limit
-    moved = float(Decimal(f"{limit:.{places}f}") + Decimal(tenths).scaleb(-places - 1))
-    return moved if all_short([moved]) else limit
+    for kept in range(places if places < _MOST_PLACES else 0, 0, -1):
+        moved = float(Decimal(f"{limit:.{kept}f}") + Decimal(tenths).scaleb(-kept - 1))
+        if all_short([moved]):
+            return moved
+    return limit

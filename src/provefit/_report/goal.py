@@ -21,18 +21,23 @@ def screens(model: Model) -> bool:
 
 def headline(model: Model) -> str:
     """The guarantee that answers the goal."""
-    certificate = model.certificate
+    return headline_of(model.certificate, positive_label(model), screens(model))
+
+
+def headline_of(certificate: Certificate, positive: Label | None, by_class: bool = False) -> str:
     if referral := statement_text.referral_headline(certificate):
         return referral
-    return rates_headline(model) if screens(model) else error_headline(certificate)
+    if by_class or certificate.threshold:
+        return rates_headline(certificate, positive)
+    return error_headline(certificate)
 
 
-def rates_headline(model: Model) -> str:
-    certificate, positive = model.certificate, positive_label(model)
+def rates_headline(certificate: Certificate, positive: Label | None) -> str:
+    label = certificate.per_class[1].label if positive is None else positive
     return (
-        f"sensitivity at least {at_least(certificate.sensitivity(positive))} for "
-        f"{wording.named(positive)} and specificity at least "
-        f"{at_least(certificate.specificity(positive))}{wording.assurance(certificate)}"
+        f"sensitivity at least {at_least(certificate.sensitivity(label))} for "
+        f"{wording.named(label)} and specificity at least "
+        f"{at_least(certificate.specificity(label))}{wording.assurance(certificate)}"
     )
 
 

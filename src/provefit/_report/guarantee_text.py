@@ -17,7 +17,7 @@ def describe_certificate(
 ) -> str:
     """The guarantee by itself, with how the rows were used and what is assumed."""
     blocks: list[Block] = [
-        Lines([f"Certified: {goal.error_headline(certificate)}."]),
+        Lines([f"Certified: {goal.headline_of(certificate, positive)}."]),
         meaning(certificate),
         *class_blocks(certificate, positive, prevalence),
         *statement_text.certificate_blocks(certificate, prevalence),

@@ -9,7 +9,7 @@ from provefit._certificate.statements import Decided, Statement, Subgroup
 from provefit._modelfile.model import Model
 from provefit._report import wording
 from provefit._report.families.view import Described
-from provefit._report.layout import Block, Bullets, Grid, Note, Sentences
+from provefit._report.layout import Block, Grid, Note, Sentences
 from provefit._report.wording import at_least, at_most, count
 from provefit._report.zone_text import subgroup_name, zone_heading, zone_name
 from provefit._statements.risks import ranges
@@ -157,7 +157,8 @@ def _subgroup_blocks(certificate: Certificate, positive: int) -> Iterator[Block]
     groups = by_group(certificate.subgroups)
     notes = [
         "Each figure is as observed on scored rows. The ranges all hold at once"
-        f"{wording.assurance(certificate)}."
+        f"{wording.assurance(certificate)}; those of the error, where the classes are as common as "
+        "in these rows."
     ]
     if small := [_full_name(group) for group, stated in groups.items() if too_small(stated)]:
         notes.append(f"Too few rows to tell: {'; '.join(small)}.")
@@ -190,14 +191,10 @@ def floor_blocks(model: Model, whole: bool = False) -> Iterator[Block]:
         return
     yield Sentences(floor_sentences(model))
     if whole:
-        yield Bullets(
-            [
-                f"A search proved that each of them makes at least {count(floor.errors, 'error')} "
-                f"on {count(floor.rows, 'row')}. The floor follows from that, with its own "
-                f"{wording.confidence(floor.delta)} confidence.",
-                "The comparison with this model needs both the floor and the bound, so its "
-                f"confidence is {wording.confidence(min(floor.delta + certificate.delta, 1.0))}.",
-            ]
+        yield (
+            f"A search proved that each of them makes at least {count(floor.errors, 'error')} "
+            f"on {count(floor.rows, 'row')}. The floor follows from that, with its own "
+            f"{wording.confidence(floor.delta)} confidence."
         )
 
 
@@ -212,10 +209,12 @@ def floor_sentences(model: Model) -> list[str]:
     # One error rate is not what a rule for a sensitivity or a weighted cost is after.
     if certificate.threshold or model.search.weighted or certificate.bound >= 1:
         return [f"{text}."]
+    # The comparison needs the floor and the bound at once.
+    text += f". So, with {wording.confidence(min(floor.delta + certificate.delta, 1.0))} confidence"
     if certificate.bound < floor.bound:
-        return [f"{text}, so this model beats them all."]
+        return [f"{text}, this model beats them all."]
     points = at_most(certificate.bound - floor.bound).removesuffix("%")
-    return [f"{text}, so none beats this model by more than {points} points."]
+    return [f"{text}, none beats this model by more than {points} points."]
 
 
 def _named(certificate: Certificate, code: int) -> str:

@@ -57,6 +57,6 @@ def only_label(labels: Iterable[int]) -> int | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
-def all_short(numbers: Iterable[float]) -> bool:
+def all_short(numbers: Iterable[float], spare_digits: int = 0) -> bool:
     """Whether each number is written in full with a few digits."""
-    return all(float(f"{x:.{_SHORT_DIGITS}g}") == x for x in numbers)
+    return all(float(f"{x:.{_SHORT_DIGITS + spare_digits}g}") == x for x in numbers)

@@ -31,7 +31,8 @@ class Linear(Record, frozen=True, tag="linear"):
 
     @property
     def by_hand(self) -> bool:
-        return all_short(x for row in (*self.weights, self.intercepts) for x in row)
+        # A target moves the intercept, which may carry into further digits.
+        return all(map(all_short, self.weights)) and all_short(self.intercepts, spare_digits=2)
 
     @property
     def constant_label(self) -> int | None:
