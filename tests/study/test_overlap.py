@@ -13,7 +13,7 @@ from provefit._modelfile.history import Sketch, marks_of
 from provefit._modelfile.overlap import FALSE_REFUSALS, overlap
 from provefit._tables import as_table
 from provefit._tables.content import row_keys
-from tests.study.wards import patients, written, xy
+from tests.study.wards import SCORE, patients, saved, written, xy
 
 TITANIC = Path(__file__).parents[3] / "shared/data/everyday/titanic.csv"
 
@@ -112,3 +112,32 @@ def test_a_fitted_model_needs_fresh_rows_and_their_groups(model):
     with pytest.raises(InputError, match="among the rows the model was fitted on"):
         provefit.certify(model, X[180:], y[180:], groups[180:])
     assert provefit.certify(model, X[200:], y[200:], groups[200:]).scored == 100
+
+
+def test_a_table_that_holds_the_earlier_one_by_chance_is_not_trimmed():
+    def flags(seed, n):
+        cells = np.random.default_rng(seed).integers(2, size=(n, 2))
+        return pd.DataFrame({"flag": cells[:, 0]}), cells[:, 1]
+
+    draft = provefit.draft(written('[tree]\nif = "flag > 0"\nthen = 1\nelse = 0'), *flags(0, 500))
+    with pytest.raises(InputError, match="repeat by chance"):
+        provefit.fresh_rows(draft, *flags(1, 650), without=flags(0, 500))
+
+
+def test_fresh_rows_or_groups_never_go_in_place_of_equal_copies():
+    old, new = coarse(600, 1), coarse(200, 2)
+    draft, both = provefit.draft(written(), *xy(old)), pd.concat([new, old])
+    with pytest.raises(InputError, match="repeat by chance"):
+        provefit.fresh_rows(draft, *xy(both), np.arange(800), without=xy(old))
+    few = old.drop_duplicates(list(old)[:-1])[:20].assign(state="ill")
+    with pytest.raises(InputError, match="repeat by chance"):
+        provefit.fresh_rows(draft, *xy(new), without=xy(few))
+
+
+def test_a_copy_is_left_out_of_its_own_subgroup(run):
+    old, new = coarse(600, 1).assign(site="north"), coarse(200, 2).assign(site="south")
+    rule = written('made_from = "old.csv"\n' + SCORE + '[reading]\nignore = ["site"]')
+    saved(old, "old.csv")
+    both = saved(pd.concat([new, old]), "both.csv")
+    run(f"certify {rule} {both} --without old.csv --by site -o model.json")
+    assert pd.read_csv("model.rows.csv").site.tolist() == ["south"] * 200

@@ -175,6 +175,7 @@ def test_a_released_model_is_certified_into_the_new_format(run):
 def test_rows_that_were_left_out_leave_a_table_to_verify(run, study):
     said = run("certify rule.toml all.csv --without study/design.csv -o model.json").stderr
     assert "left out 200 rows" in said
+    assert "200 rows because of design.csv" in run("show model.json").stdout
     assert Path("model.rows.csv").read_bytes() == Path("study/locked.csv").read_bytes()
     run("verify model.json model.rows.csv")
 

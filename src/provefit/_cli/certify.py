@@ -80,11 +80,11 @@ def command(
     unset = click.get_current_context().get_parameter_source("delta") is ParameterSource.DEFAULT
     if unset and isinstance(source, Draft) and source.estimate:
         delta = source.estimate.delta
-    sample, kept = leave_out(source, rows, without, reading)
+    sample, kept, dropped = leave_out(source, rows, without, reading)
     notices(drift_notices(source, sample.table))
 
     # The model file travels, and should not show the user's folders.
-    said = [notice.replace(data, Path(data).name) for notice in rows.notices]
+    said = [notice.replace(data, Path(data).name) for notice in rows.notices] + dropped
     label = "" if data == "-" else Path(data).stem
     whole, view = Certification(
         sample, delta, checks.seed(seed), name, label, said, by.cuts_by_name(names)
@@ -110,7 +110,7 @@ def command(
 def leave_out(
     source: "Draft | Model", rows: "Dataset", tables: tuple[str, ...], reading: dict[str, Any]
 ) -> Any:
-    """The rows that are in none of `tables`, and which of all rows those are."""
+    """The rows that are in none of `tables`, which of all rows those are, and notices of it."""
     import numpy as np
 
     from provefit._selection.sample import Sample
@@ -119,12 +119,14 @@ def leave_out(
 
     sample, kept = Sample.of(rows), np.ones(len(rows.table), dtype=bool)
     roles: dict[str, Any] = {role: reading[role] for role in ("target", "group") if role in reading}
+    said = []
     for table in tables:
         met = reading_flags.labelled_rows(cast("Model", source), table, roles)
         fresh = unmet(sample, Sample.of(met))
-        notices([f"left out {counted(int((~fresh).sum()), 'row')} because of {table}"])
+        said.append(f"left out {counted(int((~fresh).sum()), 'row')} because of {Path(table).name}")
+        notices(said[-1:])
         sample, kept[kept] = sample.take(np.flatnonzero(fresh)), fresh
-    return sample, kept
+    return sample, kept, said
 
 
 def _written(

@@ -1,8 +1,10 @@
 """Leaving out the rows of a table that a model has met, given that table."""
 
 from collections import Counter
+from collections.abc import Hashable, Sequence
 
 import numpy as np
+from scipy import special
 
 from provefit._arrays import Bools
 from provefit._errors import InputError
@@ -11,6 +13,7 @@ from provefit._tables.content import row_keys
 
 # Where more of a table's rows than this repeat each other, a match may well be another subject.
 _RARE_REPEATS = 0.005
+_COINCIDENCE = 1e-3
 
 
 def unmet(sample: Sample, met: Sample) -> Bools:
@@ -18,16 +21,19 @@ def unmet(sample: Sample, met: Sample) -> Bools:
 
     Dropping every match would also drop fresh rows of the commonest kinds, and bias the rest.
     """
-    cells = row_keys(met.table)
-    copies = _one_for_each(row_keys(sample.table, sample.labels), row_keys(met.table, met.labels))
-    if copies.sum() < len(cells):
-        if len(np.unique(cells)) < (1 - _RARE_REPEATS) * len(cells):
-            raise InputError(
-                "rows of this table repeat by chance, and it holds only a part of the earlier one, "
-                "so copies cannot be told from fresh rows; remove them by their identifiers"
-            )
+    new, old = (_kinds(rows, sample.subgroups is not None) for rows in (sample, met))
+    whole = _holds_all(Counter(new), Counter(old))
+    # Of two equal rows it does not matter which goes, unless each takes its group along.
+    if whole and sample.groups is None:
+        copies = _one_for_each(new, old)
+    elif _often_repeats(sample) or (not whole and _often_repeats(met)):
+        raise InputError(
+            "rows of these tables repeat by chance, so copies cannot be told from fresh rows "
+            "here; remove them by their identifiers"
+        )
+    else:
         # By their cells alone, since a label may have been corrected in between.
-        copies = np.isin(row_keys(sample.table), cells)
+        copies = np.isin(row_keys(sample.table), row_keys(met.table))
     if sample.groups is not None:
         copies = np.isin(sample.groups, sample.groups[copies])
     if copies.all():
@@ -35,9 +41,35 @@ def unmet(sample: Sample, met: Sample) -> Bools:
     return ~copies
 
 
-def _one_for_each(keys: np.ndarray, wanted: np.ndarray) -> Bools:
-    due, found = Counter(wanted.tolist()), np.zeros(len(keys), dtype=bool)
-    for row, key in enumerate(keys.tolist()):
-        found[row] = due[key] > 0
-        due[key] -= 1
+def _kinds(rows: Sample, by_subgroup: bool) -> list[Hashable]:
+    """Equal for rows that no statement tells apart."""
+    keys: list[Hashable] = row_keys(rows.table, rows.labels).tolist()
+    if by_subgroup and rows.ties is not None:
+        return list(zip(keys, rows.ties.tolist(), strict=True))
+    return keys
+
+
+def _holds_all(new: Counter[Hashable], old: Counter[Hashable]) -> bool:
+    """With few kinds of row, any larger table does so by chance.
+
+    Taking the old counts off it would leave the noise of both tables in a few rows.
+    """
+    if not old <= new:
+        return False
+    both = np.array(list((new + old).values()))
+    return bool(special.bdtr(both // 2, both, old.total() / both.sum()).prod() < _COINCIDENCE)
+
+
+def _often_repeats(rows: Sample) -> bool:
+    """Equal rows within one group are no coincidence, and count once."""
+    keys = row_keys(rows.table).tolist()
+    units = range(len(keys)) if rows.groups is None else rows.groups.tolist()
+    return len(set(keys)) < (1 - _RARE_REPEATS) * len(set(zip(keys, units, strict=True)))
+
+
+def _one_for_each(kinds: Sequence[Hashable], wanted: Sequence[Hashable]) -> Bools:
+    due, found = Counter(wanted), np.zeros(len(kinds), dtype=bool)
+    for row, kind in enumerate(kinds):
+        found[row] = due[kind] > 0
+        due[kind] -= 1
     return found
