@@ -82,15 +82,16 @@ def _best_of_many(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.
 
 
 def overlaps(tables: dict[str, pd.DataFrame], splits: int = 100) -> None:
-    names = ["table", "fresh", "a tenth met", "cumulative"]
+    names = ["table", "fresh", "a tenth met", "the same, re-sorted", "cumulative"]
     print_header(f"New rows refused, in {splits} splits of 4 to 1", names)
     for name, frame in tables.items():
-        table, counts = as_table(frame.drop(columns="label")), np.zeros(3, int)
+        table, counts = as_table(frame.drop(columns="label")), np.zeros(4, int)
         for seed in range(splits):
             order = np.random.default_rng(seed).permutation(len(table))
             new, old = np.split(order, [len(order) // 5])
             sketch, tenth = Sketch.of(table.take(old)), len(new) // 10
-            given = (new, np.r_[old[:tenth], new[tenth:]], order)
+            rolling = np.r_[old[-tenth:], new[tenth:]]
+            given = (new, rolling, np.sort(rolling), order)
             counts += [refused(sketch, table.take(rows)) for rows in given]
         print_row([name, *counts.tolist()])
 

@@ -18,9 +18,9 @@ from tests.study.wards import SCORE, patients, saved, written, xy
 TITANIC = Path(__file__).parents[3] / "shared/data/everyday/titanic.csv"
 
 
-def refused(old, new):
+def refused(old, new, groups=None):
     table = as_table(new)
-    return overlap(Sketch.of(as_table(old)), table, row_keys(table)).chance < FALSE_REFUSALS
+    return overlap(Sketch.of(as_table(old)), table, row_keys(table), groups).chance < FALSE_REFUSALS
 
 
 def coarse(n, seed):
@@ -141,3 +141,28 @@ def test_a_copy_is_left_out_of_its_own_subgroup(run):
     both = saved(pd.concat([new, old]), "both.csv")
     run(f"certify {rule} {both} --without old.csv --by site -o model.json")
     assert pd.read_csv("model.rows.csv").site.tolist() == ["south"] * 200
+
+
+def test_a_rolling_extract_is_known_by_its_order_where_counts_show_nothing():
+    old, new = coarse(1000, 1), coarse(240, 2)
+    draft = provefit.draft(written(), *xy(old))
+    for met in (old[-25:], old[:25]):
+        with pytest.raises(InputError, match="in the same order"):
+            provefit.certify(draft, *xy(pd.concat([new[:9], met, new[9:]])))
+
+
+def test_fresh_rows_that_are_sorted_alike_are_not_refused():
+    rng = np.random.default_rng(0)
+    tables = np.sort(rng.integers(100, size=(100, 2, 100, 1)), axis=2)
+    assert not any(refused(*pair) for pair in tables)
+
+
+def test_subjects_who_are_alike_by_chance_are_one_coincidence_each():
+    rng, groups = np.random.default_rng(0), np.arange(1500) // 10
+
+    def visits():
+        return np.column_stack([rng.integers(600, size=150)[groups], np.arange(1500) % 10])
+
+    assert not any(refused(visits(), visits(), groups) for _ in range(40))
+    old, new = visits(), visits()
+    assert refused(old, np.r_[old[:1200], new[1200:]], groups)

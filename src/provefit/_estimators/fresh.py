@@ -50,7 +50,7 @@ def certify_foreign(
             raise InputError(f"these are {_FITTED_ON}; {NEEDS_FRESH}")
         if table is not None:
             met = Met(_FITTED_ON, getattr(model, "_sketch", None))
-            refuse_met_rows(table, None, [met], NEEDS_FRESH)
+            refuse_met_rows(table, as_groups(groups, len(table)), None, [met], NEEDS_FRESH)
     predicted, truth = as_labels(predicted_row_by_row(model, X)), as_labels(y)
     require_same_length(len(predicted.codes), truth.codes)
     known = np.asarray(getattr(model, "classes_", ())).tolist()

@@ -20,8 +20,9 @@ from provefit._tables.table import Table
 # The share of fresh tables that may be taken for copies.
 FALSE_REFUSALS = 1e-3
 _RARE_COUNTS = (2, 3, 4)
-# The tests share that chance: one for each rare count, one of common marks, one of any matches.
-_SHARES = np.array([0.45, 0.1, 0.1, 0.1, 0.25])
+# The tests share that chance: one for each rare count, one of common marks, one of any matches,
+# and one of the rows' order.
+_SHARES = np.array([0.4, 0.1, 0.1, 0.1, 0.25, 0.05])
 _LEAST_EXPECTED = 3
 # Cells so varied that, were the columns independent, this few rows would recur by chance.
 _HARDLY_EVER = 1e-6
@@ -30,10 +31,14 @@ _STRAY_DUPLICATES = 1 / 300
 
 
 class Overlap(NamedTuple):
-    """About `rows` of the new rows match; `chance` is the p-value of their being fresh."""
+    """About `rows` of the new rows match; `chance` is the p-value of their being fresh.
+
+    That comes from their order alone if `in_order`, and most matches may then be by chance.
+    """
 
     rows: int
     chance: float
+    in_order: bool = False
 
 
 class Met(NamedTuple):
@@ -45,18 +50,28 @@ class Met(NamedTuple):
 
 
 def refuse_met_rows(
-    table: Table, digest: str | None, met: Sequence[Met], why: str, level: float = FALSE_REFUSALS
+    table: Table,
+    groups: Ints | None,
+    digest: str | None,
+    met: Sequence[Met],
+    why: str,
+    level: float = FALSE_REFUSALS,
 ) -> None:
     """Raise if `table` repeats any of those tables. Fresh rows are refused with chance `level`."""
     keys = row_keys(table)
     for what, sketch, known in met:
         if known is not None and known == digest:
             raise InputError(f"these are {what}; {why}")
-        if sketch and (found := overlap(sketch, table, keys)).chance < level / len(met):
+        if sketch and (found := overlap(sketch, table, keys, groups)).chance < level / len(met):
+            how = (
+                f"some of these rows are among {what}, and in the same order"
+                if found.in_order
+                else f"about {found.rows:,} of these {len(table):,} rows are among {what}, far "
+                "more than chance explains"
+            )
             raise InputError(
-                f"about {found.rows:,} of these {len(table):,} rows are among {what}, far more "
-                f"than chance explains; {why}. Given that table, --without TABLE "
-                "(provefit.fresh_rows) leaves them out"
+                f"{how}; {why}. Given that table, --without TABLE (provefit.fresh_rows) leaves "
+                "them out"
             )
 
 
@@ -72,7 +87,7 @@ def chance_of_recurring(keys: np.ndarray, sketch: Sketch | None) -> float:
     return math.exp(log_chance)
 
 
-def overlap(sketch: Sketch, table: Table, keys: np.ndarray) -> Overlap:
+def overlap(sketch: Sketch, table: Table, keys: np.ndarray, groups: Ints | None = None) -> Overlap:
     """`keys` are the `row_keys` of the table's cells."""
     old, new = sketch.marks, marks_of(keys, sketch.rows)
     if not len(old) or not len(new):
@@ -82,23 +97,31 @@ def overlap(sketch: Sketch, table: Table, keys: np.ndarray) -> Overlap:
     share = len(new) / len(places)
     matched = np.minimum(before, now).sum() * len(keys) / len(new)
     varied = matched and len(np.unique(keys)) == len(keys) and _too_varied(table, sketch.rows)
+    # Two subjects who are alike by chance match in many rows at once, which is one coincidence.
+    together = 1.0 if groups is None else float(np.bincount(groups)[groups].mean())
     chances = [
-        *_rare_marks_on_both_sides(before, now, share),
-        _common_marks_in_proportion(before, now, share),
+        *_rare_marks_on_both_sides(before, now, share, together),
+        _common_marks_in_proportion(before, now, share, together),
         _any_matches(before, now) if varied else 1.0,
+        _same_stretch(sketch, keys) if together == 1 else 1.0,
     ]
-    return Overlap(round(matched), min(float((chances / _SHARES).min()), 1.0))
+    *by_counts, by_order = (chances / _SHARES).tolist()
+    in_order = by_order < FALSE_REFUSALS < min(by_counts)
+    return Overlap(round(matched), min(*by_counts, by_order, 1.0), in_order)
 
 
-def _rare_marks_on_both_sides(before: Ints, now: Ints, share: float) -> Iterator[float]:
+def _rare_marks_on_both_sides(
+    before: Ints, now: Ints, share: float, together: float
+) -> Iterator[float]:
     """A mark that only two rows have is seldom split between the tables, unless one is a copy."""
     for count in _RARE_COUNTS:
         rare = before + now == count
         split = np.count_nonzero(rare & (before > 0) & (now > 0))
-        yield _at_least(int(split), int(rare.sum()), 1 - share**count - (1 - share) ** count)
+        chance = 1 - share**count - (1 - share) ** count
+        yield _at_least(split / together, rare.sum() / together, chance)
 
 
-def _common_marks_in_proportion(before: Ints, now: Ints, share: float) -> float:
+def _common_marks_in_proportion(before: Ints, now: Ints, share: float, together: float) -> float:
     """Where all rows repeat, copies make the two tables' counts agree too well."""
     total = before + now
     common = total * min(share, 1 - share) >= _LEAST_EXPECTED
@@ -107,7 +130,7 @@ def _common_marks_in_proportion(before: Ints, now: Ints, share: float) -> float:
     expected = share * total[common]
     # Half a row more, since whole counts do agree exactly now and then.
     deviations = (np.abs(now[common] - expected) + 0.5) ** 2 / (expected * (1 - share))
-    return float(special.chdtr(common.sum() - 1, deviations.sum()))
+    return float(special.chdtr((common.sum() - 1) / together, deviations.sum() / together))
 
 
 def _any_matches(before: Ints, now: Ints) -> float:
@@ -115,6 +138,16 @@ def _any_matches(before: Ints, now: Ints) -> float:
     repeated = before[before > 1].sum() / before.sum()
     chance = min(repeated + _STRAY_DUPLICATES, 1.0)
     return _at_least(int(now[before > 0].sum()), int(now.sum()), chance)
+
+
+def _same_stretch(sketch: Sketch, keys: np.ndarray) -> float:
+    """Fresh rows come closest to repeating a stretch if both tables are sorted by their cells.
+
+    Even then each kind of row inside it must occur just as often again, and a Poisson count has
+    no value above 0 with a chance of more than 1 / e. A table has two ends.
+    """
+    found = (2 * math.exp(2 - end.kinds) for end in sketch.ends if end.occurs_in(keys))
+    return min(found, default=1.0)
 
 
 def _too_varied(table: Table, n_met: int) -> bool:
@@ -127,5 +160,6 @@ def _too_varied(table: Table, n_met: int) -> bool:
     return False
 
 
-def _at_least(successes: int, trials: int, chance: float) -> float:
-    return float(special.bdtrc(successes - 1, trials, chance)) if successes else 1.0
+def _at_least(successes: float, trials: float, chance: float) -> float:
+    """The binomial tail, also between whole counts."""
+    return float(special.betainc(successes, trials - successes + 1, chance)) if successes else 1.0

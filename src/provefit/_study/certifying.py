@@ -55,7 +55,7 @@ class Certification:
         met = met_by(source) if isinstance(source, Model) else made_from(draft.origin)
         if _equal_by_chance(sample, draft.origin):
             met[0] = met[0]._replace(digest=None)
-        refuse_met_rows(sample.table, sample.content.digest, met, NEEDS_FRESH)
+        refuse_met_rows(sample.table, sample.groups, sample.content.digest, met, NEEDS_FRESH)
         if draft.origin.made == "fitted" and draft.origin.sketch is None:
             check_unsketched(draft.rule, draft.schema, draft.origin.digest, sample)
         if isinstance(source, Draft) or not adds_validation(source, self.name):

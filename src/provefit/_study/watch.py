@@ -133,8 +133,8 @@ class Log(Record, frozen=True):
         recent = [Met(f"the rows of {b.name}", b.sketch) for b in self.batches if b.sketch]
         # The rows of a validation whose bounds are not watched are as good as any.
         met = [*reversed(recent), *met_by(replace(model, validations=()))]
-        why = "only new rows may be counted"
-        refuse_met_rows(sample.table, sample.content.digest, met, why, _FALSE_REFUSALS)
+        why, digest = "only new rows may be counted", sample.content.digest
+        refuse_met_rows(sample.table, sample.groups, digest, met, why, _FALSE_REFUSALS)
         scored = sample.draw(0).other_rows(0)
         said, truth = place(model.rule, sample.table.take(scored)), sample.labels[scored]
         among = np.ones((len(self.watched), len(truth)), dtype=bool)
@@ -145,7 +145,7 @@ class Log(Record, frozen=True):
             tuple(flags.sum(axis=1).tolist()) for flags in (among & (said.labels != truth), among)
         )
         batches = [*self.batches]
-        batches.append(Batch(name, sample.content.digest, errors, counts, Sketch.of(sample.table)))
+        batches.append(Batch(name, digest, errors, counts, Sketch.of(sample.table)))
         if len(batches) > _SKETCHES_KEPT:
             batches[-_SKETCHES_KEPT - 1] = replace(batches[-_SKETCHES_KEPT - 1], sketch=None)
         return replace(self, batches=tuple(batches))
