@@ -166,3 +166,15 @@ def test_referrals_are_watched_too():
 def noisy_at_the_border(n, seed):
     clean, noisy = patients(n, seed, 0.01), patients(n, seed, 0.45)
     return clean.mask((clean.age >= 60) & (clean.marker <= 1.5), noisy)
+
+
+def test_several_rows_of_one_subject_are_told_of(model):
+    rows = patients(100, 1).assign(patient_id=[f"P{i // 2}" for i in range(100)])
+    with pytest.warns(provefit.CertificateWarning, match="in May, column 'patient_id'"):
+        provefit.Monitor(model).update(*xy(rows), name="May")
+
+
+def test_batches_of_one_name_are_numbered(model, run):
+    watch(run, patients(50, 1), "export.csv")
+    said = watch(run, patients(300, 2, 0.4), "export.csv", status=1).stdout
+    assert "ALARM since export.csv (batch 2)" in said

@@ -80,7 +80,8 @@ def test_a_cumulative_extract_is_refused_and_can_be_trimmed_exactly(make):
 def test_equal_counts_of_two_kinds_of_row_are_refused_only_in_the_same_order():
     X, y = pd.DataFrame({"flag": np.arange(100) % 2}), np.arange(100) % 2
     draft = provefit.draft(written('[tree]\nif = "flag > 0"\nthen = 1\nelse = 0'), X, y)
-    assert provefit.certify(draft, X[::-1], y[::-1]).errors == 0
+    with pytest.warns(provefit.CertificateWarning, match="in another order"):
+        assert provefit.certify(draft, X[::-1], y[::-1]).errors == 0
     with pytest.raises(InputError, match="these are the rows"):
         provefit.certify(draft, X, y)
 

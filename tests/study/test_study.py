@@ -200,6 +200,7 @@ def test_a_second_fit_with_other_settings_is_a_second_try(run):
     assert not warns("--size 2")
     assert not warns("--size 2 --jobs 1")
     assert warns("--size 3")
+    assert warns("--size 3")
     assert warns("--size 3 --ignore age")
     assert not warns("--size 2 --ignore age", saved(patients(60, 1), "b.csv"))
 
@@ -212,3 +213,54 @@ def test_bad_requests(run, study):
         provefit.draft(provefit.AutoClassifier(), *xy(patients(9, 0)))
     with pytest.raises(InputError, match="provefit's estimators"):
         provefit.draft("forest", *xy(patients(20, 0)))
+
+
+def test_a_validation_cannot_borrow_a_verdict_or_refer_other_rows(run):
+    rule = written("max_error = 0.1\n" + SCORE + "bands = [1, 3, 4]")
+    run(f"certify {rule} {saved(patients(900, 0, 0.03), 'a.csv')} -o model.json")
+    run(f"certify model.json {saved(patients(90, 1), 'b.csv')} -o model.json")
+    run("report model.json a.csv --validation b.csv")
+    honest = Path("model.json").read_text()
+    for key, cause in (("digest", "about the same rows"), ("referral", "referral of its own")):
+        document = json.loads(honest)
+        forged = document["certificate"]["digest"] if key == "digest" else None
+        document["validations"][0]["certificate"][key] = forged
+        Path("model.json").write_text(json.dumps(document | {"seal": seal(document)}))
+        assert cause in run("report model.json a.csv", 2).stderr
+
+
+def test_a_validation_that_is_drawn_again_is_a_second_try(run):
+    for name, seed in (("a.csv", 0), ("b.csv", 1)):
+        saved(patients(300, seed, 0.3).assign(patient=np.arange(300) // 3), name)
+    run(f"certify {written()} a.csv --group patient -o model.json")
+    assert "second try" not in run("certify model.json b.csv -o two.json").stderr
+    assert "second try" in run("certify model.json b.csv --seed 1 -o two.json").stderr
+
+
+def test_a_draft_on_the_locked_rows_is_their_first_try(run, study):
+    run("draft study/locked.csv --rule rule.toml")
+    assert "second try" in run("certify rule.toml study/locked.csv").stderr
+
+
+def test_rows_that_were_locked_by_group_are_certified_by_group(run):
+    rows = patients(200, 0).assign(patient=np.arange(200) // 2)
+    run(f"split {saved(rows, 'all.csv')} --target state --group patient")
+    run("fit study/design.csv --target state --ignore patient --family tree --size 2 -o fit.json")
+    run("certify fit.json study/locked.csv -o model.json")
+    assert provefit.load("model.json").certificate_.scored == 50
+    run("verify model.json study/locked.csv")
+
+
+def test_a_rule_that_cannot_refuse_its_own_rows_says_so(run, study, recwarn):
+    other = patients(50, 1)
+    assert "remembers only" not in run("draft study/design.csv --rule rule.toml -o d.json").stderr
+    said = run(f"draft {saved(other, 'other.csv')} --rule rule.toml -o d.json").stderr
+    assert "cannot refuse study/design.csv" in said
+    provefit.draft("rule.toml", *xy(pd.read_csv("study/design.csv")))
+    assert not recwarn
+    with pytest.warns(provefit.DataWarning, match="remembers only"):
+        provefit.draft("rule.toml", *xy(other)).save("out.toml")
+    with pytest.warns(provefit.DataWarning, match="no made_from"):
+        provefit.certify("out.toml", *xy(other))
+    run("certify out.toml other.csv -o model.json")
+    assert "made_from" in run("show model.json").stdout

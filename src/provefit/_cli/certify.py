@@ -1,5 +1,6 @@
 """provefit certify"""
 
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -64,7 +65,7 @@ def command(
     from provefit._study import tries
     from provefit._study.certifying import Certification, adds_validation, read_source
     from provefit._study.drafts import Draft
-    from provefit._study.locking import with_flags
+    from provefit._study.locking import LOCKED, split_beside, with_flags
     from provefit._study.written.reading import is_rule_file
 
     reading = by.reading(reading)
@@ -74,8 +75,13 @@ def command(
     if source is None:
         source, rows = _written(model_path, data, reading, delta)
     else:
+        # Rows that were locked by group are no sample of rows, however the model was made.
+        if (split := split_beside(data, LOCKED)) and split.reading.group:
+            reading = {"group": split.reading.group} | reading
         given = with_flags(source.schema.reading, reading)
         rows = reading_flags.labelled_rows(cast("Model", source), data, given)
+        if rows.options.group and not adds_validation(source, name):  # for its verifier
+            source = _reading_with(source, rows, group=rows.options.group)
     source, names = _with_subgroups(source, rows, by)
     unset = click.get_current_context().get_parameter_source("delta") is ParameterSource.DEFAULT
     if unset and isinstance(source, Draft) and source.estimate:
@@ -134,7 +140,7 @@ def _written(
 ) -> "tuple[Draft, Dataset]":
     from provefit._study.drafts import described
     from provefit._study.locking import LOCKED, split_beside, with_flags
-    from provefit._study.written.binding import design_of, draft_of, read_for
+    from provefit._study.written.binding import UNCHECKED, design_of, draft_of, read_for
     from provefit._study.written.reading import read_written
     from provefit._tables import read_scored
 
@@ -147,7 +153,7 @@ def _written(
         rows = read_scored(data, how, schema.columns, schema.named, schema.classes)
     else:
         rows = read_for(written, data, reading, alone=True)
-        note(f"Note: {path} has no made_from, so nothing shows whether it has met these rows")
+        rows = dataclasses.replace(rows, notices=(*rows.notices, UNCHECKED))
         seen, schema = described(rows, data)
     notices(rows.notices)
     locked = len(rows.table) if rows.groups is None else int(rows.groups.max()) + 1
@@ -158,8 +164,6 @@ def _with_subgroups(
     source: "Draft | Model", rows: "Dataset", by: By
 ) -> "tuple[Draft | Model, tuple[str, ...]]":
     """The columns of --by as they are spelt, and a model whose verifier will read them too."""
-    from msgspec.structs import replace
-
     from provefit._tables.names import locate
     from provefit._tables.spelling import quoted
 
@@ -171,9 +175,15 @@ def _with_subgroups(
         names.append(found[j])
     if not names:
         return source, ()
-    stored = source.schema.reading or rows.options
-    how = replace(stored, by=tuple(dict.fromkeys((*stored.by, *names))))
-    return replace(source, schema=replace(source.schema, reading=how)), tuple(names)
+    stored = (source.schema.reading or rows.options).by
+    return _reading_with(source, rows, by=tuple(dict.fromkeys((*stored, *names)))), tuple(names)
+
+
+def _reading_with(source: "Draft | Model", rows: "Dataset", **changes: Any) -> "Draft | Model":
+    from msgspec.structs import replace
+
+    how = replace(source.schema.reading or rows.options, **changes)
+    return replace(source, schema=replace(source.schema, reading=how))
 
 
 def _write_rows(rows: "Dataset", data: str, kept: Any, path: Path) -> None:

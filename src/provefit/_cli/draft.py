@@ -61,11 +61,11 @@ def command(
     from provefit._cli.estimator import estimator_for
     from provefit._cli.results import print_json
     from provefit._estimators.checks import class_code
-    from provefit._study import locking
+    from provefit._study import locking, tries
     from provefit._study.draft_text import describe_draft, draft_as_data
     from provefit._study.drafting import learn_draft
     from provefit._study.drafts import described
-    from provefit._study.written.binding import draft_of, read_for
+    from provefit._study.written.binding import draft_of, forgotten, read_for
     from provefit._study.written.reading import is_rule_file, read_written
     from provefit._tables import read_training
 
@@ -96,6 +96,10 @@ def command(
         if by.cuts:
             raise InputError("with --rule, give the cuts of --by to certify")
         draft = draft_of(written, schema, sample, met=True, locked=locked, delta=flags["delta"])
+        origin = written.made_from
+        if outputs and origin and origin.resolve() != Path(data).resolve():
+            warn(forgotten(written))
+    tries.record_try(data, None)
 
     if as_json:
         print_json(draft_as_data(draft))

@@ -6,6 +6,8 @@ from msgspec.structs import replace
 
 from provefit._certificate.certificate import Certificate
 from provefit._certificate.plan import Claim, Option
+from provefit._certificate.statements import Zone
+from provefit._errors import InputError
 from provefit._modelfile.history import Origin, Validation, order_digest
 from provefit._modelfile.model import FrontierRow, Model, Search, WeightedSearch
 from provefit._modelfile.overlap import Met
@@ -71,10 +73,28 @@ def validated(model: Model, validation: Validation) -> Model:
 
 def model_for(model: Model, digest: str) -> Model:
     """The model with whichever of its certificates is about the rows with this digest."""
+    _require_one_model(model)
     for validation in model.validations:
         if validation.certificate.digest == digest != model.certificate.digest:
             return validated(model, validation)
     return model
+
+
+def _require_one_model(model: Model) -> None:
+    """A verifier sees one certificate at a time, and its verdict goes by the rows' digest."""
+    digests = {model.certificate.digest}
+    for validation in model.validations:
+        found, damaged = validation.certificate, f"the validation {validation.name!r} is damaged"
+        if found.digest in digests:
+            raise InputError(f"{damaged}: another certificate in the file is about the same rows")
+        if found.threshold or _decided(found) != _decided(model.certificate):
+            raise InputError(f"{damaged}: it has a threshold or a referral of its own")
+        digests.add(found.digest)
+
+
+def _decided(certificate: Certificate) -> list[set[Zone]]:
+    decided = certificate.referral.decided if certificate.referral else ()
+    return [set(each.error.zones or ()) for each in decided]
 
 
 def fresh_certificates(model: Model) -> list[Validation]:

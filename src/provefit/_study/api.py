@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import warnings
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -28,9 +29,10 @@ from provefit._study.drafts import Draft, require_rows
 from provefit._study.files import read_record
 from provefit._study.freshness import unmet
 from provefit._study.locking import LOCKED_SHARE, lock
-from provefit._study.written.binding import design_of, draft_of
+from provefit._study.written.binding import UNCHECKED, design_of, draft_of, forgotten
 from provefit._study.written.reading import WrittenRule, is_rule_file, read_written
 from provefit._tables import as_table
+from provefit._tables.content import row_keys
 from provefit._tables.memory import as_frame
 
 _PATH = (str, os.PathLike)
@@ -84,6 +86,10 @@ def draft(
     if isinstance(model, _PATH) and is_rule_file(model):
         written = read_written(model)
         sample, schema = _read_for(written, X, y, groups, alone=False)
+        with suppress(InputError):  # a draft does not need that table
+            design = design_of(written, {"target": schema.target} if schema.target else {})
+            if design and set(row_keys(design[0].table)) - set(row_keys(sample.table)):
+                warnings.warn(forgotten(written), DataWarning, stacklevel=2)
         return draft_of(
             written, schema, _by(sample, subgroups, X), met=True, locked=locked, delta=0.05
         )
@@ -189,17 +195,19 @@ def _certified(
     delta, seed = checks.between("delta", delta, 0, 1), checks.seed(random_state)
     if name is not None and not isinstance(name, str):
         raise InputError(f"name must be text, not {name!r}")
+    said = []
     if isinstance(model, _PATH) and is_rule_file(model):
         written = read_written(model)
         design = design_of(written, {})
         seen, schema = design or _read_for(written, X, y, groups, alone=True)
         locked = len(y if groups is None else set(np.asarray(groups).tolist()))
         model = draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta)
+        said = [] if design else [UNCHECKED]
     source = _source(model)
     sample = _by(_rows_for(source, X, y, groups), subgroups, X)
-    for notice in drift_notices(source, sample.table):
+    for notice in (*said, *drift_notices(source, sample.table)):
         warnings.warn(notice, DataWarning, stacklevel=3)
-    return Certification(sample, delta, seed, name).of(source)
+    return Certification(sample, delta, seed, name, notices=said).of(source)
 
 
 def _read_for(

@@ -53,13 +53,19 @@ class Certification:
         draft = as_draft(source) if isinstance(source, Model) else source
         require_groups(draft.grouped, sample.groups)
         met = met_by(source) if isinstance(source, Model) else made_from(draft.origin)
-        if _equal_by_chance(sample, draft.origin):
+        doubts = []
+        # No two certificates of one model may have the same digest.
+        if not adds_validation(source, self.name) and _equal_by_chance(sample, draft.origin):
             met[0] = met[0]._replace(digest=None)
+            doubts.append(
+                f"these rows equal {met[0].what}, in another order; with so few kinds of row that "
+                "can be chance, but if they are those rows, the guarantee is void"
+            )
         refuse_met_rows(sample.table, sample.groups, sample.content.digest, met, NEEDS_FRESH)
         if draft.origin.made == "fitted" and draft.origin.sketch is None:
             check_unsketched(draft.rule, draft.schema, draft.origin.digest, sample)
         if isinstance(source, Draft) or not adds_validation(source, self.name):
-            model = self._model(draft, self.name or self.label)
+            model = self._model(draft, self.name or self.label, doubts)
             return Certified(model, model)
         view = self._model(draft, self._new_name(source))
         whole = replace(source, validations=(*source.validations, *fresh_certificates(view)))
@@ -75,7 +81,7 @@ class Certification:
             )
         return name
 
-    def _model(self, draft: Draft, name: str) -> Model:
+    def _model(self, draft: Draft, name: str, doubts: Sequence[str] = ()) -> Model:
         sample, draw = self.sample, self.sample.draw(self.seed)
         about = (sample.labels, sample.classes, self.delta, sample.content.digest)
         issuer = Issuer(draw, 0, *about, "fresh", foreign=draft.rule.features.foreign)
@@ -84,7 +90,8 @@ class Certification:
         rule, certificate = certify_fixed(
             draft.rule, draft.layout, draft.goal, issuer, sample.table, by
         )
-        signs = () if draft.schema.precomputed else warning_signs(sample, scale_matters=False)
+        found = () if draft.schema.precomputed else warning_signs(sample, scale_matters=False)
+        signs = (*found, *doubts)
         shortfalls = list(missed_targets(certificate, draft.goal))
         for text in (*signs, *shortfalls):
             warnings.warn(text, CertificateWarning, stacklevel=4)
@@ -95,7 +102,7 @@ class Certification:
             goal=draft.goal,
             notices=(*self.notices, *shortfalls),
             run=draft.run,
-            warnings=tuple(signs),
+            warnings=signs,
             order=as_order(draw.order),
             sketch=Sketch.of(sample.table),
             origin=replace(draft.origin, certified_on=name),

@@ -10,43 +10,54 @@ from provefit._errors import InputError
 from provefit._files import PathLike
 from provefit._modelfile.document import read_model, write_document
 from provefit._modelfile.model import Model
+from provefit._modelfile.validations import model_for
 from provefit._study.files import digest_of
 from provefit._study.locking import LOCKED, RECORD, split_beside
 
+_AGAIN = "this is a second try"
 _UNPAID = "A certificate assumes one try, so the best of several does not keep its guarantee"
 
 
 def second_try(output: PathLike, model: Model) -> str | None:
     """A warning if `model` is about to replace another try on the same rows."""
+    if not Path(output).is_file():
+        return None
     try:
-        earlier = read_model(output) if Path(output).is_file() else None
+        earlier = model_for(read_model(output), model.certificate.digest or "")
     except (InputError, OSError):
         return None
-    if earlier is None or not _same_rows(earlier, model) or _try(earlier) == _try(model):
+    if not _same_rows(earlier, model):
         return None
+    if _try(earlier) == _try(model):  # running a second try again does not make it the first
+        return next((text for text in earlier.warnings if text.startswith(_AGAIN)), None)
     advice = (
         "Compare rules with provefit draft, and certify only the last"
         if model.certificate.route == "fresh"
         else "To explore freely, lock rows away with provefit split, and use provefit draft"
     )
     return (
-        f"this is a second try: {output} held a model made from the same rows with other "
+        f"{_AGAIN}: {Path(output).name} held a model made from the same rows with other "
         f"settings. {_UNPAID}. {advice}."
     )
 
 
-def record_try(data: PathLike, model: Model) -> str | None:
-    """Note in a split's record that its locked rows were used, and warn if they were before."""
+def record_try(data: PathLike, model: Model | None) -> str | None:
+    """Note in a split's record that its locked rows were used, and warn if they were before.
+
+    Without a `model`, they were used for a draft.
+    """
     if (split := split_beside(data, LOCKED)) is None:
         return None
-    tries = tuple(dict.fromkeys((*split.certified, digest_of(_try(model)))))
+    this = "draft" if model is None else digest_of(_try(model))
+    tries = tuple(dict.fromkeys((*split.certified, this)))
     with suppress(OSError):  # locked rows may well be kept where nothing can be written
         write_document({"split": replace(split, certified=tries)}, Path(data).parent / RECORD)
-    if len(tries) == 1 or split.certified[0] == digest_of(_try(model)):
+    if tries[0] == this:
         return None
     return (
-        f"this is a second try: these locked rows have now been used for {len(tries)} different "
-        f"certificates. {_UNPAID}. Compare rules with provefit draft, and certify only the last."
+        f"{_AGAIN}: these locked rows have now been used for {len(tries)} different tries. "
+        f"{_UNPAID}. Compare rules with provefit draft on the design rows, and certify only the "
+        "last."
     )
 
 

@@ -1,6 +1,7 @@
 """A log of new batches, and the alarms that follow from it."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 
 from provefit._arrays import Bools, Floats
 from provefit._certificate.statements import Zone
-from provefit._errors import InputError
+from provefit._errors import CertificateWarning, InputError
 from provefit._estimators.fresh import require_groups
 from provefit._files import PathLike
 from provefit._modelfile.document import write_document
@@ -22,6 +23,7 @@ from provefit._modelfile.overlap import Met, chance_of_recurring, refuse_met_row
 from provefit._modelfile.validations import fresh_certificates, met_by, validated
 from provefit._record import Chance, Count, Record, require
 from provefit._selection.sample import Sample
+from provefit._selection.subjects import subject_signs
 from provefit._statements.placing import inside, place
 from provefit._study.drafts import require_rows
 from provefit._study.evidence import log_evidence
@@ -174,6 +176,8 @@ class Watch:
             if self.path is not None:
                 write_document({"log": log}, self.path)
             self.log = log
+        for sign in subject_signs(sample, np.empty(0, dtype=np.int64)):
+            warnings.warn(f"in {name}, {sign}", CertificateWarning, stacklevel=3)
         return None
 
 

@@ -36,7 +36,7 @@ def log_blocks(log: Log, model: Model) -> Iterator[Block]:
         f"{wording.count(len(log.batches), 'batch', 'batches')}"
     )
     alarms = [
-        f"ALARM since {printable(log.batches[course.raised_at].name)}: the error on "
+        f"ALARM since {_batch_name(log, course.raised_at)}: the error on "
         f"{rate_name(course.watched, model)} is above its certified bound of "
         f"{wording.at_most(course.watched.bound)}."
         for course in courses
@@ -85,6 +85,12 @@ def log_as_data(log: Log, model: Model) -> dict[str, Any]:
         "batches": [batch.name for batch in log.batches],
         "rates": rates,
     }
+
+
+def _batch_name(log: Log, place: int) -> str:
+    """Each month's export may have the same name."""
+    names = [batch.name for batch in log.batches]
+    return printable(names[place]) + f" (batch {place + 1})" * (names.count(names[place]) > 1)
 
 
 def _row(course: Course, model: Model) -> list[str]:

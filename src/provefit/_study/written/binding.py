@@ -20,6 +20,7 @@ from provefit._study.written.reading import WrittenRule
 from provefit._tables import Dataset, read_training
 from provefit._tables.names import locate
 
+UNCHECKED = "the rule's file has no made_from, so nothing shows whether the rule has met these rows"
 _ESTIMATORS = {
     "scorecard": "ScorecardClassifier",
     "rules": "RuleListClassifier",
@@ -54,6 +55,14 @@ def design_of(written: WrittenRule, given: dict[str, Any]) -> tuple[Sample, Sche
     unnamed = (role for role in ("target", "group") if getattr(written.reading, role) is None)
     roles = {role: given[role] for role in unnamed if role in given}
     return described(read_for(written, path, roles, alone=False), path)
+
+
+def forgotten(written: WrittenRule) -> str:
+    """For a draft of the rule on other rows than those it was made from."""
+    return (
+        f"this draft remembers only these rows, so certify cannot refuse {written.made_from}, "
+        f"which the rule was made from; certify {written.keys.file} itself"
+    )
 
 
 def draft_of(
