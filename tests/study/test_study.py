@@ -264,3 +264,12 @@ def test_a_rule_that_cannot_refuse_its_own_rows_says_so(run, study, recwarn):
         provefit.certify("out.toml", *xy(other))
     run("certify out.toml other.csv -o model.json")
     assert "made_from" in run("show model.json").stdout
+
+
+def test_a_comparison_that_is_read_as_a_category_does_not_pass_unseen(run):
+    rows = saved(patients(50, 0), "a.csv")
+    for typed in ("age => 60", "age is >= 60", "ward is b or age>60"):
+        rule = written(SCORE.replace("age >= 60", typed))
+        assert "a sign too many" in run(f"certify {rule} {rows}", 2).stderr
+    run(f"certify {written(SCORE.replace('age >= 60', 'age is over 60'))} {rows} -o model.json")
+    assert "no row has 'over 60'" in run("show model.json").stdout

@@ -95,12 +95,14 @@ class Certification:
         shortfalls = list(missed_targets(certificate, draft.goal))
         for text in (*signs, *shortfalls):
             warnings.warn(text, CertificateWarning, stacklevel=4)
+        # A written rule's warnings are about its text, and so outlast the rows it was made from.
+        unseen = draft.warnings if draft.origin.made == "written" else ()
         return Model(
             **fresh_fields(rule, certificate, draft.costs),
             schema=draft.schema,
             rule=rule,
             goal=draft.goal,
-            notices=(*self.notices, *shortfalls),
+            notices=(*self.notices, *unseen, *shortfalls),
             run=draft.run,
             warnings=signs,
             order=as_order(draw.order),

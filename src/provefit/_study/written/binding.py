@@ -1,6 +1,7 @@
 """A written rule meets a table, which gives it columns and classes, and so becomes a draft."""
 
 import warnings
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -77,7 +78,8 @@ def draft_of(
     """If the rows `seen` were not `met` in making the rule, they only show misspelt categories."""
     rule = build_rule(written, schema.columns, schema.classes)
     goal = build_goal(written, rule, schema.classes)
-    for doubt in written.unseen_levels(seen.table):
+    doubts, file = list(written.unseen_levels(seen.table)), written.keys.file
+    for doubt in doubts:
         warnings.warn(doubt, DataWarning, stacklevel=3)
     rows, rehearsal = (
         Shuffled.of(seen, 0) if met else None,
@@ -96,4 +98,6 @@ def draft_of(
         Run(_ESTIMATORS[rule.family], {}, versions(), NO_WORK),
         grouped=written.grouped or seen.groups is not None,
         estimate=rehearsal.estimate([(rule, layout, rows.spokesmen)], folds=0) if rows else None,
+        # The model file travels, and should not show the user's folders.
+        warnings=tuple(doubt.replace(file, Path(file).name, 1) for doubt in doubts),
     )

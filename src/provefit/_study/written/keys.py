@@ -104,4 +104,6 @@ def read_keys(path: PathLike) -> Keys:
         raise InputError(f"{path} is nested too deeply") from None
     except ValueError as error:
         advice = 'text goes between straight quotes, as in if = "age >= 65"'
+        if "\\" in text:
+            advice += ", and a path has / between its folders"
         raise InputError(f"{path} is not valid TOML: {error}; {advice}") from None

@@ -134,6 +134,9 @@ def _condition(text: str, masked: _Masked) -> Compared | Among:
             '"age > 40 and age < 60"; "or" joins only categories and "missing"'
         )
     if verb.startswith("is"):
+        # As a category, "age => 60" would never hold, and yet read like a threshold on the card.
+        if any(re.search("[<>=≤≥≠]", value) for value in values):
+            raise BadPhrase(f"{quoted(masked.plain(text))} has a sign too many; {_FORMS}")
         levels = tuple(dict.fromkeys(level_text(masked.plain(value)) for value in values))
         return Among(column, levels, verb == "is not", missing)
     kind, value = _value(masked.plain(" or ".join(values)))
