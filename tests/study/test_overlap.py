@@ -167,3 +167,9 @@ def test_subjects_who_are_alike_by_chance_are_one_coincidence_each():
     assert not any(refused(visits(), visits(), groups) for _ in range(40))
     old, new = visits(), visits()
     assert refused(old, np.r_[old[:1200], new[1200:]], groups)
+
+
+def test_a_record_that_is_there_twice_hides_no_copied_subject():
+    old, new = np.random.default_rng(0).normal(size=(2, 250, 6))
+    new[:25], new[-1] = old[100:125], new[50]
+    assert refused(old, new, np.arange(250) // 5)

@@ -96,7 +96,8 @@ def overlap(sketch: Sketch, table: Table, keys: np.ndarray, groups: Ints | None 
     before, now = (np.bincount(part, minlength=len(marks)) for part in np.split(places, [len(old)]))
     share = len(new) / len(places)
     matched = np.minimum(before, now).sum() * len(keys) / len(new)
-    varied = matched and len(np.unique(keys)) == len(keys) and _too_varied(table, sketch.rows)
+    strays = math.ceil(_STRAY_DUPLICATES * len(keys))
+    varied = matched and repeats_among(keys, groups) <= strays and _too_varied(table, sketch.rows)
     # Two subjects who are alike by chance match in many rows at once, which is one coincidence.
     together = 1.0 if groups is None else float(np.bincount(groups)[groups].mean())
     chances = [
@@ -148,6 +149,13 @@ def _same_stretch(sketch: Sketch, keys: np.ndarray) -> float:
     """
     found = (2 * math.exp(2 - end.kinds) for end in sketch.ends if end.occurs_in(keys))
     return min(found, default=1.0)
+
+
+def repeats_among(keys: np.ndarray, groups: Ints | None) -> int:
+    """The rows that equal an earlier one. Those within one group are no coincidence."""
+    cells = keys.tolist()
+    units = range(len(cells)) if groups is None else groups.tolist()
+    return len(set(zip(cells, units, strict=True))) - len(set(cells))
 
 
 def _too_varied(table: Table, n_met: int) -> bool:

@@ -8,6 +8,7 @@ from scipy import special
 
 from provefit._arrays import Bools
 from provefit._errors import InputError
+from provefit._modelfile.overlap import repeats_among
 from provefit._selection.sample import Sample
 from provefit._tables.content import row_keys
 
@@ -61,10 +62,7 @@ def _holds_all(new: Counter[Hashable], old: Counter[Hashable]) -> bool:
 
 
 def _often_repeats(rows: Sample) -> bool:
-    """Equal rows within one group are no coincidence, and count once."""
-    keys = row_keys(rows.table).tolist()
-    units = range(len(keys)) if rows.groups is None else rows.groups.tolist()
-    return len(set(keys)) < (1 - _RARE_REPEATS) * len(set(zip(keys, units, strict=True)))
+    return repeats_among(row_keys(rows.table), rows.groups) > _RARE_REPEATS * len(rows.labels)
 
 
 def _one_for_each(kinds: Sequence[Hashable], wanted: Sequence[Hashable]) -> Bools:
