@@ -1,6 +1,7 @@
 """A log of new batches, and the alarms that follow from it."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 
 from provefit._arrays import Bools, Floats
 from provefit._certificate.statements import Zone
-from provefit._errors import InputError
+from provefit._errors import CertificateWarning, InputError
 from provefit._estimators.fresh import require_groups
 from provefit._files import PathLike
 from provefit._modelfile.document import write_document
@@ -22,6 +23,7 @@ from provefit._modelfile.overlap import Met, chance_of_recurring, refuse_met_row
 from provefit._modelfile.validations import fresh_certificates, met_by, validated
 from provefit._record import Chance, Count, Record, require
 from provefit._selection.sample import Sample
+from provefit._selection.subjects import subject_signs
 from provefit._statements.placing import inside, place
 from provefit._study.drafts import require_rows
 from provefit._study.evidence import log_evidence
@@ -133,8 +135,8 @@ class Log(Record, frozen=True):
         recent = [Met(f"the rows of {b.name}", b.sketch) for b in self.batches if b.sketch]
         # The rows of a validation whose bounds are not watched are as good as any.
         met = [*reversed(recent), *met_by(replace(model, validations=()))]
-        why = "only new rows may be counted"
-        refuse_met_rows(sample.table, sample.content.digest, met, why, _FALSE_REFUSALS)
+        why, digest = "only new rows may be counted", sample.content.digest
+        refuse_met_rows(sample.table, sample.groups, digest, met, why, _FALSE_REFUSALS)
         scored = sample.draw(0).other_rows(0)
         said, truth = place(model.rule, sample.table.take(scored)), sample.labels[scored]
         among = np.ones((len(self.watched), len(truth)), dtype=bool)
@@ -145,7 +147,7 @@ class Log(Record, frozen=True):
             tuple(flags.sum(axis=1).tolist()) for flags in (among & (said.labels != truth), among)
         )
         batches = [*self.batches]
-        batches.append(Batch(name, sample.content.digest, errors, counts, Sketch.of(sample.table)))
+        batches.append(Batch(name, digest, errors, counts, Sketch.of(sample.table)))
         if len(batches) > _SKETCHES_KEPT:
             batches[-_SKETCHES_KEPT - 1] = replace(batches[-_SKETCHES_KEPT - 1], sketch=None)
         return replace(self, batches=tuple(batches))
@@ -174,6 +176,8 @@ class Watch:
             if self.path is not None:
                 write_document({"log": log}, self.path)
             self.log = log
+        for sign in subject_signs(sample, np.empty(0, dtype=np.int64)):
+            warnings.warn(f"in {name}, {sign}", CertificateWarning, stacklevel=3)
         return None
 
 
