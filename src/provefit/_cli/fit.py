@@ -63,7 +63,7 @@ def command(
     from provefit._estimators.datasets import fit_dataset
     from provefit._modelfile.document import write_model
     from provefit._search.budget import stopping_on_interrupt
-    from provefit._study.tries import second_try
+    from provefit._study.tries import record_try, second_try
 
     if flags["pos_label"] is not None:
         class_code("--positive", flags["pos_label"], dataset.labels.classes)
@@ -76,10 +76,10 @@ def command(
         model = fit_dataset(estimator, dataset, data, row)
         if interrupted.is_set():
             note("Interrupted: this is the best model so far, and its guarantee holds.")
+    if text := record_try(data, model) or (output and second_try(output, model)):
+        warn(text)
+        model = replace(model, warnings=(*model.warnings, text))
     if output is not None:
-        if text := second_try(output, model):
-            warn(text)
-            model = replace(model, warnings=(*model.warnings, text))
         write_model(model, output)
     print_model(model, prevalence, frontier, as_json, said=model.notices[: len(dataset.notices)])
     if output is None:

@@ -72,9 +72,14 @@ def certify_foreign(
     )
     codes = code_labels(predicted.array, classes)[predicted.codes]
     said = said_by(model, X, classes, np.array(classes, dtype=object)[codes])
-    about = (hasattr(model, "predict_proba"), Goal(min(len(classes) - 1, 1)))
+    about = (hasattr(model, "predict_proba"), Goal(_positive(model, classes)))
     scored = Observed(said, labels).take(issuer.rows).said
     return certify_outside(issuer, scored, *about, subgroups=Subgroups(by) if by else None)[0]
+
+
+def _positive(model: Any, classes: tuple[Any, ...]) -> int:
+    asked = model.pos_label if isinstance(model, CertifiedClassifier) else None
+    return classes.index(asked) if asked in classes else min(len(classes) - 1, 1)
 
 
 def require_groups(grouped: bool, groups: Any) -> None:
