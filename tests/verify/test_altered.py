@@ -246,4 +246,4 @@ def test_checks_that_were_not_made_are_named():
     change(document, "certificate/errors", more)
     verdict = verdict_on(document, sample_of("tree"))
     assert failed(verdict) == ["seal", "errors"]
-    assert "ledger, bounds, search, frontier" in verdict.unchecked[0]
+    assert "ledger, bounds, statements, search, frontier" in verdict.unchecked[0]

@@ -1,6 +1,7 @@
 """The checks, in order. Each returns what it found, or raises `Refuted`."""
 
 import json
+import re
 from collections.abc import Callable
 from hashlib import sha256
 from typing import NamedTuple
@@ -20,6 +21,8 @@ from provefit._verify.statements import (
 from provefit._verify.tails import check_bound, check_theorem3, log, mp
 from provefit._verify.validations import other_certificates
 from provefit._verify.verdict import Check, Verdict
+
+_MADE_UP_NAME = re.compile(r"(x|column_)[0-9]+|k\(x, x\)|position")
 
 
 def check(
@@ -46,6 +49,7 @@ def check(
     unchecked = (
         *skipped,
         *((_SAMPLING, _FRESH) if case.fresh else fitted),
+        *_skipped_rows(case),
         *unchecked_statements(case),
         *other_certificates(case.sealed, case.document),
     )
@@ -57,7 +61,16 @@ def check(
         delta,
         conditional,
         grouped=certificate["groups"] is not None,
+        fresh=case.fresh,
     )
+
+
+def _skipped_rows(case: Case) -> list[str]:
+    """The file says how its table is read, and so could hide the rows that it gets wrong."""
+    reading = case.document["schema"].get("reading") or {}
+    count = sum(len(reading.get(key, ())) for key in ("skipped", "skip_rows"))
+    sentence = f"That the table's rows which the model file passes over ({count:,}) are no data."
+    return [sentence] if count else []
 
 
 class _Stage(NamedTuple):
@@ -104,6 +117,9 @@ def _data(case: Case) -> str:
     demand_equal("the number of groups", certificate["groups"], n_groups)
     kinds = [column.kind for column in table.columns]
     demand(kinds == [column["kind"] for column in schema["columns"]], "the columns differ")
+    # Names that match no column would let a rule read one column and show another.
+    made_up = all(_MADE_UP_NAME.fullmatch(column["name"]) for column in schema["columns"])
+    demand(schema["named"] or made_up, "the columns are matched by position, yet have names")
     demand(np.isin(case.labels, range(len(case.classes))).all(), "a label is not a declared class")
     if schema["precomputed"] and not case.fresh:
         square = len(kinds) == len(table) + 2 and (table.values[:, -1] == range(len(table))).all()
@@ -122,8 +138,9 @@ def _draw(case: Case) -> str:
     route, n_design = case.option["route"], int(case.roles.design.sum())
     demand_equal("the route", case.certificate["route"], route)
     demand(case.format > 1 or not case.fresh, "format 1 has no certificates from fresh rows")
-    demand(route in ("rest", "design") or not n_design, f"the route {route!r} has no design rows")
-    demand(route != "design" or n_design, "the rule is said to come from design rows, but has none")
+    learns = route in ("rest", "design")
+    demand(learns or not n_design, f"the route {route!r} has no design rows")
+    demand(not learns or n_design, f"the route {route!r} needs design rows, but has none")
     if not n_design:
         return "there are no design rows"
     return f"seed {case.certificate['seed']} draws the {n_design} design rows listed"
@@ -141,6 +158,7 @@ def _class(case: Case) -> str:
         untouched = read == list(range(len(case.table.columns))) and not rule.space.steps
         demand(untouched, "a precomputed matrix must be read as it is")
     if case.fresh:
+        demand(not case.certificate["floor"], "no class was searched, yet there is a floor")
         return "any rule may be certified on fresh rows"
     if case.designed:
         return "any rule learned on design rows may be proposed"
@@ -208,6 +226,8 @@ def _search(case: Case) -> str:
     demand_equal("the number of rows searched", search["rows"], int(rows.sum()))
     demand_equal("the errors on the rows searched", search["errors"], sum(errors))
     demand(0 <= search["lower_bound"] <= sum(errors), "the lower bound is not from 0 to the errors")
+    proved = search["lower_bound"] or (search["weighted"] or {}).get("lower_bound")
+    demand(not (case.fresh and proved), "no class was searched, yet there is a lower bound")
     if (weighted := search["weighted"]) is not None:
         costs = weighted["costs"]
         demand(len(costs) == len(errors) and min(costs) >= 0, "each class needs a cost")
@@ -220,6 +240,7 @@ def _search(case: Case) -> str:
 def _frontier(case: Case) -> str:
     certificate, search = case.certificate, case.document["search"]
     listed = case.document["frontier"][case.document["row"]]
+    demand(not case.fresh or len(case.document["frontier"]) == 1, "fresh rows test one rule only")
     expected = {key: certificate[key] for key in ("route", "errors", "scored", "bound")} | {
         "family": case.rule.hypothesis["type"],
         "size": case.rule.size,

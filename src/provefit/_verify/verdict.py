@@ -42,6 +42,8 @@ class Verdict:
         The table's columns that the model was not given, with the reasons.
     grouped : bool
         The bound is about a random row of a new group.
+    fresh : bool
+        The rule is said to be older than these rows, which no check and no replay can confirm.
     reordered : bool
         The rows came in another order than at the fit, which changes nothing.
     replayed : bool
@@ -59,6 +61,7 @@ class Verdict:
     assumptions: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict, hash=False)
     grouped: bool = False
+    fresh: bool = False
     reordered: bool = False
     replayed: bool = False
     remedy: str = ""
@@ -117,4 +120,5 @@ class Verdict:
         if self.warnings:
             return f"The certificate holds ONLY IF the warnings below are false alarms: {claim}."
         proviso = ", if the design stage saw design rows only" if self.conditional else ""
+        proviso += ", if the rule was made without these rows" * self.fresh
         return f"The certificate holds{proviso}: {claim}."
