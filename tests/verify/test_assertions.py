@@ -10,8 +10,10 @@ import provefit
 from provefit._cli import main
 from provefit._modelfile.document import as_document
 from provefit._statements.floor import floor_of
+from tests.samples import QUICK
 from tests.verify.files import (
     MIXED,
+    RECIPES,
     TWO,
     X,
     change,
@@ -92,3 +94,48 @@ def test_rows_that_the_file_skips_are_told_of(run, tmp_path):
     assert "passes over (40)" in run("verify m.json t.csv")
     run("report m.json t.csv -o r.html")
     assert "passes over (40)" in (tmp_path / "r.html").read_text()
+
+
+ELSEWHERE = {"run/versions/provefit": "0.1.9"}
+RISKS = "certificate/risks"
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("tree", {"certificate/floor": FLOOR}),
+        ("tree", {f"{RISKS}/estimates/rates/0": [0.5, 0.5]}),
+        ("tree", {f"{RISKS}/bands": lambda bands: bands[::-1]}),
+        ("tree", {"frontier/2/terms": 1}),
+        ("tree", {"goal/min_sensitivity": 0.1}),
+        ("spheres manhattan", {f"{RISKS}/estimates/slope": 9.0}),
+    ],
+)
+def test_an_optimum_proved_again_excuses_nothing_else(verify, name, changes):
+    assert verify(document_of(name), changes).outcome == "holds"
+    assert verify(document_of(name), changes | ELSEWHERE, replay=True).outcome == "not repeated"
+
+
+@pytest.mark.parametrize("name", ["tree", "spheres groups", "linear quadratic", "pairs"])
+def test_an_honest_file_with_a_weaker_proof_is_confirmed(verify, name):
+    document, recipe = document_of(name), RECIPES[name]
+    weaker = {
+        "search/lower_bound": lambda least: least - 1,
+        f"frontier/{document['row']}/gap": lambda gap: gap + 1,
+    }
+    found = verify(document, weaker | ELSEWHERE, recipe.X, recipe.y, recipe.groups, replay=True)
+    assert found.checks[-1] == ("replay", True, "searching again proves the same lower bound")
+
+
+def test_a_list_of_more_terms_refutes_no_optimum(verify):
+    y = (X[:, 0] > -0.5) & (X[:, 1] > -0.5)
+    model = provefit.RuleListClassifier(max_terms=2, design_size=0, **QUICK).fit(X, y)
+    row = int(model.frontier_.terms.eq(1).idxmax())
+    fewer_offers = {"frontier": lambda rows: [rows[row]], "row": 0}
+    document = as_document(model.select(row)._model)
+    assert verify(document, fewer_offers | ELSEWHERE, X, y, replay=True).outcome == "not repeated"
+
+
+def test_a_replay_names_the_class_that_it_confirmed(verify):
+    found = verify(document_of("tree"), {"certificate/floor/among": "all rules"}, replay=True)
+    assert "the floor is about trees of at most 3 leaves" in str(found)

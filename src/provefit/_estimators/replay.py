@@ -5,11 +5,16 @@ import warnings
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from provefit._estimators.storage import unfitted
 from provefit._modelfile.migrations import format_1_keys
 from provefit._modelfile.model import Model
+from provefit._selection.families.family import equal_costs
 from provefit._selection.sample import Sample
+from provefit._statements.estimates import fit_estimates
+from provefit._statements.placing import Observed, place
+from provefit._statements.planning import design_bands
 
 # Another BLAS changes the last digits of weights. Counts of errors must still be the same.
 _TOLERANCE = 1e-6
@@ -47,15 +52,17 @@ def replay(model: Model, sample: Sample, verbose: bool) -> Replay:
     parts = [part for part in _PARTS if model.format > 1 or part not in ("goal", "sketch")]
     differing = [p for p in parts if not _agree(getattr(model, p), getattr(again, p), model.format)]
     if not differing:
-        return Replay(again, True, "fitting again gives the same model, proof and frontier")
-    elsewhere = _differences(model, again)
+        found = "fitting again gives the same model, proof and frontier"
+        return Replay(again, True, found + _other_names(model, again))
+    elsewhere = _differences(model, again) or _other_form(model, sample)
     if _same_class(model, again):
         claimed, (reached, proved) = _costs(model)[1], _costs(again)
         if reached < claimed:
             return Replay(again, False, "a rule of the class beats the file's lower bound")
-        same_frontier = _agree(_other_rows(model), _other_rows(again), model.format)
-        if elsewhere and proved >= claimed and same_frontier:
-            return Replay(again, True, "searching again proves the same lower bound")
+        as_high = proved >= claimed and again.search.lower_bound >= model.search.lower_bound
+        if elsewhere and as_high and _confirms_the_rest(model, again, sample):
+            found = "searching again proves the same lower bound"
+            return Replay(again, True, found + _other_names(model, again))
     changed = ", ".join(_PARTS[part] for part in differing)
     return Replay(again, False, f"fitting again changes {changed}", elsewhere)
 
@@ -72,7 +79,9 @@ def _same_class(model: Model, again: Model) -> bool:
         return one.plan, one.claim, one.rule.features, *kind, costs, rows
 
     by_search = model.certificate.route in ("all", "rest")
-    same_size = model.rule.size == again.rule.size or model.search.among == again.search.among
+    # The class of a rule list counts its terms, and not its clauses.
+    lengths = {(one.rule.size, one.rule.terms) for one in (model, again)}
+    same_size = len(lengths) == 1 or model.search.among == again.search.among
     return by_search and same_size and _agree(searched(model), searched(again), model.format)
 
 
@@ -84,8 +93,61 @@ def _costs(model: Model) -> tuple[int, int]:
     )
 
 
+def _confirms_the_rest(model: Model, again: Model, sample: Sample) -> bool:
+    """Where another member of the class was found: all else that the verifier took on trust."""
+    if model.format == 1:
+        return _agree(_other_rows(model), _other_rows(again), 1)
+    rule, row, risks = model.rule, model.frontier[model.row], model.certificate.risks
+    return (
+        risks is not None
+        and (row.terms, row.card, row.kind) == (rule.terms, rule.is_card, rule.kind)
+        and _agree(_apart_from_the_rule(model), _apart_from_the_rule(again), model.format)
+        and _agree(
+            (risks.zones, risks.estimates), _bands_and_estimates(model, sample), model.format
+        )
+    )
+
+
 def _other_rows(model: Model) -> tuple[Any, ...]:
     return model.frontier[: model.row] + model.frontier[model.row + 1 :]
+
+
+def _apart_from_the_rule(model: Model) -> tuple[Any, ...]:
+    said = model.certificate
+    walks = said.referral and tuple(each.walk for each in said.referral.decided)
+    subgroups = tuple(statement.subgroup for statement in said.subgroups)
+    stated = said.delta, said.seed, said.floor, said.risks and said.risks.agree, walks, subgroups
+    return *stated, model.goal, model.sketch, _other_rows(model)
+
+
+def _bands_and_estimates(model: Model, sample: Sample) -> tuple[Any, ...]:
+    """As a fit would have made them for the file's own rule."""
+    rule, said, n_classes = model.rule, model.certificate, len(sample.classes)
+    draw = sample.draw(said.seed)
+    draw.order = model.positions
+    taken, drawn = draw.design_rows(draw.n_units)[: len(said.design_rows)], draw.other_rows(0)
+    drawn = drawn[~np.isin(drawn, taken)]
+    cut_on_design = len(taken) and said.tail == "binomial"
+    design = sample.rows(taken, equal_costs(n_classes)) if cut_on_design else None
+    scored = drawn[~np.isin(drawn, said.anchor_rows)]
+    table = sample.table.take(scored)
+    return (
+        design_bands(rule, design, len(drawn), n_classes, model.goal.positive),
+        fit_estimates(rule, table, Observed(place(rule, table), sample.labels[scored]), n_classes),
+    )
+
+
+def _other_names(model: Model, again: Model) -> str:
+    """A file may word a class otherwise, but its words must not pass for confirmed."""
+    claims = {
+        "lower bound": (model.search, again.search),
+        "floor": (model.certificate.floor, again.certificate.floor),
+    }
+    return "".join(
+        f"; the {name} is about {found.among}, whatever the file calls them"
+        for name, (stored, found) in claims.items()
+        if stored and found and stored.among != found.among
+    )
 
 
 def _agree(stored: Any, found: Any, version: int, scale: float = 0.0) -> bool:
@@ -102,6 +164,15 @@ def _agree(stored: Any, found: Any, version: int, scale: float = 0.0) -> bool:
     return floats and math.isclose(
         stored, found, rel_tol=_TOLERANCE, abs_tol=1e-3 * _TOLERANCE * scale
     )
+
+
+def _other_form(model: Model, sample: Sample) -> str:
+    """A sparse table is learned from in another way. Only its columns lack their profiles."""
+    if model.format == 1 or model.schema.precomputed:
+        return ""
+    was_sparse = model.schema.columns[0].profile is None
+    same = was_sparse == (sample.table.sparse is not None)
+    return "" if same else f"give it a {'sparse' if was_sparse else 'dense'} table"
 
 
 def _differences(model: Model, again: Model) -> str:

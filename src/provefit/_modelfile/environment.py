@@ -22,13 +22,20 @@ def this_platform() -> dict[str, str]:
     from llvmlite.binding import get_host_cpu_name
 
     blas = libraries().select(user_api="blas").info()
-    kernels = {f"{one['internal_api']} {one.get('architecture') or one['version']}" for one in blas}
+    kernels = {_blas_name(one) for one in blas}
     return {
-        "system": platform.system(),
+        # The last digits of exp and log are those of the C library.
+        "system": " ".join([platform.system(), *platform.libc_ver()]).strip(),
         "processor": get_host_cpu_name(),
         "BLAS": ", ".join(sorted(kernels)),
         "source": _source_digest(),
     }
+
+
+def _blas_name(info: dict[str, str]) -> str:
+    """One release of NumPy comes with different builds, from PyPI and from conda."""
+    release = ".".join(str(info["version"]).split(".")[:3])
+    return f"{info['internal_api']} {release} {info.get('architecture') or ''}".strip()
 
 
 def _source_digest() -> str:
