@@ -2,13 +2,19 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from scipy.sparse import csr_array
+from sklearn.metrics import pairwise_distances
+from sklearn.preprocessing import StandardScaler
 
 import provefit
+from provefit import _sparse
 from provefit._cli import main
 from provefit._modelfile.document import as_document
+from provefit._selection import design_stage
 from provefit._statements.floor import floor_of
 from tests.samples import QUICK
 from tests.verify.files import (
@@ -139,3 +145,55 @@ def test_a_list_of_more_terms_refutes_no_optimum(verify):
 def test_a_replay_names_the_class_that_it_confirmed(verify):
     found = verify(document_of("tree"), {"certificate/floor/among": "all rules"}, replay=True)
     assert "the floor is about trees of at most 3 leaves" in str(found)
+
+
+def test_naming_another_estimator_hides_no_warning(verify):
+    scaled = StandardScaler().fit_transform(X)
+    with pytest.warns(provefit.CertificateWarning):
+        document = as_document(provefit.LinearClassifier(**QUICK).fit(scaled, TWO)._model)
+    changes = {"warnings": [], "run/estimator": "TreeClassifier", "run/settings": {}}
+    assert "standardised" in verify(document, changes, scaled, TWO).warnings[0]
+
+
+def test_a_setting_that_the_file_only_names_stops_no_verdict(verify):
+    assert verify(document_of("auto all"), {"run/settings/families": {"object": "set"}}).ok
+
+
+def test_the_report_on_a_validation_with_groups(run):
+    for name, shift in (("a.csv", 0), ("b.csv", 0.01)):
+        table = pd.DataFrame(X + shift).add_prefix("c").assign(y=TWO, g=np.arange(len(X)) % 70)
+        table.to_csv(name, index=False)
+    run("fit a.csv --target y --group g --family tree --size 2 -o m.json")
+    run("certify m.json b.csv --name b -o m.json")
+    run("report m.json b.csv -o r.html")
+
+
+def spheres_on_bits(bits, y, **more):
+    distances = pairwise_distances(bits, metric="manhattan")
+    model = provefit.SphereClassifier(n_spheres=1, metric="precomputed", **QUICK)
+    return model.fit(distances, y, **more), distances
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_matrix_of_few_values_verifies_in_any_order(seed):
+    rng = np.random.default_rng(seed)
+    bits, order = rng.integers(2, size=(40, 5)), rng.permutation(40)
+    model, distances = spheres_on_bits(bits, y := bits[:, 0] | bits[:, 1])
+    assert provefit.verify(model, distances[order][:, order], y[order]).ok
+
+
+def test_rows_that_only_subgroups_ordered_stay_in_place():
+    bits = np.arange(64)[:, None] >> np.arange(6) & 1
+    y = bits[:, :3].sum(axis=1) > 1
+    model, distances = spheres_on_bits(bits, y, subgroups=np.arange(64) % 3)
+    found = provefit.verify(model, distances, y)
+    assert (found.outcome, found.reordered) == ("holds", False)
+
+
+def test_a_table_that_is_held_otherwise_accuses_nobody(monkeypatch):
+    monkeypatch.setattr(_sparse, "DENSE_TABLE", 200)
+    monkeypatch.setattr(design_stage, "MOST_COLUMNS", 2)
+    for fitted_on, given, form in ((csr_array(X), X, "sparse"), (X, csr_array(X), "dense")):
+        model = provefit.TreeClassifier(2, **QUICK).fit(fitted_on, TWO)
+        found = provefit.verify(model, given, TWO, replay=True)
+        assert (found.outcome, found.remedy) == ("not repeated", f"give it a {form} table")

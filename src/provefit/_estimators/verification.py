@@ -1,6 +1,7 @@
 """Hands a file and its data to the independent verifier, and adds what only the data can tell."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +10,13 @@ import numpy as np
 
 from provefit._certificate.assumptions import assumptions
 from provefit._certificate.statements import Floor
+from provefit._errors import InputError
 from provefit._estimators.data import same_data
 from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.storage import model_of, unfitted
+from provefit._estimators.trees import TreeClassifier
 from provefit._modelfile.document import Document, as_document, as_model, read_document
-from provefit._modelfile.model import Model
+from provefit._modelfile.model import Model, as_order
 from provefit._modelfile.validations import model_for
 from provefit._selection.sample import Sample
 from provefit._selection.signs import warning_signs
@@ -83,7 +86,10 @@ def examined(
     assumed = _assumptions(model, sample)
     verdict = replace(verdict, warnings=signs, assumptions=assumed)
     certificate = msgspec.structs.replace(model.certificate, assumptions=assumed)
-    model = msgspec.structs.replace(model, warnings=signs, certificate=certificate)
+    order = model.order  # a validation records none, and takes its rows as they come
+    if model.format > 1 and not order:
+        order = as_order(sample.content.order)
+    model = msgspec.structs.replace(model, warnings=signs, certificate=certificate, order=order)
     if not replay or model.certificate.route == "fresh":
         return model, sample, verdict
     model, verdict = _with_replay(model, sample, verdict, verbose)
@@ -105,8 +111,12 @@ def _in_fitted_order(sample: Sample, model: Model) -> Sample:
     if not np.array_equal(np.sort(positions), ranks):
         return sample
     placed = sample.content.order[np.argsort(positions)]
-    same_rows = sample.content.digest == model.certificate.digest
-    return sample.take(placed) if same_rows and (placed != ranks).any() else sample
+    if sample.content.digest != model.certificate.digest or (placed == ranks).all():
+        return sample
+    moved = sample.take(placed)
+    # Subgroups that are absent here ordered the rows that are alike, so those stay where they are.
+    alike = np.array_equal(sample.keys[placed], sample.keys) and sample.ties is None
+    return sample if alike and np.array_equal(moved.groups, sample.groups) else moved  # type: ignore[arg-type]
 
 
 def _signs(model: Model, sample: Sample) -> tuple[str, ...]:
@@ -114,7 +124,10 @@ def _signs(model: Model, sample: Sample) -> tuple[str, ...]:
         return ()
     if model.certificate.route == "fresh":
         return tuple(warning_signs(sample, scale_matters=False))
-    signs = unfitted(model, strict=False)._signs(sample)
+    estimator = unfitted(model, strict=False)
+    # Rescaling is harmless to a tree, but only a replay confirms the estimator that a file names.
+    misnamed = isinstance(estimator, TreeClassifier) and model.rule.family != "tree"
+    signs = warning_signs(sample, scale_matters=True) if misnamed else estimator._signs(sample)
     is_sorted = np.count_nonzero(np.diff(sample.labels)) < len(sample.classes)
     if model.format == 1 and model.certificate.design_rows and is_sorted:
         signs.append(_SORTED)
@@ -122,9 +135,11 @@ def _signs(model: Model, sample: Sample) -> tuple[str, ...]:
 
 
 def _assumptions(model: Model, sample: Sample) -> tuple[str, ...]:
-    route = model.certificate.route
-    families = () if route == "fresh" else unfitted(model, False)._strategy(sample).families
-    given = [name for family in families for name in family.given]
+    route, given = model.certificate.route, []
+    if route != "fresh":
+        with suppress(InputError):  # a setting that the file only names refutes nothing
+            families = unfitted(model, False)._strategy(sample).families
+            given = [name for family in families for name in family.given]
     return assumptions(route, sample.groups is not None, given, foreign=False)
 
 

@@ -59,9 +59,12 @@ class Sample:
         return None if self.subgroups is None else row_keys(self.subgroups)
 
     @cached_property
+    def keys(self) -> np.ndarray:
+        return (matrix_keys if self.precomputed else row_keys)(self.table, self.labels)
+
+    @cached_property
     def content(self) -> Content:
-        keys = (matrix_keys if self.precomputed else row_keys)(self.table, self.labels)
-        return content_of(keys, self.groups, self.ties)
+        return content_of(self.keys, self.groups, self.ties)
 
     def draw(self, seed: int) -> Draw:
         return Draw.of(seed, self.content)

@@ -40,8 +40,14 @@ def row_keys(table: Table, labels: Ints | None = None) -> np.ndarray:
 
 def matrix_keys(table: Table, labels: Ints) -> np.ndarray:
     """The same for a precomputed matrix, whose columns follow the order of its rows."""
-    values = np.sort(table.values[:, :-2], axis=1)
-    return row_keys(Table(table.columns[:-2], values), labels)
+    columns, matrix = table.columns[:-2], table.values[:, :-2]
+    rough = row_keys(Table(columns, np.sort(matrix, axis=1)), labels)
+    # Different rows may have the same few values, and differ in which rows those belong to.
+    order = np.argsort(rough)
+    values = matrix.take(order, axis=1)
+    for tied in np.split(values, np.unique(rough[order], return_index=True)[1][1:], axis=1):
+        tied.sort(axis=1)
+    return row_keys(Table(columns, values), labels)
 
 
 def in_step(table: Table, positions: Ints) -> Table:
