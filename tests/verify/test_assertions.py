@@ -111,7 +111,7 @@ RISKS = "certificate/risks"
     [
         ("tree", {"certificate/floor": FLOOR}),
         ("tree", {f"{RISKS}/estimates/rates/0": [0.5, 0.5]}),
-        ("tree", {f"{RISKS}/bands": lambda bands: bands[::-1]}),
+        ("spheres manhattan", {f"{RISKS}/bands": lambda bands: bands[::-1]}),
         ("tree", {"frontier/2/terms": 1}),
         ("tree", {"goal/min_sensitivity": 0.1}),
         ("spheres manhattan", {f"{RISKS}/estimates/slope": 9.0}),
