@@ -129,6 +129,9 @@ def test_an_honest_file_with_a_weaker_proof_is_confirmed(verify, name):
         "search/lower_bound": lambda least: least - 1,
         f"frontier/{document['row']}/gap": lambda gap: gap + 1,
     }
+    if floor := document["certificate"]["floor"]:
+        counts = floor["errors"] - 1, floor["rows"], 0.05, floor["share"], floor["anchors"]
+        weaker["certificate/floor"] = plain(floor_of(floor["among"], *counts))
     found = verify(document, weaker | ELSEWHERE, recipe.X, recipe.y, recipe.groups, replay=True)
     assert found.checks[-1] == ("replay", True, "searching again proves the same lower bound")
 

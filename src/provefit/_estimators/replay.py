@@ -56,11 +56,9 @@ def replay(model: Model, sample: Sample, verbose: bool) -> Replay:
         return Replay(again, True, found + _other_names(model, again))
     elsewhere = _differences(model, again) or _other_form(model, sample)
     if _same_class(model, again):
-        claimed, (reached, proved) = _costs(model)[1], _costs(again)
-        if reached < claimed:
+        if _costs(again)[0] < _costs(model)[1]:
             return Replay(again, False, "a rule of the class beats the file's lower bound")
-        as_high = proved >= claimed and again.search.lower_bound >= model.search.lower_bound
-        if elsewhere and as_high and _confirms_the_rest(model, again, sample):
+        if elsewhere and _proves_as_much(model, again) and _confirms_the_rest(model, again, sample):
             found = "searching again proves the same lower bound"
             return Replay(again, True, found + _other_names(model, again))
     changed = ", ".join(_PARTS[part] for part in differing)
@@ -93,6 +91,14 @@ def _costs(model: Model) -> tuple[int, int]:
     )
 
 
+def _proves_as_much(model: Model, again: Model) -> bool:
+    def proved(one: Model) -> tuple[float, ...]:
+        floor = one.certificate.floor
+        return _costs(one)[1], one.search.lower_bound, floor.bound if floor else 0.0
+
+    return all(new >= old for new, old in zip(proved(again), proved(model), strict=True))
+
+
 def _confirms_the_rest(model: Model, again: Model, sample: Sample) -> bool:
     """Where another member of the class was found: all else that the verifier took on trust."""
     if model.format == 1:
@@ -116,7 +122,7 @@ def _apart_from_the_rule(model: Model) -> tuple[Any, ...]:
     said = model.certificate
     walks = said.referral and tuple(each.walk for each in said.referral.decided)
     subgroups = tuple(statement.subgroup for statement in said.subgroups)
-    stated = said.delta, said.seed, said.floor, said.risks and said.risks.agree, walks, subgroups
+    stated = said.delta, said.seed, said.risks and said.risks.agree, walks, subgroups
     return *stated, model.goal, model.sketch, _other_rows(model)
 
 
