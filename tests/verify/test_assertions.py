@@ -200,3 +200,9 @@ def test_a_table_that_is_held_otherwise_accuses_nobody(monkeypatch):
         model = provefit.TreeClassifier(2, **QUICK).fit(fitted_on, TWO)
         found = provefit.verify(model, given, TWO, replay=True)
         assert (found.outcome, found.remedy) == ("not repeated", f"give it a {form} table")
+
+
+def test_scored_rows_do_not_order_the_plain_zones(verify):
+    """A walk follows the bands, so their order would be a choice that nothing pays for."""
+    found = verify(document_of("tree"), {f"{RISKS}/bands": lambda bands: bands[::-1]})
+    assert failed(found) == ["statements"]

@@ -51,6 +51,8 @@ def _encode(value: Any) -> Any:
         return {"items": [[_encode(key), _encode(item)] for key, item in value.items()]}
     if isinstance(value, tuple):
         return {"tuple": [_encode(item) for item in value]}
+    if isinstance(value, set | frozenset):
+        return sorted(map(_encode, value), key=repr)
     if isinstance(value, list | range):
         return [_encode(item) for item in value]
     if hasattr(value, "columns") and hasattr(value, "to_numpy"):

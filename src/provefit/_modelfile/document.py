@@ -110,6 +110,8 @@ def as_model(document: Document, path: PathLike) -> Model:
             f"{path} is a draft, which claims nothing; make it a model with provefit certify, "
             "on rows that it has not met"
         )
+    if kind := next((key for key in ("log", "split") if key in document), None):
+        raise InputError(f"{path} is the record of a {kind}, not a draft or a model")
     try:
         model = msgspec.convert({k: v for k, v in document.items() if k != "seal"}, Model)
         if model.format == 1:

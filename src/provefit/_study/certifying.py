@@ -132,6 +132,4 @@ def read_source(path: PathLike) -> Draft | Model:
     document = read_sealed(path)
     if "draft" in document:
         return record_in(document, "draft", Draft, path)
-    if kind := next((key for key in ("log", "split") if key in document), None):
-        raise InputError(f"{path} is the record of a {kind}, not a draft or a model")
     return as_model(document, path)

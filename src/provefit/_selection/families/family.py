@@ -112,7 +112,7 @@ def narrowed(among: str, features: Features, rows: Rows) -> str:
     )
     limits = ["missing cells filled in"] * filled + ["only the commonest category levels"] * lumped
     n_read = len({getattr(item, "column", None) for item in features.inputs})
-    if table.sparse is not None and not features.foreign and n_read < len(table.columns):
+    if (read or known) and n_read < len(table.columns):
         limits.append(f"only {n_read:,} of the columns")
     return f"{among}, with {' and '.join(limits)}" if limits else among
 
