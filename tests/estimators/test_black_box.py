@@ -80,7 +80,8 @@ def test_a_step_that_learns_from_the_batch_is_caught():
         model.fit(*blobs())
 
 
-@pytest.mark.filterwarnings("error")
-def test_fresh_rows_with_the_same_few_values_are_not_warned_of():
+def test_rows_that_may_equal_the_training_rows_by_chance_are_warned_of_but_not_refused():
     X, y = np.arange(100)[:, None] % 2, np.arange(100) % 2
-    assert provefit.certify(FIXED["tree"]().fit(X, y), X[::-1], y[::-1]).errors == 0
+    model = FIXED["tree"]().fit(X, y)
+    with pytest.warns(provefit.CertificateWarning, match="that can be chance"):
+        assert provefit.certify(model, X[::-1], y[::-1]).errors == 0

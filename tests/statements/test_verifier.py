@@ -99,12 +99,12 @@ def test_a_subgroup_may_not_be_dropped_though_the_limits_agree(monkeypatch):
     assert "each scored row once" in verdict(refitted()).problems[0]
 
 
-@pytest.mark.parametrize("route", ["all", "rest"])
-def test_without_design_rows_the_order_of_a_walk_is_fixed(monkeypatch, route):
+@pytest.mark.parametrize(("route", "problem"), [("all", "nothing fixes"), ("rest", "has none")])
+def test_without_design_rows_the_order_of_a_walk_is_fixed(monkeypatch, route, problem):
     bands = risks._part_bands
     monkeypatch.setattr(risks, "_part_bands", lambda *given: bands(*given)[::-1])
     document = json.loads(json.dumps(refitted()).replace('"all"', f'"{route}"'))
-    assert "nothing fixes" in verdict(document).problems[0]
+    assert problem in verdict(document).problems[0]
 
 
 def test_a_step_that_fails_its_test_is_refused_though_the_counts_agree():
