@@ -39,6 +39,8 @@ CARD_LEARNERS: dict[str, CardLearner] = {
 _QUICK_ROWS, _ROWS_FOR_DESCENT = 4000, 40_000
 # What the design rows weigh beside synthetic ones, and their labels beside the teacher's opinion.
 _DESIGN_SHARE, _LABEL_SHARE = 0.2, 0.5
+# A card cannot follow the teacher everywhere, so it keeps closer to the border than other students.
+_CARD_POWER = 4
 _LEADING_COLUMNS = 12
 # Of scorecards and rule lists: when nothing limits them, and whatever the limit.
 _LONG_CARD, _LONGEST_CARD = 24, 200
@@ -85,12 +87,12 @@ class Distiller:
     def card_problem(self) -> CardProblem:
         sample, made, settings = self.committee.sample, self._quick_rows, self.settings
         own = slice(MAX_DESIGN_ROWS)
-        taught = sharpened(self.maker.taught(self.committee.held_out[own]))
+        taught = sharpened(self.maker.taught(self.committee.held_out[own]), _CARD_POWER)
         labels = _LABEL_SHARE * sample.targets[own] + (1 - _LABEL_SHARE) * taught
         weights = sample.weights[own] * (_DESIGN_SHARE / sample.weights[own].sum())
         rows = CellRows(
             replace(made.cells, values=np.vstack([sample.cells.values[own], made.cells.values])),
-            np.vstack([labels, made.lessons.targets]),
+            np.vstack([labels, sharpened(made.probabilities, _CARD_POWER)]),
             len(sample)
             * np.append(weights, np.full(len(made.X), (1 - _DESIGN_SHARE) / len(made.X))),
         )

@@ -55,10 +55,10 @@ class SyntheticRows(NamedTuple):
         return SoftRows(self.X, sharpened(self.probabilities))
 
 
-def sharpened(probabilities: Floats) -> Floats:
-    """Squaring moves a student's effort from exact probabilities to the border between classes."""
-    squares = probabilities * probabilities
-    return squares / squares.sum(axis=1, keepdims=True)
+def sharpened(probabilities: Floats, power: int = 2) -> Floats:
+    """A power moves a student's effort from exact probabilities to the border between classes."""
+    raised = np.prod([probabilities] * power, axis=0)
+    return raised / raised.sum(axis=1, keepdims=True)
 
 
 class RowMaker:
