@@ -82,7 +82,8 @@ def print_results(results: dict[str, dict[str, list[Result]]]) -> None:
         default = by_method["default"]
         cards = f"{sum(each.card for each in default)} of {len(default)}"
         print_row([name, box, *ratios[-1], cards, median_low(each.terms for each in default)])
-    print_row(["geometric mean", "", *map(geometric_mean, zip(*ratios, strict=True)), "", ""])
+    means = (f"{geometric_mean(column):.3f}" for column in zip(*ratios, strict=True))
+    print_row(["geometric mean", "", *means, "", ""])
 
     timed = ("FasterRisk", "scorecard", "10 terms", "default")
     print_header("CPU seconds of one fit", ["table", *timed, "FasterRisk / scorecard"])

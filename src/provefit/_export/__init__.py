@@ -39,7 +39,9 @@ def export(
     except ModuleNotFoundError as error:
         if error.name != "onnx":
             raise
-        raise InputError("export to onnx needs onnx; install provefit with its extra [onnx]") from None
+        raise InputError(
+            "export to onnx needs onnx; install provefit with its extra [onnx]"
+        ) from None
     kept = [keep] if isinstance(keep, str) else list(keep)
     settings = (dialect or DIALECT, TABLE if table is None else table, kept) if to == "sql" else ()
     content: str | bytes = printer.write(model, *settings)
