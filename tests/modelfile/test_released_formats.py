@@ -4,6 +4,7 @@ The samples are a record of past releases: never regenerate them. A sample's nam
 of its synthetic table, and predictions.txt has the class codes that it predicted there.
 """
 
+import csv
 import json
 import pickle
 import re
@@ -39,7 +40,8 @@ def test_a_saved_sample_opens_predicts_and_verifies(sample):
     codes = dict(line.split() for line in lines)[sample.stem]
     model = provefit.load(sample)
     assert model.certificate_.bound == json.loads(sample.read_text())["certificate"]["bound"]
-    assert run("predict", sample, table).split()[1:] == [str(model.classes_[int(c)]) for c in codes]
+    predicted = [row["prediction"] for row in csv.DictReader(run("predict", sample, table).split())]
+    assert predicted == [str(model.classes_[int(code)]) for code in codes]
     target = {"mixed": "state", "numbers": "two" if len(model.classes_) == 2 else "three"}
     assert "certificate holds" in run("verify", sample, table, "--target", target[table.stem])
 
