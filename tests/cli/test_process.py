@@ -33,16 +33,23 @@ def test_import_and_help_load_neither_numba_nor_scikit_learn():
 
 
 @pytest.mark.parametrize(
-    "family", ["auto", "spheres --size 6", "tree --size 12", "linear --size 1"]
+    ("family", "stop"),
+    [
+        ("auto", signal.SIGINT),
+        ("spheres --size 6", signal.SIGINT),
+        ("tree --size 12", signal.SIGINT),
+        ("tree --size 12", signal.SIGTERM),
+        ("linear --size 1", signal.SIGINT),
+    ],
 )
-def test_ctrl_c_keeps_the_best_model_so_far(run, monkeypatch, family):
+def test_a_signal_to_stop_keeps_the_best_model_so_far(run, monkeypatch, family, stop):
     X, y = blobs(800, d=8, apart=1)
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv("hard.csv", index=False)
     spend = Budget.spend
 
     def interrupting(self, *arguments, **named):
         if self._run.checks == 30:
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(stop)
         return spend(self, *arguments, **named)
 
     with monkeypatch.context() as patch:
