@@ -9,7 +9,7 @@ from provefit._geometry.metrics import Euclidean
 from provefit._search import driver
 from provefit._search.budget import Budget
 from provefit._search.hyperplanes import heuristic, search_linear, search_pairs
-from provefit._search.spheres import search_list, search_union
+from provefit._search.spheres import chains, search_list, search_union
 from provefit._search.trees import greedy, search_dyadic, search_trees
 
 SEARCHES = {
@@ -38,6 +38,7 @@ def test_brief_results_enclose_the_full_ones(search, classes, sampled, monkeypat
     if sampled:
         monkeypatch.setattr(greedy, "_BRIEF_CELLS", 0)
         monkeypatch.setattr(greedy, "_BRIEF_ROWS", 25)
+        monkeypatch.setattr(chains, "_BRIEF_BYTES", 4000)
     monkeypatch.delattr(driver, "resume")
     monkeypatch.delattr(heuristic, "polish")
     brief = search(*table(classes), Budget(1e9).brief())

@@ -103,7 +103,7 @@ def narrowed(among: str, features: Features, rows: Rows) -> str:
     """The name of a class, with the ways in which its features see less than the table holds."""
     table = rows.table
     read = {item.column for item in features.inputs if isinstance(item, Number)}
-    filled = any(np.isnan(table.values[:, j]).any() for j in read)
+    filled = table.incomplete and any(np.isnan(table.values[:, j]).any() for j in read)
     known = {(item.column, item.level) for item in features.inputs if isinstance(item, Level)}
     lumped = any(
         (j, table.levels[j][int(code)]) not in known

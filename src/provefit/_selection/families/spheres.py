@@ -163,7 +163,7 @@ class _SphereSearch:
             centres, chosen = moderate(self.features.transform(points)), np.arange(len(points))
             found = [self._with_fixed_centres(inside, centres, X, rows, budget)]
         else:
-            pool = _Pool(encoded, rows.positions.tolist())
+            pool = _Pool(encoded, rows.positions.data)  # gives ints, without a list of them all
             chosen = np.arange(len(X)) if inside is None else np.flatnonzero(rows.labels == inside)
             found = self._with_searched_centres(inside, chosen, X, rows, budget)
         findings = []
