@@ -48,8 +48,8 @@ def share_of_cards(result):
 
 def test_most_of_delta_goes_to_the_side_that_design_rows_favour():
     settings = {"families": EVERY_FAMILY, "max_terms": "auto", "design_size": 400}
-    X, y = noisy_plane(1000, 30, noise=1.0)
-    assert share_of_cards(learn(X, y, **settings)) > 0.8
+    X, _ = noisy_plane(1000, 30)
+    assert share_of_cards(learn(X, (X[:, 0] > 0) & (X[:, 1] > -0.5), **settings)) > 0.8
     assert 0.1 < share_of_cards(learn(X, X.sum(axis=1) > 0, **settings)) < 0.2
 
 
