@@ -203,6 +203,7 @@ def test_a_second_fit_with_other_settings_is_a_second_try(run):
     assert warns("--size 3")
     assert warns("--size 3 --ignore age")
     assert not warns("--size 2 --ignore age", saved(patients(60, 1), "b.csv"))
+    assert warns("--size 2 --ignore age", saved(patients(60, 1).iloc[:, ::-1], "c.csv"))
 
 
 def test_bad_requests(run, study):

@@ -65,11 +65,12 @@ def _same_rows(earlier: Model, model: Model) -> bool:
     first, second = earlier.certificate, model.certificate
     if first.digest == second.digest:
         return True
-    # A digest covers only the columns that are read, so it cannot see through --ignore.
+    # A digest covers the columns that are read, in order, so --ignore or a new order hides rows.
     layouts = [each.schema.reading and each.schema.reading.layout for each in (earlier, model)]
     other_columns = _columns(earlier) != _columns(model) or earlier.format != model.format
     same_layout = bool(layouts[0]) and layouts[0] == layouts[1]
-    return first.rows == second.rows and same_layout and other_columns
+    reordered = sorted(_columns(earlier)) == sorted(_columns(model))
+    return first.rows == second.rows and (same_layout or reordered) and other_columns
 
 
 def _try(model: Model) -> Any:
