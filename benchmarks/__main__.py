@@ -9,7 +9,7 @@ FILES = sorted(Path(__file__).parent.glob("[a-z]*.py"))
 NAMES = [file.stem for file in FILES if "\ndef run(" in file.read_text()]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("data", type=Path, help="the folder of data sets; see docs/benchmarks.md")
+parser.add_argument("data", type=Path, help="the folder of data sets; see the manual")
 parser.add_argument("names", nargs="*", metavar="name", help=f"any of {', '.join(NAMES)}")
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from benchmarks.harness import load, print_header, print_row, timed
-from provefit._geometry.kernels import LinearKernel
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Threads
+from provefit._rules.geometry.kernels import LinearKernel
 from provefit._search.hyperplanes import search_linear, search_pairs
-from provefit._search.workers import Threads
 
 SAMPLED_HEADS = 24
 WORK = 5e9

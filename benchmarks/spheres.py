@@ -12,11 +12,11 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import geometric_mean, load, print_header, print_row, timed
-from provefit._geometry.metrics import Euclidean
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Threads
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.driver import Found
 from provefit._search.spheres import search_union
-from provefit._search.workers import Threads
 
 HIGHS_SECONDS = 4.0
 HARD_CASES = [("sonar", "M", 6), ("wdbc", "benign", 6)]

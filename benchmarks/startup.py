@@ -9,7 +9,7 @@ import pandas as pd
 import provefit
 from benchmarks.harness import geometric_mean, print_header, print_row, timed
 from benchmarks.releases import Version, versions
-from provefit._jit import compiler
+from provefit._base.jit import compiler
 
 _NAMES = ["0.1.0, s", "this release, s", "times faster"]
 

@@ -8,11 +8,11 @@ import pandas as pd
 
 import provefit
 from benchmarks.harness import print_header, print_row
-from provefit._modelfile.history import Sketch
-from provefit._modelfile.overlap import FALSE_REFUSALS, overlap
-from provefit._study.watch import Batch, Log, Watched
+from provefit._store.history import Sketch
+from provefit._store.overlap import FALSE_REFUSALS, overlap
 from provefit._tables import Table, as_table
 from provefit._tables.content import row_keys
+from provefit._workflows.watch import Batch, Log, Watched
 
 DRAFTED = ("australian", "credit", "german", "hmda", "labour", "titanic")
 _FLAGS, _EDITS = 12, 200

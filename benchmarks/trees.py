@@ -19,10 +19,10 @@ from benchmarks.harness import (
     processor_time,
     timed,
 )
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Threads
 from provefit._search.driver import Found
 from provefit._search.trees import Node, search_trees
-from provefit._search.workers import Threads
 
 SMALL = ("banknote", "haberman", "wisconsin", "wdbc", "wilt")
 CASES = [

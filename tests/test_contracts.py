@@ -9,13 +9,13 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import provefit
-from provefit import _blas
+from provefit._base import environment
 from provefit._cli import learning
 from provefit._estimators.storage import BY_FAMILY
+from provefit._fit import families as searches
 from provefit._report import families as views
 from provefit._rules.decision import FAMILY_NAMES
 from provefit._rules.rule import Hypothesis
-from provefit._selection import families as searches
 from provefit._verify import families as verifiers
 from provefit._verify import zones
 from tests.samples import MAKERS, blobs
@@ -40,7 +40,7 @@ def test_every_table_has_every_family(table):
 
 @pytest.mark.parametrize("name", FAMILY_NAMES)
 def test_a_family_has_a_search_or_a_learner(name):
-    from provefit._selection.families.family import Limits
+    from provefit._fit.families.family import Limits
 
     entry = searches.entry(name)
     assert entry.among or entry.searched(Limits(4, 4, None, design_rows=True))
@@ -73,20 +73,20 @@ def test_overlapping_fits_keep_one_thread_and_give_the_rest_back():
     entered, leave = threading.Event(), threading.Event()
 
     def other_fit():
-        with _blas.one_thread():
+        with environment.one_thread():
             entered.set()
             leave.wait()
 
-    blas = _blas.libraries().select(user_api="blas").lib_controllers
+    blas = environment.libraries().select(user_api="blas").lib_controllers
     usual = [library.num_threads for library in blas]
-    _blas._set_threads(blas, [2] * len(blas))
+    environment._set_threads(blas, [2] * len(blas))
     before, other = threads(), threading.Thread(target=other_fit)
     other.start()
     entered.wait()
-    with _blas.one_thread():
+    with environment.one_thread():
         leave.set()
         other.join()
         during = threads()
     after = threads()
-    _blas._set_threads(blas, usual)
+    environment._set_threads(blas, usual)
     assert (during, after) == ({1}, before)

@@ -1,14 +1,16 @@
 """Small classifiers with a verifiable bound on their true error."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from provefit._errors import CertificateWarning, DataWarning, InputError
-from provefit._version import __version__
+from provefit._base.errors import CertificateWarning, DataWarning, InputError
+from provefit._base.version import __version__
+from provefit._store.old.modules import MovedModules
 
 if TYPE_CHECKING:
     from provefit import bounds, lab
-    from provefit._certificate.certificate import AtPrevalence, Certificate, ClassBound, LedgerEntry
+    from provefit._certify.certificate import AtPrevalence, Certificate, ClassBound, LedgerEntry
     from provefit._estimators.auto import AutoClassifier
     from provefit._estimators.black_box import CertifiedClassifier
     from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
@@ -17,12 +19,12 @@ if TYPE_CHECKING:
     from provefit._estimators.storage import export, load, save
     from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
     from provefit._estimators.verification import verify
-    from provefit._modelfile.model import Search
     from provefit._report.displays import DecisionRegionDisplay, FrontierDisplay
-    from provefit._study.api import certified, certify, draft, fresh_rows, load_draft, split
-    from provefit._study.drafts import Draft
-    from provefit._study.monitor import Monitor
+    from provefit._store.model import Search
     from provefit._verify import Check, Verdict
+    from provefit._workflows.api import certified, certify, draft, fresh_rows, load_draft, split
+    from provefit._workflows.drafts import Draft
+    from provefit._workflows.monitor import Monitor
 
 __all__ = [
     "AtPrevalence",
@@ -65,7 +67,7 @@ __all__ = [
 
 # Names are imported on first use, because Numba and scikit-learn take a second or two to load.
 _HOMES = {
-    "_certificate.certificate": ("AtPrevalence", "Certificate", "ClassBound", "LedgerEntry"),
+    "_certify.certificate": ("AtPrevalence", "Certificate", "ClassBound", "LedgerEntry"),
     "_estimators.auto": ("AutoClassifier",),
     "_estimators.black_box": ("CertifiedClassifier",),
     "_estimators.cards": ("RuleListClassifier", "ScorecardClassifier"),
@@ -74,11 +76,11 @@ _HOMES = {
     "_estimators.storage": ("export", "load", "save"),
     "_estimators.trees": ("DyadicTreeClassifier", "TreeClassifier"),
     "_estimators.verification": ("verify",),
-    "_modelfile.model": ("Search",),
+    "_store.model": ("Search",),
     "_report.displays": ("DecisionRegionDisplay", "FrontierDisplay"),
-    "_study.api": ("certified", "certify", "draft", "fresh_rows", "load_draft", "split"),
-    "_study.drafts": ("Draft",),
-    "_study.monitor": ("Monitor",),
+    "_workflows.api": ("certified", "certify", "draft", "fresh_rows", "load_draft", "split"),
+    "_workflows.drafts": ("Draft",),
+    "_workflows.monitor": ("Monitor",),
     "_verify": ("Check", "Verdict"),
 }
 
@@ -103,3 +105,6 @@ def _blank(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+sys.meta_path.append(MovedModules())

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from provefit import bounds
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 
 
 @pytest.mark.parametrize(

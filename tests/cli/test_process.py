@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import provefit
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
 from tests.samples import blobs
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")

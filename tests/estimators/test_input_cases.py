@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import provefit
-from provefit._search import budget
+from provefit._base import budget
 from tests.samples import FIXED, MAKERS, QUICK, blobs, clinic, each
 
 UNSCALED = {name: make for name, make in FIXED.items() if name != "dyadic"}

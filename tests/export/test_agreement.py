@@ -12,7 +12,7 @@ import provefit
 from provefit._estimators.storage import model_of
 from provefit._export import check, export, running, xlsx
 from provefit._export.outcomes import RISKS, outcomes
-from provefit._modelfile.document import read_model
+from provefit._store.document import read_model
 from provefit._tables import ReadOptions, read_batches
 from tests.export.zoo import zoo
 

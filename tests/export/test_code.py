@@ -17,16 +17,16 @@ import sqlglot
 from msgspec.structs import replace
 
 from provefit import InputError
+from provefit._base.record import Opaque
 from provefit._export import SUFFIXES, check, export
 from provefit._export.program import Program
-from provefit._geometry.metrics import CallableDistance, PrecomputedDistance
-from provefit._modelfile.document import as_document
-from provefit._record import Opaque
 from provefit._rules.features import Features
+from provefit._rules.geometry.metrics import CallableDistance, PrecomputedDistance
 from provefit._rules.inputs import Cell, Levels
 from provefit._rules.rule import Rule
 from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.steps import Mapped
+from provefit._store.document import as_document
 from provefit._tables import Column, Table
 from tests.export.zoo import FORMULA, QUOTES, TABLE, C, marked_missing, zoo
 from tests.report import models

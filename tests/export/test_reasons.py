@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from provefit._modelfile.drift import profiled
 from provefit._report.reasons import reasons
 from provefit._rules.conditions import Steps
 from provefit._rules.features import Features
@@ -14,6 +13,7 @@ from provefit._rules.rule import Rule
 from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.scorecard import Line, Scorecard
 from provefit._rules.trees import Fork, Leaf, Tree
+from provefit._store.drift import profiled
 from provefit._tables import Column, Table
 from tests.export.zoo import WIDE, C, zoo
 from tests.report import models

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 from msgspec.structs import replace
 
-from provefit._certificate.statements import (
+from provefit._certify.statements.placing import part_labels, place
+from provefit._certify.statements.records import (
     Curve,
     Decided,
     PartRates,
@@ -16,10 +17,10 @@ from provefit._certificate.statements import (
     Zone,
 )
 from provefit._export.check import with_probes
-from provefit._geometry import kernels, metrics
 from provefit._rules import steps
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.features import Features
+from provefit._rules.geometry import kernels, metrics
 from provefit._rules.inputs import Cell, Level, Levels, Missing, Number
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
@@ -27,7 +28,6 @@ from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.scorecard import Line, Scorecard
 from provefit._rules.spheres import Spheres
 from provefit._rules.trees import DyadicTree, Fork, Leaf, Tree
-from provefit._statements.placing import part_labels, place
 from provefit._tables import Column, ReadOptions, Table
 from tests.report import models
 

@@ -8,11 +8,11 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 
 import provefit
-from provefit._certificate.roles import Draw
 from provefit._estimators.data import training_data
-from provefit._selection import contest
-from provefit._selection.sample import Sample
+from provefit._fit import contest
 from provefit._tables import as_table
+from provefit._tables.draw import Draw
+from provefit._tables.sample import Sample
 from tests.samples import AUTOMATIC, FIXED, QUICK, blobs, clinic, each
 
 LEARNING = AUTOMATIC | {

@@ -2,9 +2,9 @@
 
 import pytest
 
+from provefit._certify.statements import floor, referral
+from provefit._certify.statements.limits import Limits
 from provefit._estimators import outside
-from provefit._statements import floor, referral
-from provefit._statements.limits import Limits
 from validity.scenarios import DELTA, SCENARIOS, most_failures, power, simulate
 
 TRIALS = 30

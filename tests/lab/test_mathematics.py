@@ -1,4 +1,4 @@
-"""Claims of docs/mathematics.md that no experiment shows."""
+"""Claims of docs/methods/mathematics.md that no experiment shows."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,7 @@ def test_equation_3_holds_on_exact_two_sided_tails_wherever_theorem_3_says_anyth
 
 
 def test_every_function_that_the_page_names_exists():
-    page = (Path(__file__).parents[2] / "docs" / "mathematics.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/methods/mathematics.md").read_text(encoding="utf-8")
     named = re.findall(r"`(bounds|lab)\.(\w+)`", page)
     assert len(named) > 30
     assert all(name in {"bounds": bounds, "lab": lab}[module].__all__ for module, name in named)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._certificate.roles import Draw
+from provefit._base.budget import Budget
 from provefit._learners import propose
 from provefit._learners.cards import CardProblem, CellRows
 from provefit._learners.committee import fit_committee, with_slow_experts
@@ -16,7 +16,7 @@ from provefit._learners.students import Distiller
 from provefit._learners.synthetic import RowMaker
 from provefit._rules.features import Features
 from provefit._rules.inputs import learn_inputs
-from provefit._search.budget import Budget
+from provefit._tables.draw import Draw
 from provefit._tables.table import Column, Table
 
 ALL = ("spheres", "linear", "tree")

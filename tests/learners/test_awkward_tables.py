@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
 from tests.learners.bench import ALL, blobs, learn, noisy_plane
 
 pytestmark = pytest.mark.filterwarnings("error")

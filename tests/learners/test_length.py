@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from provefit import InputError
+from provefit._fit.length import shortest_good
 from provefit._learners.many_levels import lumped_levels
-from provefit._selection.length import shortest_good
 from provefit._tables.table import Column, Table
 from tests.learners.bench import EVERY_FAMILY, learn, noisy_plane
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from provefit._certificate.roles import Draw
+from provefit._base.budget import Budget
 from provefit._learners import prototypes, spheres
 from provefit._learners.committee import fit_committee
 from provefit._learners.forecast import BoundForecast
@@ -16,7 +16,7 @@ from provefit._learners.sparse import quadratic_terms, sparse_models
 from provefit._learners.synthetic import RowMaker
 from provefit._learners.trees import TreeGrower, short_decimal
 from provefit._learners.weights import ErrorForecast, best_shares
-from provefit._search.budget import Budget
+from provefit._tables.draw import Draw
 from provefit.bounds import binomial_upper
 from tests.learners.bench import as_table, blobs, settings_for, source_for
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from provefit._certificate.roles import Draw
+from provefit._base.budget import Budget
+from provefit._base.workers import Threads
 from provefit._rules.steps import Prototypes
 from provefit._rules.trees import Fork
-from provefit._search.budget import Budget
-from provefit._search.workers import Threads
+from provefit._tables.draw import Draw
 from tests.learners.bench import blobs, learn, noisy_plane
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -3,6 +3,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+from provefit._base.budget import Budget
 from provefit._learners.line_fits import LineFitter
 from provefit._learners.line_search import _STEPS_PRICE, _TERM_PRICE, LineSearch
 from provefit._learners.line_tests import LineTests
@@ -10,7 +11,6 @@ from provefit._learners.rounding import best_first, cuts, round_between
 from provefit._learners.scorecards import scorecards
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.inputs import Levels, Missing
-from provefit._search.budget import Budget
 from provefit._tables.table import Column, Table
 from tests.learners.bench import as_table, blobs, card_problem
 

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from provefit._base.budget import Budget
 from provefit._learners.decimals import off_grid, places_of
 from provefit._learners.questions import Questions, round_cuts
 from provefit._learners.rule_lists import rule_list_cards
@@ -19,7 +20,6 @@ from provefit._learners.trees import TreeGrower
 from provefit._report.rule_text import describe_rule
 from provefit._rules.inputs import Levels
 from provefit._rules.steps import Standardize
-from provefit._search.budget import Budget
 from provefit._tables.table import Column, Table
 from tests.learners.bench import as_table, blobs, card_problem, settings_for, taught_problem
 from tests.report.card_reader import read

@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 
 import provefit
 from provefit import InputError
-from provefit._modelfile import document
+from provefit._store import document
 from provefit._tables import as_table
 from tests.samples import FIXED, MAKERS, blobs, clinic, each
 

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 
 import provefit
 from provefit._cli import main
-from provefit._modelfile.document import FORMAT, seal
+from provefit._store.document import FORMAT, seal
 from tests.samples import QUICK, blobs
 
 HERE = Path(__file__).parent

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from provefit._cli import main
 from provefit._cli.verify import verified
-from provefit._modelfile.document import read_model, write_model
 from provefit._report.findings import CertifiedRows
+from provefit._store.document import read_model, write_model
 from tests.report.test_page import Parsed
 
 FORMAT_1 = Path(__file__).parents[1] / "modelfile" / "format-1"

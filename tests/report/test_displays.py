@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._report.displays import DecisionRegionDisplay, FrontierDisplay
 from provefit._rules.steps import Prototypes
 from provefit._tables import Table

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from provefit._modelfile.model import Search, WeightedSearch
 from provefit._report import wording
 from provefit._report.guarantee_text import describe_certificate
 from provefit._report.rule_text import part_names
 from provefit._report.screen import summary
+from provefit._store.model import Search, WeightedSearch
 from tests.report import models
 
 TABLE = models.mixed_table()

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from provefit._modelfile.history import Sketch, Validation
 from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_card, render_page
@@ -18,6 +17,7 @@ from provefit._report.slack import slack_shares
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Project, Prototypes, Root
 from provefit._rules.trees import Leaf, Tree
+from provefit._store.history import Sketch, Validation
 from provefit._tables import Table
 from provefit._verify import Check
 from provefit.bounds import binomial_upper

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from provefit._errors import InputError
-from provefit._geometry import kernels, metrics
-from provefit._record import Opaque
+from provefit._base.errors import InputError
+from provefit._base.record import Opaque
 from provefit._report.rule_text import describe_rule, model_title, part_names
 from provefit._rules import steps
 from provefit._rules.decision import NO_PART
+from provefit._rules.geometry import kernels, metrics
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
 from provefit._rules.spheres import Spheres

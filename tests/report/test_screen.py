@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from provefit._certificate.goal import Goal
-from provefit._modelfile.document import read_model
+from provefit._certify.goal import Goal
 from provefit._report.frontier_text import describe_frontier, unbeaten
 from provefit._report.rule_text import describe_rule
 from provefit._report.screen import screen, summary
 from provefit._rules.rule import Rule
 from provefit._rules.trees import Fork, Leaf, Tree
+from provefit._store.document import read_model
 from tests.report import models
 
 TABLE = models.numeric_table("abc", n=200)

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from provefit._geometry.halfspaces import winners
-from provefit._geometry.kernels import LinearKernel
-from provefit._geometry.metrics import Euclidean
+from provefit._base.budget import Budget
+from provefit._rules.geometry.halfspaces import winners
+from provefit._rules.geometry.kernels import LinearKernel
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._search import driver
-from provefit._search.budget import Budget
 from provefit._search.hyperplanes import heuristic, search_linear, search_pairs
 from provefit._search.spheres import chains, search_list, search_union
 from provefit._search.trees import greedy, search_dyadic, search_trees

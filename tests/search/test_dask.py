@@ -11,9 +11,9 @@ from click.testing import CliRunner
 from sklearn.model_selection import GridSearchCV
 
 import provefit
+from provefit._base import budget, workers
+from provefit._base.budget import Budget
 from provefit._cli import main
-from provefit._search import budget, workers
-from provefit._search.budget import Budget
 from tests.samples import blobs
 
 distributed = pytest.importorskip("distributed")

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 CALLER = """
-from provefit._jit import kernel
+from provefit._base.jit import kernel
 from callee import value
 
 @kernel
@@ -15,7 +15,7 @@ def twice():
     return 2 * value()
 """
 CALLEE = """
-from provefit._jit import kernel
+from provefit._base.jit import kernel
 
 @kernel
 def value():

@@ -7,14 +7,14 @@ import pandas as pd
 import pytest
 
 import provefit
-from provefit._certificate.classes import Shape
-from provefit._certificate.price import ONE_MODEL
-from provefit._search.budget import Budget
-from provefit._selection.families import cells
-from provefit._selection.families.rules import RuleListFamily
-from provefit._selection.families.trees import TreeFamily, search_on_cells
-from provefit._selection.sample import Rows
+from provefit._base.budget import Budget
+from provefit._certify.classes import Shape
+from provefit._certify.price import ONE_MODEL
+from provefit._fit.families import cells
+from provefit._fit.families.rules import RuleListFamily
+from provefit._fit.families.trees import TreeFamily, search_on_cells
 from provefit._tables import Column, Table
+from provefit._tables.sample import Rows
 from tests.samples import QUICK
 from tests.search.rules.test_rules import fewest_errors as fewest_list_errors
 from tests.search.trees.brute import fewest_errors

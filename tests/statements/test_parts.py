@@ -9,23 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import beta, binom
 
-from provefit._certificate.price import ONE_MODEL, Price
-from provefit._certificate.statements import Walk, Zone
+from provefit._certify.price import ONE_MODEL, Price
+from provefit._certify.statements.cuts import cuts_at
+from provefit._certify.statements.floor import floor_of
+from provefit._certify.statements.layout import Ladder
+from provefit._certify.statements.limits import Limits
+from provefit._certify.statements.placing import Observed, inside, place, positions, totals_in
+from provefit._certify.statements.planning import at_points
+from provefit._certify.statements.records import Walk, Zone
+from provefit._certify.statements.referral import referral_of
+from provefit._certify.statements.risks import bands_of
+from provefit._certify.statements.thresholds import at_rung, ladder_of, strictest
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.decision import Decision
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell
 from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._statements.cuts import cuts_at
-from provefit._statements.floor import floor_of
-from provefit._statements.layout import Ladder
-from provefit._statements.limits import Limits
-from provefit._statements.placing import Observed, inside, place, positions, totals_in
-from provefit._statements.planning import at_points
-from provefit._statements.referral import referral_of
-from provefit._statements.risks import bands_of
-from provefit._statements.thresholds import at_rung, ladder_of, strictest
 from provefit._tables import as_table
 
 

@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 import provefit
+from provefit._certify.statements import risks, subgroups
 from provefit._cli import main
-from provefit._modelfile.document import as_document, as_model
-from provefit._statements import risks, subgroups
+from provefit._store.document import as_document, as_model
 from provefit._tables import as_table
 from provefit._verify import check
 from tests.samples import QUICK

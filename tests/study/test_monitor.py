@@ -11,7 +11,7 @@ from scipy.stats import binom
 import provefit
 from benchmarks.study import false_alarms, median_delay
 from provefit import InputError
-from provefit._study.evidence import log_evidence
+from provefit._workflows.evidence import log_evidence
 from tests.study.wards import SCORE, by_score, patients, saved, written, xy
 
 

@@ -9,8 +9,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import provefit
 from provefit import InputError
-from provefit._modelfile.history import Sketch, marks_of
-from provefit._modelfile.overlap import FALSE_REFUSALS, overlap
+from provefit._store.history import Sketch, marks_of
+from provefit._store.overlap import FALSE_REFUSALS, overlap
 from provefit._tables import as_table
 from provefit._tables.content import row_keys
 from tests.study.wards import SCORE, patients, saved, written, xy

@@ -10,8 +10,8 @@ import pytest
 
 import provefit
 from provefit import InputError
-from provefit._modelfile.document import seal
-from provefit._study import drafting
+from provefit._store.document import seal
+from provefit._workflows import drafting
 from tests.study.wards import SCORE, by_score, patients, saved, written, xy
 
 RELEASED = Path(__file__).parents[1] / "modelfile/format-1"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from tests.tables.reading import kinds, names
 
 DAY = (dt.date(2024, 1, 31) - dt.date(1970, 1, 1)).days

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from provefit import DataWarning, TreeClassifier
-from provefit._modelfile.drift import Drift, drift_notices, profiled
+from provefit._store.drift import Drift, drift_notices, profiled
 from provefit._tables import ReadOptions, as_table, conform, read_training
 
 

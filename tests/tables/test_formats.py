@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables import ReadOptions, opening, place, read_training
 from tests.tables.reading import fingerprint, kinds, names, rescored
 

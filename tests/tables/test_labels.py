@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 
-from provefit._errors import DataWarning, InputError
+from provefit._base.errors import DataWarning, InputError
 from provefit._tables import as_groups, as_labels, code_labels
 
 

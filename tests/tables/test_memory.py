@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import estimator_checks
 
-from provefit._errors import DataWarning, InputError
+from provefit._base.errors import DataWarning, InputError
 from provefit._tables import Column, as_labels, as_table, conform, drop_unusable
 from tests.tables.reading import kinds
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables import Column, ReadOptions, binary, delimited, read_batches, read_scored
 from tests.tables.reading import batches, fingerprint, predicted_on, rescored
 

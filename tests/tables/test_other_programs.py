@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from openpyxl.styles import Font
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables import ReadOptions, as_groups, as_table, read_training
 from tests.tables import files
 from tests.tables.files import CLEAN, SHEET, parquet, xlsx

@@ -10,7 +10,7 @@ import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables import (
     ReadOptions,
     code_labels,

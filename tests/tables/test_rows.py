@@ -6,8 +6,8 @@ import msgspec
 import pytest
 from click.testing import CliRunner
 
+from provefit._base.errors import InputError
 from provefit._cli import main
-from provefit._errors import InputError
 from tests.tables.files import BODY, CLEAN, ROWS, SHEET, parquet, xlsx
 from tests.tables.reading import batches, fingerprint, predicted_on, rescored
 

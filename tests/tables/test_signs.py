@@ -8,10 +8,10 @@ import pytest
 
 from provefit import CertificateWarning, TreeClassifier
 from provefit._estimators.data import same_data, training_data
-from provefit._selection import leaks
-from provefit._selection.sample import Sample
-from provefit._selection.signs import warning_signs
+from provefit._fit import leaks
+from provefit._fit.signs import warning_signs
 from provefit._tables import ReadOptions, read_training
+from provefit._tables.sample import Sample
 from tests.tables.reading import rescored
 
 pytestmark = pytest.mark.filterwarnings("ignore::provefit.DataWarning")

@@ -7,15 +7,17 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.feature_selection import f_classif
 
-from provefit import AutoClassifier, TreeClassifier, _memory, _sparse, verify
-from provefit._errors import InputError
+from provefit import AutoClassifier, TreeClassifier, verify
+from provefit._base import limits
+from provefit._base import sparse as _sparse
+from provefit._base.errors import InputError
+from provefit._fit import design_stage
+from provefit._fit.signs import warning_signs
 from provefit._learners import screening
 from provefit._learners.design import Design
-from provefit._selection import design_stage
-from provefit._selection.sample import Sample
-from provefit._selection.signs import warning_signs
 from provefit._tables import as_table, conform, digest
 from provefit._tables.content import row_keys
+from provefit._tables.sample import Sample
 
 RNG = np.random.default_rng(0)
 DENSE = np.where(RNG.random((60, 30)) < 0.1, RNG.random((60, 30)), 0.0)
@@ -69,8 +71,8 @@ def test_a_leak_is_found_in_a_sparse_table():
 def test_what_cannot_be_held_is_refused(monkeypatch):
     with pytest.raises(InputError, match="20,000 sparse rows of 20,000 columns"):
         np.asarray(as_table(sparse.eye_array(20_000)).values)
-    assert _memory.memory_limit() > 0
-    monkeypatch.setattr(_memory, "memory_limit", lambda: 10**9)
+    assert limits.memory_limit() > 0
+    monkeypatch.setattr(limits, "memory_limit", lambda: 10**9)
     with pytest.raises(InputError, match=r"needs about 1\.6 GB of memory.*1\.0 GB"):
         as_table(np.broadcast_to(np.int8(1), (10**6, 100)))
     with pytest.raises(InputError, match="a fit of 1,000,000 rows of 50 columns needs"):

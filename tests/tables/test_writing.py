@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provefit._files import replacing
-from provefit._text import printable, write_csv
+from provefit._base.files import replacing
+from provefit._base.text import printable, write_csv
 
 
 def written(*calls):
@@ -47,7 +47,8 @@ def test_long_names_are_written(tmp_path, name):
 @pytest.mark.skipif(not Path("/dev/fd").exists(), reason="no names for open files")
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1", "log.csv"])
 def test_a_file_that_the_shell_opened_is_appended_to(tmp_path, name):
-    code = f"from provefit._files import replacing\nwith replacing({name!r}) as f: f.write(b'new')"
+    code = "from provefit._base.files import replacing\n"
+    code += f"with replacing({name!r}) as f: f.write(b'new')"
     (log := tmp_path / "log.csv").write_text("old ")
     with log.open("a") as stdout:
         subprocess.run([sys.executable, "-c", code], stdout=stdout, cwd=tmp_path, check=True)

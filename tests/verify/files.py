@@ -17,7 +17,7 @@ from sklearn.preprocessing import Normalizer, PolynomialFeatures, StandardScaler
 
 import provefit
 from provefit._estimators.data import same_data
-from provefit._modelfile.document import as_document, seal
+from provefit._store.document import as_document, seal
 from provefit._verify import check
 
 ROWS = 120

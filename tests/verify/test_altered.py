@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from provefit._modelfile.model import as_order
+from provefit._store.model import as_order
 from tests.verify.files import (
     at,
     change,

@@ -11,11 +11,11 @@ from sklearn.metrics import pairwise_distances
 from sklearn.preprocessing import StandardScaler
 
 import provefit
-from provefit import _sparse
+from provefit._base import sparse as _sparse
+from provefit._certify.statements.floor import floor_of
 from provefit._cli import main
-from provefit._modelfile.document import as_document
-from provefit._selection import design_stage
-from provefit._statements.floor import floor_of
+from provefit._fit import design_stage
+from provefit._store.document import as_document
 from tests.samples import QUICK
 from tests.verify.files import (
     MIXED,

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from provefit._certificate.classes import DyadicClass, RuleListClass, Shape, TreeClass
+from provefit._certify.classes import DyadicClass, RuleListClass, Shape, TreeClass
 from provefit._rules.conditions import Condition
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell, Level, Levels, Missing, Number

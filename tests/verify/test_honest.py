@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import provefit
-from provefit._modelfile.document import as_document
+from provefit._store.document import as_document
 from provefit._verify import Check, features
 from tests.verify.files import (
     RECIPES,

@@ -10,10 +10,10 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from provefit._certificate.classes import DyadicClass, PairClass, Shape, SphereClass, TreeClass
-from provefit._geometry.kernels import LinearKernel
-from provefit._geometry.metrics import Euclidean
+from provefit._certify.classes import DyadicClass, PairClass, Shape, SphereClass, TreeClass
 from provefit._rules.features import Features
+from provefit._rules.geometry.kernels import LinearKernel
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._rules.inputs import fixed_inputs
 from provefit._rules.pairs import Plane, Planes
 from provefit._rules.spheres import Sphere, Spheres

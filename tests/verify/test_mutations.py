@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from provefit import InputError, bounds
-from provefit._certificate.plan import claim_costs
-from provefit._modelfile.document import as_model
+from provefit._certify.plan import claim_costs
+from provefit._store.document import as_model
 from provefit._verify import check
 from tests.verify.files import RECIPES, at, change, document_of, resealed, sample_of
 

@@ -13,9 +13,9 @@ from typing import Any
 
 import click
 
+from provefit._base.errors import InputError
+from provefit._base.version import __version__
 from provefit._cli.messages import warn
-from provefit._errors import InputError
-from provefit._version import __version__
 
 _COMMANDS = (
     *("demo", "fit", "show", "predict", "verify", "report", "export"),

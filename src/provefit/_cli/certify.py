@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 from click.core import ParameterSource
 
+from provefit._base.errors import InputError
+from provefit._base.files import check_output, replacing
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
 from provefit._cli.messages import note, notices, warn
 from provefit._cli.statements import By, by_flag
-from provefit._errors import InputError
-from provefit._files import check_output, replacing
 
 if TYPE_CHECKING:
-    from provefit._modelfile.model import Model
-    from provefit._study.drafts import Draft
+    from provefit._store.model import Model
     from provefit._tables import Dataset
+    from provefit._workflows.drafts import Draft
 
 without_flag = click.option(
     "--without",
@@ -59,14 +59,14 @@ def command(
     """
     from provefit._cli.show import print_model
     from provefit._estimators import checks
-    from provefit._modelfile.document import write_model
-    from provefit._modelfile.drift import drift_notices
     from provefit._report.guarantee_text import describe_certificate
-    from provefit._study import tries
-    from provefit._study.certifying import Certification, adds_validation, read_source
-    from provefit._study.drafts import Draft
-    from provefit._study.locking import LOCKED, split_beside, with_flags
-    from provefit._study.written.reading import is_rule_file
+    from provefit._store.document import write_model
+    from provefit._store.drift import drift_notices
+    from provefit._store.written.reading import is_rule_file
+    from provefit._workflows import tries
+    from provefit._workflows.certifying import Certification, adds_validation, read_source
+    from provefit._workflows.drafts import Draft
+    from provefit._workflows.locking import LOCKED, split_beside, with_flags
 
     reading = by.reading(reading)
     source = None if is_rule_file(model_path) else read_source(model_path)
@@ -119,9 +119,9 @@ def leave_out(
     """The rows that are in none of `tables`, which of all rows those are, and notices of it."""
     import numpy as np
 
-    from provefit._selection.sample import Sample
-    from provefit._study.freshness import unmet
+    from provefit._tables.sample import Sample
     from provefit._tables.spelling import counted
+    from provefit._workflows.freshness import unmet
 
     sample, kept = Sample.of(rows), np.ones(len(rows.table), dtype=bool)
     roles: dict[str, Any] = {role: reading[role] for role in ("target", "group") if role in reading}
@@ -138,11 +138,11 @@ def leave_out(
 def _written(
     path: str, data: str, reading: dict[str, Any], delta: float
 ) -> "tuple[Draft, Dataset]":
-    from provefit._study.drafts import described
-    from provefit._study.locking import LOCKED, split_beside, with_flags
-    from provefit._study.written.binding import UNCHECKED, design_of, draft_of, read_for
-    from provefit._study.written.reading import read_written
+    from provefit._store.written.reading import read_written
     from provefit._tables import read_scored
+    from provefit._workflows.binding import UNCHECKED, design_of, draft_of, read_for
+    from provefit._workflows.drafts import described
+    from provefit._workflows.locking import LOCKED, split_beside, with_flags
 
     written = read_written(path)
     if split := split_beside(data, LOCKED):
@@ -188,7 +188,7 @@ def _reading_with(source: "Draft | Model", rows: "Dataset", **changes: Any) -> "
 
 def _write_rows(rows: "Dataset", data: str, kept: Any, path: Path) -> None:
     """A verifier needs exactly the rows that were certified."""
-    from provefit._study.verbatim import read_verbatim, require_file
+    from provefit._workflows.verbatim import read_verbatim, require_file
 
     require_file(data)
     check_output(path, [data])

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from provefit._base.errors import InputError
+from provefit._base.files import replacing
 from provefit._cli.messages import note
-from provefit._errors import InputError
-from provefit._files import replacing
 
 _DATA, _MODEL = "breast-cancer.csv", "model.json"
 

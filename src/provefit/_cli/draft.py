@@ -6,13 +6,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from provefit._base.errors import InputError
+from provefit._base.files import check_output
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
 from provefit._cli.learning import cluster, learning_flags
 from provefit._cli.messages import note, notices, warn
 from provefit._cli.statements import By, by_flag
-from provefit._errors import InputError
-from provefit._files import check_output
 
 
 @click.command("draft", short_help="Learn a rule from all rows, and claim nothing yet.")
@@ -61,13 +61,13 @@ def command(
     from provefit._cli.estimator import estimator_for
     from provefit._cli.results import print_json
     from provefit._estimators.checks import class_code
-    from provefit._study import locking, tries
-    from provefit._study.draft_text import describe_draft, draft_as_data
-    from provefit._study.drafting import learn_draft
-    from provefit._study.drafts import described
-    from provefit._study.written.binding import draft_of, forgotten, read_for
-    from provefit._study.written.reading import is_rule_file, read_written
+    from provefit._store.written.reading import is_rule_file, read_written
     from provefit._tables import read_training
+    from provefit._workflows import locking, tries
+    from provefit._workflows.binding import draft_of, forgotten, read_for
+    from provefit._workflows.draft_text import describe_draft, draft_as_data
+    from provefit._workflows.drafting import learn_draft
+    from provefit._workflows.drafts import described
 
     reading = by.reading(reading)
     if locking.split_beside(data, locking.LOCKED):

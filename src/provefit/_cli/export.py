@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from provefit._base.errors import InputError
+from provefit._base.files import check_output
 from provefit._cli import options
 from provefit._cli.messages import note, notices, warn
 from provefit._cli.reading import model_options, reading_new_rows, tabular
-from provefit._errors import InputError
 from provefit._export import DIALECT, SUFFIXES, TABLE, as_bytes, export, target_of
-from provefit._files import check_output
 
 if TYPE_CHECKING:
     from provefit._export.check import Difference
-    from provefit._modelfile.model import Model
+    from provefit._store.model import Model
     from provefit._tables import Batch
 
 _DIFFERS, _NOT_RUN = 1, 3
@@ -59,7 +59,7 @@ def command(
 
     With --check the exit status is 1 if a row differs, and 3 if the export cannot be run here.
     """
-    from provefit._modelfile.document import read_model
+    from provefit._store.document import read_model
 
     output = None if output == "-" else output
     to = to or (output and target_of(output))

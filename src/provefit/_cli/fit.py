@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
+from provefit._base.errors import CertificateWarning
+from provefit._base.files import check_output
 from provefit._cli import options
 from provefit._cli.learning import cluster, learning_flags
 from provefit._cli.messages import note, notices, warn
 from provefit._cli.options import number
 from provefit._cli.show import frontier_flag, print_model
 from provefit._cli.statements import By, by_flag
-from provefit._errors import CertificateWarning
-from provefit._files import check_output
 
 
 @click.command("fit", short_help="Find a model for a table, and certify it.")
@@ -58,12 +58,12 @@ def command(
 
     from msgspec.structs import replace
 
+    from provefit._base.budget import stopping_on_interrupt
     from provefit._cli.estimator import estimator_for
     from provefit._estimators.checks import class_code
     from provefit._estimators.datasets import fit_dataset
-    from provefit._modelfile.document import write_model
-    from provefit._search.budget import stopping_on_interrupt
-    from provefit._study.tries import record_try, second_try
+    from provefit._store.document import write_model
+    from provefit._workflows.tries import record_try, second_try
 
     if flags["pos_label"] is not None:
         class_code("--positive", flags["pos_label"], dataset.labels.classes)

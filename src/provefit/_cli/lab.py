@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from provefit import lab
+from provefit._base.errors import InputError
+from provefit._base.files import check_output
 from provefit._cli import options
 from provefit._cli.experiments import option, run
 from provefit._cli.messages import notices
-from provefit._errors import InputError
-from provefit._files import check_output
 
 _FAMILIES = click.Choice(["spheres", "pairs", "fixed"])
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from provefit._base.errors import InputError
 from provefit._cli import options
 from provefit._cli.options import number
 from provefit._cli.statements import TARGET_FLAGS
-from provefit._errors import InputError
 
 FAMILIES = ["auto", "scorecard", "rules", "spheres", "pairs", "linear", "tree", "dyadic"]
 _METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from provefit._base.errors import InputError
+from provefit._base.files import check_output
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
 from provefit._cli.certify import leave_out, without_flag
 from provefit._cli.messages import note, notices
-from provefit._errors import InputError
-from provefit._files import check_output
 
 if TYPE_CHECKING:
-    from provefit._modelfile.model import Model
+    from provefit._store.model import Model
     from provefit._tables import Dataset
 
 
@@ -52,15 +52,15 @@ def command(
     if not batches and not (log and Path(log).exists()):
         raise InputError("give a table of new rows, or with --log a log that exists")
     from provefit._cli.results import print_json
-    from provefit._modelfile.document import read_model
     from provefit._report.layout import as_text
-    from provefit._study.shifts import shifts
-    from provefit._study.watch import Watch
-    from provefit._study.watch_text import describe_hints, log_as_data, log_blocks
+    from provefit._store.document import read_model
     from provefit._tables import read_batches
+    from provefit._workflows.shifts import shifts
+    from provefit._workflows.watch import Watch
+    from provefit._workflows.watch_text import describe_hints, log_as_data, log_blocks
 
     if plot is not None:
-        from provefit._study.watch_plot import plot_format, write_plot
+        from provefit._workflows.watch_plot import plot_format, write_plot
 
         plot_format(plot)
     watch = Watch(read_model(model_path), log, delta, against)
@@ -93,7 +93,7 @@ def command(
 
 def _labelled(model: "Model", data: str, reading: dict[str, Any]) -> "Dataset | None":
     """None if the table has no labels. Any doubt about that is an error, not a quiet month."""
-    from provefit._study.unlabelled import lacks_labels
+    from provefit._workflows.unlabelled import lacks_labels
 
     try:
         return reading_flags.labelled_rows(model, data, reading)

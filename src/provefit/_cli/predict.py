@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from provefit._base.errors import InputError
+from provefit._base.files import check_output, replacing
 from provefit._cli import options
 from provefit._cli.messages import notices, warn
 from provefit._cli.reading import model_options, reading_new_rows, tabular
-from provefit._errors import InputError
-from provefit._files import check_output, replacing
 
 if TYPE_CHECKING:
-    from provefit._modelfile.model import Model
+    from provefit._store.model import Model
     from provefit._tables import Batch, Table
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".npy", ".npz")
@@ -45,7 +45,7 @@ def command(
     must decide. Columns are matched by name. DATA is read in pieces, so it may be larger than
     memory.
     """
-    from provefit._modelfile.document import read_model
+    from provefit._store.document import read_model
     from provefit._tables import printable, read_batches, write_csv
 
     output = None if output == "-" else output
@@ -78,7 +78,7 @@ def _answers(
 ) -> Iterator[dict[str, list[Any]]]:
     """The columns of the output, for each batch. What needs all the rows is said at the end."""
     from provefit._export.outcomes import outcomes
-    from provefit._modelfile.drift import Drift
+    from provefit._store.drift import Drift
 
     drift, warned = Drift(model), False
     rows = referred = 0

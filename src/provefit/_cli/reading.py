@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from provefit._base.errors import InputError
 from provefit._cli.messages import notices
-from provefit._errors import InputError
 
 if TYPE_CHECKING:
-    from provefit._modelfile.model import Model, Schema
+    from provefit._store.model import Model, Schema
     from provefit._tables import Dataset, ReadOptions
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]

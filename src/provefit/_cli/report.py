@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from provefit._base.errors import InputError
+from provefit._base.files import check_output, replacing
 from provefit._cli import options
 from provefit._cli.messages import note, warn
 from provefit._cli.verify import exit_by, replay_flag, verified
-from provefit._errors import InputError
-from provefit._files import check_output, replacing
 
 if TYPE_CHECKING:
     from provefit._verify import Verdict

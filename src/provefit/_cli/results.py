@@ -6,10 +6,10 @@ from typing import Any
 import click
 import msgspec
 
-from provefit._certificate.certificate import Certificate
-from provefit._modelfile.model import Model
+from provefit._certify.certificate import Certificate
 from provefit._report.guarantee_text import positive_label
 from provefit._report.statement_rows import risk_rows, subgroup_rows
+from provefit._store.model import Model
 from provefit._tables import Label
 
 _DERIVED = ("decided_error", "decided_share", "excess_error")

@@ -9,7 +9,7 @@ from provefit._cli import options
 from provefit._cli.messages import note
 
 if TYPE_CHECKING:
-    from provefit._modelfile.model import Model
+    from provefit._store.model import Model
 
 frontier_flag = click.option("--frontier", is_flag=True, help="List the other models on offer.")
 
@@ -24,7 +24,7 @@ def command(
     model_path: str, prevalence: float | None, frontier: bool, exact: bool, as_json: bool
 ) -> None:
     """Print the rule and the guarantee that MODEL claims; `verify` checks them."""
-    from provefit._modelfile.document import read_model
+    from provefit._store.document import read_model
 
     print_model(read_model(model_path), prevalence, frontier, as_json, whole=True, exact=exact)
     if not as_json:

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from provefit._base.errors import InputError
 from provefit._cli import options
 from provefit._cli import reading as flags
 from provefit._cli.messages import notices
-from provefit._errors import InputError
 
 
 @click.command("split", short_help="Lock rows away, to certify a draft on later.")
@@ -33,11 +33,11 @@ def command(
     """
     from provefit._cli.results import print_json
     from provefit._estimators import checks
-    from provefit._selection.sample import Sample
-    from provefit._study import locking
-    from provefit._study.verbatim import read_verbatim, require_file
     from provefit._tables import printable, read_training
+    from provefit._tables.sample import Sample
     from provefit._tables.spelling import counted
+    from provefit._workflows import locking
+    from provefit._workflows.verbatim import read_verbatim, require_file
 
     folder = Path(output)
     if folder.is_file():

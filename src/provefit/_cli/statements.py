@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import click
 
+from provefit._base.errors import InputError
 from provefit._cli.options import FRACTION, number
-from provefit._errors import InputError
 
 _TARGETS = {
     "--min-sensitivity": "Certify this, with the fewest false alarms.",

@@ -7,8 +7,8 @@ import click
 from provefit._cli import options
 
 if TYPE_CHECKING:
-    from provefit._modelfile.model import Model
-    from provefit._selection.sample import Sample
+    from provefit._store.model import Model
+    from provefit._tables.sample import Sample
     from provefit._verify import Verdict
 
 
@@ -55,8 +55,8 @@ def verified(
 ) -> "tuple[Model, Sample, Verdict]":
     """A file's model, even with a broken seal, its rows as they were fitted, and the verdict."""
     from provefit._estimators.verification import examined
-    from provefit._modelfile.document import as_model, read_document
-    from provefit._selection.sample import Sample
+    from provefit._store.document import as_model, read_document
+    from provefit._tables.sample import Sample
 
     document = read_document(model_path)
     model = as_model(document, model_path)

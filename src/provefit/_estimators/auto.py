@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._estimators import checks
 from provefit._estimators.base import READABLE_SIZE, ProvenClassifier, auto_size, auto_work
+from provefit._fit.families import entry
+from provefit._fit.task import Learning, MaxTerms, Strategy
 from provefit._rules.decision import FAMILY_NAMES, FamilyName
-from provefit._selection.families import entry
-from provefit._selection.sample import Sample
-from provefit._selection.task import Learning, MaxTerms, Strategy
+from provefit._tables.sample import Sample
 
 
 @dataclass(repr=False, eq=False)
@@ -94,7 +94,7 @@ class AutoClassifier(ProvenClassifier):
     max_terms: MaxTerms = "auto"
 
     def _strategy(self, sample: Sample) -> Strategy:
-        from provefit._selection.families.family import Limits
+        from provefit._fit.families.family import Limits
 
         most = (
             READABLE_SIZE if self.max_size is None else checks.whole("max_size", self.max_size, 1)

@@ -14,36 +14,36 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._certificate.certificate import Certificate
-from provefit._certificate.goal import Goal
-from provefit._certificate.statements import PartRates
-from provefit._errors import CertificateWarning, DataWarning, InputError
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.errors import CertificateWarning, DataWarning, InputError
+from provefit._base.work import WORK_PER_SECOND
+from provefit._certify.certificate import Certificate
+from provefit._certify.goal import Goal
+from provefit._certify.statements.estimates import probabilities
+from provefit._certify.statements.placing import place, positions
+from provefit._certify.statements.records import PartRates
 from provefit._estimators import checks, decisions
 from provefit._estimators.data import new_rows, training_data
 from provefit._estimators.pickling import PicklesByName
 from provefit._estimators.settings import recorded
-from provefit._modelfile.drift import drift_notices
-from provefit._modelfile.migrations import settings_now
-from provefit._modelfile.model import Model, Schema
-from provefit._modelfile.pickles import packed, unpacked
-from provefit._modelfile.validations import fresh_certificates
+from provefit._fit.signs import warning_signs
+from provefit._fit.task import MaxTerms, Strategy, Task
+from provefit._fit.transformers import addresses_columns
 from provefit._report.reasons import reasons
 from provefit._report.rule_text import part_names
 from provefit._report.screen import summary
-from provefit._selection.sample import Sample
-from provefit._selection.signs import warning_signs
-from provefit._selection.task import MaxTerms, Strategy, Task
-from provefit._selection.transformers import addresses_columns
-from provefit._statements.estimates import probabilities
-from provefit._statements.placing import place, positions
+from provefit._store.drift import drift_notices
+from provefit._store.model import Model, Schema
+from provefit._store.old.migrations import settings_now
+from provefit._store.pickles import packed, unpacked
+from provefit._store.validations import fresh_certificates
 from provefit._tables import Table
-from provefit._work import WORK_PER_SECOND
+from provefit._tables.sample import Sample
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from provefit._selection.fitting import Resources
+    from provefit._fit.fitting import Resources
 
 READABLE_SIZE = 64
 # Beside models from design rows, only a small model can repay a search of the scored rows.
@@ -302,7 +302,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         notices: Sequence[str] = (),
         replayed: Model | None = None,
     ) -> Self:
-        from provefit._selection.fitting import Fit
+        from provefit._fit.fitting import Fit
 
         sample = replace(sample, precomputed=True) if schema.precomputed else sample
         task, resources = self._task(sample), self._resources()
@@ -345,7 +345,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         )
 
     def _resources(self) -> "Resources":
-        from provefit._selection.fitting import Resources
+        from provefit._fit.fitting import Resources
 
         jobs = 1 if self.n_jobs is None else checks.whole("n_jobs", self.n_jobs, -1024, 1024)
         if jobs == 0:

@@ -12,10 +12,14 @@ from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from provefit._arrays import Bools, Ints
-from provefit._certificate.certificate import Certificate
-from provefit._certificate.issue import Issuer
-from provefit._errors import CertificateWarning, InputError
+from provefit._base.arrays import Bools, Ints
+from provefit._base.errors import CertificateWarning, InputError
+from provefit._certify.certificate import Certificate
+from provefit._certify.issue import Issuer
+from provefit._certify.statements.placing import Observed, positions
+from provefit._certify.statements.shortfalls import missed_targets
+from provefit._certify.statements.subgroups import Subgroups
+from provefit._certify.statements.thresholds import signed_margins
 from provefit._estimators import checks, decisions
 from provefit._estimators.data import require_same_length, training_labels
 from provefit._estimators.foreign import (
@@ -28,18 +32,14 @@ from provefit._estimators.foreign import (
 )
 from provefit._estimators.outside import Shift, certify_outside, said_by
 from provefit._estimators.pickling import PicklesByName
-from provefit._modelfile.history import Sketch
+from provefit._fit.signs import warning_signs
+from provefit._fit.transformers import seeded_clone
 from provefit._report.guarantee_text import describe_certificate
 from provefit._rules.decision import Decision
-from provefit._selection.sample import Sample
-from provefit._selection.signs import warning_signs
-from provefit._selection.transformers import seeded_clone
-from provefit._statements.placing import Observed, positions
-from provefit._statements.shortfalls import missed_targets
-from provefit._statements.subgroups import Subgroups
-from provefit._statements.thresholds import signed_margins
+from provefit._store.history import Sketch
 from provefit._tables import Labels, as_groups
 from provefit._tables.labels import by_first_appearance
+from provefit._tables.sample import Sample
 
 if TYPE_CHECKING:
     import pandas as pd

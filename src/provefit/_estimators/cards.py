@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._estimators import checks
 from provefit._estimators.base import READABLE_SIZE, ProvenClassifier, auto_size, auto_work
+from provefit._fit.families import entry
+from provefit._fit.task import Learning, MaxTerms, Strategy
 from provefit._rules.rule import CARD_TERMS
-from provefit._selection.families import entry
-from provefit._selection.sample import Sample
-from provefit._selection.task import Learning, MaxTerms, Strategy
+from provefit._tables.sample import Sample
 
 
 @dataclass(repr=False, eq=False)
@@ -82,7 +82,7 @@ class RuleListClassifier(ProvenClassifier):
     max_terms: MaxTerms = CARD_TERMS
 
     def _strategy(self, sample: Sample) -> Strategy:
-        from provefit._selection.families.family import Limits
+        from provefit._fit.families.family import Limits
 
         terms, learning = (
             checks.whole("max_terms", self.max_terms, 1, READABLE_SIZE),

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._errors import InputError
-from provefit._limits import MAX_SIZE
-from provefit._selection.families.geometry import KERNELS, KernelChoice
-from provefit._selection.task import ClassWeights, MaxTerms
+from provefit._base.arrays import Floats
+from provefit._base.errors import InputError
+from provefit._base.limits import MAX_SIZE
+from provefit._fit.families.geometry import KERNELS, KernelChoice
+from provefit._fit.task import ClassWeights, MaxTerms
 from provefit._tables import Label, code_labels
 
 # JSON readers in other languages hold whole numbers exactly only up to here.

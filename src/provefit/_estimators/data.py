@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from provefit._arrays import Floats, Ints
-from provefit._errors import DataWarning, InputError
-from provefit._memory import require_memory
-from provefit._modelfile.drift import profiled
-from provefit._modelfile.model import Model, Schema
+from provefit._base.arrays import Floats, Ints
+from provefit._base.errors import DataWarning, InputError
+from provefit._base.limits import require_memory
 from provefit._rules.pairs import Planes
-from provefit._selection.sample import Sample
+from provefit._store.drift import profiled
+from provefit._store.model import Model, Schema
 from provefit._tables import (
     Column,
     Dataset,
@@ -28,6 +27,7 @@ from provefit._tables import (
     drop_unusable,
 )
 from provefit._tables.identifiers import is_running_number
+from provefit._tables.sample import Sample
 
 _TELLING_VARIETY = 8
 # A fit holds the table, its rows by role, their features, and a search's sorted copy.

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.data import from_file
-from provefit._modelfile.model import Model
+from provefit._store.model import Model
 from provefit._tables import Dataset
 
 

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from provefit._arrays import Bools
-from provefit._certificate.certificate import Certificate
-from provefit._certificate.goal import Goal
-from provefit._certificate.statements import Risks
-from provefit._errors import InputError
+from provefit._base.arrays import Bools
+from provefit._base.errors import InputError
+from provefit._certify.certificate import Certificate
+from provefit._certify.goal import Goal
+from provefit._certify.statements.placing import inside
+from provefit._certify.statements.records import Risks
+from provefit._certify.statements.subgroups import MOST_GROUPS
 from provefit._estimators import checks
 from provefit._report.families.view import Described
 from provefit._report.statement_rows import risk_rows, subgroup_rows
 from provefit._rules.decision import Decision
-from provefit._statements.placing import inside
-from provefit._statements.subgroups import MOST_GROUPS
 from provefit._tables import Column, Label, Table, as_table
 
 if TYPE_CHECKING:

@@ -11,12 +11,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from provefit._arrays import Ints
-from provefit._certificate.roles import Draw
-from provefit._errors import CertificateWarning
+from provefit._base.arrays import Ints
+from provefit._base.errors import CertificateWarning
 from provefit._estimators.data import fingerprint
 from provefit._tables import Table, as_table
 from provefit._tables.content import content_of, row_keys
+from provefit._tables.draw import Draw
 
 _PROBES_PER_LABEL = 5
 _MOST_PROBES = 20

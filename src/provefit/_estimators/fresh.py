@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from provefit._certificate.certificate import Certificate
-from provefit._certificate.goal import Goal
-from provefit._certificate.issue import Issuer
-from provefit._errors import CertificateWarning, InputError
+from provefit._base.errors import CertificateWarning, InputError
+from provefit._certify.certificate import Certificate
+from provefit._certify.goal import Goal
+from provefit._certify.issue import Issuer
+from provefit._certify.statements.placing import Observed
+from provefit._certify.statements.subgroups import Subgroups
 from provefit._estimators.black_box import CertifiedClassifier
 from provefit._estimators.data import fingerprint, require_same_length
 from provefit._estimators.decisions import subgroup_columns
@@ -21,15 +23,13 @@ from provefit._estimators.foreign import (
     table_of,
 )
 from provefit._estimators.outside import certify_outside, said_by
-from provefit._modelfile.model import Schema
-from provefit._modelfile.overlap import Met, refuse_met_rows
 from provefit._rules.pairs import Planes
 from provefit._rules.rule import Rule
 from provefit._rules.spheres import Spheres
-from provefit._selection.sample import Sample
-from provefit._statements.placing import Observed
-from provefit._statements.subgroups import Subgroups
+from provefit._store.model import Schema
+from provefit._store.overlap import Met, refuse_met_rows
 from provefit._tables import as_groups, as_labels, code_labels, digest
+from provefit._tables.sample import Sample
 
 NEEDS_FRESH = "certify needs fresh rows"
 _FITTED_ON = "the rows the model was fitted on"

@@ -5,12 +5,12 @@ from typing import Any
 
 from sklearn.pipeline import make_pipeline
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
+from provefit._base.work import WORK_PER_SECOND
 from provefit._estimators import checks
 from provefit._estimators.base import FIXED_SIZE_WORK, READABLE_SIZE, ProvenClassifier, auto_work
-from provefit._selection.sample import Sample
-from provefit._selection.task import Learning, Strategy
-from provefit._work import WORK_PER_SECOND
+from provefit._fit.task import Learning, Strategy
+from provefit._tables.sample import Sample
 
 # Where a proof is within reach at all it comes quickly, and more work buys little.
 _LINEAR_WORK = 5 * WORK_PER_SECOND
@@ -47,7 +47,7 @@ class PairHyperplaneClassifier(ProvenClassifier):
         return checks.is_word(self.kernel, "precomputed")
 
     def _strategy(self, sample: Sample) -> Strategy:
-        from provefit._selection.families.pairs import PairFamily
+        from provefit._fit.families.pairs import PairFamily
 
         name = "linear" if self.kernel is None else self.kernel
         kernel = checks.kernel(name, self.gamma, self.degree, self.coef0)
@@ -80,7 +80,7 @@ class LinearClassifier(ProvenClassifier):
     feature_map: Any = None
 
     def _strategy(self, sample: Sample) -> Strategy:
-        from provefit._selection.families.linear import LinearFamily
+        from provefit._fit.families.linear import LinearFamily
 
         degree = checks.size("degree", self.degree, 1)
         function, transformer = self.feature_map, self.preprocess

@@ -6,22 +6,27 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from provefit._arrays import Floats
-from provefit._certificate.certificate import Certificate
-from provefit._certificate.goal import Goal
-from provefit._certificate.issue import Issuer, with_threshold
-from provefit._certificate.price import ONE_MODEL
-from provefit._certificate.statements import Risks, Threshold
+from provefit._base.arrays import Floats
+from provefit._certify.certificate import Certificate
+from provefit._certify.goal import Goal
+from provefit._certify.issue import Issuer, with_threshold
+from provefit._certify.price import ONE_MODEL
+from provefit._certify.statements.estimates import chances, fit_curve, spread_over
+from provefit._certify.statements.layout import Ladder
+from provefit._certify.statements.limits import Limits
+from provefit._certify.statements.placing import Observed
+from provefit._certify.statements.records import Risks, Threshold
+from provefit._certify.statements.referral import referral_of, steps_of, walk_along
+from provefit._certify.statements.risks import (
+    band_count,
+    band_statements,
+    margin_bands,
+    margin_cuts,
+)
+from provefit._certify.statements.stating import subgroup_statements
+from provefit._certify.statements.subgroups import Subgroups
+from provefit._certify.statements.thresholds import shifts_among, signed_margins, strictest
 from provefit._rules.decision import Decision
-from provefit._statements.estimates import chances, fit_curve, spread_over
-from provefit._statements.layout import Ladder
-from provefit._statements.limits import Limits
-from provefit._statements.placing import Observed
-from provefit._statements.referral import referral_of, steps_of, walk_along
-from provefit._statements.risks import band_count, band_statements, margin_bands, margin_cuts
-from provefit._statements.stating import subgroup_statements
-from provefit._statements.subgroups import Subgroups
-from provefit._statements.thresholds import shifts_among, signed_margins, strictest
 from provefit._tables import Label, code_labels
 
 # Leads in probability, by the number of bands. With two classes 0.8 parts the risks at 10% and 90%.

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from provefit._certify.statements.estimates import fit_estimates
+from provefit._certify.statements.placing import Observed, place
+from provefit._certify.statements.planning import design_bands
 from provefit._estimators.storage import unfitted
-from provefit._modelfile.migrations import format_1_keys
-from provefit._modelfile.model import Model
-from provefit._selection.families.family import equal_costs
-from provefit._selection.sample import Sample
-from provefit._statements.estimates import fit_estimates
-from provefit._statements.placing import Observed, place
-from provefit._statements.planning import design_bands
+from provefit._fit.families.family import equal_costs
+from provefit._store.model import Model
+from provefit._store.old.migrations import format_1_keys
+from provefit._tables.sample import Sample
 
 # Another BLAS changes the last digits of weights. Counts of errors must still be the same.
 _TOLERANCE = 1e-6

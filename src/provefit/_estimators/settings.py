@@ -10,8 +10,8 @@ from sklearn import feature_selection
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
-from provefit._errors import InputError
-from provefit._selection.transformers import CONVERTERS
+from provefit._base.errors import InputError
+from provefit._fit.transformers import CONVERTERS
 
 # Only these are ever built or named from a file.
 _TRANSFORMERS = {

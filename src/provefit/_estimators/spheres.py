@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._estimators import checks
 from provefit._estimators.base import (
     FIXED_SIZE_WORK,
@@ -14,14 +14,14 @@ from provefit._estimators.base import (
     auto_size,
     auto_work,
 )
-from provefit._selection.families.geometry import METRICS
-from provefit._selection.sample import Sample
-from provefit._selection.signs import centres_near_rows
-from provefit._selection.task import Learning, Strategy
+from provefit._fit.families.geometry import METRICS
+from provefit._fit.signs import centres_near_rows
+from provefit._fit.task import Learning, Strategy
 from provefit._tables import Table, conform
+from provefit._tables.sample import Sample
 
 if TYPE_CHECKING:
-    from provefit._selection.families.spheres import Radii
+    from provefit._fit.families.spheres import Radii
 
 # Each radius is still paid for, so more centres than this seldom lower the bound.
 _DESIGN_CENTRES = 8
@@ -80,7 +80,7 @@ class SphereClassifier(ProvenClassifier):
         return any(checks.is_word(value, "precomputed") for value in (self.metric, self.kernel))
 
     def _strategy(self, sample: Sample) -> Strategy:
-        from provefit._selection.families.spheres import SphereFamily
+        from provefit._fit.families.spheres import SphereFamily
 
         size, centres = checks.size("n_spheres", self.n_spheres, 0), self._centres(sample)
         radii, inside = self._radii(sample, centres), self._inside(sample)

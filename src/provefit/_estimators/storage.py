@@ -6,7 +6,8 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from provefit import _export
-from provefit._errors import InputError
+from provefit._base.errors import InputError
+from provefit._base.files import PathLike, check_output
 from provefit._estimators.auto import AutoClassifier
 from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
@@ -14,10 +15,9 @@ from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneCla
 from provefit._estimators.settings import restored
 from provefit._estimators.spheres import SphereClassifier
 from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
-from provefit._files import PathLike, check_output
-from provefit._modelfile.document import read_model, write_model
-from provefit._modelfile.migrations import settings_now
-from provefit._modelfile.model import Model
+from provefit._store.document import read_model, write_model
+from provefit._store.model import Model
+from provefit._store.old.migrations import settings_now
 
 BY_FAMILY: dict[str, type[ProvenClassifier]] = {
     "auto": AutoClassifier,

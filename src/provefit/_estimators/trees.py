@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Floats
+from provefit._base.errors import InputError
+from provefit._base.limits import MAX_SIZE
 from provefit._estimators import checks
 from provefit._estimators.base import (
     FIXED_SIZE_WORK,
@@ -16,10 +17,9 @@ from provefit._estimators.base import (
     auto_size,
     auto_work,
 )
-from provefit._limits import MAX_SIZE
-from provefit._selection.sample import Sample
-from provefit._selection.signs import warning_signs
-from provefit._selection.task import Learning, Strategy
+from provefit._fit.signs import warning_signs
+from provefit._fit.task import Learning, Strategy
+from provefit._tables.sample import Sample
 
 
 @dataclass(repr=False, eq=False)
@@ -42,7 +42,7 @@ class TreeClassifier(ProvenClassifier):
     max_depth: int | None = None
 
     def _strategy(self, sample: Sample) -> Strategy:
-        from provefit._selection.families.trees import TreeFamily
+        from provefit._fit.families.trees import TreeFamily
 
         leaves, depth, most = _limits(self.max_leaves, self.max_depth, self._most_terms())
         learning = leaves is None and self._may_learn()
@@ -87,7 +87,7 @@ class DyadicTreeClassifier(ProvenClassifier):
     max_depth: int | None = None
 
     def _strategy(self, sample: Sample) -> Strategy:
-        from provefit._selection.families.dyadic import DyadicFamily
+        from provefit._fit.families.dyadic import DyadicFamily
 
         leaves, depth, most = _limits(self.max_leaves, self.max_depth, self._most_terms())
         axes = checks.one_of("axes", self.axes, ("cyclic", "free"))

@@ -8,19 +8,19 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from provefit._certificate.assumptions import assumptions
-from provefit._certificate.statements import Floor
-from provefit._errors import InputError
+from provefit._base.errors import InputError
+from provefit._certify.assumptions import assumptions
+from provefit._certify.statements.records import Floor
 from provefit._estimators.data import same_data
 from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.storage import model_of, unfitted
 from provefit._estimators.trees import TreeClassifier
-from provefit._modelfile.document import Document, as_document, as_model, read_document
-from provefit._modelfile.model import Model, as_order
-from provefit._modelfile.validations import model_for
-from provefit._selection.sample import Sample
-from provefit._selection.signs import warning_signs
+from provefit._fit.signs import warning_signs
+from provefit._store.document import Document, as_document, as_model, read_document
+from provefit._store.model import Model, as_order
+from provefit._store.validations import model_for
 from provefit._tables import Table
+from provefit._tables.sample import Sample
 from provefit._verify import SETTLED_BY_REPLAY, Check, Verdict, check
 
 _SORTED = (

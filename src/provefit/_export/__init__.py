@@ -5,11 +5,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from provefit._errors import InputError
-from provefit._files import PathLike, check_output, replacing
+from provefit._base.errors import InputError
+from provefit._base.files import PathLike, check_output, replacing
 
 if TYPE_CHECKING:
-    from provefit._modelfile.model import Model
+    from provefit._store.model import Model
 
 # Each target is a module of this name, whose library is loaded only when it is asked for.
 SUFFIXES = {"sql": ".sql", "xlsx": ".xlsx", "html": ".html", "python": ".py", "onnx": ".onnx"}

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from provefit._base.version import __version__
 from provefit._export.expression import ExpMinus, Highest
 from provefit._export.program import Program
-from provefit._modelfile.document import as_document
-from provefit._modelfile.model import Model
 from provefit._report import goal, guarantee_text, statement_text, wording
 from provefit._report.families import view_of
 from provefit._report.layout import Block, Bullets, Sentences, as_text
 from provefit._report.rule_text import rule_blocks
 from provefit._report.screen import summary_sections
-from provefit._version import __version__
+from provefit._store.document import as_document
+from provefit._store.model import Model
 
 _REFERRAL = "That holds only if every referred row is left to a person, whatever its prediction."
 

@@ -5,7 +5,7 @@ import math
 import re
 from typing import NamedTuple
 
-from provefit._modelfile.model import Schema
+from provefit._store.model import Schema
 from provefit._tables.spelling import MISSING, MISSING_VALUE, TRUTH, clean
 
 TRUE_WORDS = ("1", "1.0", "yes", "y", "t", *(word for word, truth in TRUTH.items() if truth))

@@ -10,8 +10,8 @@ from provefit._export.expression import Field
 from provefit._export.outcomes import Outcomes, outcomes
 from provefit._export.probes import probes
 from provefit._export.translate import translate
-from provefit._modelfile.model import Model
 from provefit._report.wording import bare
+from provefit._store.model import Model
 from provefit._tables import Table
 
 COMPARED = ("prediction", "referred", "risk_band")

@@ -1,11 +1,11 @@
-"""Metrics and kernels as expressions, operation for operation as `_geometry` works them."""
+"""Metrics and kernels as expressions, operation for operation as `_rules.geometry` works them."""
 
 from collections.abc import Sequence
 from typing import assert_never
 
 import numpy as np
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._export.expression import (
     Cases,
     Compare,
@@ -20,8 +20,8 @@ from provefit._export.expression import (
 )
 from provefit._export.features import code_refused, products, squared_gaps, squared_length
 from provefit._export.program import Program
-from provefit._geometry import kernels, metrics
-from provefit._geometry.arithmetic import squared_norms
+from provefit._rules.geometry import kernels, metrics
+from provefit._rules.geometry.arithmetic import squared_norms
 
 # The largest t for which exp(-t) is not rounded to 0.
 _LAST_POSITIVE = 745.1332191019411

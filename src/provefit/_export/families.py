@@ -26,7 +26,6 @@ from provefit._export.expression import (
 )
 from provefit._export.features import Space
 from provefit._export.program import Program
-from provefit._modelfile.model import Model
 from provefit._report import wording
 from provefit._report.conditions import Words
 from provefit._rules.conditions import Condition, Steps
@@ -37,6 +36,7 @@ from provefit._rules.rule_list import RuleList
 from provefit._rules.scorecard import Line, Scorecard
 from provefit._rules.spheres import Spheres
 from provefit._rules.trees import Fork, Tree
+from provefit._store.model import Model
 
 OUTPUTS = ("points", "score", "leaf", "rule")
 

@@ -5,7 +5,8 @@ from typing import NamedTuple, assert_never
 
 import numpy as np
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
+from provefit._base.record import Opaque
 from provefit._export.expression import (
     ALWAYS,
     NEVER,
@@ -29,7 +30,6 @@ from provefit._export.expression import (
     subtract,
 )
 from provefit._export.program import Program
-from provefit._record import Opaque
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell, Input, Level, Levels, Missing, Number, Transformed

@@ -10,10 +10,10 @@ from provefit._export.expression import Expr, Field
 from provefit._export.program import Program
 from provefit._export.rendering import render
 from provefit._export.translate import risk_event, translate
-from provefit._modelfile.model import Model
 from provefit._report import statement_text, wording
 from provefit._report.families import view_of
 from provefit._rules.decision import NO_PART
+from provefit._store.model import Model
 
 _MOST_CHOICES = 100
 

@@ -8,16 +8,16 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from provefit._base.version import __version__
 from provefit._export import cells, lowering
 from provefit._export import expression as tree
 from provefit._export.account import account_of, as_comment, lowered_limits
 from provefit._export.expression import Expr, Field
 from provefit._export.program import Program
 from provefit._export.translate import translate
-from provefit._modelfile.document import as_document
-from provefit._modelfile.model import Model
+from provefit._store.document import as_document
+from provefit._store.model import Model
 from provefit._tables import Label
-from provefit._version import __version__
 
 # The first set of operators that compares text, and the version of the file that goes with it.
 _OPSET, _IR_VERSION = 19, 9

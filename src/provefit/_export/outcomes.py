@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from provefit._certificate.statements import Statement
-from provefit._modelfile.model import Model
-from provefit._statements.placing import inside, place, positions
+from provefit._certify.statements.placing import inside, place, positions
+from provefit._certify.statements.records import Statement
+from provefit._store.model import Model
 from provefit._tables import Table
 
 RISKS = ("risk", "risk_lower", "risk_upper")

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats
+from provefit._base.arrays import Bools, Floats
 from provefit._export.expression import Among, Compare, Const, Field
 from provefit._export.outcomes import outcomes
 from provefit._export.translate import translate
-from provefit._modelfile.model import Model
+from provefit._store.model import Model
 from provefit._tables import Table
 
 _NEW_LEVEL = "a category that no row has"

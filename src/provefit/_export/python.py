@@ -11,8 +11,8 @@ from provefit._export.expression import Expr
 from provefit._export.program import Definition
 from provefit._export.rendering import render
 from provefit._export.translate import translate
-from provefit._modelfile.model import Model
 from provefit._report.wording import joined
+from provefit._store.model import Model
 from provefit._tables import printable
 from provefit._tables.spelling import PADDING
 

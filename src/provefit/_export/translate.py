@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from provefit._certificate.statements import Zone
+from provefit._certify.statements.placing import part_labels, totals_in
+from provefit._certify.statements.records import Zone
 from provefit._export import families
 from provefit._export.expression import (
     ALWAYS,
@@ -16,10 +17,9 @@ from provefit._export.expression import (
 )
 from provefit._export.outcomes import RISKS, risk_figures
 from provefit._export.program import Program
-from provefit._modelfile.model import Model
 from provefit._report import wording
 from provefit._rules.scorecard import Scorecard
-from provefit._statements.placing import part_labels, totals_in
+from provefit._store.model import Model
 
 OUTPUTS = ("prediction", "referred", *families.OUTPUTS, "risk_band", *RISKS, "remark")
 

@@ -14,7 +14,7 @@ from rich.cells import cell_len
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._export import cells, formulas, lowering
 from provefit._export import expression as tree
 from provefit._export.account import Account, account_of, lowered_limits
@@ -22,8 +22,8 @@ from provefit._export.expression import Field
 from provefit._export.outcomes import RISKS
 from provefit._export.program import Definition, Program
 from provefit._export.translate import translate
-from provefit._modelfile.model import Model
 from provefit._report.layout import Block, Bullets, Grid, Note, Sentences, as_text
+from provefit._store.model import Model
 from provefit._tables import Table
 
 HEADER_ROW = 1

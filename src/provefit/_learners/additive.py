@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.models import Expert
 from provefit._learners.regression import best_fit, with_ones
 from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
-from provefit._search.budget import Budget
 
 _QUANTILES = (0.03, 0.15, 0.38, 0.62, 0.85, 0.97)
 _MAX_STEPS, _MAX_COLUMNS = 100, 200

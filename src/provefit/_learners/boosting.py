@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.models import Expert
 from provefit._learners.sample import DesignSample
-from provefit._search.budget import Budget
 
 _FOLDS = 3
 _FEWEST_UNITS, _MAX_ROWS = 150, 20_000

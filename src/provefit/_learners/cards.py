@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.sample import DesignSample
 from provefit._learners.settings import LearnerSettings
 from provefit._rules.rule import Rule
-from provefit._search.budget import Budget
 from provefit._tables.table import Table
 
 MAX_DESIGN_ROWS = 4000

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import nnls
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.additive import additive_experts
 from provefit._learners.boosting import Boosted, boosted_experts
 from provefit._learners.forest import Forest, forest_expert
@@ -20,7 +21,6 @@ from provefit._learners.settings import LearnerSettings
 from provefit._learners.sparse import significant_columns
 from provefit._learners.trees import TreeGrower, TreeModel, tree_experts
 from provefit._learners.views import View
-from provefit._search.budget import Budget
 
 _TEACHER_TERMS = 66
 _MAX_SIGNIFICANT = 64

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from provefit._geometry.metrics import Euclidean
 from provefit._learners.sample import DesignSample
 from provefit._learners.settings import LearnerSettings
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
 from provefit._rules.rule_list import RuleList

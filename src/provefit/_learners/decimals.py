@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 from provefit._rules.decision import all_short
 
 _MOST_PLACES = 12

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats
+from provefit._base.budget import Budget
 
 Gradient: TypeAlias = Callable[[Sequence[Floats], Floats, Floats], Sequence[Floats]]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
 from provefit._rules.rule import Rule
 from provefit._tables.table import Table
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 from provefit._learners.sample import DesignSample
 from provefit._learners.settings import LearnerSettings
 

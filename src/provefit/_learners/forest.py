@@ -8,11 +8,11 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
+from provefit._base.budget import Budget
 from provefit._learners.models import Expert
 from provefit._learners.sample import N_FOLDS, DesignSample
 from provefit._learners.views import View
-from provefit._search.budget import Budget
 
 _CELLS_PER_ROUND = 200
 _MAX_ROWS_PER_TREE = 10_000

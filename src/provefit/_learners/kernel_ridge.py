@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
+from provefit._base.budget import Budget
 from provefit._learners.models import Expert, squared_distances
 from provefit._learners.regression import WORK_PER_PRODUCT, best_ridge, with_ones
 from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
-from provefit._search.budget import Budget
 
 _MAX_CELLS = 4_000_000
 _FEW_CENTRES, _MANY_CENTRES = 80, 300

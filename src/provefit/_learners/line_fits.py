@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 from provefit._learners.cards import CellRows
 
 RIDGE = 0.1

@@ -10,12 +10,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.cards import CellRows
 from provefit._learners.line_fits import RIDGE, Fit, LineFitter
 from provefit._learners.line_tests import LineTests
 from provefit._learners.rounding import best_first, coarse
-from provefit._search.budget import Budget
 
 # The places of one test or two in `LineTests`.
 Line: TypeAlias = tuple[int, ...]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from provefit._arrays import Bools, Floats, Ints
+from provefit._base.arrays import Bools, Floats, Ints
 from provefit._learners.cards import CardProblem, CellRows
 from provefit._learners.rounding import best_first, coarse, cuts
 from provefit._rules.conditions import Condition, Steps, Test

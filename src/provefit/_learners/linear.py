@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
+from provefit._base.budget import Budget
 from provefit._learners.models import Expert
 from provefit._learners.regression import best_fit, with_ones
 from provefit._learners.rounding import coarse
@@ -15,7 +16,6 @@ from provefit._learners.views import View
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Polynomial, as_matrix, as_vector
-from provefit._search.budget import Budget
 
 Terms: TypeAlias = tuple[tuple[int, ...], ...]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._learners.design import Design
 from provefit._rules.features import Features
 from provefit._rules.inputs import MAX_LEVELS, Level

@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 from provefit._learners.sample import DesignSample
 from provefit._rules.rule import Rule
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.descent import BATCH
 from provefit._learners.models import Expert, Scorer, SoftRows, softmax
 from provefit._learners.prototypes import prototype_models
 from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
-from provefit._search.budget import Budget
 
 # On fewer rows it learns them by heart, and the kernel does better.
 _FEWEST_ROWS = 500

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.cards import CellRows
 from provefit._learners.line_fits import RIDGE
 from provefit._learners.models import softmax
 from provefit._learners.regression import Logistic, with_ones
 from provefit._learners.rounding import coarse
-from provefit._search.budget import Budget
 
 _MOST_POINTS = 9
 # In nats: what each further point of the largest line must gain.

@@ -4,6 +4,7 @@ from collections import Counter
 
 import numpy as np
 
+from provefit._base.budget import Budget
 from provefit._learners.committee import Committee, with_slow_experts
 from provefit._learners.constants import constant_rule
 from provefit._learners.design import DesignSource, Proposal
@@ -15,7 +16,6 @@ from provefit._learners.sizing import grow_design
 from provefit._learners.students import Distiller
 from provefit._learners.synthetic import RowMaker
 from provefit._rules.rule import CARD_TERMS, Rule
-from provefit._search.budget import Budget
 
 # Shares are rounded to this many parts, and a rule that is only on the ladder gets one.
 _PARTS = 600

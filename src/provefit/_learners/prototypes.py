@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
+from provefit._base.budget import Budget
 from provefit._learners.descent import BATCH, as_data, descend
 from provefit._learners.linear import as_linear
 from provefit._learners.models import SoftRows, ladder, softmax, squared_distances
@@ -14,7 +15,6 @@ from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Prototypes, as_matrix, as_vector
-from provefit._search.budget import Budget
 
 # For the points, log gammas, weights, intercepts and log stretches.
 _RATES = (0.03, 0.015, 0.1, 0.03, 0.01)

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from provefit._arrays import Bools, Floats, Ints
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.cards import CardProblem
 from provefit._rules.conditions import Condition
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell, InputList, Levels, Missing, terms_of
-from provefit._search.budget import Budget
 
 _MAX_ROWS, _MAX_SCORES, _MAX_COLUMNS = 20_000, 200_000, 32
 _QUANTILES = 80

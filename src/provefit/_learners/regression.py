@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.models import softmax
 from provefit._learners.sample import DesignSample
-from provefit._search.budget import Budget
 
 WORK_PER_PRODUCT = 0.04
 _INTERCEPT_PENALTY = 1e-2

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 
 _MAX_DIGITS = 17
 

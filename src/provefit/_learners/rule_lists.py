@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.cards import CardProblem
 from provefit._learners.questions import Questions
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
 from provefit._rules.rule_list import Clause, RuleList
-from provefit._search.budget import Budget
 
 _MAX_CONDITIONS = 4
 # How many first questions a new clause is tried with, and how many classes it is tried for.

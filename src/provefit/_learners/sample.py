@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._learners.design import Design
 from provefit._learners.many_levels import with_telling_levels
 from provefit._learners.settings import LearnerSettings

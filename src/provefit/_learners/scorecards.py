@@ -7,7 +7,8 @@ from functools import cache
 import numpy as np
 from msgspec.structs import replace
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.cards import CardProblem
 from provefit._learners.line_fits import Fit, LineFitter
 from provefit._learners.line_search import LineSearch
@@ -19,7 +20,6 @@ from provefit._rules.features import Features
 from provefit._rules.inputs import Cell, InputList, Levels
 from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._search.budget import Budget
 
 _MAX_COLUMNS = 24
 # In nats: what may be lost for a rounder threshold, and for one that another line has too.

@@ -6,9 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._certificate.goal import Goal
-from provefit._certificate.issue import TARGET_SHARE
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._certify.goal import Goal
+from provefit._certify.issue import TARGET_SHARE
+from provefit._certify.statements.placing import part_labels
+from provefit._certify.statements.referral import allowed_errors
+from provefit._certify.statements.thresholds import signed_margins
 from provefit._learners.committee import Committee
 from provefit._learners.rounding import coarse
 from provefit._learners.sample import DesignSample
@@ -16,9 +19,6 @@ from provefit._learners.settings import LearnerSettings
 from provefit._learners.synthetic import SyntheticRows
 from provefit._rules.decision import Decision
 from provefit._rules.rule import Rule
-from provefit._statements.placing import part_labels
-from provefit._statements.referral import allowed_errors
-from provefit._statements.thresholds import signed_margins
 
 # The scored rows will allow more or fewer errors than is forecast, by about these factors.
 _LUCK = np.array([0.6, 0.8, 1.0, 1.3, 1.7])

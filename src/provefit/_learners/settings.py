@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from provefit._arrays import Ints
-from provefit._certificate.goal import Goal
+from provefit._base.arrays import Ints
+from provefit._certify.goal import Goal
 from provefit._learners.design import Design
 from provefit._rules.features import Features
 from provefit._rules.rule import CARD_TERMS

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
+from provefit._base.budget import Budget
 from provefit._learners.cards import CardProblem
 from provefit._learners.decimals import off_grid, places_of
 from provefit._learners.models import softmax
@@ -17,7 +18,6 @@ from provefit._rules.inputs import Input, Number, Transformed
 from provefit._rules.linear import Linear
 from provefit._rules.rule import CARD_TERMS, Rule
 from provefit._rules.steps import as_matrix, as_vector
-from provefit._search.budget import Budget
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_INPUTS = 10_000, 64, 200
 _PENALTY = 0.3

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from provefit._base.budget import Budget
 from provefit._learners.committee import Committee, fit_committee
 from provefit._learners.design import DesignSource
 from provefit._learners.forecast import BoundForecast
 from provefit._learners.sample import DesignSample, row_limit
 from provefit._learners.settings import LearnerSettings
-from provefit._search.budget import Budget
 
 # Below this many units a learning curve says less than it costs, and the size is fixed.
 _FEW_UNITS, _FRACTION_OF_FEW = 150, 0.5

@@ -6,13 +6,13 @@ from itertools import combinations, islice
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.linear import LinearModel, Terms, expand, term_scales
 from provefit._learners.models import SoftRows
 from provefit._learners.regression import Logistic, with_ones
 from provefit._learners.rounding import best_first, coarse
 from provefit._learners.views import View
-from provefit._search.budget import Budget
 
 _MAX_ROWS = 4000
 _MAX_SQUARED, _MAX_MULTIPLIED = 64, 16

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._geometry.metrics import Manhattan
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.cards import CardProblem
 from provefit._learners.decimals import off_grid, places_of
 from provefit._learners.questions import term_price, whole_worth
 from provefit._learners.rounding import round_between, significant
 from provefit._rules.features import Features
+from provefit._rules.geometry.metrics import Manhattan
 from provefit._rules.inputs import Number
 from provefit._rules.rule import CARD_TERMS, Rule
 from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import as_vector
-from provefit._search.budget import Budget
 
 _MAX_ROWS, _MAX_CASES, _MAX_COLUMNS, _PAIRED_COLUMNS = 1200, 64, 8, 5
 _MAX_WIDTH, _RADII, _CELL_DIGITS = 5, 64, 6

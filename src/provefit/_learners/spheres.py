@@ -7,17 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._geometry.metrics import Euclidean
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.descent import BATCH, as_data, descend
 from provefit._learners.models import SoftRows, ladder, squared_distances
 from provefit._learners.rounding import coarse
 from provefit._learners.sample import DesignSample
 from provefit._learners.views import View
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._rules.rule import Rule
 from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import as_vector
-from provefit._search.budget import Budget
 
 # For the radii, the log stretches and the log sharpness of the borders.
 _RATES = (0.02, 0.05, 0.02)

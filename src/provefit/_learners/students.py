@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
 from provefit._learners.cards import MAX_DESIGN_ROWS, CardLearner, CardProblem, CellRows
 from provefit._learners.committee import Committee
 from provefit._learners.linear import LinearModel, Terms
@@ -25,7 +26,6 @@ from provefit._learners.tree_cards import tree_cards
 from provefit._learners.trees import TreeGrower, TreeModel
 from provefit._rules.inputs import MAX_LEVELS
 from provefit._rules.rule import CARD_TERMS, Rule
-from provefit._search.budget import Budget
 
 _Learner: TypeAlias = Callable[[Budget], Iterable[Model]]
 

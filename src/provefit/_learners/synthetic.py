@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.committee import Committee
 from provefit._learners.models import SoftRows, squared_distances
 from provefit._learners.rounding import coarse
@@ -19,7 +20,6 @@ from provefit._learners.views import View
 from provefit._rules.decision import Decision
 from provefit._rules.features import Features
 from provefit._rules.rule import Rule
-from provefit._search.budget import Budget
 from provefit._tables.table import Table
 
 # The space around a design row takes more rows to fill when it has more dimensions.

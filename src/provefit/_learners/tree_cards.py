@@ -6,13 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.cards import CardProblem
 from provefit._learners.questions import Questions
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
 from provefit._rules.trees import Fork, Leaf, Node, Tree
-from provefit._search.budget import Budget
 
 _BEAM, _BRANCHING = 5, 3
 # Growth goes on past the limit, since a split may pay only through those below it.

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._learners.forest import grow_tree, leaf_totals
 from provefit._learners.models import Expert, ladder, softmax
 from provefit._learners.sample import DesignSample
 from provefit._rules.rule import Rule
 from provefit._rules.trees import Fork, Leaf, Node, Tree
-from provefit._search.budget import Budget
 
 _MAX_COLUMNS = 32
 _MAX_CELLS = 200_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._learners.sample import DesignSample
 from provefit._rules.features import Features
 from provefit._rules.steps import Root, Select, Standardize, as_vector

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._learners.committee import Committee
 from provefit._learners.forecast import BoundForecast
 from provefit._learners.models import Candidate

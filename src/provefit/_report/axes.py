@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from provefit._base.text import exact
 from provefit._report import wording
 from provefit._rules.features import Features
 from provefit._rules.inputs import Input, Level, Levels, Missing, Number, Transformed
@@ -114,7 +115,7 @@ class Axis:
             return wording.date(value)
         if self.two_valued and value in (0, 1):
             return "true" if value else "false"
-        return wording.exact(value)
+        return exact(value)
 
     def roughly(self, value: float, width: float, digits: int = 3) -> str:
         """A value of the column, to `digits` digits of a range of this width."""

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats
-from provefit._modelfile.model import Model
+from provefit._base.arrays import Bools, Floats
 from provefit._report import frontier_text, goal, wording
 from provefit._report.performance import Rate
+from provefit._store.model import Model
 
 _CALIBRATION_GROUPS = 10
 _ROWS_PER_GROUP = 30

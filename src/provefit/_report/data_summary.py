@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._modelfile.model import Model
+from provefit._base.arrays import Floats, Ints
 from provefit._report import wording
 from provefit._report.layout import Grid
+from provefit._store.model import Model
 from provefit._tables import Table, printable
 
 _MOST_COLUMNS = 60

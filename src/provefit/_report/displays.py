@@ -11,13 +11,13 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from provefit._arrays import Floats, Ints
-from provefit._errors import InputError
-from provefit._modelfile.model import FrontierRow, Model
+from provefit._base.arrays import Floats, Ints
+from provefit._base.errors import InputError
 from provefit._report import plane_view, wording
 from provefit._report.families import FAMILIES
 from provefit._report.palette import colour
 from provefit._rules.decision import FAMILY_NAMES, FamilyName
+from provefit._store.model import FrontierRow, Model
 from provefit._tables import Column, Label, Table, code_labels, conform, digest
 from provefit._tables.content import content_of, row_keys
 

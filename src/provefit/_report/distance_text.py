@@ -2,8 +2,9 @@
 
 from typing import assert_never
 
-from provefit._geometry import kernels, metrics
+from provefit._base.text import exact
 from provefit._report import wording
+from provefit._rules.geometry import kernels, metrics
 
 # These read only the differences between two rows.
 DIFFERENCES = (
@@ -57,9 +58,9 @@ def describe_kernel(kernel: kernels.Kernel) -> str:
         case kernels.LinearKernel():
             return "k(a, b) = -sum((a - b)^2) / 2"
         case kernels.RbfKernel():
-            return f"k(a, b) = exp(-{wording.exact(kernel.gamma)} * sum((a - b)^2))"
+            return f"k(a, b) = exp(-{exact(kernel.gamma)} * sum((a - b)^2))"
         case kernels.PolynomialKernel():
-            gamma, coef0 = wording.exact(kernel.gamma), wording.exact(kernel.coef0)
+            gamma, coef0 = exact(kernel.gamma), exact(kernel.coef0)
             return f"k(a, b) = ({gamma} * sum(a * b) + {coef0})^{kernel.degree}"
         case kernels.PrecomputedKernel():
             return "k is read from your kernel matrix"

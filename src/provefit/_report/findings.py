@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._certificate.roles import Draw
-from provefit._modelfile.model import Model
+from provefit._base.arrays import Floats, Ints
+from provefit._certify.statements.estimates import probabilities
+from provefit._certify.statements.placing import part_labels
 from provefit._report import (
     charts,
     data_summary,
@@ -23,10 +23,10 @@ from provefit._report.families import view_of
 from provefit._report.families.view import Picture
 from provefit._report.layout import Block
 from provefit._report.performance import Confusion
-from provefit._statements.estimates import probabilities
-from provefit._statements.placing import part_labels
+from provefit._store.model import Model
 from provefit._tables import Table
 from provefit._tables.content import Content
+from provefit._tables.draw import Draw
 from provefit._tables.labels import by_first_appearance
 
 _MOST_CURVES = 8

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from provefit._modelfile.model import FrontierRow, Model
 from provefit._report import goal, wording
 from provefit._report.families import FAMILIES
 from provefit._report.layout import Block, Grid, Note, as_text
 from provefit._report.wording import at_least, at_most
 from provefit._rules.rule import CARD_TERMS
+from provefit._store.model import FrontierRow, Model
 
 
 class Limit(NamedTuple):

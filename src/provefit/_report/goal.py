@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from provefit._certificate.certificate import Certificate
-from provefit._modelfile.model import FrontierRow, Model
+from provefit._certify.certificate import Certificate
 from provefit._report import statement_text, wording
 from provefit._report.wording import at_least, at_most
+from provefit._store.model import FrontierRow, Model
 from provefit._tables import Label
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from provefit._certificate.certificate import Certificate
-from provefit._modelfile.model import Model
+from provefit._certify.certificate import Certificate
+from provefit._certify.statements.shortfalls import missed_targets
 from provefit._report import goal, statement_text, wording
 from provefit._report.goal import positive_label as positive_label
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
 from provefit._report.wording import at_least, at_most, count
-from provefit._statements.shortfalls import missed_targets
+from provefit._store.model import Model
 from provefit._tables import Label
 
 

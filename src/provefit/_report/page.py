@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from provefit._modelfile.model import Model
+from provefit._base.version import __version__
 from provefit._report import charts, frontier_text, goal, guarantee_text, rule_text, screen, wording
 from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows, Findings
@@ -15,7 +15,7 @@ from provefit._report.palette import colour
 from provefit._report.slack import slack_shares
 from provefit._report.validation_text import setbacks, validation_blocks
 from provefit._report.verdict import Verdict, standing_of
-from provefit._version import __version__
+from provefit._store.model import Model
 
 
 def render_page(

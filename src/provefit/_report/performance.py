@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._modelfile.model import Model
+from provefit._base.arrays import Ints
 from provefit._report import wording
 from provefit._report.layout import Grid
 from provefit._report.wording import at_least, at_most
+from provefit._store.model import Model
 from provefit.bounds import binomial_upper
 
 

@@ -5,11 +5,11 @@ from numbers import Integral
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._errors import InputError
-from provefit._modelfile.model import Model
+from provefit._base.arrays import Floats, Ints
+from provefit._base.errors import InputError
 from provefit._report.families import view_of
 from provefit._rules.inputs import Cell, Number
+from provefit._store.model import Model
 from provefit._tables import Table
 from provefit._tables.names import suggestion
 from provefit._tables.spelling import quoted

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._modelfile.model import Schema
+from provefit._base.arrays import Floats
 from provefit._report import wording
 from provefit._report.axes import Axis
 from provefit._report.distance_text import DIFFERENCES
@@ -14,6 +13,7 @@ from provefit._report.spread import Spread
 from provefit._rules.rule import Rule
 from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import Project, Select, Standardize
+from provefit._store.model import Schema
 from provefit._tables import Table
 
 _MOST_COLUMNS = 10

@@ -6,8 +6,7 @@ from typing import assert_never
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._modelfile.model import Model
+from provefit._base.arrays import Floats, Ints
 from provefit._report import wording
 from provefit._report.conditions import Words
 from provefit._report.families import view_of
@@ -19,6 +18,7 @@ from provefit._rules.rule_list import RuleList
 from provefit._rules.scorecard import Scorecard
 from provefit._rules.spheres import Spheres
 from provefit._rules.trees import Fork, Tree
+from provefit._store.model import Model
 from provefit._tables import Table
 
 _CELLS_PER_BATCH = 1 << 23

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from numbers import Integral
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._report import wording
 from provefit._report.families import view_of
 from provefit._report.families.view import Described

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from provefit._modelfile.model import Model
 from provefit._report import wording
 from provefit._report.layout import Block, Bullets
 from provefit._report.wording import count
+from provefit._store.model import Model
 from provefit._tables import printable
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from provefit._modelfile.model import Model
 from provefit._report import goal, guarantee_text, search_text, statement_text, wording
 from provefit._report.families import view_of
 from provefit._report.frontier_text import alternative
@@ -10,6 +9,7 @@ from provefit._report.layout import Block, Bullets, Lines, Sentences, as_text
 from provefit._report.rule_text import DIGITS, rule_blocks, short_blocks
 from provefit._report.schema_text import schema_blocks
 from provefit._report.validation_text import validation_blocks
+from provefit._store.model import Model
 
 _TOO_LONG = "This model is too long for one screen; provefit show prints it."
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from provefit._modelfile.model import Model
 from provefit._report import wording
 from provefit._report.wording import count
+from provefit._store.model import Model
 from provefit._tables import printable
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from provefit._certificate.certificate import Certificate
+from provefit._certify.certificate import Certificate
 from provefit._report import wording
 from provefit.bounds import binomial_upper
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 
 
 class Spread:

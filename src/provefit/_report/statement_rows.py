@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from provefit._certificate.certificate import Certificate
+from provefit._certify.certificate import Certificate
+from provefit._certify.statements.risks import ranges
+from provefit._certify.statements.subgroups import by_group, served_worse, too_small
 from provefit._report.families.view import Described
 from provefit._report.zone_text import subgroup_name, zone_name
-from provefit._statements.risks import ranges
-from provefit._statements.subgroups import by_group, served_worse, too_small
 
 
 def risk_rows(

@@ -4,16 +4,16 @@ import math
 from collections.abc import Iterator
 from itertools import groupby
 
-from provefit._certificate.certificate import Certificate
-from provefit._certificate.statements import Decided, Statement, Subgroup
-from provefit._modelfile.model import Model
+from provefit._certify.certificate import Certificate
+from provefit._certify.statements.records import Decided, Statement, Subgroup
+from provefit._certify.statements.risks import ranges
+from provefit._certify.statements.subgroups import by_group, served_worse, too_small
 from provefit._report import wording
 from provefit._report.families.view import Described
 from provefit._report.layout import Block, Grid, Note, Sentences
 from provefit._report.wording import at_least, at_most, count
 from provefit._report.zone_text import subgroup_name, zone_heading, zone_name
-from provefit._statements.risks import ranges
-from provefit._statements.subgroups import by_group, served_worse, too_small
+from provefit._store.model import Model
 from provefit._tables import printable
 
 

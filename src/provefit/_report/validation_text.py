@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from provefit._certificate.certificate import Certificate
-from provefit._modelfile.model import Model
+from provefit._certify.certificate import Certificate
 from provefit._report import goal, wording
 from provefit._report.layout import Block, Bullets, Grid, Note
 from provefit._report.performance import Rate
 from provefit._report.verdict import Verdict, standing_of
 from provefit._report.wording import at_least, at_most
+from provefit._store.model import Model
 
 
 def validation_blocks(

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import Literal
 
-from provefit._certificate.certificate import Certificate
-from provefit._modelfile.model import Schema
+from provefit._base.text import exact
+from provefit._certify.certificate import Certificate
+from provefit._store.model import Schema
 from provefit._tables import Label, printable
 from provefit._tables.spelling import counted
 
@@ -17,11 +18,6 @@ _EPOCH = dt.datetime(1970, 1, 1)
 _DAY = dt.timedelta(days=1)
 _MOST_PLACES = 12
 _YEARS = range(1900, 2100)
-
-
-def exact(value: float) -> str:
-    """The shortest text that reads back as `value`."""
-    return repr(float(value) + 0.0).removesuffix(".0")
 
 
 def number(value: float) -> str:

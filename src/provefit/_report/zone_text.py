@@ -2,13 +2,13 @@
 
 from decimal import Decimal
 
-from provefit._certificate.statements import Subgroup, Zone
+from provefit._certify.statements.placing import part_labels, totals_in
+from provefit._certify.statements.records import Subgroup, Zone
 from provefit._report import wording
 from provefit._report.families import view_of
 from provefit._report.families.view import Described
 from provefit._rules.linear import Linear
 from provefit._rules.scorecard import Scorecard
-from provefit._statements.placing import part_labels, totals_in
 from provefit._tables import printable
 
 

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._record import Record, require
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.record import Record, require
 
 Relation: TypeAlias = Literal["<", "<=", ">", ">="]
 

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._record import require
+from provefit._base.arrays import Floats, Ints
+from provefit._base.record import require
 
 FamilyName: TypeAlias = Literal[
     "scorecard", "rules", "linear", "tree", "spheres", "pairs", "dyadic"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._errors import InputError
-from provefit._record import Record, require
+from provefit._base.arrays import Floats
+from provefit._base.errors import InputError
+from provefit._base.record import Record, require
 from provefit._rules.inputs import Cell, Input, Levels, Number, Transformed
 from provefit._rules.steps import Mapped, Step
 from provefit._tables.table import Column, Table

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._errors import InputError
-from provefit._record import Opaque, Record, require
+from provefit._base.arrays import Floats
+from provefit._base.errors import InputError
+from provefit._base.record import Opaque, Record, require
 from provefit._tables.table import Column, Table
 
 MAX_LEVELS = 32

@@ -4,11 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._geometry.halfspaces import scores, winners
-from provefit._record import Record, require
+from provefit._base.arrays import Floats
+from provefit._base.record import Record, require
 from provefit._rules.decision import Decision, FamilyName, all_short
 from provefit._rules.features import Features
+from provefit._rules.geometry.halfspaces import scores, winners
 from provefit._rules.steps import Matrix, Vector
 
 

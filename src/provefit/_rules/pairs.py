@@ -4,11 +4,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._geometry.kernels import Kernel
-from provefit._record import Record, require
+from provefit._base.arrays import Floats
+from provefit._base.record import Record, require
 from provefit._rules.decision import Decision, FamilyName, first_match, only_label, require_labels
 from provefit._rules.features import Features, moderate
+from provefit._rules.geometry.kernels import Kernel
 from provefit._rules.steps import Vector
 
 

@@ -5,8 +5,8 @@ from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._record import Record, require
+from provefit._base.arrays import Floats
+from provefit._base.record import Record, require
 from provefit._rules.decision import Decision, FamilyName
 from provefit._rules.features import Features
 from provefit._rules.inputs import Transformed, terms_of

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats
-from provefit._record import Record, require
+from provefit._base.arrays import Bools, Floats
+from provefit._base.record import Record, require
 from provefit._rules.conditions import Condition
 from provefit._rules.decision import (
     NO_PART,

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._record import Record, require
+from provefit._base.arrays import Floats, Ints
+from provefit._base.record import Record, require
 from provefit._rules.conditions import Test
 from provefit._rules.decision import Decision, FamilyName, require_features, require_labels
 from provefit._rules.features import Features

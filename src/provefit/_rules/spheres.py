@@ -4,9 +4,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._geometry.metrics import Chebyshev, Euclidean, Manhattan, Metric
-from provefit._record import Record, require
+from provefit._base.arrays import Floats
+from provefit._base.record import Record, require
 from provefit._rules.decision import (
     Decision,
     FamilyName,
@@ -16,6 +15,7 @@ from provefit._rules.decision import (
     require_labels,
 )
 from provefit._rules.features import Features, moderate
+from provefit._rules.geometry.metrics import Chebyshev, Euclidean, Manhattan, Metric
 from provefit._rules.steps import Vector
 
 

@@ -12,9 +12,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats
-from provefit._geometry.arithmetic import Fold, exp_minus, fold, squared_norms
-from provefit._record import Opaque, Record, require
+from provefit._base.arrays import Floats
+from provefit._base.record import Opaque, Record, require
+from provefit._rules.geometry.arithmetic import Fold, exp_minus, fold, squared_norms
 from provefit._rules.inputs import as_features
 
 Vector: TypeAlias = tuple[float, ...]

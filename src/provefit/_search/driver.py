@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, Protocol, TypeVar
 
-from provefit._search.budget import Budget
-from provefit._search.workers import Pending
+from provefit._base.budget import Budget
+from provefit._base.workers import Pending
 
 Solution = TypeVar("Solution")
 

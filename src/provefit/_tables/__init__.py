@@ -3,13 +3,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+from provefit._base.text import printable, write_csv
 from provefit._tables.fingerprint import digest
 from provefit._tables.identifiers import drop_unusable
 from provefit._tables.labels import Labels, as_groups, as_labels, code_labels
 from provefit._tables.memory import as_table, conform
 from provefit._tables.options import Batch, Dataset, ReadOptions
 from provefit._tables.table import Column, Kind, Label, Table
-from provefit._text import printable, write_csv
 
 if TYPE_CHECKING:
     from provefit._tables.reading import read_batches, read_scored, read_training

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables.cells import STRINGS, Cells, from_numpy, large_text
 from provefit._tables.names import made_up_names
 from provefit._tables.place import Place, check_size

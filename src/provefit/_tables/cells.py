@@ -15,9 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from provefit._arrays import Floats
-from provefit._errors import InputError
-from provefit._sparse import SparseCells
+from provefit._base.arrays import Floats
+from provefit._base.errors import InputError
+from provefit._base.sparse import SparseCells
 from provefit._tables.identifiers import names_identifiers
 from provefit._tables.labels import is_missing
 from provefit._tables.place import CellTypeError, Place

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
 from provefit._tables.table import Table
 
 _BLOCK_CELLS = 1 << 17

@@ -6,8 +6,8 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from provefit._arrays import Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Floats
+from provefit._base.errors import InputError
 from provefit._tables.cells import MICROSECONDS_A_DAY, MOMENT, Cells, doubles
 from provefit._tables.place import Place
 from provefit._tables.spelling import quoted

@@ -11,7 +11,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 import pyarrow as pa
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables.cells import TEXT
 from provefit._tables.header import SAMPLE_ROWS, Expected, Row, common_width, find_heading
 from provefit._tables.source import Chunk, Source

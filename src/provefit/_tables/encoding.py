@@ -7,7 +7,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 
 _BLOCK = 1 << 20
 _MARKS = (

@@ -1,10 +1,10 @@
-"""The digest that ties a model file to its data. docs/input.md specifies it; do not change it."""
+"""The digest that ties a model file to its data. The format fixes it: see docs/guide/input.md."""
 
 import hashlib
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._tables.table import Table
 
 _NAN = 0x7FF8000000000000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median, multimode
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables.kinds import is_value
 from provefit._tables.names import name_key
 from provefit._tables.options import ReadOptions

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._errors import DataWarning, InputError
-from provefit._limits import MAX_CLASSES
+from provefit._base.arrays import Ints
+from provefit._base.errors import DataWarning, InputError
+from provefit._base.limits import MAX_CLASSES
 from provefit._tables.names import suggestion
 from provefit._tables.spelling import TRUTH, level_text, listed, lookalikes, quoted
 from provefit._tables.table import Label

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from provefit._errors import DataWarning, InputError
-from provefit._sparse import SparseCells, held, is_sparse
+from provefit._base.errors import DataWarning, InputError
+from provefit._base.sparse import SparseCells, held, is_sparse
 from provefit._tables.identifiers import names_identifiers
 from provefit._tables.names import check_distinct, made_up_names, positions
 from provefit._tables.place import Place, check_size

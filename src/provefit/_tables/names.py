@@ -4,7 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Sequence
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables.spelling import fold, listed, quoted
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from provefit._arrays import Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Floats
+from provefit._base.errors import InputError
 from provefit._tables.cells import Cells, doubles, first
 from provefit._tables.place import Place, flag
 from provefit._tables.spelling import quoted

@@ -11,9 +11,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
-from provefit._errors import InputError
-from provefit._files import PathLike
-from provefit._limits import MAX_TABLE_BYTES
+from provefit._base.errors import InputError
+from provefit._base.files import PathLike
+from provefit._base.limits import MAX_TABLE_BYTES
+from provefit._base.text import printable
 from provefit._tables.binary import read_npy, read_npz, read_parquet
 from provefit._tables.delimited import read_delimited
 from provefit._tables.encoding import detect_encoding
@@ -22,7 +23,6 @@ from provefit._tables.place import check_size
 from provefit._tables.source import Source, read_as
 from provefit._tables.statistical import ARFF, PACKAGES, read_arff, read_package
 from provefit._tables.workbook import read_workbook
-from provefit._text import printable
 
 
 @contextmanager

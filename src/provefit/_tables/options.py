@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from provefit._arrays import Ints
-from provefit._errors import InputError
-from provefit._record import Record
+from provefit._base.arrays import Ints
+from provefit._base.errors import InputError
+from provefit._base.record import Record
 from provefit._tables.labels import Labels
 from provefit._tables.spelling import listed, quoted
 from provefit._tables.table import Kind, Table

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 from provefit._tables import cells as arrays
 from provefit._tables import spelling
 from provefit._tables.cells import Cells

@@ -3,10 +3,9 @@
 import shlex
 from dataclasses import dataclass
 
-from provefit._arrays import Ints
-from provefit._errors import InputError
-from provefit._limits import MAX_CELLS, MAX_COLUMNS
-from provefit._memory import require_memory
+from provefit._base.arrays import Ints
+from provefit._base.errors import InputError
+from provefit._base.limits import MAX_CELLS, MAX_COLUMNS, require_memory
 from provefit._tables.spelling import quoted
 
 

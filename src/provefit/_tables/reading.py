@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from provefit._errors import InputError
-from provefit._files import PathLike
+from provefit._base.errors import InputError
+from provefit._base.files import PathLike
 from provefit._tables import targets
 from provefit._tables.cells import as_text, identifier_codes, plain
 from provefit._tables.header import Expected

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables.header import has_blank_name
 from provefit._tables.names import check_distinct, locate, positions, suggestion
 from provefit._tables.options import ReadOptions

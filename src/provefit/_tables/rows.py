@@ -6,8 +6,8 @@ from itertools import takewhile
 
 import numpy as np
 
-from provefit._arrays import Bools
-from provefit._errors import InputError
+from provefit._base.arrays import Bools
+from provefit._base.errors import InputError
 from provefit._tables.cells import among, is_text
 from provefit._tables.kinds import is_value
 from provefit._tables.options import ReadOptions

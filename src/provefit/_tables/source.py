@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow.compute as pc
 
-from provefit._arrays import Bools, Ints
-from provefit._errors import InputError
+from provefit._base.arrays import Bools, Ints
+from provefit._base.errors import InputError
+from provefit._base.text import printable
 from provefit._tables.cells import Cells, is_text, trimmed
 from provefit._tables.spelling import cell_text
-from provefit._text import printable
 
 CHUNK_CELLS = 1 << 21
 

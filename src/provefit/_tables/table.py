@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._record import Chance, Count, Record
-from provefit._sparse import held
+from provefit._base.arrays import Floats, Ints
+from provefit._base.record import Chance, Count, Record
+from provefit._base.sparse import held
 
 Kind: TypeAlias = Literal["number", "boolean", "date", "category"]
 Label: TypeAlias = str | int | float | bool

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from provefit._arrays import Bools, Ints
-from provefit._errors import InputError
+from provefit._base.arrays import Bools, Ints
+from provefit._base.errors import InputError
 from provefit._tables import labels, spelling
 from provefit._tables.cells import Cells, as_text, plain
 from provefit._tables.labels import Labels

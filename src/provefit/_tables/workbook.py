@@ -8,7 +8,7 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 from provefit._tables.delimited import chunk_of
 from provefit._tables.header import SAMPLE_ROWS, Expected, find_heading
 from provefit._tables.names import locate, name_key, suggestion

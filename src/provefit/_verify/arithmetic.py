@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 from provefit._verify.claims import Json, by_type, demand
 
 Measure: TypeAlias = Callable[[Floats, Floats], Floats]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from provefit._arrays import Bools, Ints
+from provefit._base.arrays import Bools, Ints
 from provefit._tables import Table
 from provefit._tables.content import Content, content_of, matrix_keys, row_keys
 from provefit._verify.claims import Json, by_type, demand

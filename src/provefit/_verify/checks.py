@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
 from provefit._tables import Table, digest
 from provefit._verify.case import Case
 from provefit._verify.claims import Json, Refuted, demand, demand_equal

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Bools, Ints
+from provefit._base.arrays import Bools, Ints
 from provefit._tables.content import Content
 from provefit._verify.claims import Refuted, demand
 

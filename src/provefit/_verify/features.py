@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._tables import Table
 from provefit._verify.arithmetic import decay, in_range, length, squared_gap, total
 from provefit._verify.claims import Json, by_type

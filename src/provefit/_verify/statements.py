@@ -9,7 +9,7 @@ from math import comb, prod
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
+from provefit._base.arrays import Bools, Floats, Ints
 from provefit._verify.case import Case
 from provefit._verify.claims import Json, demand, demand_equal
 from provefit._verify.limits import Limit

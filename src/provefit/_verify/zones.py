@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._verify.claims import Json, demand
 from provefit._verify.families.family import Family
 from provefit._verify.families.scorecard import _steps, met

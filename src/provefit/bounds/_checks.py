@@ -3,7 +3,7 @@
 import math
 from numbers import Real
 
-from provefit._errors import InputError
+from provefit._base.errors import InputError
 
 MAX_COUNT = 10**13
 

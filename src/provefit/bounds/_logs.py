@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 
 LN2 = math.log(2)
 

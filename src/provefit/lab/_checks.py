@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from provefit._arrays import Bools, Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Bools, Floats
+from provefit._base.errors import InputError
 from provefit._rules.features import moderate
 from provefit.bounds._checks import count
 

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from scipy.optimize import minimize_scalar
 
 from provefit import bounds
-from provefit._errors import InputError
-from provefit._limits import MAX_COLUMNS
+from provefit._base.errors import InputError
+from provefit._base.limits import MAX_COLUMNS
 from provefit.bounds._checks import count, log_of_probability, non_negative
 from provefit.lab import _checks, _lecture, _style
 from provefit.lab._family import MAX_SIZE

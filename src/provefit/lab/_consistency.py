@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from provefit._search.budget import WORK_PER_SECOND
+from provefit._base.budget import WORK_PER_SECOND
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _checks, _style
 from provefit.lab._distributions import (

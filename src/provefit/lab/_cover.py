@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._errors import InputError
-from provefit._geometry.metrics import PrecomputedDistance
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.errors import InputError
+from provefit._rules.geometry.metrics import PrecomputedDistance
 from provefit._search.spheres import search_union
 from provefit.bounds._checks import count, non_negative
 from provefit.lab import _checks

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from provefit import bounds
-from provefit._errors import InputError
-from provefit._search.budget import WORK_PER_SECOND
+from provefit._base.budget import WORK_PER_SECOND
+from provefit._base.errors import InputError
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _checks, _style
 from provefit.lab._distributions import (

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 
-from provefit._limits import SEARCH_BYTES
+from provefit._base.limits import SEARCH_BYTES
 from provefit.bounds._checks import count
 from provefit.lab import _checks
 from provefit.lab._family import Family, Sample, TooMany

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
-from provefit._arrays import Bools, Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Bools, Floats
+from provefit._base.errors import InputError
 from provefit.bounds._checks import choice, count, non_negative
 from provefit.lab import _checks
 from provefit.lab._family import Classifier, Sample

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 
 
 def as_integers(first: Floats, second: Floats) -> tuple[np.ndarray, np.ndarray]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, permutations
 from typing import NamedTuple, TypeAlias
 
-from provefit._arrays import Bools, Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Bools, Floats
+from provefit._base.errors import InputError
 from provefit.bounds._checks import count
 
 Classifier: TypeAlias = Callable[[Floats], Bools]

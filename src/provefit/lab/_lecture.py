@@ -8,9 +8,9 @@ import numpy as np
 from scipy.optimize import linprog
 
 from provefit import bounds
-from provefit._arrays import Bools, Floats
+from provefit._base.arrays import Bools, Floats
+from provefit._base.budget import WORK_PER_SECOND, Budget
 from provefit._rules.steps import Polynomial
-from provefit._search.budget import WORK_PER_SECOND, Budget
 from provefit._search.trees import search_trees
 from provefit.lab._distributions import Distribution
 from provefit.lab._linear import best_hyperplane

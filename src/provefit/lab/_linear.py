@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats
-from provefit._geometry.halfspaces import winners
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats
+from provefit._base.budget import Budget
+from provefit._rules.geometry.halfspaces import winners
 from provefit._search.hyperplanes import search_linear
 from provefit.lab._family import Member, Sample
 

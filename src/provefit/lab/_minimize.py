@@ -7,8 +7,8 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from provefit import bounds
-from provefit._search.budget import WORK_PER_SECOND
-from provefit._statements.floor import floor_of
+from provefit._base.budget import WORK_PER_SECOND
+from provefit._certify.statements.floor import floor_of
 from provefit.bounds._checks import choice, log_of_probability
 from provefit.bounds._logs import rounded_up
 from provefit.lab import _checks

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from provefit._arrays import Bools, Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Bools, Floats
+from provefit._base.errors import InputError
 from provefit.bounds._checks import choice, count, non_negative
 from provefit.lab._checks import flags
 from provefit.lab._family import Classifier, Description, Family, Member, Sample

@@ -8,10 +8,10 @@ from functools import cache
 import numpy as np
 
 from provefit import bounds
-from provefit._arrays import Bools, Floats
-from provefit._geometry.kernels import LinearKernel
-from provefit._geometry.metrics import Euclidean
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats
+from provefit._base.budget import Budget
+from provefit._rules.geometry.kernels import LinearKernel
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.hyperplanes import search_pairs
 from provefit._search.spheres import search_union
 from provefit.lab._exact import as_integers, sublevel_sets

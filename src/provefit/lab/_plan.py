@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from scipy.stats import binom
 
 from provefit import bounds
-from provefit._errors import InputError
-from provefit._limits import MAX_CLASSES, MAX_COLUMNS, MAX_POLYNOMIAL_TERMS
+from provefit._base.errors import InputError
+from provefit._base.limits import MAX_CLASSES, MAX_COLUMNS, MAX_POLYNOMIAL_TERMS
 from provefit.bounds._checks import choice, count, log_of_probability, non_negative
 from provefit.lab import _style
 from provefit.lab._family import MAX_SIZE

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from provefit._certificate.classes import (
+from provefit._certify.classes import (
     DyadicClass,
     LinearClass,
     PairClass,
@@ -10,9 +10,9 @@ from provefit._certificate.classes import (
     SphereClass,
     TreeClass,
 )
-from provefit._certificate.price import Price
-from provefit._geometry.kernels import LinearKernel
-from provefit._geometry.metrics import Euclidean
+from provefit._certify.price import Price
+from provefit._rules.geometry.kernels import LinearKernel
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._rules.linear import Linear
 from provefit._rules.pairs import Plane, Planes
 from provefit._rules.spheres import Sphere, Spheres

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
 from scipy.spatial.distance import cdist
 
-from provefit._arrays import Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Floats
+from provefit._base.errors import InputError
 from provefit.bounds._checks import choice, count
 from provefit.lab import _checks, _style
 from provefit.lab._cover import (

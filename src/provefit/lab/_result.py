@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from matplotlib.figure import Figure
 
-from provefit._errors import InputError
-from provefit._files import PathLike, check_output, replacing
+from provefit._base.errors import InputError
+from provefit._base.files import PathLike, check_output, replacing
 from provefit._tables import printable
 
 Row: TypeAlias = dict[str, Any]

@@ -9,21 +9,21 @@ from matplotlib.figure import Figure
 from sklearn.datasets import load_breast_cancer
 
 from provefit import bounds
-from provefit._arrays import Floats
-from provefit._errors import InputError
+from provefit._base.arrays import Floats
+from provefit._base.budget import WORK_PER_SECOND, Budget
+from provefit._base.errors import InputError
+from provefit._base.jit import clock
 from provefit._estimators.checks import class_code
 from provefit._estimators.data import training_data
 from provefit._estimators.spheres import SphereClassifier
-from provefit._geometry.kernels import PolynomialKernel
-from provefit._geometry.metrics import Euclidean, KernelDistance, Metric
-from provefit._jit import clock
+from provefit._fit.families.family import Need
+from provefit._fit.routes import design_units
 from provefit._rules.features import Features
+from provefit._rules.geometry.kernels import PolynomialKernel
+from provefit._rules.geometry.metrics import Euclidean, KernelDistance, Metric
 from provefit._rules.inputs import learn_inputs
 from provefit._rules.steps import Standardize
-from provefit._search.budget import WORK_PER_SECOND, Budget
 from provefit._search.spheres import search_union
-from provefit._selection.families.family import Need
-from provefit._selection.routes import design_units
 from provefit._tables import Label
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _style

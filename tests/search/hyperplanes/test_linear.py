@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import load
-from provefit._geometry.halfspaces import winners
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Pace, Threads
+from provefit._rules.geometry.halfspaces import winners
 from provefit._search.hyperplanes import heuristic, proofs, search_linear
-from provefit._search.workers import Pace, Threads
 from tests.search.hyperplanes.brute import awkward_rows, fewest_linear_errors
 
 ONES = np.ones(2, np.int64)

@@ -6,14 +6,14 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Pace, Threads
 from provefit._search.driver import Found
 from provefit._search.hyperplanes import Halfspaces, conflicts, flags
 from provefit._search.hyperplanes.cuts import cheapest_gap, line_for
 from provefit._search.hyperplanes.flag_filter import levels_for, next_hopeful_flag
 from provefit._search.hyperplanes.proofs import group_repeats, merge_repeats
 from provefit._search.hyperplanes.separation import SignedRows
-from provefit._search.workers import Pace, Threads
 from tests.search.hyperplanes.brute import awkward_rows, fewest_linear_errors
 
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from benchmarks.harness import load
-from provefit._errors import InputError
-from provefit._geometry import kernels
-from provefit._record import Opaque
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.errors import InputError
+from provefit._base.record import Opaque
+from provefit._base.workers import Pace, Threads
+from provefit._rules.geometry import kernels
 from provefit._search.hyperplanes import gram_blocks, pair_filter, pair_scan, pairs, search_pairs
 from provefit._search.hyperplanes.thresholds import best_threshold
-from provefit._search.workers import Pace, Threads
 from tests.search.hyperplanes.brute import awkward_rows, fewest_pair_errors
 
 LINEAR = kernels.LinearKernel()

@@ -3,8 +3,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from provefit._errors import InputError
-from provefit._geometry.halfspaces import scores, winners
+from provefit._base.errors import InputError
+from provefit._rules.geometry.halfspaces import scores, winners
 
 
 def exact_winners(weights, intercepts, X):

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Threads
 from provefit._search.rules import conditions, search_rules
-from provefit._search.workers import Threads
 from tests.search.trees.brute import leaf_errors, noisy_case, small_case, stopped_at
 
 

@@ -4,8 +4,8 @@ from itertools import combinations, permutations, product
 
 import numpy as np
 
-from provefit._geometry import kernels, metrics
-from provefit._record import Opaque
+from provefit._base.record import Opaque
+from provefit._rules.geometry import kernels, metrics
 
 
 def small_case(seed, n_rows=12, n_classes=2):

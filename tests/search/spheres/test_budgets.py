@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 import pytest
 
-from provefit import _limits
-from provefit._geometry.metrics import Euclidean
-from provefit._search.budget import Budget, Trace, stopping_on_interrupt
+from provefit._base import limits
+from provefit._base.budget import Budget, Trace, stopping_on_interrupt
+from provefit._base.workers import Pace, Threads
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.spheres import cover, scene, search_list, search_radii, search_union
-from provefit._search.workers import Pace, Threads
 from tests.search.spheres import brute
 
 ROWS, LABELS = brute.noisy_blobs(90, 3, n_classes=3)
@@ -91,7 +91,7 @@ def test_ctrl_c_during_set_up_still_gives_a_ball(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_chains_that_do_not_fit_leave_one_ball_exact(kind, monkeypatch):
     best = optima(kind)
-    monkeypatch.setattr(_limits, "SEARCH_BYTES", 8000)
+    monkeypatch.setattr(limits, "SEARCH_BYTES", 8000)
     entries = search(kind, Budget())
     assert_brackets(kind, entries)
     assert entries[1].errors == entries[1].lower_bound == best[1]

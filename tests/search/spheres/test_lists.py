@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from provefit._geometry.metrics import Euclidean
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.spheres import search_list
 from provefit._search.spheres.list_local import ListEditor
 from tests.search.spheres import brute

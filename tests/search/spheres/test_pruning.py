@@ -5,8 +5,9 @@ from collections import deque
 import numpy as np
 import pytest
 
-from provefit._geometry.metrics import Euclidean
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Pace, Threads
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.driver import Found, resume
 from provefit._search.spheres import hierarchy, marginal
 from provefit._search.spheres.chains import gather
@@ -15,7 +16,6 @@ from provefit._search.spheres.groups import GroupSearch
 from provefit._search.spheres.marginal import MarginalSearch
 from provefit._search.spheres.scene import Scene, signed_weights
 from provefit._search.spheres.shared import SharedUnions
-from provefit._search.workers import Pace, Threads
 from tests.search.spheres import brute
 
 SEEDS = range(60)

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from provefit._search.budget import Budget, Trace
-from provefit._search.workers import Pace, Threads
+from provefit._base.budget import Budget, Trace
+from provefit._base.workers import Pace, Threads
 
 
 def small_case(seed, rows=14):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
 from provefit._search.trees import Split, search_dyadic
 from tests.search.trees.brute import (
     check_entries,

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from numba import njit
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Pace, Threads
 from provefit._search.driver import Found, explore
 from provefit._search.trees import state, subsets
 from provefit._search.trees.bisection import open_cuts
@@ -17,7 +18,6 @@ from provefit._search.trees.floors import class_floor, conflict_costs
 from provefit._search.trees.frontier import Frontier
 from provefit._search.trees.nodes import Data
 from provefit._search.trees.rows import Shared, sort_rows
-from provefit._search.workers import Pace, Threads
 from tests.search.trees.brute import fewest_errors, leaf_errors, noisy_case, small_case
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
+from provefit._base.workers import Pace, Threads
 from provefit._search.trees import Split, search_trees
-from provefit._search.workers import Pace, Threads
 from tests.search.trees.brute import (
     check_entries,
     count_errors,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
 from provefit._report.families.view import Part, View
 from provefit._report.layout import Block
 from provefit._rules.decision import NO_PART

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._report import wording
 from provefit._report.axes import Axis
 from provefit._report.families.view import Landmarks, Part, Picture, View

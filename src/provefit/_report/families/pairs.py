@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from provefit._base.text import exact
 from provefit._report import wording
 from provefit._report.axes import input_axes
 from provefit._report.distance_text import DIFFERENCES, describe_kernel
@@ -35,7 +36,7 @@ class PairsView(View[Planes]):
             "to the head, minus its likeness to the tail, is at least the threshold."
         )
         rows = [
-            (str(i), self.bare(p.label), *map(row_name, p.rows), wording.exact(p.threshold))
+            (str(i), self.bare(p.label), *map(row_name, p.rows), exact(p.threshold))
             for i, p in enumerate(rule.planes, 1)
         ]
         yield Grid(["plane", "predicts", "head", "tail", "on it", "threshold"], rows, "plane", 6)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
 from provefit._report import wording
 from provefit._report.families.view import Part, Picture, View
 from provefit._report.layout import Block, Grid

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
+from provefit._base.text import exact
 from provefit._report import wording
 from provefit._report.axes import input_axes
 from provefit._report.distance_text import DIFFERENCES, describe_metric, distance_by_hand
@@ -79,7 +80,7 @@ class SpheresView(View[Spheres]):
             "inside a sphere if its distance from the centre is at most the radius."
         )
         rows = [
-            (str(i), self.bare(s.label), *map(row_name, (s.row, s.border)), wording.exact(s.radius))
+            (str(i), self.bare(s.label), *map(row_name, (s.row, s.border)), exact(s.radius))
             for i, s in enumerate(rule.spheres, 1)
         ]
         header = ["sphere", "predicts", "centre", "on its border", "radius"]

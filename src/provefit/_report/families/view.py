@@ -7,8 +7,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._modelfile.model import Schema
+from provefit._base.arrays import Ints
 from provefit._report import wording
 from provefit._report.axes import Axis
 from provefit._report.conditions import Words
@@ -17,6 +16,7 @@ from provefit._report.layout import Block, Bullets, Note
 from provefit._rules.conditions import Test
 from provefit._rules.rule import Kind, Rule
 from provefit._rules.steps import Matrix
+from provefit._store.model import Schema
 from provefit._tables import Table
 
 H = TypeVar("H")

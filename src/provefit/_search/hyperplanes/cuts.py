@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._jit import kernel
+from provefit._base.arrays import Floats, Ints
+from provefit._base.jit import kernel
 
 # Passing a literal 0 to a kernel would have it compiled a second time.
 ZERO: Any = np.intp(0)

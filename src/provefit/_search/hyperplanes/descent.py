@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from provefit._arrays import Floats, Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 
 _ITERATIONS = 60
 _WIDEST_GAP = 60.0

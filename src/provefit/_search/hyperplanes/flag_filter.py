@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._jit import kernel
+from provefit._base.arrays import Floats, Ints
+from provefit._base.jit import kernel
 from provefit._search.hyperplanes.cuts import ZERO, Line, cheapest_gap
 
 _UNDERFLOW = 1e-250

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
 from provefit._search.driver import Found, Step, explore
 from provefit._search.hyperplanes.cuts import line_for
 from provefit._search.hyperplanes.flag_filter import levels_for, next_flag, next_hopeful_flag

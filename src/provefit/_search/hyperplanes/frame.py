@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats
+from provefit._base.arrays import Floats
 
 POINT_WORK = 12  # per cell
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._geometry.kernels import (
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.limits import SEARCH_BYTES
+from provefit._rules.geometry.kernels import (
     CallableKernel,
     Kernel,
     PolynomialKernel,
@@ -11,8 +13,6 @@ from provefit._geometry.kernels import (
     RbfKernel,
     finite,
 )
-from provefit._limits import SEARCH_BYTES
-from provefit._search.budget import Budget
 from provefit._search.hyperplanes.pair_filter import HEADROOM
 
 _KEPT_BYTES = SEARCH_BYTES // 4

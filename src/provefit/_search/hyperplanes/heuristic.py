@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._search.hyperplanes.descent import Descent, Sample
 from provefit._search.hyperplanes.frame import POINT_WORK, Frame, Halfspaces, whitening
 from provefit._search.hyperplanes.polish import polish

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 
 Exact: TypeAlias = NDArray[Any]
 

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from provefit._arrays import Floats, Ints
-from provefit._geometry.halfspaces import winners
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
+from provefit._rules.geometry.halfspaces import winners
 from provefit._search.driver import Found
 from provefit._search.hyperplanes.frame import Halfspaces
 from provefit._search.hyperplanes.heuristic import candidates

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Floats, Ints
-from provefit._jit import kernel
+from provefit._base.arrays import Floats, Ints
+from provefit._base.jit import kernel
 from provefit._search.hyperplanes.cuts import ZERO
 from provefit._search.hyperplanes.thresholds import SORT_WORK
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._geometry.kernels import Kernel
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
+from provefit._rules.geometry.kernels import Kernel
 from provefit._search.driver import Found
 from provefit._search.hyperplanes.gram_blocks import gram_rows, gram_work, row_work
 from provefit._search.hyperplanes.pair_filter import lay_out

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._geometry.kernels import Kernel
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
+from provefit._rules.geometry.kernels import Kernel
 from provefit._search.driver import Found
 from provefit._search.hyperplanes.gram_blocks import gram_rows, gram_work
 from provefit._search.hyperplanes.pair_scan import Cut

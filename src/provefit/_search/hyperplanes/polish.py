@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._jit import kernel
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
 from provefit._search.hyperplanes.cuts import ZERO, Line, cheapest_gap, line_for
 from provefit._search.hyperplanes.descent import Machine, Sample, class_scores, pass_work
 from provefit._search.hyperplanes.frame import whitening

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._geometry.halfspaces import scores, winners
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
+from provefit._rules.geometry.halfspaces import scores, winners
 from provefit._search.driver import Found
 from provefit._search.hyperplanes.conflicts import branch_on_conflicts, pack_conflicts
 from provefit._search.hyperplanes.flags import enumerate_flags, enumeration_work

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.linalg import qr
 from scipy.optimize import nnls
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._geometry.halfspaces import winners
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._rules.geometry.halfspaces import winners
 from provefit._search.hyperplanes.frame import Frame, Halfspaces
 from provefit._search.hyperplanes.integers import (
     CELL_WORK,

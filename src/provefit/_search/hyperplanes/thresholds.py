@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 
 SORT_WORK = 40  # per row
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._jit import kernel
+from provefit._base.arrays import Ints
+from provefit._base.jit import kernel
 from provefit._search.driver import Found, Step
 from provefit._search.rules.conditions import Bits, Conditions
 

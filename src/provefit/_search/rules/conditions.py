@@ -5,9 +5,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._limits import SEARCH_BYTES
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.limits import SEARCH_BYTES
 
 Bits: TypeAlias = NDArray[np.uint64]
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._search.driver import Found, explore, resume
 from provefit._search.rules import drafts
 from provefit._search.rules.boxes import Draft, Lists

@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit import _limits
-from provefit._arrays import Bools, Floats, Ints
-from provefit._jit import kernel
-from provefit._search.budget import Budget
+from provefit._base import limits
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
 from provefit._search.spheres.scene import SLICE_WORK, SORT_WORK, Ball, Scene, empty_errors
 
 Rows: TypeAlias = NDArray[np.int32]
@@ -93,7 +93,7 @@ def gather(scene: Scene, weights: Ints, which: Ints, budget: Budget | None = Non
     """Chains for as many of `which` as the budget and the memory allow, and at least one block."""
     n_rows, rigid = len(scene.rows), scene.radii is not None
     brief = budget is not None and budget.is_brief
-    allowed = _BRIEF_BYTES if brief else _limits.SEARCH_BYTES // 2
+    allowed = _BRIEF_BYTES if brief else limits.SEARCH_BYTES // 2
     room = min(len(which) * n_rows, max(allowed // _ENTRY_BYTES, n_rows))
     flat = np.empty(room, np.int32), np.empty(room), np.empty(room, np.bool_)
     bounds, reach = np.zeros(len(which) + 1, np.int64), np.full(len(which), np.inf)

@@ -6,10 +6,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit import _limits
-from provefit._arrays import Bools, Ints
-from provefit._jit import kernel
-from provefit._search.budget import Budget
+from provefit._base import limits
+from provefit._base.arrays import Bools, Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
 from provefit._search.spheres.chains import Chains, Pick, Picks, Rows
 from provefit._search.spheres.scene import CALL_WORK, SLICE_WORK
 
@@ -17,7 +17,7 @@ Bits: TypeAlias = NDArray[np.uint64]
 Chosen: TypeAlias = tuple[int, ...]
 
 # The balls, their tree of groups, and the same again for a lower target, beside the chains.
-_MAX_WORDS = _limits.SEARCH_BYTES // 2 // 8 // 6
+_MAX_WORDS = limits.SEARCH_BYTES // 2 // 8 // 6
 _TEST_WORK = 3
 
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._geometry.metrics import Metric
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
+from provefit._rules.geometry.metrics import Metric
 from provefit._search.driver import Found
 from provefit._search.spheres.scene import (
     Ball,

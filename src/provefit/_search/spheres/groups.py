@@ -10,11 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._geometry import lanes
-from provefit._geometry.lanes import WORDS, bit_and, bit_or, popcounts, shifted, without, words
-from provefit._jit import kernel, subroutine
-from provefit._search.budget import Budget
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel, subroutine
+from provefit._rules.geometry import lanes
+from provefit._rules.geometry.lanes import (
+    WORDS,
+    bit_and,
+    bit_or,
+    popcounts,
+    shifted,
+    without,
+    words,
+)
 from provefit._search.driver import Found, Step
 from provefit._search.spheres import hierarchy
 from provefit._search.spheres.cover import Bits, Chosen, Cover

@@ -6,10 +6,10 @@ outside rows that all of them hold. The tighter the groups, the sooner a search 
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._geometry.lanes import WORDS
-from provefit._jit import kernel, subroutine
-from provefit._search.budget import Budget
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel, subroutine
+from provefit._rules.geometry.lanes import WORDS
 from provefit._search.spheres.cover import Bits, popcount
 from provefit._search.spheres.scene import CALL_WORK, SLICE_WORK
 

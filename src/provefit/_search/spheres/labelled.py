@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Bools, Ints
-from provefit._jit import kernel
+from provefit._base.arrays import Bools, Ints
+from provefit._base.jit import kernel
 from provefit._search.spheres.chains import Chains, Pick, Picks, Rows
 from provefit._search.spheres.scene import CALL_WORK, BallList, Scene, workspace
 

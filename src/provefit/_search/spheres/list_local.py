@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
 from provefit._search.spheres.chains import Pick, Picks
 from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, Lists
 from provefit._search.spheres.ladder import Ladder

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._geometry.metrics import Metric
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
+from provefit._rules.geometry.metrics import Metric
 from provefit._search.driver import Found, Step, explore
 from provefit._search.spheres.chains import Pick, Picks, gather
 from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, Lists

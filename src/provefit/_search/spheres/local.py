@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from provefit._arrays import Bools, Ints
-from provefit._jit import kernel
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
 from provefit._search.spheres.chains import Chains, Pick, Picks, Rows
 from provefit._search.spheres.ladder import Ladder
 from provefit._search.spheres.scene import CALL_WORK, empty_errors

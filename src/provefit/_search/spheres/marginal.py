@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._geometry import lanes
-from provefit._geometry.lanes import WORDS, popcounts, shifted, without, words
-from provefit._jit import kernel, subroutine
+from provefit._base.arrays import Ints
+from provefit._base.jit import kernel, subroutine
+from provefit._rules.geometry import lanes
+from provefit._rules.geometry.lanes import WORDS, popcounts, shifted, without, words
 from provefit._search.driver import Found, Step
 from provefit._search.spheres.cover import Bits, Chosen, Cover, popcount
 from provefit._search.spheres.scene import CALL_WORK, workspace

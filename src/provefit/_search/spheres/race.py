@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
 from provefit._search.driver import Found, Problem, resume
 from provefit._search.spheres.cover import Chosen, Cover
 from provefit._search.spheres.groups import GroupSearch

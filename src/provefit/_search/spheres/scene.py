@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._geometry.kernels import CallableKernel, PrecomputedKernel
-from provefit._geometry.metrics import (
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._rules.geometry.kernels import CallableKernel, PrecomputedKernel
+from provefit._rules.geometry.metrics import (
     CallableDistance,
     Cosine,
     KernelDistance,

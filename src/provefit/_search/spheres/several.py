@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
 from provefit._search.spheres.chains import Chains, Picks
 from provefit._search.spheres.cover import Cover, candidates
 from provefit._search.spheres.ladder import Ladder

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
 from provefit._search.spheres.chains import Pick, Picks
 from provefit._search.spheres.cover import between
 from provefit._search.spheres.local import Draft, descend, grow, kick

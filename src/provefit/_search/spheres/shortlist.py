@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._geometry.metrics import Euclidean
-from provefit._jit import kernel
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
+from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.spheres.scene import SLICE_WORK, Scene
 
 Singles: TypeAlias = NDArray[np.float32]

@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.budget import Budget
 from provefit._search.driver import Found, Step, explore
 from provefit._search.spheres.ladder import Ladder
 from provefit._search.spheres.scene import (

@@ -8,8 +8,8 @@ A cut is the number of rows on the left.
 
 import numpy as np
 
-from provefit._arrays import Bools, Ints
-from provefit._jit import subroutine
+from provefit._base.arrays import Bools, Ints
+from provefit._base.jit import subroutine
 from provefit._search.trees.scans import Places
 from provefit._search.trees.state import A_LEAF, PROBES, THE_BEST_STUMP, Records, Room
 from provefit._search.trees.subsets import BASE, LEAF, Weights, scan, start_sums

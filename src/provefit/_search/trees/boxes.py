@@ -5,9 +5,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Floats, Ints
-from provefit._jit import kernel
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
 from provefit._search.trees.nodes import Data, Node, Split
 
 Paths: TypeAlias = NDArray[np.uint8]

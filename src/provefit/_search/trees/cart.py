@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
 from provefit._search.trees.nodes import DEEPEST, Node
 from provefit._search.trees.rows import Rows
 

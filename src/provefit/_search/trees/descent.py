@@ -5,8 +5,8 @@ thresholds (see `bisection`). Where a side has more than two leaves, a probe sea
 the same way, one level down the path.
 """
 
-from provefit._arrays import Bools
-from provefit._jit import kernel, subroutine
+from provefit._base.arrays import Bools
+from provefit._base.jit import kernel, subroutine
 from provefit._search.trees.bisection import next_share, open_cuts, probe_many, take_up
 from provefit._search.trees.scans import Places, keep_rows
 from provefit._search.trees.state import A_LEAF, THE_BEST_STUMP, Path, Records, Room

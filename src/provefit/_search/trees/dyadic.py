@@ -4,8 +4,8 @@ from typing import Literal
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
 from provefit._search.driver import Found
 from provefit._search.trees.boxes import Box, useful_halvings
 from provefit._search.trees.floors import conflict_costs

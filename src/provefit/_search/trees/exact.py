@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Ints
+from provefit._base.arrays import Ints
 from provefit._search.driver import Found, Step
 from provefit._search.trees import state
 from provefit._search.trees.descent import descend

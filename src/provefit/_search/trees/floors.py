@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
 from provefit._search.trees.nodes import Data
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._jit import kernel
-from provefit._search.budget import Budget
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
 from provefit._search.driver import Found
 from provefit._search.trees.floors import class_floor
 from provefit._search.trees.nodes import Data, Node, Split, routing_work

@@ -3,7 +3,7 @@
 import heapq
 from typing import Protocol, Self
 
-from provefit._search.budget import Budget
+from provefit._base.budget import Budget
 from provefit._search.trees.nodes import DEEPEST, Data, Node, Split
 
 _BRIEF_CELLS, _BRIEF_ROWS = 300_000, 2_000

@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from provefit._arrays import Bools, Ints
-from provefit._jit import kernel
-from provefit._limits import SEARCH_BYTES
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
+from provefit._base.limits import SEARCH_BYTES
 from provefit._search.trees.boxes import Box, trace_paths
 
 Halvings: TypeAlias = tuple[int, ...]  # the axes that were halved, sorted, with repeats

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._jit import kernel
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.jit import kernel
 
 # Trees are walked by recursion, so none is built deeper. Lower bounds still cover deeper ones.
 DEEPEST = 200

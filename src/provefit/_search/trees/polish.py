@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from provefit._arrays import Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
 from provefit._search.driver import Found
 from provefit._search.trees.exact import Trees, likely_work
 from provefit._search.trees.frontier import Frontier

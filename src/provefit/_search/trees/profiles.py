@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
-from provefit._jit import kernel
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.jit import kernel
 from provefit._search.trees.boxes import halve
 from provefit._search.trees.frontier import combine
 from provefit._search.trees.grids import Graph

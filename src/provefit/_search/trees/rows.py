@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._arrays import Bools, Ints
-from provefit._search.budget import Budget
+from provefit._base.arrays import Bools, Ints
+from provefit._base.budget import Budget
 from provefit._search.trees import scans
 from provefit._search.trees.nodes import Data, Node, Split
 from provefit._search.trees.scans import Places

@@ -9,8 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Bools, Floats, Ints
-from provefit._jit import kernel
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.jit import kernel
 
 # Unsigned, which spares every look-up the check for a negative index.
 Places: TypeAlias = NDArray[np.uint32]

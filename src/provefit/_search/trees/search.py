@@ -2,9 +2,9 @@
 
 from collections import deque
 
-from provefit._arrays import Floats, Ints
-from provefit._limits import SEARCH_BYTES
-from provefit._search.budget import Budget
+from provefit._base.arrays import Floats, Ints
+from provefit._base.budget import Budget
+from provefit._base.limits import SEARCH_BYTES
 from provefit._search.driver import Found, resume
 from provefit._search.trees import cart
 from provefit._search.trees.exact import Branch, Trees, likely_work

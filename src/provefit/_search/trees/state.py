@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Bools, Ints
-from provefit._geometry.lanes import LANES
+from provefit._base.arrays import Bools, Ints
+from provefit._rules.geometry.lanes import LANES
 from provefit._search.trees.scans import Places
 
 Records: TypeAlias = Any  # a NumPy array of records, or one of them

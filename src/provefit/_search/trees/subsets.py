@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from provefit._arrays import Bools, Ints
-from provefit._geometry.lanes import (
+from provefit._base.arrays import Bools, Ints
+from provefit._base.jit import subroutine
+from provefit._rules.geometry.lanes import (
     LANES,
     bit_and,
     larger,
@@ -22,7 +23,6 @@ from provefit._geometry.lanes import (
     spread,
     store,
 )
-from provefit._jit import subroutine
 from provefit._search.trees.scans import Labels, Places
 
 # The rows of a table of sums. With three or more classes, two rows for each class follow.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._verify.claims import Json, demand
 from provefit._verify.families.family import Family
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._verify.arithmetic import in_range, kernel_of
 from provefit._verify.claims import Json, demand, demand_equal
 from provefit._verify.families.family import Family

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._verify.claims import Json, demand
 from provefit._verify.families.scorecard import met
 from provefit._verify.families.splitting import Splitting

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from provefit._arrays import Bools, Floats, Ints
+from provefit._base.arrays import Bools, Floats, Ints
 from provefit._verify.claims import Json, Refuted
 from provefit._verify.families.family import Family
 from provefit._verify.ledger import Ledger

@@ -5,7 +5,7 @@ from math import comb
 
 import numpy as np
 
-from provefit._arrays import Floats, Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._verify.arithmetic import distance_of, in_range
 from provefit._verify.claims import Json, Refuted, demand, demand_equal
 from provefit._verify.families.family import Family

@@ -1,0 +1,1 @@
+"""What every layer may use: errors, limits, files, records, and the budget of a search."""

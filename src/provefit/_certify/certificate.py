@@ -1,0 +1,169 @@
+"""The guarantee, with everything that it was computed from."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta
+
+from provefit._base.errors import InputError
+from provefit._base.record import Chance, Count, Record
+from provefit._certify.statements.records import Floor, Referral, Risks, Statement, Threshold
+from provefit._tables.table import Label
+
+
+class LedgerEntry(Record, frozen=True):
+    """A choice made by looking at scored rows, which divides delta by exp(log_cost)."""
+
+    name: str
+    log_cost: Annotated[float, Meta(ge=0, le=1e15)]
+
+
+class ClassBound(Record, frozen=True):
+    label: Label
+    errors: Count
+    scored: Count
+    bound: Chance
+
+
+class AtPrevalence(NamedTuple):
+    """Guarantees where the positive class has a stated share of the population.
+
+    `error` is an upper bound and the other four are lower bounds. All five hold at once.
+    """
+
+    error: float
+    sensitivity: float
+    specificity: float
+    positive_predictive_value: float
+    negative_predictive_value: float
+
+
+class Certificate(Record, frozen=True):
+    """With probability 1 - delta, the true error is at most `bound`.
+
+    The per-class bounds are a second statement: all of them hold with probability 1 - delta.
+
+    Attributes
+    ----------
+    bound, delta : float
+    errors, scored : int
+        The model's errors on the scored rows, and the number of those rows.
+    per_class : tuple
+        `label`, `errors`, `scored` and `bound` for each class.
+    route : {"all", "rest", "design", "fresh"}
+        The model was searched on all rows; searched on the rest after design rows gave its
+        features; learned on design rows; or fitted before these rows were seen.
+    tail : {"binomial", "hypergeometric"}
+    ledger : tuple
+        `name` and `log_cost` of each choice that the bound pays for.
+    theorem3 : float or None
+        The far looser bound from Theorem 3 of Cannon et al., where it applies.
+    rows, groups : int
+        The size of the data; `groups` is None without groups.
+    seed : int
+        The seed of the draw.
+    design_rows, anchor_rows : tuple of int
+        Positions, from 0, of the rows that were not scored.
+    digest : str or None
+        SHA-256 of the parsed data.
+    assumptions : tuple of str
+    risks : object or None
+        `bands` of the score, each with `events`, `rows`, `lower` and `upper`. They hold at once.
+    subgroups : tuple
+        The same four for the errors in each subgroup. They hold at once.
+    referral : object or None
+        Which rows are left to a person; see `decided_error` and `decided_share`.
+    threshold : object or None
+        How the threshold was set for a sensitivity or specificity target.
+    floor : object or None
+        No rule `among` a class has a true error below its `bound`, at its own `delta`.
+    """
+
+    bound: Chance
+    delta: Chance
+    errors: Count
+    scored: Count
+    per_class: tuple[ClassBound, ...]
+    route: Literal["all", "rest", "design", "fresh"]
+    tail: Literal["binomial", "hypergeometric"]
+    ledger: tuple[LedgerEntry, ...]
+    theorem3: Chance | None
+    rows: Count
+    groups: Count | None
+    seed: Count
+    design_rows: tuple[Count, ...]
+    anchor_rows: tuple[Count, ...]
+    digest: str | None
+    assumptions: tuple[str, ...]
+    risks: Risks | None = None
+    subgroups: tuple[Statement, ...] = ()
+    referral: Referral | None = None
+    threshold: Threshold | None = None
+    floor: Floor | None = None
+
+    def __repr__(self) -> str:
+        counts = f"errors={self.errors}, scored={self.scored}, route={self.route!r}"
+        return f"Certificate(bound={self.bound!r}, delta={self.delta!r}, {counts})"
+
+    @property
+    def class_bounds(self) -> dict[Label, float]:
+        """An upper bound on each class's error rate."""
+        return {entry.label: entry.bound for entry in self.per_class}
+
+    @property
+    def decided_error(self) -> float | None:
+        """An upper bound on the error among rows that are not referred; None without referral."""
+        if self.referral is None:
+            return None
+        decided = self.referral.decided
+        return max(each.error.upper for each in [d for d in decided if d.taken] or decided)
+
+    @property
+    def decided_share(self) -> float | None:
+        """A lower bound on the share of rows that are not referred; None without referral."""
+        return None if self.referral is None else 1.0 - self.referral.referred.upper
+
+    @property
+    def excess_error(self) -> float | None:
+        """The most by which the floor's class can do better, at the sum of the two deltas."""
+        return None if self.floor is None else max(self.bound - self.floor.bound, 0.0)
+
+    def sensitivity(self, positive: Label | None = None) -> float:
+        """At least this share of positives is found. By default the second class is positive."""
+        return 1.0 - self._two_bounds(positive)[0]
+
+    def specificity(self, positive: Label | None = None) -> float:
+        """At least this share of negatives raises no alarm."""
+        return 1.0 - self._two_bounds(positive)[1]
+
+    def at_prevalence(self, prevalence: float, positive: Label | None = None) -> AtPrevalence:
+        """The guarantees for a population in which `prevalence` of the rows are positive."""
+        if not 0 < prevalence < 1:
+            raise InputError(f"the prevalence must be between 0 and 1, not {prevalence}")
+        miss, alarm = self._two_bounds(positive)
+        missed, false_alarms = prevalence * miss, (1 - prevalence) * alarm
+        found, cleared = prevalence * (1 - miss), (1 - prevalence) * (1 - alarm)
+        return AtPrevalence(
+            error=missed + false_alarms,
+            sensitivity=1 - miss,
+            specificity=1 - alarm,
+            positive_predictive_value=found / (found + false_alarms),
+            negative_predictive_value=cleared / (cleared + missed),
+        )
+
+    def error_at(self, shares: Mapping[Label, float]) -> float:
+        """An upper bound on the error where the classes occur in the ratio of `shares`."""
+        bounds, total = self.class_bounds, sum(shares.values())
+        if shares.keys() != bounds.keys() or min(shares.values()) < 0 or not total > 0:
+            raise InputError(f"give a share, not negative, for each of the classes {list(bounds)}")
+        return sum(share * bounds[label] for label, share in shares.items()) / total
+
+    def _two_bounds(self, positive: Label | None) -> tuple[float, float]:
+        """The error bounds of the positive class, and of the worst other class."""
+        others = self.class_bounds
+        if len(others) != 2 and positive is None:
+            raise InputError(f"name the positive class, one of {list(others)}")
+        positive = self.per_class[1].label if positive is None else positive
+        if positive not in others:
+            raise InputError(f"the positive class {positive!r} is not one of {list(others)}")
+        return others.pop(positive), max(others.values(), default=1.0)

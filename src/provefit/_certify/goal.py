@@ -1,0 +1,37 @@
+"""What the user wants certified."""
+
+from provefit._base.record import Chance, Record
+
+
+class Goal(Record, frozen=True):
+    """The class code that counts as positive, and the targets asked for, if any.
+
+    A sensitivity or a specificity is met by moving the threshold. The others are met by leaving
+    rows to a person.
+    """
+
+    positive: int
+    min_sensitivity: Chance | None = None
+    min_specificity: Chance | None = None
+    max_error: Chance | None = None
+    min_npv: Chance | None = None
+    min_ppv: Chance | None = None
+
+    @property
+    def has_targets(self) -> bool:
+        return bool(self.recall or self.errors)
+
+    @property
+    def recall(self) -> tuple[int, float] | None:
+        """The class of which a share must be found, and that share."""
+        if self.min_sensitivity is not None:
+            return self.positive, self.min_sensitivity
+        return None if self.min_specificity is None else (1 - self.positive, self.min_specificity)
+
+    @property
+    def errors(self) -> dict[int | None, float]:
+        """The most error among decided rows, by the class predicted; None stands for any."""
+        if self.max_error is not None:
+            return {None: self.max_error}
+        values = {1 - self.positive: self.min_npv, self.positive: self.min_ppv}
+        return {label: round(1 - v, 15) for label, v in values.items() if v is not None}

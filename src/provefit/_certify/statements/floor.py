@@ -1,0 +1,23 @@
+"""From the fewest errors that a search proved, to what no member of its class can reach."""
+
+import math
+
+from provefit._certify.price import Price
+from provefit._certify.statements.limits import Limits
+from provefit._certify.statements.records import Floor
+
+
+def floor_of(
+    among: str, errors: int, rows: int, delta: float, share: float = 1.0, anchors: int = 0
+) -> Floor | None:
+    """None where it would say nothing.
+
+    A failure needs the best member to make unusually many errors. That member is fixed, so the
+    class's size costs nothing. Where members are built from `anchors` of the rows, there is a
+    best member for each such set, and those rows may all be among its errors.
+    """
+    if errors <= anchors:
+        return None
+    price = Price({"class": -math.log(share)}, {"anchors": math.log(math.comb(rows, anchors))})
+    bound = Limits(price, delta, rows).lower(errors - anchors, rows - anchors)
+    return Floor(bound, delta, among, errors, rows, anchors, share)

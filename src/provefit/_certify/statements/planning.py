@@ -1,0 +1,95 @@
+"""From a rule and its design rows to the conditions of its statements."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from provefit._base.arrays import Floats, Ints
+from provefit._certify.certificate import Certificate
+from provefit._certify.goal import Goal
+from provefit._certify.statements.estimates import chances, fit_estimates
+from provefit._certify.statements.layout import Layout
+from provefit._certify.statements.placing import Observed, part_labels, place
+from provefit._certify.statements.records import Walk, Zone
+from provefit._certify.statements.referral import blind_walk, steps_of, walk_along
+from provefit._certify.statements.risks import bands_of, margin_bands, total_cuts
+from provefit._certify.statements.subgroups import Subgroups
+from provefit._certify.statements.thresholds import ladder_of
+from provefit._rules.rule import Rule
+from provefit._rules.scorecard import Scorecard
+from provefit._tables.table import Table
+
+# More design rows than this move no cut by much.
+_MOST_ROWS = 20_000
+
+
+class Labelled(Protocol):
+    @property
+    def table(self) -> Table: ...
+
+    @property
+    def labels(self) -> Ints: ...
+
+
+def lay_out(
+    rule: Rule,
+    goal: Goal,
+    design: Labelled | None,
+    n_scored: int,
+    delta: float,
+    subgroups: Subgroups | None = None,
+    *,
+    n_classes: int,
+) -> Layout:
+    """All that design rows fix for a rule, to be certified on `n_scored` others.
+
+    `subgroups` are those of the design rows.
+    """
+    cuts = dict(subgroups.cut_on(np.arange(len(subgroups.table))).cuts) if subgroups else {}
+    table, seen = _observed(rule, design)
+    if goal.recall is not None:
+        return Layout(ladder=ladder_of(rule, seen, goal.recall[0]), cuts=cuts)
+    bands, targets = bands_of(rule, seen, n_scored, n_classes, goal.positive), goal.errors.items()
+    if table is None or seen is None or not targets:
+        return Layout(bands, tuple(blind_walk(bands, *target) for target in targets), cuts=cuts)
+    steps = steps_of(seen, doubts_of(rule, table, seen, n_classes), part_labels(rule))
+    walks = tuple(walk_along(steps, *target, n_scored, delta / len(targets)) for target in targets)
+    return Layout(bands, walks, cuts=cuts)
+
+
+def design_bands(
+    rule: Rule, design: Labelled | None, n_scored: int, n_classes: int, positive: int
+) -> tuple[Zone, ...]:
+    return bands_of(rule, _observed(rule, design)[1], n_scored, n_classes, positive)
+
+
+def doubts_of(rule: Rule, table: Table, seen: Observed, n_classes: int) -> Floats:
+    """Each row's estimated chance of being wrong."""
+    estimates = fit_estimates(rule, table, seen, n_classes)
+    found = chances(estimates, seen.said, rule.scores(table, n_classes))
+    return 1 - found[np.arange(len(found)), seen.said.labels]
+
+
+def layout_of(certificate: Certificate) -> Layout:
+    """The conditions of a certified rule, to state the same about other rows."""
+    decided = certificate.referral.decided if certificate.referral else ()
+    walks = tuple(Walk(d.walk.label, d.walk.target, d.error.zones or (), ()) for d in decided)
+    cuts: dict[str, set[float]] = {}
+    for group in (statement.subgroup for statement in certificate.subgroups):
+        if group and (ends := {end for end in (group.low, group.high) if end is not None}):
+            cuts.setdefault(group.column.name, set()).update(ends)
+    bands = certificate.risks.zones if certificate.risks else ()
+    return Layout(bands, walks, cuts={name: tuple(sorted(ends)) for name, ends in cuts.items()})
+
+
+def at_points(card: Scorecard, firsts: Sequence[int], positive: int = 1) -> Layout:
+    """Bands of a two-class scorecard that begin at these totals, its base included."""
+    return Layout(margin_bands(total_cuts(card, firsts), 2, positive))
+
+
+def _observed(rule: Rule, design: Labelled | None) -> tuple[Table, Observed] | tuple[None, None]:
+    if design is None:
+        return None, None
+    table = design.table.take(slice(_MOST_ROWS))
+    return table, Observed(place(rule, table), design.labels[:_MOST_ROWS])

@@ -1,0 +1,149 @@
+"""Deciding as many rows as an error target allows, and leaving the rest to a person."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtrik, ndtri
+
+from provefit._base.arrays import Floats, Ints
+from provefit._certify.statements.cuts import cuts_at
+from provefit._certify.statements.limits import Limits, rows_needed
+from provefit._certify.statements.placing import Observed, inside, positions
+from provefit._certify.statements.records import Decided, Referral, Statement, Walk, Zone, merged
+
+_STEPS = 60
+# The true error rises less steeply along the steps than design rows forecast.
+_FLATTER, _BASE_ERROR = 0.85, 0.1
+# One start has nearly all of delta, since sharing it costs more rows than it saves. Two more, at
+# these multiples of its rows, rescue a large sample from a bad forecast.
+_MAIN_PARTS, _SPARE_STARTS = 18, (0.5, 1.6)
+_ENOUGH_TO_EXTRAPOLATE = 20
+
+
+class Step(NamedTuple):
+    """A zone, with the share of all rows and the error that design rows forecast for it."""
+
+    zone: Zone
+    share: float
+    error: float
+
+
+def steps_of(design: Observed, doubts: Floats, labels: Mapping[int, int] | None) -> list[Step]:
+    """Zones from the surest on. `doubts` estimate each design row's chance of being wrong.
+
+    `labels` are those of the parts of a tree or list.
+    """
+    said, steps = design.said, []
+    if labels is not None:
+        chains = [[Zone(label, parts=(part,))] for part, label in labels.items()]
+    else:
+        chains = []
+        for label in np.unique(said.labels).tolist():
+            margins = said.margins[said.labels == label]
+            pieces = math.ceil(_STEPS * len(margins) / len(doubts))
+            ends = [None, *cuts_at(margins, np.arange(1, pieces) / pieces), None]
+            chains.append([Zone(label, *pair) for pair in pairwise(ends)][::-1])
+    for chain in chains:
+        error = 0.0
+        for zone in chain:
+            rows = inside([zone], said)
+            # The errors along a chain must not fall, or sorting would tear it apart.
+            error = max(error, round(float(doubts[rows].mean()), 4) if rows.any() else 0.5)
+            steps.append(Step(zone, float(rows.mean()), error))
+    return sorted(steps, key=lambda step: step.error)
+
+
+def walk_along(
+    steps: Sequence[Step], label: int | None, target: float, n_scored: int, delta: float
+) -> Walk:
+    """Start where the scored rows are likeliest to pass the test."""
+    steps = [step for step in steps if label in (None, step.zone.label)]
+    if not steps:
+        return Walk(label, target, (), ())
+    shares = np.cumsum([step.share for step in steps]) + 1e-12
+    errors = np.cumsum([step.share * step.error for step in steps]) / shares
+    errors = np.clip(_FLATTER * errors + _BASE_ERROR * target, target / 10, 1)
+    rows, width = shares * n_scored, -ndtri(min(delta, 0.4)) * math.sqrt(target * (1 - target))
+    to_spare = (target - errors) * rows - width * np.sqrt(rows) - 0.5
+    main = int((to_spare / np.sqrt(rows * errors * np.maximum(1 - errors, 0.5))).round(6).argmax())
+    spare = [
+        int(np.abs(shares - factor * shares[main]).round(9).argmin()) for factor in _SPARE_STARTS
+    ]
+    starts = [main] * _MAIN_PARTS + spare
+    return Walk(label, target, tuple(step.zone for step in steps), tuple(sorted(starts)))
+
+
+def allowed_errors(rows: Ints, target: float, delta: float) -> Ints:
+    """About the most errors that certify the target, or -1. It is for forecasts only."""
+    possible = rows * math.log1p(-target) <= math.log(delta)
+    most = np.nan_to_num(bdtrik(delta, rows, target))
+    return np.where(possible, np.floor(most), -1).astype(int)
+
+
+def blind_walk(bands: Sequence[Zone], label: int | None, target: float) -> Walk:
+    """Without design rows: the bands from the widest margin on, with a start at each."""
+    steps = [band for band in bands if label in (None, band.label)]
+    steps.sort(key=lambda zone: -(zone.low or 0.0))
+    return Walk(label, target, tuple(steps), tuple(range(len(steps))))
+
+
+def referral_of(walks: Sequence[Walk], scored: Observed, limits: Limits) -> Referral:
+    decided = tuple(_decided(walk, scored, limits.shared(len(walks))) for walk in walks)
+    zones = [zone for each in decided for zone in each.error.zones or ()]
+    referred, rows = int((~inside(zones, scored.said)).sum()), len(scored.truth)
+    outcomes = math.prod(len(walk.steps) + 1 for walk in walks if walk.starts)
+    upper = limits.shared(outcomes).upper(referred, rows)
+    return Referral(decided, Statement("referred", referred, rows, 0.0, upper))
+
+
+def _decided(walk: Walk, scored: Observed, limits: Limits) -> Decided:
+    places, size = positions(walk.steps, scored.said), len(walk.steps) + 1
+    rows, errors = (
+        [0, *np.bincount(among, minlength=size)[:-1].cumsum().tolist()]
+        for among in (places, places[scored.wrong])
+    )
+    taken, upper, needed = size - 1, walk.target, None
+    if walk.starts:
+        taken = _last_passed(walk, errors, rows, limits)
+        needed = None if taken else _scored_rows_needed(walk.target, errors, rows, limits)
+    else:
+        upper = limits.upper(errors[taken], rows[taken], zoned=True)
+    error = Statement("wrong", errors[taken], rows[taken], 0.0, upper, merged(walk.steps[:taken]))
+    return Decided(walk, taken, error, needed)
+
+
+def _last_passed(walk: Walk, errors: list[int], rows: list[int], limits: Limits) -> int:
+    """A step that is truly above the target gets only the starts since the last such step.
+
+    Those steps differ from rule to rule, and a growth function covers all rules at one level.
+    So with real parameters a step hands nothing on.
+    """
+    brought, held, last = Counter(walk.starts), 0, 0
+    for taken in range(1, len(rows)):
+        held += brought[taken - 1]
+        if not held:
+            continue
+        level = limits.shared(len(walk.starts) / held)
+        if passed := level.upper(errors[taken], rows[taken], zoned=True) <= walk.target:
+            last = taken
+        if not passed or limits.price.log_growth:
+            held = 0
+    return last
+
+
+def _scored_rows_needed(
+    target: float, errors: list[int], rows: list[int], limits: Limits
+) -> int | None:
+    seen = [(k / m, m) for k, m in zip(errors, rows, strict=True) if m and k < target * m]
+    seen = [(rate, m) for rate, m in seen if m >= min(_ENOUGH_TO_EXTRAPOLATE, rows[-1])]
+    if not seen:
+        return None
+    rate, met = max(seen, key=lambda step: (target - step[0]) ** 2 * step[1])
+    wanted = rows_needed(rate, target, limits.shared(2))
+    if wanted is None:
+        return None
+    return int(float(f"{max(wanted / met, 1.5) * limits.scored:.2g}"))

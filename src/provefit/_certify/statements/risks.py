@@ -1,0 +1,155 @@
+"""Bands of a rule's score, and the risk in each."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from provefit._base.errors import InputError
+from provefit._certify.certificate import Certificate
+from provefit._certify.statements.cuts import cuts_at
+from provefit._certify.statements.limits import Limits
+from provefit._certify.statements.placing import Observed, inside, part_labels
+from provefit._certify.statements.records import Risks, Statement, Zone
+from provefit._rules.conditions import Steps
+from provefit._rules.rule import Rule
+from provefit._rules.scorecard import Scorecard
+
+_MOST_PARTS = 16
+_FEWEST_BANDS, _MOST_BANDS = 2, 7
+
+
+class Range(NamedTuple):
+    rate: float
+    lower: float
+    upper: float
+
+
+def band_count(n_scored: int) -> int:
+    """One more band for each doubling of the rows: 3 at 200, 5 at 800."""
+    return min(max(round(math.log2(max(n_scored, 1) / 25)), _FEWEST_BANDS), _MOST_BANDS)
+
+
+def bands_of(
+    rule: Rule, design: Observed | None, n_scored: int, n_classes: int, positive: int
+) -> tuple[Zone, ...]:
+    """Zones that follow from the rule and the design rows, if there are any."""
+    count, hypothesis = band_count(n_scored), rule.hypothesis
+    if (labels := part_labels(rule)) is not None:
+        return _part_bands(labels, design, count)
+    if not rule.size:
+        return (Zone(rule.constant_label or 0),)
+    cuts: Mapping[int, Sequence[float]] = {}
+    if design is not None:
+        cuts = margin_cuts(design, count, n_classes)
+    elif isinstance(hypothesis, Scorecard) and n_classes == 2:
+        least, most = total_range(hypothesis)
+        # Totals crowd the middle of their range, so about half of these bands get rows.
+        width = math.ceil((most - least + 1) / max(2 * count, 10))
+        cuts = total_cuts(
+            hypothesis, [t for t in range(least + 1, most + 1) if (t - 1) % width == 0]
+        )
+    return margin_bands(cuts, n_classes, positive)
+
+
+def margin_cuts(design: Observed, count: int, n_classes: int) -> dict[int, list[float]]:
+    """About `count` zones with equal numbers of design rows."""
+    cuts = {}
+    for label in range(n_classes):
+        margins = design.said.margins[design.said.labels == label]
+        # Rounded up, since the rarer prediction is the one that people act on.
+        pieces = max(math.ceil(count * len(margins) / len(design.truth) - 0.25), 1)
+        cuts[label] = cuts_at(margins, np.arange(1, pieces) / pieces, 0.15 / pieces)
+    return cuts
+
+
+def margin_bands(
+    cuts: Mapping[int, Sequence[float]], n_classes: int, positive: int
+) -> tuple[Zone, ...]:
+    def zones(label: int) -> list[Zone]:
+        return [Zone(label, *ends) for ends in pairwise([None, *cuts.get(label, ()), None])]
+
+    if n_classes == 2:
+        return (*reversed(zones(1 - positive)), *zones(positive))
+    return tuple(zone for label in range(n_classes) for zone in zones(label))
+
+
+def total_range(card: Scorecard) -> tuple[int, int]:
+    """Limits on the total of a two-class scorecard."""
+    reaches = [
+        line.points[0] * math.prod(t.count if isinstance(t, Steps) else 1 for t in line.tests)
+        for line in card.lines
+    ]
+    base = card.base[0]
+    return base + sum(min(r, 0) for r in reaches), base + sum(max(r, 0) for r in reaches)
+
+
+def total_cuts(card: Scorecard, firsts: Sequence[int]) -> dict[int, list[float]]:
+    """The margins at which new bands begin with these totals."""
+    return {
+        card.toward: sorted({t - 1.0 for t in firsts if t > 1}),
+        1 - card.toward: sorted({1.0 - t for t in firsts if t < 1}),
+    }
+
+
+def band_statements(
+    zones: Sequence[Zone], scored: Observed, limits: Limits, n_classes: int, positive: int
+) -> tuple[Statement, ...]:
+    each, two = limits.shared(2 * len(zones)), n_classes == 2
+    happened = scored.truth == positive if two else scored.wrong
+    return tuple(
+        each.state("positive" if two else "wrong", happened[inside([z], scored.said)], zones=(z,))
+        for z in zones
+    )
+
+
+def ranges(certificate: Certificate, risks: Risks, prevalence: float | None) -> list[Range]:
+    """Each band's risk as it was certified, or where the positive class has that share.
+
+    The latter rests on the share of each class that falls in the band, so it holds under
+    case-control sampling too. It is a statement of its own.
+    """
+    if prevalence is None:
+        return [Range(band.rate, band.lower, band.upper) for band in risks.bands]
+    if len(certificate.per_class) != 2:
+        raise InputError("risk bands can be restated at a prevalence for two classes only")
+    if not 0 < prevalence < 1:
+        raise InputError(f"the prevalence must be between 0 and 1, not {prevalence}")
+    limits = Limits.of(certificate).shared(4 * len(risks.bands))
+    cases = certificate.per_class[risks.positive].scored
+    others = certificate.scored - cases
+
+    def risk(among_cases: float, among_others: float, otherwise: float) -> float:
+        total = prevalence * among_cases + (1 - prevalence) * among_others
+        return prevalence * among_cases / total if total else otherwise
+
+    found = []
+    for band in risks.bands:
+        yes, no = (band.events, cases), (band.rows - band.events, others)
+        rate = risk(yes[0] / cases, no[0] / others, math.nan) if cases and others else math.nan
+        lower = risk(limits.lower(*yes), limits.upper(*no), 0.0)
+        found.append(Range(rate, lower, risk(limits.upper(*yes), limits.lower(*no), 1.0)))
+    return found
+
+
+def part_errors(labels: Mapping[int, int], design: Observed) -> dict[int, float]:
+    """Each part's error on design rows, drawn toward a half where it has few."""
+    wrong = design.wrong
+    rows = {part: design.said.parts == part for part in labels}
+    return {part: float((wrong[at].sum() + 1) / (at.sum() + 2)) for part, at in rows.items()}
+
+
+def _part_bands(labels: dict[int, int], design: Observed | None, count: int) -> tuple[Zone, ...]:
+    if len(labels) <= _MOST_PARTS:
+        return tuple(Zone(label, parts=(part,)) for part, label in labels.items())
+    zones = []
+    errors = dict.fromkeys(labels, 0.0) if design is None else part_errors(labels, design)
+    for label in sorted(set(labels.values())):
+        parts = sorted((part for part in labels if labels[part] == label), key=errors.__getitem__)
+        pieces = 1 if design is None else math.ceil(count * len(parts) / len(labels))
+        zones += [
+            Zone(label, parts=tuple(sorted(p.tolist()))) for p in np.array_split(parts, pieces)
+        ]
+    return tuple(zones)

@@ -1,0 +1,270 @@
+"""One fit: learn on design rows, search on the others, and certify every candidate."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from provefit._base.budget import WORK_PER_SECOND, Budget
+from provefit._base.errors import InputError
+from provefit._certify.certificate import Certificate
+from provefit._certify.classes import Shape
+from provefit._certify.issue import Issuer
+from provefit._certify.plan import Claim, Plan, Route, claim_costs
+from provefit._certify.price import ONE_MODEL, Price
+from provefit._certify.statements.layout import Layout
+from provefit._certify.statements.planning import design_bands, lay_out
+from provefit._certify.statements.records import Floor
+from provefit._certify.statements.stating import Certified, Trial
+from provefit._certify.statements.subgroups import Subgroups
+from provefit._fit.design_stage import DesignStage, Learned, class_costs
+from provefit._fit.families.family import Finding
+from provefit._fit.floors import FLOOR_WORK, searched_floor, small_tree_floor
+from provefit._fit.gaps import unproved, with_lower_bound
+from provefit._fit.task import Strategy, Task
+from provefit._fit.transformers import runs_foreign_code
+from provefit._learners.design import Design, DesignSource
+from provefit._rules.features import TooLarge
+from provefit._rules.rule import Rule
+from provefit._tables.draw import Draw
+from provefit._tables.labels import by_first_appearance
+from provefit._tables.sample import Rows, Sample
+
+# A ceiling: the learners stop by themselves well before it, except on very large tables.
+_LEARNING_WORK = 40 * WORK_PER_SECOND
+# The part of a time limit that learning may use when a search follows.
+_LEARNING_TIME = 0.7
+_BRIEF_SHARE = 0.25
+_MOST_FLOOR_EFFORT = 20.0
+_DEAREST_FORECAST = 30.0
+
+
+class Candidate(NamedTuple):
+    """A certified finding. `rows` are the rows searched, and `errors` the plain count there.
+
+    `one_label` says that the rule gave every row the same label, whatever its weights. `completed`
+    gives the certificate with the statements that no choice among candidates reads.
+    """
+
+    finding: Finding
+    claim: Claim
+    certificate: Certificate
+    rows: Rows
+    errors: int
+    one_label: bool
+    completed: Callable[[], Certificate]
+
+
+class Outcome(NamedTuple):
+    plan: Plan
+    candidates: list[Candidate]
+    floor: Floor | None
+
+
+def default_work(strategy: Strategy) -> float:
+    return _design_work(strategy) + (0 if strategy.search_design else strategy.work) + FLOOR_WORK
+
+
+def _design_work(strategy: Strategy) -> float:
+    if strategy.learning:
+        return _LEARNING_WORK
+    return strategy.work if strategy.search_design else strategy.work / 4
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`effort` scales the default work; it is infinite under a time limit."""
+
+    sample: Sample
+    task: Task
+    effort: float
+    draw: Draw
+    digest: str
+
+    def run(self, budget: Budget) -> Outcome:
+        strategy = self.task.strategy
+        source = DesignSource(self.draw.n_units, self._design)
+        learned = self._learn(source, budget)
+        units: dict[Route, int] = {"all": 0, "rest": source.taken, "design": source.taken}
+        rows_beside = cache(self._rows_beside)
+
+        @cache
+        def judge_for(route: Route) -> _Judge:
+            trial = Trial(
+                self._issuer(route, units[route]),
+                rows_beside(units[route]).table,
+                self.task.goal,
+                self._subgroups(),
+            )
+            agree = self.task.class_weights is None and self.task.goal.recall is None
+            return _Judge(trial, learned.design_rows if units[route] else None, agree)
+
+        candidates: list[Candidate] = []
+        if learned.proposals:
+            candidates += _each_rule_once(_proposed(learned, judge_for("design")))
+        searching, floor = budget.at_most(self.effort * strategy.work), None
+        if self._is_brief:
+            searching = searching.part(_BRIEF_SHARE).brief()
+        for (index, searcher), part in searching.shared_among(list(learned.searchers.items())):
+            route = learned.plan[index].route
+            judge, rows = judge_for(route), rows_beside(units[route])
+            findings = searcher.search(rows, part)
+            for finding in _distinct(findings, keep_last=strategy.fixed):
+                candidates.append(_searched(finding, learned.plan, Claim(index), judge, rows))
+            if len(learned.searchers) == 1 and self._wants_floor:
+                about = (learned.plan, index, strategy.fixed, self.task.delta)
+                floor = searched_floor(findings, rows, *about)
+        if len(learned.searchers) != 1 and self._wants_floor:
+            proving = budget.at_most(min(self.effort, _MOST_FLOOR_EFFORT) * FLOOR_WORK).local()
+            stage = proving.part(1.0, "proving the floor")
+            floor = small_tree_floor(self.sample, self.draw, self.task.delta, stage)
+        return Outcome(learned.plan, _small_enough(candidates, strategy), floor)
+
+    def with_gap(self, candidate: Candidate, budget: Budget) -> Candidate:
+        """Spend a little on how far a learned model is from the best of the family asked for."""
+        strategy = self.task.strategy
+        one_family = strategy.learning and len(strategy.learning.families) == 1
+        if candidate.certificate.route != "design" or not one_family or self._is_brief:
+            return candidate
+        proving = budget.at_most(min(self.effort, 1.0) * strategy.work / 6).local()
+        stage = proving.part(1.0, "bounding the gap")
+        return candidate._replace(
+            finding=with_lower_bound(candidate.finding, candidate.rows, stage)
+        )
+
+    @property
+    def _is_brief(self) -> bool:
+        """Beside the learners of several families, a search seldom wins: it only shows its best."""
+        strategy = self.task.strategy
+        return bool(strategy.learning) and len(strategy.families) > 1 and self.effort <= 1
+
+    @property
+    def _wants_floor(self) -> bool:
+        """A floor is about the plain error rate, which other goals do not aim at."""
+        return self.task.class_weights is None and not self.task.goal.has_targets
+
+    def _subgroups(self) -> Subgroups | None:
+        if (table := self.sample.subgroups) is None:
+            return None
+        # A copy, since statements may be made after the fit, when the user's array has changed.
+        return Subgroups(table.take(np.arange(len(table))), self.task.subgroup_cuts)
+
+    def _design(self, units: int) -> Design:
+        sample, positions = self.sample, self.draw.design_rows(units)
+        # Renumbered, since the codes of the whole table say where other groups lie.
+        groups = None if sample.groups is None else by_first_appearance(sample.groups[positions])
+        return Design(sample.table.take(positions), sample.labels[positions], positions, groups)
+
+    def _learn(self, source: DesignSource, budget: Budget) -> Learned:
+        strategy, table = self.task.strategy, self.sample.table
+        fraction = _design_work(strategy) / default_work(strategy)
+        if math.isinf(self.effort) and not strategy.search_design:
+            fraction = min(fraction, _LEARNING_TIME)
+        form = table.incomplete, table.sparse is not None
+        stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), *form)
+        return stage.run(budget.part(fraction, "learning on design rows"))
+
+    def _issuer(self, route: Route, design_units: int) -> Issuer:
+        given = [name for family in self.task.strategy.families for name in family.given]
+        about = (self.sample.labels, self.sample.classes, self.task.delta, self.digest)
+        foreign = runs_foreign_code(self.task.strategy.transformer) or "feature map" in given
+        return Issuer(self.draw, design_units, *about, route, given, foreign)
+
+    def _rows_beside(self, design_units: int) -> Rows:
+        sample, positions = self.sample, self.draw.other_rows(design_units)
+        costs = class_costs(self.task, sample.labels[positions], len(sample.classes))
+        return sample.rows(positions, costs)
+
+
+@dataclass(frozen=True)
+class _Judge:
+    """Certifies the rules of one route."""
+
+    trial: Trial
+    design: Rows | None
+    agree: bool
+
+    def certify(self, rule: Rule, price: Price) -> tuple[Certified, Callable[[], Certificate]]:
+        issuer, goal = self.trial.issuer, self.trial.goal
+        # A growth function covers the rule's own border, and no other cut of its score.
+        design = None if price.log_growth else self.design
+        n_scored, n_classes, layout = len(issuer.rows), len(issuer.classes), Layout()
+        if goal.errors or (goal.recall and issuer.route == "design"):
+            delta = issuer.delta * math.exp(-min(sum(price.choices.values()), _DEAREST_FORECAST))
+            layout = lay_out(rule, goal, design, n_scored, delta, n_classes=n_classes)
+        certified = self.trial.certify(rule, price, layout)
+
+        def completed() -> Certificate:
+            about = (n_scored, n_classes, goal.positive)
+            bands = layout.bands or design_bands(certified.rule, design, *about)
+            return self.trial.complete(certified, bands, self.agree)
+
+        return certified, completed
+
+
+def _proposed(learned: Learned, judge: _Judge) -> Iterable[Candidate]:
+    design, total = learned.design_rows, sum(weight for _, weight in learned.proposals)
+    assert design is not None
+    for finding, weight in learned.proposals:
+        claim = Claim(len(learned.plan) - 1, weight, total)
+        price = ONE_MODEL.after(claim_costs(learned.plan, claim))
+        try:
+            (rule, certificate, _, labels), completed = judge.certify(finding.rule, price)
+        except TooLarge:
+            continue  # its weight stays in the total
+        fitted = rule.decide(design.table).labels
+        errors = int(np.count_nonzero(fitted != design.labels))
+        one_label = len(labels.union(np.unique(fitted).tolist())) == 1
+        finding = finding if rule is finding.rule else unproved(rule, design)
+        yield Candidate(finding, claim, certificate, design, errors, one_label, completed)
+
+
+def _each_rule_once(candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+    """Moving their thresholds can make two rules the same. The heavier has the lower bounds."""
+    kept: dict[Rule, Candidate] = {}
+    for candidate in candidates:
+        if candidate.claim.weight > kept.setdefault(candidate.finding.rule, candidate).claim.weight:
+            kept[candidate.finding.rule] = candidate
+    return kept.values()
+
+
+def _searched(finding: Finding, plan: Plan, claim: Claim, judge: _Judge, rows: Rows) -> Candidate:
+    rule = finding.rule
+    searched: Any = plan[claim.option].searched
+    price = searched.price(rule.hypothesis, shape_of(rule, rows)).after(claim_costs(plan, claim))
+    (_, certificate, _, labels), completed = judge.certify(rule, price)
+    wrong = np.array([entry.errors for entry in certificate.per_class])
+    if certificate.anchor_rows:
+        anchors = np.flatnonzero(np.isin(rows.positions, certificate.anchor_rows))
+        missed = rule.decide(rows.table.take(anchors)).labels != rows.labels[anchors]
+        wrong += np.bincount(rows.labels[anchors][missed], minlength=len(wrong))
+    recounted = finding._replace(cost=int((rows.costs * wrong).sum()))
+    errors, one_label = int(wrong.sum()), len(labels) == 1
+    return Candidate(recounted, claim, certificate, rows, errors, one_label, completed)
+
+
+def _small_enough(candidates: list[Candidate], strategy: Strategy) -> list[Candidate]:
+    for name, most in (("size", strategy.max_size), ("terms", strategy.max_terms)):
+        if isinstance(most, int):
+            candidates = [c for c in candidates if getattr(c.finding.rule, name) <= most]
+        if not candidates:
+            raise InputError(f"no model of these families is as small as max_{name}={most}")
+    return candidates
+
+
+def shape_of(rule: Rule, rows: Rows) -> Shape:
+    columns = rows.table.columns
+    return Shape(len(rows.labels), len(rule.features.names(columns)), len(rows.costs), len(columns))
+
+
+def _distinct(findings: list[Finding], keep_last: bool) -> list[Finding]:
+    """Each rule once: under the smallest class that holds it, or the largest."""
+    kept: dict[Rule, Finding] = {}
+    for finding in findings:
+        if keep_last:
+            kept.pop(finding.rule, None)
+        kept.setdefault(finding.rule, finding)
+    return list(kept.values())

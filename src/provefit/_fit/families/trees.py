@@ -1,0 +1,130 @@
+"""Trees whose splits come from rows."""
+
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
+from provefit._certify.classes import TreeClass
+from provefit._fit.families.cells import Splits, splits_holding, splits_of
+from provefit._fit.families.family import Entry, Finding, Need, Searcher, Setting, counted
+from provefit._rules.features import Features
+from provefit._rules.inputs import InputList
+from provefit._rules.rule import Rule
+from provefit._rules.trees import Fork, Leaf, Node, Tree
+from provefit._search import trees
+from provefit._tables.sample import Rows
+
+
+@dataclass(frozen=True)
+class TreeFamily:
+    max_leaves: int
+    max_depth: int | None = None
+
+    @property
+    def need(self) -> Need:
+        return Need.NONE
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return ()
+
+    def prepare(self, setting: Setting, budget: Budget) -> Searcher:
+        return self._searcher(setting.features, setting.every_size)
+
+    def on_cells(self, every_size: bool) -> Searcher:
+        return self._searcher(None, every_size)
+
+    def _searcher(self, features: Features | None, every_size: bool) -> Searcher:
+        searched = TreeClass(self.max_leaves, self.max_depth, cells=features is None)
+        return Searcher(searched, partial(self._search, features, every_size))
+
+    def _search(
+        self, features: Features | None, every_size: bool, rows: Rows, budget: Budget
+    ) -> list[Finding]:
+        rows = rows.costly()
+        splits, limits = splits_of(rows, features), (self.max_leaves, self.max_depth)
+        task = (splits.X, rows.labels, rows.costs)
+        by_size = trees.search_trees(*task, *limits, budget, every_size=every_size)
+        rule_of = cache(partial(_rule, splits))
+        return [
+            Finding(
+                rule_of(found.solution),
+                found.errors,
+                splits.whole_floor(found.lower_bound, leaves - 1),
+                tree_class("trees", leaves, self.max_depth) + splits.scope * (leaves > 1),
+            )
+            for leaves, found in enumerate(by_size, start=1)
+        ]
+
+
+def search_on_cells(
+    rows: Rows, max_leaves: int, max_depth: int | None, budget: Budget, *, every_size: bool
+) -> list[Finding]:
+    """A finding for each number of leaves from 1, in a class that no row has a say in."""
+    return TreeFamily(max_leaves, max_depth).on_cells(every_size).search(rows, budget)
+
+
+def _rule(splits: Splits, tree: trees.Node) -> Rule:
+    inputs = InputList()
+    nodes = _nodes(tree, np.arange(len(splits.X)), 0, splits, inputs)
+    return Rule(splits.features(inputs), Tree(nodes))
+
+
+def _nodes(
+    node: trees.Node, reaching: Ints, start: int, splits: Splits, inputs: InputList
+) -> tuple[Node, ...]:
+    """The search leaves no branch without rows. A missing cell that none had goes with most."""
+    if not isinstance(node, trees.Split):
+        return (Leaf(int(node)),)
+    assert node.row is not None
+    higher = splits.X[reaching, node.column] > node.threshold
+    above = 2 * int(np.count_nonzero(higher)) <= len(reaching)
+    test, row, may_lack = splits.condition(node.column, node.row, above, reaching, inputs)
+    branches = [(node.left, reaching[~higher]), (node.right, reaching[higher])]
+    if (test.relation == ">") != above:
+        branches.reverse()
+    left = _nodes(*branches[0], start + 1, splits, inputs)
+    right = _nodes(*branches[1], start + 1 + len(left), splits, inputs)
+    if len(left) == 1 and left == right:  # the ledger counts on sibling leaves that differ
+        return left
+    missing_right = may_lack and (test.relation == ">") == test.missing
+    return Fork(test.feature, test.value, start + 1 + len(left), row, missing_right), *left, *right
+
+
+def flattened(node: trees.Node, rows: Rows, start: int = 0) -> tuple[Node, ...]:
+    if not isinstance(node, trees.Split):
+        return (Leaf(int(node)),)
+    left = flattened(node.left, rows, start + 1)
+    right = flattened(node.right, rows, start + 1 + len(left))
+    if len(left) == 1 and left == right:  # the ledger counts on sibling leaves that differ
+        return left
+    row = rows.position(node.row)
+    return (
+        Fork(int(node.column), float(node.threshold), start + 1 + len(left), row),
+        *left,
+        *right,
+    )
+
+
+def tree_class(kind: str, leaves: int, depth: int | None) -> str:
+    text = f"{kind} of at most {counted(leaves, 'leaf', 'leaves')}"
+    return text if depth is None else f"{text} and depth {depth}"
+
+
+def _among(rule: Rule, rows: Rows) -> str:
+    splits = splits_holding(rule, rows)
+    return tree_class("trees", rule.size, None) + (splits.scope if splits else "")
+
+
+def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+    if (splits := splits_holding(rule, rows)) is None:
+        return 0
+    task = (splits.X, rows.labels, rows.costs)
+    found = trees.search_trees(*task, rule.size, None, budget, every_size=False)[-1]
+    return splits.whole_floor(found.lower_bound, rule.size - 1)
+
+
+ENTRY = Entry(lambda limits: TreeFamily(limits.leaves), _among, _lower_bound)

@@ -1,0 +1,232 @@
+"""A study in Python: split, draft, certify."""
+
+import dataclasses
+import os
+import warnings
+from contextlib import suppress
+from typing import Any, cast
+
+import numpy as np
+from msgspec.structs import replace
+from sklearn.utils import _safe_indexing
+
+from provefit._base.errors import DataWarning, InputError
+from provefit._base.files import PathLike
+from provefit._certify.certificate import Certificate
+from provefit._estimators import checks
+from provefit._estimators.base import ProvenClassifier
+from provefit._estimators.data import labelled, new_rows, training_data
+from provefit._estimators.decisions import subgroup_columns
+from provefit._estimators.foreign import sliceable
+from provefit._estimators.fresh import certify_foreign
+from provefit._estimators.storage import model_of, unfitted
+from provefit._store.drift import drift_notices
+from provefit._store.model import Model, Schema
+from provefit._store.written.reading import WrittenRule, is_rule_file, read_written
+from provefit._tables import as_table
+from provefit._tables.content import row_keys
+from provefit._tables.memory import as_frame
+from provefit._tables.sample import Sample
+from provefit._workflows.binding import UNCHECKED, design_of, draft_of, forgotten
+from provefit._workflows.certifying import Certification, Certified, read_source
+from provefit._workflows.drafting import learn_draft
+from provefit._workflows.drafts import Draft, require_rows
+from provefit._workflows.files import read_record
+from provefit._workflows.freshness import unmet
+from provefit._workflows.locking import LOCKED_SHARE, lock
+
+_PATH = (str, os.PathLike)
+
+
+def split(
+    X: Any, y: Any, groups: Any = None, *, locked: float = LOCKED_SHARE, random_state: Any = 0
+) -> list[Any]:
+    """Lock rows away at random, to certify one draft on later.
+
+    Parameters
+    ----------
+    X, y, groups : as for `fit`. All the rows of a group go the same way.
+    locked : int or float, default=0.5
+        The number or share of the rows, or groups, to lock away.
+    random_state : int or None, default=0
+
+    Returns
+    -------
+    X_design, X_locked, y_design, y_locked, and then the same for `groups` if they were given
+    """
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DataWarning)  # a draft will give them
+        sample = training_data(X, y, groups, precomputed=False)[0]
+    away = lock(sample, locked, checks.seed(random_state))
+    given = (sliceable(part) for part in (X, y, groups) if part is not None)
+    return [_safe_indexing(part, np.flatnonzero(side)) for part in given for side in (~away, away)]
+
+
+def draft(
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    locked: int | None = None,
+    subgroups: Any = None,
+) -> Draft:
+    """Learn a rule from all these rows, and claim nothing. Draft as often as you like.
+
+    Parameters
+    ----------
+    model : one of provefit's estimators, or the path of a rule written as TOML
+        An estimator is left as it is; its `design_size` does not apply.
+    X, y, groups, subgroups : as for `fit`
+    locked : int, optional
+        The number of rows, or groups, that the draft is to be certified on; as many as here by
+        default.
+    """
+    locked = None if locked is None else checks.whole("locked", locked, 1, 10**12)
+    if isinstance(model, _PATH) and is_rule_file(model):
+        written = read_written(model)
+        sample, schema = _read_for(written, X, y, groups, alone=False)
+        with suppress(InputError):  # a draft does not need that table
+            design = design_of(written, {"target": schema.target} if schema.target else {})
+            if design and set(row_keys(design[0].table)) - set(row_keys(sample.table)):
+                warnings.warn(forgotten(written), DataWarning, stacklevel=2)
+        return draft_of(
+            written, schema, _by(sample, subgroups, X), met=True, locked=locked, delta=0.05
+        )
+    if not isinstance(model, ProvenClassifier):
+        raise InputError(f"draft takes one of provefit's estimators or a .toml file, not {model!r}")
+    sample, schema = training_data(X, y, groups, model._precomputed())
+    return learn_draft(model, _by(sample, subgroups, X), _with_target(schema, y), locked)
+
+
+def load_draft(path: PathLike) -> Draft:
+    """The draft in a JSON file. Loading runs no code from the file."""
+    return read_record(path, "draft", Draft)
+
+
+def certify(
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    delta: float = 0.05,
+    random_state: Any = 0,
+    subgroups: Any = None,
+) -> Certificate:
+    """Bound the error of any fitted classifier from labelled rows that it never saw.
+
+    It takes what `certified` takes, or any other classifier, and returns the certificate alone.
+    """
+    if not isinstance(model, (ProvenClassifier, Draft, *_PATH)):
+        level, seed = checks.between("delta", delta, 0, 1), checks.seed(random_state)
+        return certify_foreign(model, X, y, groups, subgroups, level, seed)
+    return _certified(model, X, y, groups, subgroups, None, delta, random_state).view.certificate
+
+
+def certified(
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    name: str | None = None,
+    subgroups: Any = None,
+    delta: float = 0.05,
+    random_state: Any = 0,
+) -> Any:
+    """A fitted estimator with a certificate from these rows, ready to be saved and verified.
+
+    The rows must have played no part in making or choosing the model, and serve once.
+
+    Parameters
+    ----------
+    model : a `Draft`, a fitted estimator, or the path of either or of a rule written as TOML
+    X, y, groups, subgroups : as for `fit`
+        With `groups`, one row of each is drawn by `random_state` and scored.
+    name : str, optional
+        What to call these rows. A model that is given a name for them, or that was certified on
+        fresh rows before, keeps its certificate, and gains this one among its `validations_`.
+    delta : float, default=0.05
+    random_state : int or None, default=0
+
+    Raises
+    ------
+    InputError
+        If the model has met more of these rows than chance explains; see `fresh_rows`.
+    """
+    whole = _certified(model, X, y, groups, subgroups, name, delta, random_state).whole
+    require_rows(whole.schema, "a model with a certificate from fresh rows")
+    return unfitted(whole, strict=False)._adopt(whole, [whole])
+
+
+def fresh_rows(model: Any, X: Any, y: Any, groups: Any = None, *, without: Any) -> np.ndarray:
+    """True for each row that is not in `without`, the pair `(X, y)` that the model has met.
+
+    With `groups`, a group goes as a whole if any of its rows does.
+    """
+    if not isinstance(without, tuple | list) or len(without) != 2:
+        raise InputError("without must be the pair (X, y) of the rows that the model has met")
+    source = _source(model)
+    require_rows(source.schema, "fresh_rows")
+    return unmet(_rows_for(source, X, y, groups), _rows_for(source, without[0], without[1], None))
+
+
+def _rows_for(source: Draft | Model, X: Any, y: Any, groups: Any) -> Sample:
+    return labelled(new_rows(X, cast(Model, source), "the model"), y, groups, source.schema)
+
+
+def _source(model: Any) -> Draft | Model:
+    if isinstance(model, _PATH):
+        return read_source(model)
+    return model if isinstance(model, Draft) else model_of(model)
+
+
+def _certified(
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any,
+    subgroups: Any,
+    name: str | None,
+    delta: float,
+    random_state: Any,
+) -> Certified:
+    delta, seed = checks.between("delta", delta, 0, 1), checks.seed(random_state)
+    if name is not None and not isinstance(name, str):
+        raise InputError(f"name must be text, not {name!r}")
+    said = []
+    if isinstance(model, _PATH) and is_rule_file(model):
+        written = read_written(model)
+        design = design_of(written, {})
+        seen, schema = design or _read_for(written, X, y, groups, alone=True)
+        locked = len(y if groups is None else set(np.asarray(groups).tolist()))
+        model = draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta)
+        said = [] if design else [UNCHECKED]
+    source = _source(model)
+    sample = _by(_rows_for(source, X, y, groups), subgroups, X)
+    for notice in (*said, *drift_notices(source, sample.table)):
+        warnings.warn(notice, DataWarning, stacklevel=3)
+    return Certification(sample, delta, seed, name, notices=said).of(source)
+
+
+def _read_for(
+    written: WrittenRule, X: Any, y: Any, groups: Any, *, alone: bool
+) -> tuple[Sample, Schema]:
+    names = as_frame(X).names
+    asked = written.kinds(names, "X")
+    kinds = {name: kind for name, kind in asked.items() if kind}
+    table = as_table(X, kinds | {k: v for k, v in written.reading.kinds if k in names})
+    if alone and asked and table.named:
+        table = table.select([j for j, name in enumerate(names) if name in asked])
+    sample, schema = training_data(table, y, groups, precomputed=False)
+    return sample, _with_target(schema, y)
+
+
+def _by(sample: Sample, subgroups: Any, X: Any) -> Sample:
+    return dataclasses.replace(sample, subgroups=subgroup_columns(subgroups, X, len(sample.labels)))
+
+
+def _with_target(schema: Schema, y: Any) -> Schema:
+    name = getattr(y, "name", None)
+    return replace(schema, target=name if isinstance(name, str) else "")

@@ -1,0 +1,103 @@
+"""A written rule meets a table, which gives it columns and classes, and so becomes a draft."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from provefit._base.environment import versions
+from provefit._base.errors import DataWarning
+from provefit._base.files import PathLike
+from provefit._store.history import Origin
+from provefit._store.model import Run, Schema
+from provefit._store.written.building import build_bands, build_goal, build_rule
+from provefit._store.written.reading import WrittenRule
+from provefit._tables import Dataset, read_training
+from provefit._tables.names import locate
+from provefit._tables.sample import Sample
+from provefit._workflows.drafting import NO_WORK, Rehearsal, Shuffled
+from provefit._workflows.drafts import Draft, described, origin_in
+from provefit._workflows.locking import with_flags
+from provefit._workflows.verbatim import column_names
+
+UNCHECKED = "the rule's file has no made_from, so nothing shows whether the rule has met these rows"
+_ESTIMATORS = {
+    "scorecard": "ScorecardClassifier",
+    "rules": "RuleListClassifier",
+    "tree": "TreeClassifier",
+}
+
+
+def read_for(
+    written: WrittenRule, data: PathLike, given: dict[str, Any], *, alone: bool
+) -> Dataset:
+    """A table whose columns are read as the rule needs them; if `alone`, no others are."""
+    options = replace(written.reading, **with_flags(written.reading, given))
+    names = column_names(data, options, [mention.phrase.column for mention in written.mentions])
+    asked = written.kinds(names, str(data))
+    kinds = {name: kind for name, kind in asked.items() if kind} | dict(options.kinds)
+    keep = tuple(dict.fromkeys([*options.keep, *(name for name in asked if name not in kinds)]))
+    options = replace(options, kinds=tuple(kinds.items()), keep=keep)
+    if alone:
+        roles = locate([options.target or "", options.group or ""], names)
+        others = (name for j, name in enumerate(names) if name not in asked and j not in roles)
+        options = replace(options, ignore=tuple(others) if asked else ())
+    return read_training(data, options)
+
+
+def design_of(written: WrittenRule, given: dict[str, Any]) -> tuple[Sample, Schema] | None:
+    """The table that the file says the rule was made from."""
+    if (path := written.made_from) is None:
+        return None
+    if not path.is_file():
+        cause = f"{path} is not there; correct the path, or delete this line to go without"
+        raise written.keys.mistake("made_from", cause + " the check for rows that the rule has met")
+    unnamed = (role for role in ("target", "group") if getattr(written.reading, role) is None)
+    roles = {role: given[role] for role in unnamed if role in given}
+    return described(read_for(written, path, roles, alone=False), path)
+
+
+def forgotten(written: WrittenRule) -> str:
+    """For a draft of the rule on other rows than those it was made from."""
+    return (
+        f"this draft remembers only these rows, so certify cannot refuse {written.made_from}, "
+        f"which the rule was made from; certify {written.keys.file} itself"
+    )
+
+
+def draft_of(
+    written: WrittenRule,
+    schema: Schema,
+    seen: Sample,
+    *,
+    met: bool,
+    locked: int | None,
+    delta: float,
+) -> Draft:
+    """If the rows `seen` were not `met` in making the rule, they only show misspelt categories."""
+    rule = build_rule(written, schema.columns, schema.classes)
+    goal = build_goal(written, rule, schema.classes)
+    doubts, file = list(written.unseen_levels(seen.table)), written.keys.file
+    for doubt in doubts:
+        warnings.warn(doubt, DataWarning, stacklevel=3)
+    rows, rehearsal = (
+        Shuffled.of(seen, 0) if met else None,
+        Rehearsal(goal, delta, locked or seen.draw(0).n_units),
+    )
+    layout = rehearsal.lay_out(rule, rows.sample if rows else None, len(schema.classes))
+    if bands := build_bands(written, rule, goal):
+        # Without design rows, the rows to refer are then chosen among these bands.
+        layout = replace(layout, bands=bands, walks=layout.walks if met else ())
+    return Draft(
+        rule,
+        schema,
+        goal,
+        layout,
+        origin_in(seen, "written") if met else Origin("written"),
+        Run(_ESTIMATORS[rule.family], {}, versions(), NO_WORK),
+        grouped=written.grouped or seen.groups is not None,
+        estimate=rehearsal.estimate([(rule, layout, rows.spokesmen)], folds=0) if rows else None,
+        # The model file travels, and should not show the user's folders.
+        warnings=tuple(doubt.replace(file, Path(file).name, 1) for doubt in doubts),
+    )

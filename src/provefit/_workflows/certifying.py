@@ -1,0 +1,135 @@
+"""Certifying a draft, or a model once more, on rows that it has never met."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from provefit._base.errors import CertificateWarning, InputError
+from provefit._base.files import PathLike
+from provefit._certify.issue import Issuer
+from provefit._certify.statements.shortfalls import missed_targets
+from provefit._certify.statements.stating import certify_fixed
+from provefit._certify.statements.subgroups import Subgroups
+from provefit._estimators.decisions import subgroup_cuts
+from provefit._estimators.fresh import NEEDS_FRESH, check_unsketched, require_groups
+from provefit._fit.signs import warning_signs
+from provefit._store.document import as_model, read_sealed
+from provefit._store.history import Origin, Sketch, order_digest
+from provefit._store.model import Model, as_order
+from provefit._store.overlap import FALSE_REFUSALS, chance_of_recurring, refuse_met_rows
+from provefit._store.validations import fresh_certificates, fresh_fields, made_from, met_by
+from provefit._tables.content import row_keys
+from provefit._tables.sample import Sample
+from provefit._workflows.drafts import Draft, as_draft
+from provefit._workflows.files import record_in
+
+
+class Certified(NamedTuple):
+    """`whole` is the model to save, and `view` shows it with the new certificate as its own."""
+
+    whole: Model
+    view: Model
+
+
+@dataclass(frozen=True)
+class Certification:
+    """`name` is what the user calls these rows, and `label` is a name for them if there is none."""
+
+    sample: Sample
+    delta: float
+    seed: int
+    name: str | None = None
+    label: str = ""
+    notices: Sequence[str] = ()
+    cuts: Mapping[str, Any] | None = None
+
+    def of(self, source: Draft | Model) -> Certified:
+        if self.name is not None and not self.name.strip():
+            raise InputError("the name of a validation must not be empty")
+        sample = self.sample
+        draft = as_draft(source) if isinstance(source, Model) else source
+        require_groups(draft.grouped, sample.groups)
+        met = met_by(source) if isinstance(source, Model) else made_from(draft.origin)
+        doubts = []
+        # No two certificates of one model may have the same digest.
+        if not adds_validation(source, self.name) and _equal_by_chance(sample, draft.origin):
+            met[0] = met[0]._replace(digest=None)
+            doubts.append(
+                f"these rows equal {met[0].what}, in another order; with so few kinds of row that "
+                "can be chance, but if they are those rows, the guarantee is void"
+            )
+        refuse_met_rows(sample.table, sample.groups, sample.content.digest, met, NEEDS_FRESH)
+        if draft.origin.made == "fitted" and draft.origin.sketch is None:
+            check_unsketched(draft.rule, draft.schema, draft.origin.digest, sample)
+        if isinstance(source, Draft) or not adds_validation(source, self.name):
+            model = self._model(draft, self.name or self.label, doubts)
+            return Certified(model, model)
+        view = self._model(draft, self._new_name(source))
+        whole = replace(source, validations=(*source.validations, *fresh_certificates(view)))
+        return Certified(whole, view)
+
+    def _new_name(self, model: Model) -> str:
+        taken = [each.name for each in fresh_certificates(model)]
+        name = self.name or self.label or f"validation {len(taken) + 1}"
+        if name in taken:
+            raise InputError(
+                f"the model has a certificate named {name!r} already; give these rows another "
+                "name (--name)"
+            )
+        return name
+
+    def _model(self, draft: Draft, name: str, doubts: Sequence[str] = ()) -> Model:
+        sample, draw = self.sample, self.sample.draw(self.seed)
+        about = (sample.labels, sample.classes, self.delta, sample.content.digest)
+        issuer = Issuer(draw, 0, *about, "fresh", foreign=draft.rule.features.foreign)
+        table = sample.subgroups
+        by = Subgroups(table, subgroup_cuts(self.cuts, table.columns)) if table else None
+        rule, certificate = certify_fixed(
+            draft.rule, draft.layout, draft.goal, issuer, sample.table, by
+        )
+        found = () if draft.schema.precomputed else warning_signs(sample, scale_matters=False)
+        signs = (*found, *doubts)
+        shortfalls = list(missed_targets(certificate, draft.goal))
+        for text in (*signs, *shortfalls):
+            warnings.warn(text, CertificateWarning, stacklevel=4)
+        # A written rule's warnings are about its text, and so outlast the rows it was made from.
+        unseen = draft.warnings if draft.origin.made == "written" else ()
+        return Model(
+            **fresh_fields(rule, certificate, draft.costs),
+            schema=draft.schema,
+            rule=rule,
+            goal=draft.goal,
+            notices=(*self.notices, *unseen, *shortfalls),
+            run=draft.run,
+            warnings=signs,
+            order=as_order(draw.order),
+            sketch=Sketch.of(sample.table),
+            origin=replace(draft.origin, certified_on=name),
+        )
+
+
+def _equal_by_chance(sample: Sample, origin: Origin) -> bool:
+    """With very few kinds of row, a fresh sample may have the same counts in another order."""
+    content = sample.content
+    if content.digest != origin.digest or order_digest(content.order) == origin.order:
+        return False
+    return (
+        chance_of_recurring(row_keys(sample.table, sample.labels), origin.sketch) > FALSE_REFUSALS
+    )
+
+
+def adds_validation(source: object, name: str | None) -> bool:
+    """Whether a model keeps its certificate beside the new one. A plain fitted one gives it up."""
+    if not isinstance(source, Model) or source.format == 1:  # that format has no validations
+        return False
+    return name is not None or bool(fresh_certificates(source))
+
+
+def read_source(path: PathLike) -> Draft | Model:
+    document = read_sealed(path)
+    if "draft" in document:
+        return record_in(document, "draft", Draft, path)
+    return as_model(document, path)

@@ -1,0 +1,250 @@
+"""Learning one rule from all the rows given, and estimating how it will do."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from provefit._base.arrays import Ints
+from provefit._base.budget import Budget
+from provefit._base.environment import one_thread, versions
+from provefit._base.errors import CertificateWarning, InputError
+from provefit._base.work import Pace, Trace
+from provefit._base.workers import available_workers
+from provefit._certify.certificate import Certificate
+from provefit._certify.goal import Goal
+from provefit._certify.issue import Issuer
+from provefit._certify.statements.layout import Layout
+from provefit._certify.statements.planning import design_bands, lay_out
+from provefit._certify.statements.stating import certify_fixed
+from provefit._certify.statements.subgroups import Subgroups
+from provefit._estimators.base import ProvenClassifier
+from provefit._estimators.settings import recorded
+from provefit._fit.contest import default_work
+from provefit._fit.design_stage import DesignStage, class_costs
+from provefit._fit.fitting import Fit, Resources
+from provefit._fit.length import shortest_good
+from provefit._fit.progress import showing_progress
+from provefit._fit.task import Task
+from provefit._learners.design import Design, DesignSource
+from provefit._rules.rule import Rule
+from provefit._store.model import Run, Schema
+from provefit._store.written.writing import is_writable
+from provefit._tables.draw import Draw
+from provefit._tables.sample import Sample
+from provefit._workflows.drafts import Draft, Estimate, origin_in, require_rows
+
+_FOLDS = 5
+# Further folds would each cost a fit, and hardly move an estimate from this many rows.
+_ENOUGH_HELD_OUT = 2500
+_MOST_REHEARSED = 50_000
+NO_WORK = Trace(0, 0, (), Pace())
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """Plays through the certificate that `locked` rows like some given ones would bring."""
+
+    goal: Goal
+    delta: float
+    locked: int
+    cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+
+    def lay_out(self, rule: Rule, design: Sample | None, n_classes: int) -> Layout:
+        by = Subgroups(design.subgroups, self.cuts) if design and design.subgroups else None
+        found = lay_out(rule, self.goal, design, self.locked, self.delta, by, n_classes=n_classes)
+        if found.bands or design is None:
+            return found
+        # A scorecard's bands outlast a move of its threshold.
+        bands = design_bands(rule, design, self.locked, n_classes, self.goal.positive)
+        return structs.replace(found, bands=bands)
+
+    def certify(self, rule: Rule, layout: Layout, rows: Sample) -> tuple[Rule, Certificate]:
+        """`rows` are in random order, one for each unit, and are repeated as often as needed."""
+        count = min(self.locked, _MOST_REHEARSED)
+        again = np.resize(np.arange(len(rows.labels)), count)
+        draw = Draw(0, b"", np.arange(count), None)
+        issuer = Issuer(draw, 0, rows.labels[again], rows.classes, self.delta, None, "fresh")
+        return certify_fixed(rule, layout, self.goal, issuer, rows.table.take(again))
+
+    def estimate(self, trials: Sequence[tuple[Rule, Layout, Sample]], folds: int) -> Estimate:
+        certificates, truths, mistakes = [], [], []
+        for rule, layout, rows in trials:
+            moved, certificate = self.certify(rule, layout, rows)
+            certificates.append(certificate)
+            truths.append(rows.labels)
+            mistakes.append(rows.labels[moved.decide(rows.table).labels != rows.labels])
+        errors, counts = (
+            tuple(np.bincount(np.concatenate(part), minlength=len(rows.classes)).tolist())
+            for part in (mistakes, truths)
+        )
+
+        def mean(figure: Callable[[Certificate], Any]) -> Any:
+            return np.mean([figure(certificate) for certificate in certificates], axis=0).tolist()
+
+        return Estimate(
+            errors,
+            counts,
+            folds,
+            self.locked,
+            self.delta,
+            bound=mean(lambda c: c.bound),
+            class_bounds=tuple(mean(lambda c: [entry.bound for entry in c.per_class])),
+            decided_share=mean(lambda c: c.decided_share or 0.0) if self.goal.errors else None,
+        )
+
+
+def learn_draft(
+    estimator: ProvenClassifier,
+    sample: Sample,
+    schema: Schema,
+    locked: int | None,
+    editable: bool = False,
+) -> Draft:
+    """Without a number of `locked` rows, as many are assumed as there are here.
+
+    If `editable`, the rule is chosen among those that TOML can hold, where there are any.
+    """
+    require_rows(schema, "a draft")
+    task, resources = estimator._task(sample), estimator._resources()
+    signs = tuple(estimator._signs(sample))
+    for sign in signs:
+        warnings.warn(sign, CertificateWarning, stacklevel=3)
+    rows = Shuffled.of(sample, task.seed)
+    if rows.n_units < 2 * _FOLDS:
+        noun = "rows" if sample.groups is None else "groups"
+        raise InputError(f"a draft needs at least {2 * _FOLDS} {noun}, not {rows.n_units}")
+    rehearsal = Rehearsal(task.goal, task.delta, locked or rows.n_units, task.subgroup_cuts)
+    folds, n_classes = list(rows.folds()), len(sample.classes)
+    seconds = resources.seconds and resources.seconds / (len(folds) + 1)
+    learner = _Learner(
+        task, replace(resources, seconds=seconds), schema, rehearsal.locked, editable
+    )
+
+    costs = class_costs(task, sample.labels, n_classes)
+
+    finalists = learner.finalists(rows.sample, "drafting")
+    trials: list[list[tuple[Rule, Layout, Sample]]] = [[], []]
+    for number, (kept, held_out) in enumerate(folds, 1):
+        anew = learner.finalists(kept, f"cross-validating, {number} of {len(folds)}")
+        for found, rule in zip(trials, anew, strict=True):
+            found.append((rule, rehearsal.lay_out(rule, kept, n_classes), held_out))
+    # The held-out rows stand in for a fit's scored rows in the choice between the two.
+    estimates = [rehearsal.estimate(found, len(folds)) for found in trials]
+    losses = [_loss(estimate, rehearsal.goal, costs) for estimate in estimates]
+    chosen = (
+        0 if finalists[1].is_card else shortest_good(finalists, losses, task.strategy.max_terms)
+    )
+    rule = finalists[chosen]
+    layout = rehearsal.lay_out(rule, rows.sample, n_classes)
+    if layout.ladder is not None:  # show the threshold that the locked rows are likely to set
+        rule = rehearsal.certify(rule, layout, rows.spokesmen)[0]
+        layout = rehearsal.lay_out(rule, rows.sample, n_classes)
+    settings = recorded(estimator.get_params(deep=False) | {"random_state": task.seed})
+    return Draft(
+        rule,
+        schema,
+        task.goal,
+        layout,
+        origin_in(sample, "drafted"),
+        Run(estimator._name, settings, versions(), NO_WORK),
+        grouped=sample.groups is not None,
+        costs=tuple(costs.tolist()) if (costs != 1).any() else None,
+        estimate=estimates[chosen],
+        card_estimate=estimates[0] if finalists[0].is_card and not rule.is_card else None,
+        warnings=signs,
+    )
+
+
+def _loss(estimate: Estimate, goal: Goal, costs: Ints) -> float:
+    if goal.recall is not None:
+        return estimate.class_bounds[1 - goal.recall[0]]
+    if estimate.decided_share is not None:
+        return 1 - estimate.decided_share
+    if (costs == 1).all():
+        return estimate.bound
+    return float(np.average(estimate.class_bounds, weights=costs * estimate.rows + 1e-9))
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    """Rows in the order of their draw, each group's together, so that their file's is forgotten."""
+
+    sample: Sample
+    speaks: np.ndarray
+
+    @classmethod
+    def of(cls, sample: Sample, seed: int) -> "Shuffled":
+        draw = sample.draw(seed)
+        order = draw.design_rows(draw.n_units)
+        return cls(sample.take(order), np.isin(order, draw.other_rows(0)))
+
+    @property
+    def n_units(self) -> int:
+        return int(self.speaks.sum())
+
+    @cached_property
+    def spokesmen(self) -> Sample:
+        """One row of each unit, as a certificate would score."""
+        return self.sample.take(np.flatnonzero(self.speaks))
+
+    def folds(self) -> Iterator[tuple[Sample, Sample]]:
+        turns = _units(self.sample) % _FOLDS
+        for fold in range(min(math.ceil(_FOLDS * _ENOUGH_HELD_OUT / self.n_units), _FOLDS)):
+            sides = turns != fold, (turns == fold) & self.speaks
+            kept, held_out = (self.sample.take(np.flatnonzero(side)) for side in sides)
+            yield kept, held_out
+
+
+@dataclass(frozen=True)
+class _Learner:
+    """A fit's design stage, with all the rows as design rows and the locked rows to come."""
+
+    task: Task
+    resources: Resources
+    schema: Schema
+    locked: int
+    editable: bool
+
+    def finalists(self, sample: Sample, stage: str) -> tuple[Rule, Rule]:
+        """The likeliest card, if one is wanted, and the likeliest rule of any length."""
+        rules = self._ranked(sample, stage)
+        if self.editable and any(is_writable(rule) and not rule.constant for rule in rules):
+            rules = list(filter(is_writable, rules))
+        wanted = self.task.strategy.max_terms == "auto"
+        return next((rule for rule in rules if wanted and rule.is_card), rules[0]), rules[0]
+
+    def _ranked(self, sample: Sample, stage: str) -> list[Rule]:
+        strategy, resources = self.task.strategy, self.resources
+        if not strategy.learning and not strategy.fixed:
+            # Nothing but the bound can choose this family's size, so it is fitted as usual.
+            models, row = Fit(sample, self.schema, self.task, "", {}, (), ()).run(resources)
+            return [models[row].rule]
+        units = _units(sample)
+        n_units = int(units[-1]) + 1
+
+        def first(count: int) -> Design:
+            part = sample.take(places := np.flatnonzero(units < count))
+            return Design(part.table, part.labels, places, part.groups)
+
+        searched = () if strategy.learning else strategy.families
+        strategy = replace(strategy, families=searched, search_design=bool(searched))
+        task = replace(self.task, strategy=strategy, design_size=n_units)
+        source = DesignSource(n_units + self.locked, first)
+        design = DesignStage(task, source, sample.table.columns, len(sample.classes), False)
+        work = math.inf if resources.seconds else resources.effort * default_work(strategy)
+        workers = available_workers(resources.threads)
+        with one_thread(), showing_progress(resources.verbose) as watch:
+            budget = Budget(work, resources.seconds or math.inf, workers, watch).part(1.0, stage)
+            proposals = design.run(budget).proposals
+        # A proposal's weight is the learners' forecast that a fit would end with it.
+        return [found.rule for found, _ in sorted(proposals, key=lambda pair: -pair[1])]
+
+
+def _units(sample: Sample) -> Ints:
+    return np.arange(len(sample.labels)) if sample.groups is None else sample.groups
