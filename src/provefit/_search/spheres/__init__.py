@@ -1,4 +1,4 @@
-"""Searches for unions and ordered lists of balls: see docs/methods/search-spheres.md.
+"""Searches for unions and ordered lists of balls: see docs/methods/search-spheres.md."""
 
 from provefit._search.spheres.fixed import search_radii
 from provefit._search.spheres.lists import search_list
