@@ -124,7 +124,7 @@ def test_a_full_disk_leaves_the_old_file_whole(path, monkeypatch):
         (lambda text: text[:-50], "damaged"),
         (lambda text: "", "not a provefit model"),
         (lambda text: "[1]", "not a provefit model"),
-        (lambda text: text.replace('"format": 2', '"format": 3'), "newer.*upgrade"),
+        (lambda text: text.replace('"format": 3', '"format": 4'), "newer.*upgrade"),
         (lambda text: text.replace('"delta": 0.05', '"delta": NaN'), "not a finite number"),
         (lambda text: text.replace('"delta": 0.05', '"delta": 0.01'), "seal is broken"),
         (lambda text: text.replace('"rule"', '"rules"'), "damaged"),

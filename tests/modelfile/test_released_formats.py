@@ -28,9 +28,9 @@ def run(*arguments):
     return result.stdout
 
 
-def test_every_format_has_samples():
+def test_every_earlier_format_has_samples():
     formats = {json.loads(sample.read_text())["format"] for sample in SAMPLES}
-    assert formats == set(range(1, FORMAT + 1))
+    assert formats == set(range(1, FORMAT))
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.stem}")

@@ -19,7 +19,7 @@ from provefit._store.history import Origin, Sketch, Validation
 from provefit._tables import ReadOptions
 from provefit._tables.table import Column, Label, Table
 
-FORMAT = 2
+FORMAT = 3
 
 _LABEL_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|str|object")
 
