@@ -1,14 +1,22 @@
 """Hyperplanes at right angles to the line between two rows."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from provefit._base.arrays import Floats
 from provefit._base.record import Record, require
-from provefit._rules.decision import Decision, FamilyName, first_match, only_label, require_labels
+from provefit._rules.decision import (
+    BaseHypothesis,
+    Decision,
+    FamilyName,
+    first_match,
+    only_label,
+    require_labels,
+)
 from provefit._rules.features import Features, moderate
-from provefit._rules.geometry.kernels import Kernel
+from provefit._rules.geometry.kernels import Kernel, LinearKernel
 from provefit._rules.steps import Vector
 
 
@@ -25,7 +33,7 @@ class Plane(Record, frozen=True):
     rows: tuple[int, int, int]
 
 
-class Planes(Record, frozen=True, tag="pairs"):
+class Planes(BaseHypothesis, frozen=True, tag="pairs"):
     """The first plane that holds a row labels it; other rows get `default`."""
 
     family: ClassVar[FamilyName] = "pairs"
@@ -43,8 +51,12 @@ class Planes(Record, frozen=True, tag="pairs"):
         return {row for plane in self.planes for row in plane.rows}
 
     @property
-    def by_hand(self) -> bool:
-        return False
+    def held_points(self) -> tuple[Vector, ...]:
+        return tuple(end for plane in self.planes for end in (plane.head, plane.tail))
+
+    @property
+    def fixed_setting(self) -> str | None:
+        return None if isinstance(self.kernel, LinearKernel) else "kernel"
 
     @property
     def constant_label(self) -> int | None:
@@ -61,10 +73,10 @@ class Planes(Record, frozen=True, tag="pairs"):
             depths[i] = (head - tail) - plane.threshold
         return first_match(depths, [plane.label for plane in self.planes], self.default)
 
-    def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
-        return self.decide(X, features).scores(n_classes)
-
     def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
         require_labels([self.default, *(plane.label for plane in self.planes)], n_classes)
         lengths = {len(end) for plane in self.planes for end in (plane.head, plane.tail)}
         require(lengths <= {n_inputs}, "a plane's end has a wrong length")
+
+    def as_constant(self, label: int) -> Self:
+        return replace(self, planes=(), default=label)

@@ -1,14 +1,17 @@
 """Short if / else-if lists."""
 
-from typing import ClassVar
+from collections.abc import Collection
+from typing import ClassVar, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from provefit._base.arrays import Bools, Floats
 from provefit._base.record import Record, require
 from provefit._rules.conditions import Condition
 from provefit._rules.decision import (
     NO_PART,
+    BaseHypothesis,
     Decision,
     FamilyName,
     only_label,
@@ -32,10 +35,11 @@ class Clause(Record, frozen=True):
         return np.logical_and.reduce([condition.values(X) for condition in self.conditions])
 
 
-class RuleList(Record, frozen=True, tag="rules"):
+class RuleList(BaseHypothesis, frozen=True, tag="rules"):
     """The first clause whose conditions a row all meets labels it; other rows get `default`."""
 
     family: ClassVar[FamilyName] = "rules"
+    takes_gaps: ClassVar[bool] = True
 
     clauses: tuple[Clause, ...]
     default: int
@@ -56,6 +60,10 @@ class RuleList(Record, frozen=True, tag="rules"):
     def constant_label(self) -> int | None:
         return only_label(self._labels)
 
+    @property
+    def part_labels(self) -> dict[int, int]:
+        return dict(enumerate(clause.label for clause in self.clauses)) | {NO_PART: self.default}
+
     def mentions(self, n_features: int) -> list[int]:
         return [condition.feature for clause in self.clauses for condition in clause.conditions]
 
@@ -66,12 +74,17 @@ class RuleList(Record, frozen=True, tag="rules"):
             parts[clause.met(X)] = part
         return Decision(np.array(self._labels)[parts], parts, np.ones(len(X)))
 
-    def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
-        return self.decide(X, features).scores(n_classes)
-
     def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
         require_labels(self._labels, n_classes)
         require_features(self.mentions(n_features), n_features)
+
+    def as_constant(self, label: int) -> Self:
+        return replace(self, clauses=(), default=label)
+
+    def relabelled(self, parts: Collection[int], label: int) -> Self:
+        labels = {part: label if part in parts else 1 - label for part in self.part_labels}
+        clauses = tuple(replace(c, label=labels[i]) for i, c in enumerate(self.clauses))
+        return replace(self, clauses=clauses, default=labels[NO_PART])
 
     @property
     def _labels(self) -> list[int]:

@@ -1,13 +1,22 @@
 """Whole points that are added up."""
 
-from typing import ClassVar
+import math
+from typing import ClassVar, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.record import Record, require
-from provefit._rules.conditions import Test
-from provefit._rules.decision import Decision, FamilyName, require_features, require_labels
+from provefit._rules.conditions import Steps, Test
+from provefit._rules.decision import (
+    BaseHypothesis,
+    Decision,
+    FamilyName,
+    decimal_sum,
+    require_features,
+    require_labels,
+)
 from provefit._rules.features import Features
 
 # Keeps every total exact, in any arithmetic.
@@ -23,17 +32,24 @@ class Line(Record, frozen=True):
     def __post_init__(self) -> None:
         require(1 <= len(self.tests) <= 2, "a line has one test or two")
 
+    @property
+    def most_times(self) -> int:
+        """How often a row can earn the points."""
+        return math.prod(test.count if isinstance(test, Steps) else 1 for test in self.tests)
+
     def values(self, X: Floats) -> Ints:
         return np.prod([test.values(X) for test in self.tests], axis=0, dtype=np.int64)
 
 
-class Scorecard(Record, frozen=True, tag="scorecard"):
+class Scorecard(BaseHypothesis, frozen=True, tag="scorecard"):
     """With two classes there is one total, and class `toward` is predicted where it is above 0.
 
     With more there is a total for each class, and the first highest wins. Totals start at `base`.
     """
 
     family: ClassVar[FamilyName] = "scorecard"
+    takes_gaps: ClassVar[bool] = True
+    sum_name: ClassVar[str | None] = "points"
 
     lines: tuple[Line, ...]
     base: tuple[int, ...]
@@ -44,16 +60,19 @@ class Scorecard(Record, frozen=True, tag="scorecard"):
         return len(self.lines)
 
     @property
-    def rows(self) -> set[int | None]:
-        return set()
-
-    @property
     def by_hand(self) -> bool:
         return True
 
     @property
     def constant_label(self) -> int | None:
         return None if self.lines else int(self._labels(np.array([self.base]))[0])
+
+    @property
+    def total_range(self) -> tuple[int, int]:
+        """Limits on the total of a card of two classes."""
+        reaches = [line.points[0] * line.most_times for line in self.lines]
+        base = self.base[0]
+        return base + sum(min(r, 0) for r in reaches), base + sum(max(r, 0) for r in reaches)
 
     def mentions(self, n_features: int) -> list[int]:
         return [test.feature for line in self.lines for test in line.tests]
@@ -80,6 +99,13 @@ class Scorecard(Record, frozen=True, tag="scorecard"):
         require(most <= _MOST_POINTS, f"points are at most {_MOST_POINTS:,} in size")
         require_labels([self.toward], n_classes)
         require_features(self.mentions(n_features), n_features)
+
+    def as_constant(self, label: int) -> Self:
+        return replace(self, lines=(), base=(int(self.toward == label),))
+
+    def shifted(self, shift: float, label: int) -> Self:
+        base = decimal_sum(self.base[0], shift if self.toward == label else -shift)
+        return replace(self, base=(int(base),))
 
     def _scores(self, totals: Ints) -> Floats:
         if len(self.base) > 1:

@@ -1,15 +1,18 @@
 """Closed balls with a label each."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from provefit._base.arrays import Floats
 from provefit._base.record import Record, require
 from provefit._rules.decision import (
+    BaseHypothesis,
     Decision,
     FamilyName,
     all_short,
+    decimal_sum,
     first_match,
     only_label,
     require_labels,
@@ -32,7 +35,7 @@ class Sphere(Record, frozen=True):
     border: int | None = None
 
 
-class Spheres(Record, frozen=True, tag="spheres"):
+class Spheres(BaseHypothesis, frozen=True, tag="spheres"):
     """The first sphere that contains a row labels it; other rows get `default`."""
 
     family: ClassVar[FamilyName] = "spheres"
@@ -58,6 +61,18 @@ class Spheres(Record, frozen=True, tag="spheres"):
     def constant_label(self) -> int | None:
         return only_label([self.default, *(sphere.label for sphere in self.spheres)])
 
+    @property
+    def held_points(self) -> tuple[Vector, ...]:
+        return tuple(sphere.centre for sphere in self.spheres)
+
+    @property
+    def fixed_setting(self) -> str | None:
+        return None if isinstance(self.metric, Euclidean) else "distance"
+
+    @property
+    def shifts_nest(self) -> bool:
+        return all(sphere.label != self.default for sphere in self.spheres)
+
     def mentions(self, n_features: int) -> list[int]:
         return list(range(n_features)) * self.size
 
@@ -69,9 +84,16 @@ class Spheres(Record, frozen=True, tag="spheres"):
             depths = radii - self.metric.distances(centres, moderate(X))
         return first_match(depths, [sphere.label for sphere in self.spheres], self.default)
 
-    def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
-        return self.decide(X, features).scores(n_classes)
-
     def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
         require_labels([self.default, *(sphere.label for sphere in self.spheres)], n_classes)
         require(all(len(s.centre) == n_inputs for s in self.spheres), "a centre has a wrong length")
+
+    def as_constant(self, label: int) -> Self:
+        return replace(self, spheres=(), default=label)
+
+    def shifted(self, shift: float, label: int) -> Self:
+        def moved(sphere: Sphere) -> Sphere:
+            radius = decimal_sum(sphere.radius, shift if sphere.label == label else -shift)
+            return replace(sphere, radius=max(radius, 0.0), border=None)
+
+        return replace(self, spheres=tuple(map(moved, self.spheres))) if shift else self

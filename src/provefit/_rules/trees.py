@@ -1,13 +1,16 @@
 """Trees of thresholds on single features."""
 
-from typing import ClassVar, TypeAlias
+from collections.abc import Collection
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
+from msgspec.structs import replace
 
 from provefit._base.arrays import Floats
 from provefit._base.record import Record, require
 from provefit._rules.conditions import Condition
 from provefit._rules.decision import (
+    BaseHypothesis,
     Decision,
     FamilyName,
     all_short,
@@ -44,10 +47,11 @@ class Fork(Record, frozen=True, tag="fork"):
 Node: TypeAlias = Leaf | Fork
 
 
-class Tree(Record, frozen=True, tag="tree"):
+class Tree(BaseHypothesis, frozen=True, tag="tree"):
     """Nodes in preorder, so that a deep tree is no deeply nested file."""
 
     family: ClassVar[FamilyName] = "tree"
+    takes_gaps: ClassVar[bool] = True
 
     nodes: tuple[Node, ...]
 
@@ -78,7 +82,11 @@ class Tree(Record, frozen=True, tag="tree"):
 
     @property
     def constant_label(self) -> int | None:
-        return only_label(node.label for node in self.nodes if isinstance(node, Leaf))
+        return only_label(self.part_labels.values())
+
+    @property
+    def part_labels(self) -> dict[int, int]:
+        return dict(enumerate(node.label for node in self.nodes if isinstance(node, Leaf)))
 
     def mentions(self, n_features: int) -> list[int]:
         return [fork.feature for fork in self.forks]
@@ -101,18 +109,28 @@ class Tree(Record, frozen=True, tag="tree"):
             waiting += [rows[excess > 0], rows[excess <= 0]]
         return Decision(labels, parts, margins)
 
-    def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
-        return self.decide(X, features).scores(n_classes)
-
     def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
-        require_labels((node.label for node in self.nodes if isinstance(node, Leaf)), n_classes)
+        require_labels(self.part_labels.values(), n_classes)
         require_features(self.mentions(n_features), n_features)
+
+    def as_constant(self, label: int) -> Self:
+        return replace(self, nodes=(Leaf(label),))
+
+    def relabelled(self, parts: Collection[int], label: int) -> Self:
+        leaves = (Leaf(label if part in parts else 1 - label) for part in range(self.size))
+        nodes = tuple(next(leaves) if isinstance(node, Leaf) else node for node in self.nodes)
+        return replace(self, nodes=nodes)
 
 
 class DyadicTree(Tree, frozen=True, tag="dyadic"):
     """A tree whose every split halves its cell of the box from `low` to `high`."""
 
     family: ClassVar[FamilyName] = "dyadic"
+    takes_gaps: ClassVar[bool] = False
 
     low: Vector
     high: Vector
+
+    @property
+    def fixed_setting(self) -> str | None:
+        return "box"
