@@ -7,13 +7,12 @@ import numpy as np
 
 from provefit._base.budget import Budget
 from provefit._learners import propose
-from provefit._learners.cards import CardProblem, CellRows
-from provefit._learners.committee import fit_committee, with_slow_experts
-from provefit._learners.design import Design, DesignSource
+from provefit._learners.design import Design, DesignSource, LearnerSettings
+from provefit._learners.models import CardProblem, CellRows
 from provefit._learners.sample import DesignSample
-from provefit._learners.settings import LearnerSettings
 from provefit._learners.students import Distiller
-from provefit._learners.synthetic import RowMaker
+from provefit._learners.teachers.committee import fit_committee, with_slow_experts
+from provefit._learners.teachers.synthetic import RowMaker
 from provefit._rules.features import Features
 from provefit._rules.inputs import learn_inputs
 from provefit._tables.draw import Draw

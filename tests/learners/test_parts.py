@@ -5,17 +5,17 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from provefit._base.budget import Budget
-from provefit._learners import prototypes, spheres
-from provefit._learners.committee import fit_committee
-from provefit._learners.forecast import BoundForecast
-from provefit._learners.linear import LinearModel
+from provefit._learners.allocation.delta import ErrorForecast, best_shares
+from provefit._learners.allocation.sizing import BoundForecast
+from provefit._learners.geometric import prototypes, spheres
+from provefit._learners.geometric.sums import quadratic_terms, sparse_models
 from provefit._learners.models import softmax
-from provefit._learners.regression import Logistic, with_ones
 from provefit._learners.sample import DesignSample
-from provefit._learners.sparse import quadratic_terms, sparse_models
-from provefit._learners.synthetic import RowMaker
-from provefit._learners.trees import TreeGrower, short_decimal
-from provefit._learners.weights import ErrorForecast, best_shares
+from provefit._learners.teachers.committee import fit_committee
+from provefit._learners.teachers.linear import LinearModel
+from provefit._learners.teachers.regression import Logistic, with_ones
+from provefit._learners.teachers.synthetic import RowMaker
+from provefit._learners.trees.long import TreeGrower, short_decimal
 from provefit._tables.draw import Draw
 from provefit.bounds import binomial_upper
 from tests.learners.bench import as_table, blobs, settings_for, source_for
@@ -70,7 +70,7 @@ def test_rules_predict_what_their_models_do(n_classes, offset):
     committee = fit_committee(sample, rng, Budget())
     rows = RowMaker(committee, 1.0, rng, Budget()).rows(1000, Budget()).lessons
     view, terms = committee.view, quadratic_terms(committee.relevance)
-    grower = TreeGrower(sample, committee.ranked_columns, 8, None)
+    grower = TreeGrower(sample, committee.ranked_columns, settings_for(sample.y, max_size=8))
     for model in (
         *(kind[0].scorer for kind in committee.kinds if isinstance(kind[0].scorer, LinearModel)),
         *sparse_models(view, terms, [1, 2, 4], rows, Budget()),

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from provefit._base.budget import Budget
-from provefit._learners.line_fits import LineFitter
-from provefit._learners.line_search import _STEPS_PRICE, _TERM_PRICE, LineSearch
-from provefit._learners.line_tests import LineTests
 from provefit._learners.rounding import best_first, cuts, round_between
-from provefit._learners.scorecards import scorecards
+from provefit._learners.scorecards.learner import scorecards
+from provefit._learners.scorecards.line_tests import LineTests
+from provefit._learners.scorecards.search import _STEPS_PRICE, _TERM_PRICE, LineFitter, LineSearch
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.inputs import Levels, Missing
 from provefit._tables.table import Column, Table

@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 from provefit._base.budget import Budget
-from provefit._learners.decimals import off_grid, places_of
-from provefit._learners.questions import Questions, round_cuts
-from provefit._learners.rule_lists import rule_list_cards
-from provefit._learners.short_linear import linear_cards
-from provefit._learners.sphere_cards import sphere_cards
-from provefit._learners.tree_cards import tree_cards
-from provefit._learners.trees import TreeGrower
+from provefit._learners.geometric.spheres import sphere_cards
+from provefit._learners.geometric.sums import linear_cards
+from provefit._learners.rounding import off_grid, places_of
+from provefit._learners.trees.long import TreeGrower
+from provefit._learners.trees.questions import Questions, round_cuts
+from provefit._learners.trees.rule_lists import rule_list_cards
+from provefit._learners.trees.short import tree_cards
 from provefit._report.rule_text import describe_rule
 from provefit._rules.inputs import Levels
 from provefit._rules.steps import Standardize
@@ -201,7 +201,7 @@ def test_some_row_reaches_every_leaf_of_a_long_tree():
     possible = replace(table, values=np.array(list(product([0, 1, 2, 3, np.nan], repeat=3))))
     problem = taught_problem(table, y, 400)
     X, targets = problem.sample.features_of(problem.rows.table), problem.rows.targets
-    grower = TreeGrower(problem.sample, np.arange(X.shape[1]), 64, None)
+    grower = TreeGrower(problem.sample, np.arange(X.shape[1]), problem.settings)
     models = grower.grow(X, targets, np.ones(len(X)), rng, Budget())
     rules = [model.rule(problem.sample) for model in models]
     assert rules[-1].size > 20

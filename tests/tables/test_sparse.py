@@ -13,7 +13,7 @@ from provefit._base import sparse as _sparse
 from provefit._base.errors import InputError
 from provefit._fit import design_stage
 from provefit._fit.signs import warning_signs
-from provefit._learners import screening
+from provefit._learners import sample
 from provefit._learners.design import Design
 from provefit._tables import as_table, conform, digest
 from provefit._tables.content import row_keys
@@ -80,18 +80,18 @@ def test_what_cannot_be_held_is_refused(monkeypatch):
 
 
 def test_screening_keeps_the_columns_that_tell_the_classes_apart(monkeypatch):
-    monkeypatch.setattr(screening, "MOST_COLUMNS", 3)
+    monkeypatch.setattr(sample, "MOST_COLUMNS", 3)
     X, y = np.nan_to_num(DENSE) * 1e200, np.arange(60) % 3
     filled = X.any(axis=0)
     shares = np.nan_to_num(f_classif(X[:, filled] / 1e200, y)[0])
     design = Design(as_table(sparse.csr_array(X)), y, np.arange(60), None)
-    kept = [item.column for item in screening.screened_inputs(design)]
+    kept = [item.column for item in sample.screened_inputs(design)]
     assert kept == sorted(np.flatnonzero(filled)[np.argsort(-shares)[:3]])
 
 
 @pytest.mark.parametrize("model", [AutoClassifier(effort=0.1), TreeClassifier(2)], ids=repr)
 def test_a_fit_never_makes_the_whole_table_dense(monkeypatch, model):
-    for module in (screening, design_stage):
+    for module in (sample, design_stage):
         monkeypatch.setattr(module, "MOST_COLUMNS", 5)
     monkeypatch.setattr(_sparse, "DENSE_PART", 1 << 17)
     monkeypatch.setattr(_sparse, "MAX_CELLS", 1 << 19)

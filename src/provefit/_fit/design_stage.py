@@ -22,9 +22,8 @@ from provefit._fit.gaps import unproved
 from provefit._fit.task import Learning, Task
 from provefit._fit.transformers import learn_features
 from provefit._learners import propose
-from provefit._learners.design import Design, DesignSource
-from provefit._learners.screening import MOST_COLUMNS, screened_inputs
-from provefit._learners.settings import LearnerSettings
+from provefit._learners.design import Design, DesignSource, LearnerSettings
+from provefit._learners.sample import MOST_COLUMNS, screened_inputs
 from provefit._rules.features import Features, moderate
 from provefit._rules.inputs import fixed_inputs
 from provefit._tables import Column

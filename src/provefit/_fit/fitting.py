@@ -19,7 +19,7 @@ from provefit._fit.families.family import narrowed
 from provefit._fit.offers import Offers
 from provefit._fit.progress import showing_progress
 from provefit._fit.task import Task
-from provefit._learners.many_levels import lumped_levels
+from provefit._learners.sample import lumped_levels
 from provefit._rules.decision import FAMILY_NAMES
 from provefit._store.history import Sketch
 from provefit._store.model import (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from provefit._base.errors import InputError
-from provefit._learners.shares import ABOUT_AS_GOOD
+from provefit._learners.allocation.delta import ABOUT_AS_GOOD
 from provefit._rules.rule import CARD_TERMS, Rule
 
 # Among cards, a shorter one may have a bound this much higher.

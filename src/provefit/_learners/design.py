@@ -1,10 +1,13 @@
-"""The rows that a learner is given, and the weighted rules that it hands back."""
+"""What a learner is given, and the weighted rules that it hands back."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from provefit._base.arrays import Ints
-from provefit._rules.rule import Rule
+from provefit._certify.goal import Goal
+from provefit._rules.features import Features
+from provefit._rules.rule import CARD_TERMS, Rule
 from provefit._tables.table import Table
 
 
@@ -43,3 +46,51 @@ class Proposal(NamedTuple):
 
     rule: Rule
     weight: int
+
+
+@dataclass(frozen=True)
+class LearnerSettings:
+    """The user's settings and the schema. Nothing here depends on a scored row.
+
+    Attributes
+    ----------
+    families : any of "scorecard", "rules", "tree", "linear" and "spheres".
+    max_size : the most spheres, leaves, prototypes or polynomial terms.
+    one_weight_per_column : whether a plain linear model may exceed `max_size`.
+    features : learns, from design rows, the features that every proposal starts from.
+    design_size : the number of units to take, or None to let the learner choose.
+    class_weights : the weight of an error in each class, given the design labels; or None.
+    inside : the class that two-class spheres must contain, if the user said so.
+    prototypes : whether linear models may use features other than polynomial terms.
+    min_sensitivity : the share of class `positive` that the user wants certified as found.
+    max_terms : a cap on `rule.terms` that asks for cards; "auto" for a card unless a longer model
+        is clearly better; None for the lowest bound at any length.
+    monotonic : for each column of the table, 1 if a higher value may only favour class
+        `positive`, -1 if it may only count against it, and 0 if it is free.
+    goal : the targets, by which rules are judged in place of their error if there are any.
+    """
+
+    families: tuple[str, ...]
+    n_classes: int
+    max_size: int
+    one_weight_per_column: bool
+    features: Callable[[Design], Features]
+    delta: float
+    seed: int
+    design_size: int | None = None
+    class_weights: Callable[[Ints], tuple[float, ...]] | None = None
+    inside: int | None = None
+    max_depth: int | None = None
+    prototypes: bool = True
+    min_sensitivity: float | None = None
+    positive: int = 1
+    max_terms: int | Literal["auto"] | None = None
+    monotonic: tuple[int, ...] | None = None
+    goal: Goal | None = None
+
+    @property
+    def long_models(self) -> bool:
+        """Whether anything but cards may be proposed."""
+        capped = isinstance(self.max_terms, int) and self.max_terms <= CARD_TERMS
+        only_cards = self.monotonic is not None or set(self.families) <= {"scorecard", "rules"}
+        return not (capped or only_cards)

@@ -5,17 +5,23 @@ from collections import Counter
 import numpy as np
 
 from provefit._base.budget import Budget
-from provefit._learners.committee import Committee, with_slow_experts
-from provefit._learners.constants import constant_rule
-from provefit._learners.design import DesignSource, Proposal
-from provefit._learners.models import Candidate
-from provefit._learners.sensitivity import favoured_odds, goal_losses, sized_for_goal
-from provefit._learners.settings import LearnerSettings
-from provefit._learners.shares import Entry, by_error, by_goal
-from provefit._learners.sizing import grow_design
+from provefit._learners.allocation.delta import Entry, by_error, by_goal
+from provefit._learners.allocation.sizing import grow_design
+from provefit._learners.allocation.targets import favoured_odds, goal_losses, sized_for_goal
+from provefit._learners.design import DesignSource, LearnerSettings, Proposal
+from provefit._learners.models import Contender
+from provefit._learners.sample import DesignSample
 from provefit._learners.students import Distiller
-from provefit._learners.synthetic import RowMaker
+from provefit._learners.teachers.committee import Committee, with_slow_experts
+from provefit._learners.teachers.synthetic import RowMaker
+from provefit._rules.geometry.metrics import Euclidean
+from provefit._rules.linear import Linear
 from provefit._rules.rule import CARD_TERMS, Rule
+from provefit._rules.rule_list import RuleList
+from provefit._rules.scorecard import Scorecard
+from provefit._rules.spheres import Spheres
+from provefit._rules.steps import as_matrix, as_vector
+from provefit._rules.trees import Leaf, Tree
 
 # Shares are rounded to this many parts, and a rule that is only on the ladder gets one.
 _PARTS = 600
@@ -60,25 +66,25 @@ def _entries(
     makers = [RowMaker(committee, odds, rng, making) for odds in borders]
     odds, validation = borders[0], makers[0].rows(_VALIDATION_ROWS, making)
     learned = [
-        candidate
+        contender
         for maker, part in budget.shared_among(makers)
-        for candidate in Distiller(committee, maker, settings, rng, making).candidates(part)
+        for contender in Distiller(committee, maker, settings, rng, making).contenders(part)
     ]
-    candidates = _short_enough([Candidate(constant_rule(sample, settings)), *learned], settings)
+    contenders = _short_enough([Contender(constant_rule(sample, settings)), *learned], settings)
     if settings.goal and settings.goal.has_targets:
-        rules = [each.rule for each in candidates]
-        about = (settings.goal, n_scored, settings.delta)
-        return by_goal(candidates, goal_losses(rules, sample, validation, odds, *about), settings)
-    return by_error(candidates, committee, validation, settings, n_scored, rng)
+        rules = [each.rule for each in contenders]
+        losses = goal_losses(rules, sample, validation, odds, settings, n_scored)
+        return by_goal(contenders, losses, settings)
+    return by_error(contenders, committee, validation, settings, n_scored, rng)
 
 
-def _short_enough(candidates: list[Candidate], settings: LearnerSettings) -> list[Candidate]:
+def _short_enough(contenders: list[Contender], settings: LearnerSettings) -> list[Contender]:
     """Each rule once. A cap of a card's length asks for cards, if there are any."""
     most = settings.max_terms
-    candidates = list({each.rule: each for each in reversed(candidates)}.values())[::-1]
+    contenders = list({each.rule: each for each in reversed(contenders)}.values())[::-1]
     if not isinstance(most, int):
-        return candidates
-    short = [each for each in candidates if each.rule.terms <= most]
+        return contenders
+    short = [each for each in contenders if each.rule.terms <= most]
     cards = [each for each in short if each.rule.is_card]
     return cards if most <= CARD_TERMS and len(cards) > 1 else short
 
@@ -99,3 +105,24 @@ def _ladder(entries: list[Entry], most: int) -> list[Rule]:
 def _drop_the_least_step(ladder: list[Entry]) -> None:
     gains = -np.diff([entry.loss for entry in ladder], prepend=np.inf)
     del ladder[int(gains.argmin())]
+
+
+def constant_rule(sample: DesignSample, settings: LearnerSettings) -> Rule:
+    """The weightiest class, as the empty model of the plainest family allowed."""
+    shares = sample.class_shares if settings.min_sensitivity is None else np.bincount(sample.y)
+    label = int(sample.classes[shares.argmax()])
+    if "tree" in settings.families:
+        return Rule(sample.features, Tree((Leaf(label),)))
+    if "scorecard" in settings.families:
+        starts = [int(k == label) for k in range(settings.n_classes)]
+        return Rule(sample.features, Scorecard((), tuple(starts[settings.n_classes == 2 :])))
+    if "rules" in settings.families:
+        return Rule(sample.features, RuleList((), label))
+    if "linear" in settings.families:
+        scores = np.where(np.arange(settings.n_classes) == label, 1.0, -1.0)[
+            settings.n_classes == 2 :
+        ]
+        weights = np.zeros((len(scores), sample.X.shape[1]))
+        return Rule(sample.features, Linear(as_matrix(weights), as_vector(scores)))
+    default = label if settings.inside is None else 1 - settings.inside
+    return Rule(sample.features, Spheres(Euclidean(), (), default))

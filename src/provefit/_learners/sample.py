@@ -1,17 +1,20 @@
-"""Design rows in the form that every learner works on."""
+"""Design rows in the form that every learner works on, and the inputs that they single out."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
+from scipy.sparse import csr_array
 
 from provefit._base.arrays import Floats, Ints
-from provefit._learners.design import Design
-from provefit._learners.many_levels import with_telling_levels
-from provefit._learners.settings import LearnerSettings
+from provefit._learners.design import Design, LearnerSettings
 from provefit._rules.features import Features
-from provefit._rules.inputs import learn_inputs
+from provefit._rules.inputs import MAX_LEVELS, Input, Level, learn_inputs
+from provefit._rules.rule import Rule
 from provefit._tables.labels import by_first_appearance
 from provefit._tables.table import Column, Table
 
@@ -107,7 +110,7 @@ class DesignSample:
         return np.eye(self.n_classes)[self.y]
 
     @cached_property
-    def shares(self) -> Floats:
+    def class_shares(self) -> Floats:
         """Each class's part of the weight."""
         return np.bincount(self.y, self.weights) / len(self)
 
@@ -166,3 +169,74 @@ def _class_weights(labels: Ints, classes: Ints, settings: LearnerSettings) -> Fl
     else:
         weights = np.ones(len(classes))
     return np.maximum(weights / (weights.max() or 1.0), _LEAST_WEIGHT)
+
+
+# Over all columns together.
+_MAX_RARE_LEVELS = 900
+_MAX_FLAG_CELLS = 10_000_000
+_STANDARD_ERRORS = 3.0
+
+
+def with_telling_levels(features: Features, design: Design) -> Features:
+    """Add flags for a column's rarer levels, if together they say more of the label than luck."""
+    flagged, table = set(features.inputs), design.table
+    rare: list[tuple[int, int, str]] = []
+    for column, names in table.levels.items():
+        present = ~np.isnan(table.values[:, column])
+        codes = table.values[present, column].astype(np.int64)
+        seen, counts = np.unique(codes, return_counts=True)
+        if len(seen) <= MAX_LEVELS:
+            continue
+        left = np.array([Level(column, names[code]) not in flagged for code in seen])
+        rows = np.isin(codes, seen[left])
+        if _association(codes[rows], design.labels[present][rows]) > _STANDARD_ERRORS:
+            pairs = zip(counts[left].tolist(), seen[left].tolist(), strict=True)
+            rare += [(-count, column, names[code]) for count, code in pairs]
+    kept = sorted(rare)[: min(_MAX_RARE_LEVELS, _MAX_FLAG_CELLS // len(table))]
+    return Features((*features.inputs, *(Level(column, level) for _, column, level in kept)))
+
+
+def lumped_levels(rule: Rule, table: Table) -> Iterator[str]:
+    """A notice for each column that the rule reads through flags of only its commonest levels."""
+    flags = Counter(item.column for item in rule.features.inputs if isinstance(item, Level))
+    for column, count in flags.items():
+        n_levels = len(table.levels[column])
+        if MAX_LEVELS <= count < n_levels and column in rule.used_columns(len(table.columns)):
+            yield (
+                f"the column {table.columns[column].name!r} has {n_levels:,} levels, of which the "
+                f"model tells apart the {count:,} commonest in its design rows; a scorecard can "
+                "group any levels"
+            )
+
+
+def _association(codes: Ints, labels: Ints) -> float:
+    """By how many standard errors more pairs of rows of one level share a label than by chance."""
+
+    def pairs(groups: Ints) -> float:
+        sizes: Floats = np.unique(groups, return_counts=True)[1].astype(float)
+        return float((sizes * (sizes - 1)).sum() / 2)
+
+    shares = np.bincount(labels, minlength=1) / max(len(labels), 1)
+    chance, within = float((shares**2).sum()), pairs(codes)
+    agreeing = pairs(codes * len(shares) + labels)
+    return (agreeing - chance * within) / (within * chance * (1 - chance) + 1) ** 0.5
+
+
+MOST_COLUMNS = 500
+
+
+def screened_inputs(design: Design) -> tuple[Input, ...]:
+    """The inputs of the columns whose means differ most between the classes."""
+    table, labels = design.table, design.labels
+    cells = csr_array(table.values if table.sparse is None else table.sparse, copy=True)
+    cells.data = np.nan_to_num(cells.data)
+    # Scaling each column to at most 1 keeps the squares in range.
+    cells.data /= np.maximum(abs(cells).max(axis=0).toarray().ravel(), 1e-300)[cells.indices]
+    members = csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    sums, sizes = members @ cells, np.maximum(np.bincount(labels), 1)
+    common = sums.sum(axis=0) ** 2 / len(labels)
+    between, total = (1 / sizes) @ sums.power(2) - common, cells.power(2).sum(axis=0) - common
+    shares = np.round(between / np.maximum(total, 1e-12), 9)
+    kept = np.sort(np.argsort(-shares, kind="stable")[:MOST_COLUMNS]).tolist()
+    inputs: tuple[Any, ...] = learn_inputs(table.select(kept))
+    return tuple(replace(item, column=kept[item.column]) for item in inputs)

@@ -9,25 +9,36 @@ import numpy as np
 
 from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
-from provefit._learners.cards import MAX_DESIGN_ROWS, CardLearner, CardProblem, CellRows
-from provefit._learners.committee import Committee
-from provefit._learners.linear import LinearModel, Terms
-from provefit._learners.models import Candidate, Model, SoftRows, ladder
-from provefit._learners.prototypes import prototype_models
-from provefit._learners.rule_lists import rule_list_cards
-from provefit._learners.scorecards import scorecards
-from provefit._learners.settings import LearnerSettings
-from provefit._learners.short_linear import linear_cards
-from provefit._learners.sparse import first_chosen, quadratic_terms, sparse_models
-from provefit._learners.sphere_cards import sphere_cards
-from provefit._learners.spheres import SphereGrower
-from provefit._learners.synthetic import RowMaker, SyntheticRows, sharpened
-from provefit._learners.tree_cards import tree_cards
-from provefit._learners.trees import TreeGrower, TreeModel
+from provefit._learners.design import LearnerSettings
+from provefit._learners.geometric.prototypes import prototype_models
+from provefit._learners.geometric.spheres import SphereGrower, sphere_cards
+from provefit._learners.geometric.sums import (
+    first_chosen,
+    linear_cards,
+    quadratic_terms,
+    sparse_models,
+)
+from provefit._learners.models import (
+    MAX_DESIGN_ROWS,
+    CardLearner,
+    CardProblem,
+    CellRows,
+    Contender,
+    SoftRows,
+    Student,
+    ladder,
+)
+from provefit._learners.scorecards.learner import scorecards
+from provefit._learners.teachers.committee import Committee
+from provefit._learners.teachers.linear import LinearModel, Terms
+from provefit._learners.teachers.synthetic import RowMaker, SyntheticRows, sharpened
+from provefit._learners.trees.long import TreeGrower, TreeModel
+from provefit._learners.trees.rule_lists import rule_list_cards
+from provefit._learners.trees.short import tree_cards
 from provefit._rules.inputs import MAX_LEVELS
 from provefit._rules.rule import CARD_TERMS, Rule
 
-_Learner: TypeAlias = Callable[[Budget], Iterable[Model]]
+_Learner: TypeAlias = Callable[[Budget], Iterable[Student]]
 
 CARD_LEARNERS: dict[str, CardLearner] = {
     "scorecard": scorecards,
@@ -62,7 +73,7 @@ class Distiller:
     rng: np.random.Generator
     making: Budget
 
-    def candidates(self, budget: Budget) -> list[Candidate]:
+    def contenders(self, budget: Budget) -> list[Contender]:
         """Each learner gets an equal part of what is left, and yields at least its first rule."""
         sample, settings = self.committee.sample, self.settings
         families = settings.families if settings.monotonic is None else ("scorecard",)
@@ -73,15 +84,15 @@ class Distiller:
         if "scorecard" in families and uncapped and self._terms_for_levels:
             cards.append(self._long_scorecards)
         models = self._model_learners() if settings.monotonic is None else []
-        candidates = list(self._small_experts()) if models else []
+        contenders = list(self._small_experts()) if models else []
         for learner, part in budget.part(len(cards) / (len(cards) + len(models))).shared_among(
             cards
         ):
             rules = learner(self.card_problem, part)
-            candidates += (Candidate(rule) for rule in rules if rule.size <= settings.max_size)
+            contenders += (Contender(rule) for rule in rules if rule.size <= settings.max_size)
         for teach, part in budget.shared_among(models):
-            candidates += (Candidate(model.rule(sample)) for model in teach(part))
-        return candidates
+            contenders += (Contender(model.rule(sample)) for model in teach(part))
+        return contenders
 
     @cached_property
     def card_problem(self) -> CardProblem:
@@ -141,49 +152,50 @@ class Distiller:
         ]
         return [learner for wanted, learner in offered if wanted]
 
-    def _small_experts(self) -> Iterator[Candidate]:
+    def _small_experts(self) -> Iterator[Contender]:
         settings, sample = self.settings, self.committee.sample
         for model, held_out, _ in (expert for kind in self.committee.kinds for expert in kind):
             if isinstance(model, TreeModel) and "tree" in settings.families:
-                yield Candidate(model.rule(sample), held_out)
+                yield Contender(model.rule(sample), held_out)
             if isinstance(model, LinearModel) and "linear" in settings.families:
                 plain = settings.one_weight_per_column and len(model.terms) == len(model.view)
                 if plain or len(model.terms) <= settings.max_size:
-                    yield Candidate(model.rule(sample), held_out)
+                    yield Contender(model.rule(sample), held_out)
 
-    def _sparse(self, budget: Budget) -> Iterable[Model]:
+    def _sparse(self, budget: Budget) -> Iterable[Student]:
         terms = tuple((j,) for j in range(len(self.committee.view)))
         return self._few_of(terms, 1, budget)
 
-    def _sparse_quadratics(self, budget: Budget) -> Iterable[Model]:
+    def _sparse_quadratics(self, budget: Budget) -> Iterable[Student]:
         return self._few_of(quadratic_terms(self.committee.relevance), _FEWEST_PRODUCTS, budget)
 
-    def _few_of(self, terms: Terms, fewest: int, budget: Budget) -> Iterable[Model]:
+    def _few_of(self, terms: Terms, fewest: int, budget: Budget) -> Iterable[Student]:
         most = min(len(terms), self.settings.max_size)
         if isinstance(self.settings.max_terms, int):
             most = min(most, self.settings.max_terms)
         sizes = ladder(most, min(fewest, most))
         return sparse_models(self.committee.view, terms, sizes, self._quick_rows.lessons, budget)
 
-    def _trees(self, budget: Budget) -> Iterable[Model]:
+    def _trees(self, budget: Budget) -> Iterable[Student]:
         committee, (X, targets) = self.committee, self._quick_rows.lessons
         if committee.curved:
             X, targets = self._many_rows
-        limits = self.settings.max_size, self.settings.max_depth
-        grower = TreeGrower(committee.sample, committee.ranked_columns, *limits)
+        grower = TreeGrower(committee.sample, committee.ranked_columns, self.settings)
         return grower.grow(X, targets, np.ones(len(X)), self.rng, budget) if grower.sizes else []
 
-    def _spheres(self, budget: Budget) -> Iterator[Model]:
+    def _spheres(self, budget: Budget) -> Iterator[Student]:
         sample, rows = self.committee.sample, self._many_rows
         size, steps = self._size(rows), _steps(rows)
-        defaults = np.argsort(-sample.shares, kind="stable")[: 2 if sample.n_classes == 2 else 1]
+        defaults = np.argsort(-sample.class_shares, kind="stable")[
+            : 2 if sample.n_classes == 2 else 1
+        ]
         if self.settings.inside is not None:
             defaults = np.array([1 - self.settings.inside])
         grower = SphereGrower(self.committee.space, sample, rows, steps, self.rng)
         for default, part in budget.shared_among(defaults.tolist()):
             yield from grower.grow(default, size, part)
 
-    def _prototypes(self, budget: Budget) -> Iterable[Model]:
+    def _prototypes(self, budget: Budget) -> Iterable[Student]:
         space, rows = self.committee.space, self._many_rows
         return prototype_models(space, self._size(rows), _steps(rows), rows, self.rng, budget)
 

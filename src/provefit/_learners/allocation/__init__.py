@@ -1,0 +1,1 @@
+"""How the rows are split between learning and scoring, and delta among the rules."""

@@ -1,0 +1,1 @@
+"""Weighted sums, prototypes and spheres."""

@@ -1,0 +1,1 @@
+"""Scorecards: whole points for the ranges and levels of a few columns."""
