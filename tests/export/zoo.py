@@ -5,7 +5,6 @@ from functools import cache
 import numpy as np
 from msgspec.structs import replace
 
-from provefit._certify.statements.placing import part_labels, place
 from provefit._certify.statements.records import (
     Curve,
     Decided,
@@ -159,11 +158,11 @@ def _rules():
 
 def _zones(rule, table, n_classes):
     """Zones that cover every row, cut at the margins of rows so that some lie on the cuts."""
-    if (parts := part_labels(rule)) is not None:
+    if (parts := rule.part_labels) is not None:
         by_label = ([part for part in parts if parts[part] == k] for k in range(n_classes))
         halves = ((k, own[i::2]) for k, own in enumerate(by_label) for i in (0, 1))
         return [Zone(label, parts=tuple(half)) for label, half in halves if half]
-    said, zones = place(rule, table), []
+    said, zones = rule.place(table), []
     for label in range(n_classes):
         margins = np.sort(said.margins[said.labels == label])
         cut = float(margins[len(margins) // 2]) if len(margins) else 1.0
@@ -178,7 +177,7 @@ def with_statements(model, table):
         Statement(event, i % 7, 7 * bool(i), 0.0, 1 - 1 / (i + 9), (zone,))
         for i, zone in enumerate(zones)
     )
-    even, parts = (1 / n_classes,) * n_classes, tuple(part_labels(model.rule) or ())
+    even, parts = (1 / n_classes,) * n_classes, tuple(model.rule.part_labels or ())
     estimates = PartRates(parts, (even,) * len(parts)) if parts else Curve(even, 0.0, 1.0, 0.0, 1.0)
     risks = Risks(1, bands, estimates, False)
     sure = tuple(zones[1::2])

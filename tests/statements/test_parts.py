@@ -14,7 +14,7 @@ from provefit._certify.statements.cuts import cuts_at
 from provefit._certify.statements.floor import floor_of
 from provefit._certify.statements.layout import Ladder
 from provefit._certify.statements.limits import Limits
-from provefit._certify.statements.placing import Observed, inside, place, positions, totals_in
+from provefit._certify.statements.placing import Observed, inside, positions, totals_in
 from provefit._certify.statements.planning import at_points
 from provefit._certify.statements.records import Walk, Zone
 from provefit._certify.statements.referral import referral_of
@@ -78,7 +78,7 @@ def test_a_scorecards_ladder_has_every_threshold_in_order(toward, base, label):
 @pytest.mark.parametrize("firsts", [None, [-2, 1, 4]])
 def test_bands_of_points_hold_the_totals_that_they_name(toward, firsts):
     rule = card(toward)
-    hypothesis, said = rule.hypothesis, place(rule, GRID)
+    hypothesis, said = rule.hypothesis, rule.place(GRID)
     zones = at_points(hypothesis, firsts).bands if firsts else bands_of(rule, None, 500, 2, 1)
     totals, named = hypothesis.totals(GRID.values)[:, 0], [totals_in(z, hypothesis) for z in zones]
     assert (positions(zones, said) < len(zones)).all()

@@ -20,7 +20,7 @@ from provefit._base.work import WORK_PER_SECOND
 from provefit._certify.certificate import Certificate
 from provefit._certify.goal import Goal
 from provefit._certify.statements.estimates import probabilities
-from provefit._certify.statements.placing import place, positions
+from provefit._certify.statements.placing import positions
 from provefit._certify.statements.records import PartRates
 from provefit._estimators import checks, decisions
 from provefit._estimators.data import new_rows, training_data
@@ -117,14 +117,12 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
     def risk_band(self, X: Any) -> Ints:
         """Each row's position in `risk_table_`."""
         table = self._table(X)
-        return positions(
-            decisions.risks_of(self.certificate_).zones, place(self._model.rule, table)
-        )
+        return positions(decisions.risks_of(self.certificate_).zones, self._model.rule.place(table))
 
     def refers(self, X: Any) -> Bools:
         """Whether each row is left to a person. None is without `max_error` or its like."""
         table = self._table(X)
-        return decisions.referred(self.certificate_, place(self._model.rule, table))
+        return decisions.referred(self.certificate_, self._model.rule.place(table))
 
     def risk_table(self, *, prevalence: float | None = None) -> "pd.DataFrame":
         """`risk_table_`, or the same for a population with that share of `pos_label`."""

@@ -23,9 +23,7 @@ from provefit._estimators.foreign import (
     table_of,
 )
 from provefit._estimators.outside import certify_outside, said_by
-from provefit._rules.pairs import Planes
 from provefit._rules.rule import Rule
-from provefit._rules.spheres import Spheres
 from provefit._store.model import Schema
 from provefit._store.overlap import Met, refuse_met_rows
 from provefit._tables import as_groups, as_labels, code_labels, digest
@@ -102,9 +100,7 @@ def check_unsketched(rule: Rule, schema: Schema, known: str | None, sample: Samp
 
 def _holds_model_rows(rule: Rule, sample: Sample) -> bool:
     """Whether a centre or a pair's end recurs here, in values too fine to recur by chance."""
-    hypothesis = rule.hypothesis
-    points = [s.centre for s in hypothesis.spheres] if isinstance(hypothesis, Spheres) else []
-    points += [p.head for p in hypothesis.planes] if isinstance(hypothesis, Planes) else []
+    points = rule.hypothesis.held_points
     fine = [point for point in points if np.count_nonzero(np.array(point) % 1) > 2]
     if not fine:
         return False

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from provefit._certify.statements.estimates import fit_estimates
-from provefit._certify.statements.placing import Observed, place
+from provefit._certify.statements.placing import Observed
 from provefit._certify.statements.planning import design_bands
 from provefit._estimators.storage import unfitted
 from provefit._fit.families.family import equal_costs
@@ -139,7 +139,7 @@ def _bands_and_estimates(model: Model, sample: Sample) -> tuple[Any, ...]:
     table = sample.table.take(scored)
     return (
         design_bands(rule, design, len(drawn), n_classes, model.goal.positive),
-        fit_estimates(rule, table, Observed(place(rule, table), sample.labels[scored]), n_classes),
+        fit_estimates(rule, table, Observed(rule.place(table), sample.labels[scored]), n_classes),
     )
 
 

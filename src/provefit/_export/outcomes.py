@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from provefit._certify.statements.placing import inside, place, positions
+from provefit._certify.statements.placing import inside, positions
 from provefit._certify.statements.records import Statement
 from provefit._store.model import Model
 from provefit._tables import Table
@@ -16,7 +16,7 @@ Outcomes = dict[str, list[Any]]
 def outcomes(model: Model, table: Table, risk: bool = True) -> Outcomes:
     """`prediction`, and `referred` and the risk for a model that has them."""
     referral, risks = model.certificate.referral, model.certificate.risks if risk else None
-    said = place(model.rule, table) if referral or risks else model.rule.decide(table)
+    said = model.rule.place(table) if referral or risks else model.rule.decide(table)
     found: Outcomes = {"prediction": [model.schema.classes[k] for k in said.labels.tolist()]}
     if referral is not None:
         found["referred"] = (~inside(referral.zones, said)).tolist()

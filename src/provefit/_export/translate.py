@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from provefit._certify.statements.placing import part_labels, totals_in
+from provefit._certify.statements.placing import totals_in
 from provefit._certify.statements.records import Zone
 from provefit._export import families
 from provefit._export.expression import (
@@ -75,7 +75,7 @@ class _Zones:
         self, cases: Sequence[tuple[Zone, Const | Answer]], otherwise: Const | Answer
     ) -> Expr:
         """The value of the first zone in which a row lies."""
-        said, labels = self._said, part_labels(self._rule)
+        said, labels = self._said, self._rule.part_labels
         if said.part is None or labels is None:
             return first_of([(self._inside(zone), value) for zone, value in cases], otherwise)
         values = [

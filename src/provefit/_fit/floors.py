@@ -11,13 +11,8 @@ from provefit._certify.plan import Plan
 from provefit._certify.statements.floor import floor_of
 from provefit._certify.statements.records import Floor
 from provefit._fit.families.family import Finding, equal_costs, narrowed
-from provefit._rules.geometry.kernels import LinearKernel
-from provefit._rules.geometry.metrics import Euclidean
-from provefit._rules.pairs import Planes
 from provefit._rules.rule import Rule
-from provefit._rules.spheres import Spheres
 from provefit._rules.steps import Mapped
-from provefit._rules.trees import DyadicTree
 from provefit._tables.draw import Draw
 from provefit._tables.sample import Rows, Sample
 
@@ -68,15 +63,10 @@ def searched_floor(
 
 def _kept_fixed(searched: HypothesisClass | None, rule: Rule) -> Iterator[str]:
     """Settings that all members share. With others, a rule of the same kind may do far better."""
-    hypothesis = rule.hypothesis
     if any(isinstance(step, Mapped) for step in rule.features.steps):
         yield "feature map"
-    if isinstance(hypothesis, Spheres) and not isinstance(hypothesis.metric, Euclidean):
-        yield "distance"
-    if isinstance(hypothesis, Planes) and not isinstance(hypothesis.kernel, LinearKernel):
-        yield "kernel"
-    if isinstance(hypothesis, DyadicTree):
-        yield "box"
+    if setting := rule.hypothesis.fixed_setting:
+        yield setting
     if isinstance(searched, SphereClass) and searched.inside is not None:
         yield "inside class"
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from provefit._base.arrays import Floats, Ints
 from provefit._certify.statements.estimates import probabilities
-from provefit._certify.statements.placing import part_labels
 from provefit._report import (
     charts,
     data_summary,
@@ -160,7 +159,7 @@ class Findings:
     def _ranking(self) -> Floats:
         """A leaf or a clause ranks rows by its risk; its margin says nothing of that."""
         rule, n_classes = self.model.rule, len(self.model.schema.classes)
-        if part_labels(rule) is None:
+        if rule.part_labels is None:
             return rule.scores(self._rows, n_classes)
         return np.eye(n_classes)[self._predicted] if self._chances is None else self._chances
 

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from provefit._certify.statements.placing import part_labels, totals_in
+from provefit._certify.statements.placing import totals_in
 from provefit._certify.statements.records import Subgroup, Zone
 from provefit._report import wording
 from provefit._report.families import view_of
@@ -17,12 +17,10 @@ def zone_heading(model: Described | None) -> str:
     if model is None:
         return "margin"
     hypothesis, two = model.rule.hypothesis, len(model.schema.classes) == 2
-    if part_labels(model.rule) is not None or not model.rule.size:
+    if model.rule.part_labels is not None or not model.rule.size:
         return "rows"
-    if isinstance(hypothesis, Scorecard):
-        return "points" if two else "lead in points"
-    if isinstance(hypothesis, Linear):
-        return "score" if two else "lead in score"
+    if name := hypothesis.sum_name:
+        return name if two else f"lead in {name}"
     return "distance from the border"
 
 
@@ -30,12 +28,12 @@ def zone_name(model: Described | None, zone: Zone) -> str:
     if model is not None:
         hypothesis, two = model.rule.hypothesis, len(model.schema.classes) == 2
         if not model.rule.size or (zone.parts is not None and model.rule.constant):
-            return "all" if len(part_labels(model.rule) or ()) < 2 else _numbered(zone)
+            return "all" if len(model.rule.part_labels or ()) < 2 else _numbered(zone)
         if zone.parts is not None:
             names = [*map(view_of(model).part_tag, zone.parts)]
             return wording.joined(names, most=16)
-        if isinstance(hypothesis, Scorecard) and two:
-            return _points(zone, hypothesis)
+        if card := model.rule.one_total:
+            return _points(zone, card)
         if isinstance(hypothesis, Linear) and two:
             return _score(zone, -hypothesis.intercepts[0] if model.rule.by_hand else 0.0)
     return _between(

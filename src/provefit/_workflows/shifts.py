@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.arrays import Bools
-from provefit._certify.statements.placing import inside, place
+from provefit._certify.statements.placing import inside
 from provefit._report import wording
 from provefit._store.drift import Drift
 from provefit._store.model import Model
@@ -53,7 +53,7 @@ def shifts(model: Model, *tables: Table) -> list[str]:
 
 
 def _outcomes(model: Model, table: Table) -> Iterator[tuple[_Share, Bools]]:
-    certificate, said = model.certificate, place(model.rule, table)
+    certificate, said = model.certificate, model.rule.place(table)
     if (referral := certificate.referral) is not None:
         usual = referral.referred
         share = _Share("referral", "the model refers the case to a person", usual.rate, usual.rows)

@@ -15,7 +15,7 @@ from provefit._base.arrays import Bools, Floats
 from provefit._base.errors import CertificateWarning, InputError
 from provefit._base.files import PathLike
 from provefit._base.record import Chance, Count, Record, require
-from provefit._certify.statements.placing import inside, place
+from provefit._certify.statements.placing import inside
 from provefit._certify.statements.records import Zone
 from provefit._estimators.fresh import require_groups
 from provefit._fit.subjects import subject_signs
@@ -138,7 +138,7 @@ class Log(Record, frozen=True):
         why, digest = "only new rows may be counted", sample.content.digest
         refuse_met_rows(sample.table, sample.groups, digest, met, why, _FALSE_REFUSALS)
         scored = sample.draw(0).other_rows(0)
-        said, truth = place(model.rule, sample.table.take(scored)), sample.labels[scored]
+        said, truth = model.rule.place(sample.table.take(scored)), sample.labels[scored]
         among = np.ones((len(self.watched), len(truth)), dtype=bool)
         for rows, watched in zip(among, self.watched, strict=True):
             rows &= watched.label is None or truth == watched.label

@@ -5,7 +5,7 @@ import numpy as np
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
-from provefit._certify.statements.placing import Observed, part_labels
+from provefit._certify.statements.placing import Observed
 from provefit._certify.statements.records import Curve, PartRates
 from provefit._rules.decision import Decision
 from provefit._rules.rule import Rule
@@ -22,7 +22,7 @@ _LEAD = 1e-6
 
 
 def fit_estimates(rule: Rule, table: Table, seen: Observed, n_classes: int) -> PartRates | Curve:
-    if (labels := part_labels(rule)) is not None:
+    if (labels := rule.part_labels) is not None:
         return _part_rates(labels, seen, n_classes)
     some = spread_over(len(table), n_classes)
     return fit_curve(rule.scores(table.take(some), n_classes), seen.take(some))

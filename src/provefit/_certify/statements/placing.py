@@ -5,17 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.arrays import Bools, Ints
 from provefit._certify.statements.records import Zone
-from provefit._rules.decision import NO_PART, Decision
-from provefit._rules.linear import Linear
-from provefit._rules.rule import Rule
-from provefit._rules.rule_list import RuleList
+from provefit._rules.decision import Decision
 from provefit._rules.scorecard import Scorecard
-from provefit._rules.trees import Leaf, Tree
-from provefit._tables.table import Table
-
-_CELLS_PER_BATCH = 1 << 20
 
 
 class Observed(NamedTuple):
@@ -31,28 +24,6 @@ class Observed(NamedTuple):
     def take(self, rows: Ints | Bools | slice) -> "Observed":
         labels, parts, margins = self.said
         return Observed(Decision(labels[rows], parts[rows], margins[rows]), self.truth[rows])
-
-
-def place(rule: Rule, table: Table) -> Decision:
-    """As `rule.decide`, but with margins that are the same on every machine."""
-    decision, hypothesis = rule.decide(table), rule.hypothesis
-    if not isinstance(hypothesis, Linear) or not len(table):
-        return decision
-    step = max(_CELLS_PER_BATCH // len(hypothesis.weights[0]), 256)
-    batches = (table.take(slice(start, start + step)) for start in range(0, len(table), step))
-    margins = [_linear_margins(hypothesis, rule.features(batch)) for batch in batches]
-    return decision._replace(margins=np.nan_to_num(np.concatenate(margins)))
-
-
-def part_labels(rule: Rule) -> dict[int, int] | None:
-    """The class of each leaf or clause; None for a rule whose zones go by margins."""
-    hypothesis = rule.hypothesis
-    if isinstance(hypothesis, Tree):
-        return dict(enumerate(node.label for node in hypothesis.nodes if isinstance(node, Leaf)))
-    if isinstance(hypothesis, RuleList):
-        labels = dict(enumerate(clause.label for clause in hypothesis.clauses))
-        return labels | {NO_PART: hypothesis.default}
-    return None
 
 
 def inside(zones: Iterable[Zone], said: Decision) -> Bools:
@@ -86,16 +57,3 @@ def totals_in(zone: Zone, card: Scorecard) -> tuple[int | None, int | None]:
     if zone.label == card.toward:
         return 1 + near, None if far is None else 1 + far
     return None if far is None else -far, -near
-
-
-def _linear_margins(linear: Linear, X: Floats) -> Floats:
-    """Each score starts at its intercept, and adds its nonzero terms from left to right."""
-    weights = np.array(linear.weights)
-    scores = np.repeat(np.array(linear.intercepts)[:, None], len(X), axis=1)
-    with np.errstate(over="ignore", invalid="ignore"):
-        for j in np.flatnonzero(weights.any(axis=0)):
-            scores += weights[:, j, None] * X[:, j]
-        if len(weights) == 1:
-            return np.abs(scores[0])
-        second, first = np.sort(scores, axis=0)[-2:]
-        return first - second

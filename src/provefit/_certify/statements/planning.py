@@ -10,7 +10,7 @@ from provefit._certify.certificate import Certificate
 from provefit._certify.goal import Goal
 from provefit._certify.statements.estimates import chances, fit_estimates
 from provefit._certify.statements.layout import Layout
-from provefit._certify.statements.placing import Observed, part_labels, place
+from provefit._certify.statements.placing import Observed
 from provefit._certify.statements.records import Walk, Zone
 from provefit._certify.statements.referral import blind_walk, steps_of, walk_along
 from provefit._certify.statements.risks import bands_of, margin_bands, total_cuts
@@ -53,7 +53,7 @@ def lay_out(
     bands, targets = bands_of(rule, seen, n_scored, n_classes, goal.positive), goal.errors.items()
     if table is None or seen is None or not targets:
         return Layout(bands, tuple(blind_walk(bands, *target) for target in targets), cuts=cuts)
-    steps = steps_of(seen, doubts_of(rule, table, seen, n_classes), part_labels(rule))
+    steps = steps_of(seen, doubts_of(rule, table, seen, n_classes), rule.part_labels)
     walks = tuple(walk_along(steps, *target, n_scored, delta / len(targets)) for target in targets)
     return Layout(bands, walks, cuts=cuts)
 
@@ -92,4 +92,4 @@ def _observed(rule: Rule, design: Labelled | None) -> tuple[Table, Observed] | t
     if design is None:
         return None, None
     table = design.table.take(slice(_MOST_ROWS))
-    return table, Observed(place(rule, table), design.labels[:_MOST_ROWS])
+    return table, Observed(rule.place(table), design.labels[:_MOST_ROWS])

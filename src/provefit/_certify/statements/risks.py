@@ -11,9 +11,8 @@ from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.cuts import cuts_at
 from provefit._certify.statements.limits import Limits
-from provefit._certify.statements.placing import Observed, inside, part_labels
+from provefit._certify.statements.placing import Observed, inside
 from provefit._certify.statements.records import Risks, Statement, Zone
-from provefit._rules.conditions import Steps
 from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Scorecard
 
@@ -36,21 +35,19 @@ def bands_of(
     rule: Rule, design: Observed | None, n_scored: int, n_classes: int, positive: int
 ) -> tuple[Zone, ...]:
     """Zones that follow from the rule and the design rows, if there are any."""
-    count, hypothesis = band_count(n_scored), rule.hypothesis
-    if (labels := part_labels(rule)) is not None:
+    count, card = band_count(n_scored), rule.one_total
+    if (labels := rule.part_labels) is not None:
         return _part_bands(labels, design, count)
     if not rule.size:
         return (Zone(rule.constant_label or 0),)
     cuts: Mapping[int, Sequence[float]] = {}
     if design is not None:
         cuts = margin_cuts(design, count, n_classes)
-    elif isinstance(hypothesis, Scorecard) and n_classes == 2:
-        least, most = total_range(hypothesis)
+    elif card is not None:
+        least, most = card.total_range
         # Totals crowd the middle of their range, so about half of these bands get rows.
         width = math.ceil((most - least + 1) / max(2 * count, 10))
-        cuts = total_cuts(
-            hypothesis, [t for t in range(least + 1, most + 1) if (t - 1) % width == 0]
-        )
+        cuts = total_cuts(card, [t for t in range(least + 1, most + 1) if (t - 1) % width == 0])
     return margin_bands(cuts, n_classes, positive)
 
 
@@ -74,16 +71,6 @@ def margin_bands(
     if n_classes == 2:
         return (*reversed(zones(1 - positive)), *zones(positive))
     return tuple(zone for label in range(n_classes) for zone in zones(label))
-
-
-def total_range(card: Scorecard) -> tuple[int, int]:
-    """Limits on the total of a two-class scorecard."""
-    reaches = [
-        line.points[0] * math.prod(t.count if isinstance(t, Steps) else 1 for t in line.tests)
-        for line in card.lines
-    ]
-    base = card.base[0]
-    return base + sum(min(r, 0) for r in reaches), base + sum(max(r, 0) for r in reaches)
 
 
 def total_cuts(card: Scorecard, firsts: Sequence[int]) -> dict[int, list[float]]:

@@ -2,7 +2,6 @@
 
 from provefit._base.record import require
 from provefit._certify.certificate import Certificate
-from provefit._certify.statements.placing import part_labels
 from provefit._certify.statements.records import PartRates, Risks
 from provefit._certify.statements.subgroups import by_group
 from provefit._rules.rule import Rule
@@ -11,7 +10,7 @@ from provefit._rules.rule import Rule
 def check_statements(certificate: Certificate, rule: Rule) -> None:
     """Raise ValueError unless they do."""
     n_classes, risks, referral = len(certificate.per_class), certificate.risks, certificate.referral
-    parts = part_labels(rule)
+    parts = rule.part_labels
     for zone in (*(risks.zones if risks else ()), *(referral.zones if referral else ())):
         require(zone.label < n_classes, "a zone names no class")
         known = zone.parts is None if parts is None else set(zone.parts or [None]) <= set(parts)

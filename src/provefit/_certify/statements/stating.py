@@ -15,7 +15,7 @@ from provefit._certify.price import ONE_MODEL, Price
 from provefit._certify.statements.estimates import fit_estimates
 from provefit._certify.statements.layout import Ladder, Layout
 from provefit._certify.statements.limits import Limits
-from provefit._certify.statements.placing import Observed, place, totals_in
+from provefit._certify.statements.placing import Observed, totals_in
 from provefit._certify.statements.planning import at_points, design_bands, lay_out
 from provefit._certify.statements.records import Risks, Statement, Threshold, Zone
 from provefit._certify.statements.referral import blind_walk, referral_of
@@ -23,7 +23,6 @@ from provefit._certify.statements.risks import band_statements
 from provefit._certify.statements.subgroups import Subgroups
 from provefit._certify.statements.thresholds import at_rung, strictest
 from provefit._rules.rule import Rule
-from provefit._rules.scorecard import Scorecard
 from provefit._tables.table import Table
 
 
@@ -53,7 +52,7 @@ class Trial:
         threshold = None
         if layout.ladder is not None and self.goal.recall is not None:
             rule, threshold = self._set_threshold(rule, price, layout.ladder, self.goal.recall[1])
-        said = place(rule, self.table) if layout.walks else rule.decide(self.table)
+        said = rule.place(self.table) if layout.walks else rule.decide(self.table)
         anchors = rule.rows if self.issuer.route in ("all", "rest") else ()
         certificate = self.issuer.issue(said.labels, anchors, price, threshold)
         price = with_threshold(price, threshold)
@@ -70,7 +69,7 @@ class Trial:
         n_classes, positive = len(self.issuer.classes), self.goal.positive
         places = self._scored(certificate)
         table = self.table.take(places) if certificate.anchor_rows else self.table
-        scored = Observed(place(rule, table), self._truth[places])
+        scored = Observed(rule.place(table), self._truth[places])
         limits = Limits(price, certificate.delta, certificate.scored)
         stated = band_statements(bands, scored, limits, n_classes, positive)
         risks = Risks(positive, stated, fit_estimates(rule, table, scored, n_classes), agree)
@@ -111,8 +110,8 @@ def subgroup_statements(
 
 def _carried(layout: Layout, before: Rule, after: Rule, goal: Goal) -> tuple[Zone, ...]:
     """A scorecard's bands begin at the same points wherever its threshold has moved."""
-    card, moved = before.hypothesis, after.hypothesis
-    if not (isinstance(card, Scorecard) and isinstance(moved, Scorecard) and moved.lines):
+    card, moved = before.one_total, after.one_total
+    if card is None or moved is None or not moved.lines:
         return ()
     firsts = [totals_in(zone, card)[0] for zone in layout.bands]
     shifted = [first + moved.base[0] - card.base[0] for first in firsts if first is not None]

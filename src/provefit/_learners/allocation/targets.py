@@ -9,7 +9,6 @@ import numpy as np
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._certify.goal import Goal
 from provefit._certify.issue import TARGET_SHARE
-from provefit._certify.statements.placing import part_labels
 from provefit._certify.statements.referral import allowed_errors
 from provefit._certify.statements.thresholds import signed_margins
 from provefit._learners.design import LearnerSettings
@@ -77,7 +76,7 @@ def goal_losses(
     chances /= chances.sum(axis=1, keepdims=True)
     losses = []
     for rule in rules:
-        said, by_parts = rows.said(rule, sample), part_labels(rule) is not None
+        said, by_parts = rows.said(rule, sample), rule.part_labels is not None
         if goal.recall is not None:
             aim = _allowed_misses(sample, *goal.recall, n_scored, delta)
             losses.append(
@@ -109,7 +108,7 @@ def about_as_good(losses: Floats, goal: Goal | None) -> Bools:
 
 def handicap(rule: Rule, student: bool) -> float:
     """Made-up rows flatter a rule that follows the committee's mistakes too."""
-    by_parts, curved = part_labels(rule) is not None, rule.kind != "plain"
+    by_parts, curved = rule.part_labels is not None, rule.kind != "plain"
     return _STUDENT_HANDICAP * student + _PARTS_HANDICAP * by_parts + _CURVED_HANDICAP * curved
 
 

@@ -39,7 +39,7 @@ def build_rule(written: WrittenRule, columns: Sequence[Column], classes: Sequenc
 def build_goal(written: WrittenRule, rule: Rule, classes: Sequence[Label]) -> Goal:
     """Unless a class is named as positive, it is the one that a scorecard's points count toward."""
     keys = written.keys
-    positive = rule.hypothesis.toward if isinstance(rule.hypothesis, Scorecard) else 1
+    positive = rule.one_total.toward if rule.one_total else 1
     if "positive" in keys.values:
         positive = _Builder((), classes).label(keys, "positive")
     targets = {key: keys.get(key, float, int) for key in TARGETS if key in keys.values}
@@ -55,8 +55,8 @@ def build_goal(written: WrittenRule, rule: Rule, classes: Sequence[Label]) -> Go
 
 def build_bands(written: WrittenRule, rule: Rule, goal: Goal) -> tuple[Zone, ...]:
     """The bands of risk that a scorecard's file asks for, if any."""
-    card, totals = rule.hypothesis, written.keys.table(written.section).items("bands", int)
-    if not totals or not isinstance(card, Scorecard):
+    card, totals = rule.one_total, written.keys.table(written.section).items("bands", int)
+    if not totals or card is None:
         return ()
     return at_points(card, [total + card.base[0] for total in totals], goal.positive).bands
 

@@ -17,7 +17,6 @@ from provefit._rules.inputs import Cell, Input, Level, Levels, Missing, Number
 from provefit._rules.rule import Rule
 from provefit._rules.rule_list import RuleList
 from provefit._rules.scorecard import Scorecard
-from provefit._rules.steps import Select
 from provefit._rules.trees import Fork, Tree
 from provefit._store.model import Schema
 from provefit._store.written.phrases import Among, Compared, Phrase, Stepped
@@ -35,8 +34,9 @@ _UNWRITABLE = (
 
 
 def is_writable(rule: Rule) -> bool:
-    plain = not rule.features.foreign and all(type(step) is Select for step in rule.features.steps)
-    return rule.constant or (plain and isinstance(rule.hypothesis, Scorecard | RuleList | Tree))
+    return rule.constant or (
+        rule.on_own_columns and isinstance(rule.hypothesis, Scorecard | RuleList | Tree)
+    )
 
 
 def rule_as_toml(
