@@ -11,9 +11,8 @@ from msgspec.structs import replace
 
 from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows
-from provefit._report.page import render_card, render_page
+from provefit._report.page import render_card, render_page, slack_shares
 from provefit._report.reaches import sphere_reaches
-from provefit._report.slack import slack_shares
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Project, Prototypes, Root
 from provefit._rules.trees import Leaf, Tree

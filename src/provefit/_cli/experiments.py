@@ -17,7 +17,7 @@ def option(name: str, default: Any, text: str, **more: Any) -> Any:
 
 def run(name: str, output: str | None, as_json: bool, **settings: Any) -> None:
     """Print the result of the function of that name in `provefit.lab`, and write its plot."""
-    from provefit.lab._result import plot_format
+    from provefit._base.plots import plot_format
 
     if output is not None:
         plot_format(output)

@@ -60,7 +60,8 @@ def command(
     from provefit._workflows.watch_text import describe_hints, log_as_data, log_blocks
 
     if plot is not None:
-        from provefit._workflows.watch_plot import plot_format, write_plot
+        from provefit._base.plots import plot_format, save_figure
+        from provefit._workflows.watch_plot import plot_log
 
         plot_format(plot)
     watch = Watch(read_model(model_path), log, delta, against)
@@ -85,7 +86,7 @@ def command(
         for name, found in hints.items():
             click.echo(f"\n{describe_hints(name, found)}")
     if plot is not None:
-        write_plot(watch.log, model, plot)
+        save_figure(plot_log(watch.log, model), plot)
     if log is None and watch.log.batches:
         note("Nothing was saved; --log FILE keeps these batches for the next run.")
     click.get_current_context().exit(int(watch.log.alarm))

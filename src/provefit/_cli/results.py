@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from provefit._certify.certificate import Certificate
-from provefit._report.guarantee_text import positive_label
+from provefit._report.goal import positive_label
 from provefit._report.statement_rows import risk_rows, subgroup_rows
 from provefit._store.model import Model
 from provefit._tables import Label

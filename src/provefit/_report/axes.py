@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from provefit._base.arrays import Floats, Ints
 from provefit._base.text import exact
 from provefit._report import wording
 from provefit._rules.features import Features
@@ -198,3 +199,19 @@ def _axes_of(source: Input, position: int, columns: Sequence[Column]) -> Iterato
         yield Axis(position, source, name, "flag", ("missing",))
     else:
         yield Axis(position, source, name, column.kind)
+
+
+class Spread:
+    """The mean and the standard deviation of each column."""
+
+    def __init__(self, values: Floats) -> None:
+        sizes = np.abs(values).max(axis=0)
+        units = np.where(sizes > 0, sizes, 1.0)  # keep sums and squares in range
+        shrunk = values / units
+        self.means: Floats = units * shrunk.mean(axis=0)
+        self.deviations: Floats = units * shrunk.std(axis=0)
+
+    def most_unusual(self, point: Floats, most: int) -> Ints:
+        """The columns in which `point` is furthest from the mean, furthest first."""
+        scales = np.where(self.deviations > 0, self.deviations, np.inf)
+        return np.argsort(-np.abs(point - self.means) / scales, kind="stable")[:most]

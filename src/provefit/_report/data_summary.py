@@ -44,7 +44,7 @@ def columns_grid(model: Model, table: Table) -> Grid:
 
 def columns_read(model: Model, table: Table) -> str:
     total, used = len(table.columns), len(_used(model, table))
-    cut = f" The table shows {_MOST_COLUMNS} columns." * (total > _MOST_COLUMNS)
+    cut = f" The table shows {_MOST_COLUMNS} columns." if total > _MOST_COLUMNS else ""
     return f"The rule reads {used:,} of the {wording.count(total, 'column')} on offer.{cut}"
 
 

@@ -1,6 +1,7 @@
 """Matplotlib displays in scikit-learn's style."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +14,16 @@ from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import InputError
-from provefit._report import plane_view, wording
-from provefit._report.families import FAMILIES
-from provefit._report.palette import colour
+from provefit._base.plots import colour
+from provefit._report import wording
+from provefit._report.families import FAMILIES, view_of
 from provefit._rules.decision import FAMILY_NAMES, FamilyName
+from provefit._rules.inputs import Cell, Number
 from provefit._store.model import FrontierRow, Model
 from provefit._tables import Column, Label, Table, code_labels, conform, digest
 from provefit._tables.content import content_of, row_keys
+from provefit._tables.names import suggestion
+from provefit._tables.spelling import quoted
 
 _MARKERS = "osD^vPX"
 _LINES = {"design": "-", "rest": "--", "all": ":"}
@@ -165,23 +169,23 @@ class DecisionRegionDisplay:
         ax : matplotlib Axes, optional
         """
         model = _model_of(estimator)
-        schema, chosen = model.schema, plane_view.choose_columns(model, columns)
+        schema, chosen = model.schema, choose_columns(model, columns)
         if grid_resolution < 2:
             raise InputError(f"grid_resolution must be at least 2, not {grid_resolution}")
         table = conform(X, schema.columns, named=schema.named)
         codes = None if y is None else code_labels(y, schema.classes)
         if codes is not None and len(codes) != len(table):
             raise InputError(f"X has {len(table)} rows, but y has {len(codes)}")
-        points, marks = table.values[:, chosen], plane_view.landmarks(model, chosen)
+        points, marks = table.values[:, chosen], landmarks(model, chosen)
         anchors = list(model.certificate.anchor_rows)
         if anchors and codes is not None and _as_fitted(model, table, codes):
             marks[_ANCHOR] = points[anchors]
         shown = np.vstack([points, *marks.values()])
-        xs, ys = (plane_view.span(values, grid_resolution) for values in shown.T)
+        xs, ys = (span(values, grid_resolution) for values in shown.T)
         return cls(
             xs=xs,
             ys=ys,
-            regions=plane_view.predict_plane(model, table, chosen, xs, ys),
+            regions=predict_plane(model, table, chosen, xs, ys),
             classes=schema.classes,
             columns=[schema.columns[j] for j in chosen],
             points=points,
@@ -273,3 +277,80 @@ def _as_fitted(model: Model, table: Table, codes: Ints) -> bool:
         return digest(table, codes, None) == model.certificate.digest
     content = content_of(row_keys(table, codes), None)
     return content.digest == model.certificate.digest and (content.order == model.positions).all()
+
+
+_MARGIN = 0.08
+_CELLS_PER_BATCH = 1 << 20
+
+
+def choose_columns(model: Model, columns: Sequence[str | int] | None) -> list[int]:
+    """The positions of the two columns: those asked for, or else two that the rule reads."""
+    schema = model.schema
+    if schema.precomputed:
+        raise InputError("a model on a precomputed matrix has no columns to draw")
+    drawable = [j for j, column in enumerate(schema.columns) if column.kind != "category"]
+    if columns is None:
+        if len(drawable) < 2:
+            raise InputError("decision regions need two columns that are not categories")
+        sources = (axis.source for axis in view_of(model).features(None).read)
+        read = [source.column for source in sources if isinstance(source, Number | Cell)]
+        return sorted(list(dict.fromkeys(read + drawable))[:2])
+    chosen = [] if isinstance(columns, str) else [_position(model, name) for name in columns]
+    if len(chosen) != 2 or chosen[0] == chosen[1]:
+        raise InputError(f"columns must name two different columns, not {columns!r}")
+    for j in set(chosen) - set(drawable):
+        raise InputError(f"the column {quoted(schema.columns[j].name)} is a category")
+    return chosen
+
+
+def _position(model: Model, column: str | int) -> int:
+    names = [column.name for column in model.schema.columns]
+    if isinstance(column, Integral) and 0 <= column < len(names):
+        return int(column)
+    if column not in names:
+        near = suggestion(str(column), names)
+        raise InputError(f"the model has no column {quoted(column)}{near}")
+    return names.index(str(column))
+
+
+def span(values: Floats, resolution: int) -> Floats:
+    """Evenly spaced points that reach a little past the values."""
+    values = values[~np.isnan(values)]
+    low, high = (values.min(), values.max()) if len(values) else (0.0, 0.0)
+    margin = _MARGIN * ((high - low) or abs(high) or 1.0)
+    return np.linspace(low - margin, high + margin, resolution)
+
+
+def predict_plane(model: Model, table: Table, chosen: list[int], xs: Floats, ys: Floats) -> Ints:
+    """Class codes of shape (ys, xs), with the other columns at their typical values."""
+    typical = np.array([_typical(table, j) for j in range(len(table.columns))])
+    points = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+    codes = []
+    for batch in np.array_split(points, 1 + len(points) * len(typical) // _CELLS_PER_BATCH):
+        values = np.tile(typical, (len(batch), 1))
+        values[:, chosen] = batch
+        rows = Table(table.columns, values, table.levels, table.named)
+        codes.append(model.rule.decide(rows).labels)
+    return np.concatenate(codes).reshape(len(ys), len(xs))
+
+
+def _typical(table: Table, j: int) -> float:
+    cells = table.values[:, j]
+    cells = cells[~np.isnan(cells)]
+    if not len(cells):
+        return np.nan
+    if table.columns[j].kind in ("category", "boolean"):
+        return float(np.bincount(cells.astype(int)).argmax())
+    return float(np.median(cells))
+
+
+def landmarks(model: Model, chosen: list[int]) -> dict[str, Floats]:
+    """The points that the rule is built on, by name, as seen in the two columns."""
+    if (found := view_of(model).landmarks()) is None:
+        return {}
+    name, points, axes = found
+    place = {a.source.column: i for i, a in enumerate(axes) if isinstance(a.source, Number)}
+    if not place.keys() >= set(chosen):
+        return {}
+    wanted = [place[j] for j in chosen]
+    return {name: np.array([[axes[i].unscaled(point[i]) for i in wanted] for point in points])}

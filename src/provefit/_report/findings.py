@@ -11,9 +11,9 @@ from provefit._certify.statements.estimates import probabilities
 from provefit._report import (
     charts,
     data_summary,
+    frontier_text,
     goal,
     guarantee_text,
-    search_text,
     statement_text,
     wording,
 )
@@ -64,7 +64,7 @@ class Findings:
 
     @cached_property
     def cautions(self) -> list[str]:
-        constant = ["the model gives every row the same label"] * self.model.rule.constant
+        constant = ["the model gives every row the same label"] if self.model.rule.constant else []
         return constant + guarantee_text.cautions(self.model, advice=False)
 
     @cached_property
@@ -87,7 +87,7 @@ class Findings:
     @cached_property
     def optimality(self) -> list[Block]:
         floor = statement_text.floor_blocks(self.model, whole=True)
-        return [*floor, *search_text.search_blocks(self.model)]
+        return [*floor, *frontier_text.search_blocks(self.model)]
 
     @cached_property
     def confusion(self) -> Confusion:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.shortfalls import missed_targets
 from provefit._report import goal, statement_text, wording
-from provefit._report.goal import positive_label as positive_label
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
 from provefit._report.wording import at_least, at_most, count
 from provefit._store.model import Model
@@ -209,9 +208,8 @@ def _mostly_missed(model: Model, advice: bool) -> Iterator[str]:
     if not missed or model.rule.constant or goal.screens(model) or model.certificate.referral:
         return
     counts = [f"{wording.named(e.label)} ({e.errors:,} of {e.scored:,} scored)" for e in missed]
-    remedies = "--class-weight balanced" + " or --min-sensitivity" * (
-        len(model.schema.classes) == 2
-    )
+    two = len(model.schema.classes) == 2
+    remedies = "--class-weight balanced or --min-sensitivity" if two else "--class-weight balanced"
     steerable = model.search.weighted is None and model.certificate.route != "fresh"
     remedy = f"; if that matters, fit with {remedies}" if advice and steerable else ""
     yield f"the model misses most rows of {wording.joined(counts, 4)}{remedy}."

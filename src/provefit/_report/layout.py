@@ -16,7 +16,8 @@ _JOINTS = re.compile(r" (?=and )|(?<=,) (?=if |times )")
 class Grid(NamedTuple):
     """A table. The first `left` columns are set flush left, and `noun` says what a row is.
 
-    A header of empty cells is not shown. A `card` stays in one piece, however wide.
+    A header of empty cells is not shown. A `whole` table stays in one piece, however wide, and
+    so does a `card`, whose long lines are folded.
     """
 
     header: Sequence[str]
@@ -24,13 +25,14 @@ class Grid(NamedTuple):
     noun: str = "row"
     left: int = 1
     card: bool = False
+    whole: bool = False
 
     def widths(self) -> list[int]:
         return [max(map(cell_len, cells)) for cells in zip(self.header, *self.rows, strict=True)]
 
     def panels(self) -> list["Grid"]:
         """The table in pieces that fit a page. Each repeats the first column."""
-        if self.card:
+        if self.card or self.whole:
             return [self]
         widths, groups = self.widths(), [[0]]
         for j in range(1, len(widths)):
@@ -76,8 +78,8 @@ class Twig(NamedTuple):
 
     depth: int
     text: str
-    outcome: str
-    name: str
+    outcome: str = ""
+    name: str = ""
 
 
 class Outline(NamedTuple):
@@ -105,7 +107,7 @@ def _lines(block: Block) -> Iterable[str]:
             return [line for item in items for line in _wrap(item, "- ", _GUTTER)]
         case Outline(twigs):
             return [
-                f"{_GUTTER}{'|   ' * depth}{text}" + f"  ->  {outcome}  ({name})" * bool(name)
+                f"{_GUTTER}{'|   ' * depth}{text}" + (f"  ->  {outcome}  ({name})" if name else "")
                 for depth, text, outcome, name in twigs
             ]
         case Note(text):
@@ -132,7 +134,7 @@ def _grid_lines(grid: Grid) -> Iterator[str]:
         if i:
             yield ""
         widths = panel.widths()
-        for row in [panel.header] * any(panel.header) + list(panel.rows):
+        for row in [panel.header, *panel.rows] if any(panel.header) else panel.rows:
             cells = (
                 _padded(cell, width, flush_left=j < panel.left)
                 for j, (cell, width) in enumerate(zip(row, widths, strict=True))

@@ -6,16 +6,23 @@ import numpy as np
 
 from provefit._base.arrays import Floats
 from provefit._report import wording
-from provefit._report.axes import Axis
-from provefit._report.distance_text import DIFFERENCES
-from provefit._report.feature_text import FeatureText
-from provefit._report.spread import Spread
+from provefit._report.axes import Axis, Spread
+from provefit._report.conditions import FeatureText
+from provefit._rules.geometry import kernels, metrics
 from provefit._rules.rule import Rule
 from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import Project, Select, Standardize
 from provefit._store.model import Schema
 from provefit._tables import Table
 
+# These read only the differences between two rows.
+DIFFERENCES = (
+    metrics.Euclidean,
+    metrics.Manhattan,
+    metrics.Chebyshev,
+    kernels.LinearKernel,
+    kernels.RbfKernel,
+)
 _MOST_COLUMNS = 10
 _MIDDLE = (0.05, 0.95)
 

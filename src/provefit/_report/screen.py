@@ -1,15 +1,16 @@
 """The one screen that a fit prints, and the whole account that `show` and `describe` give."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from provefit._report import goal, guarantee_text, search_text, statement_text, wording
+from provefit._report import frontier_text, goal, guarantee_text, statement_text, wording
 from provefit._report.families import view_of
-from provefit._report.frontier_text import alternative
 from provefit._report.layout import Block, Bullets, Lines, Sentences, as_text
 from provefit._report.rule_text import DIGITS, rule_blocks, short_blocks
-from provefit._report.schema_text import schema_blocks
 from provefit._report.validation_text import validation_blocks
+from provefit._report.wording import count
 from provefit._store.model import Model
+from provefit._tables import printable
 
 _TOO_LONG = "This model is too long for one screen; provefit show prints it."
 
@@ -51,11 +52,11 @@ def summary_sections(
         "Subgroups": [*statement_text.subgroup_blocks(model)],
         "Validations": [*validation_blocks(model)],
         "Other models": [
-            *alternative(model),
+            *frontier_text.alternative(model),
             *statement_text.floor_blocks(model, whole=True),
-            *search_text.search_blocks(model),
+            *frontier_text.search_blocks(model),
         ],
-        "Notices": [Bullets(wording.sentences(notices))] * bool(notices),
+        "Notices": [Bullets(wording.sentences(notices))] if notices else [],
         "Assumptions": [Bullets(wording.sentences(certificate.assumptions)), *schema_blocks(model)],
     }
     return {heading: blocks for heading, blocks in sections.items() if blocks}
@@ -65,10 +66,10 @@ def _claims(
     model: Model, prevalence: float | None, said: Collection[str], advice: bool
 ) -> list[Block]:
     claims = [_headline(model), *guarantee_text.beside_headline(model)]
-    claims += alternative(model) if advice else []
+    claims += frontier_text.alternative(model) if advice else []
     claims += statement_text.floor_sentences(model)
-    if search_text.proved(model) and model.search.on != "design" and not model.rule.constant:
-        claims.append(search_text.search_claim(model))
+    if frontier_text.proved(model) and model.search.on != "design" and not model.rule.constant:
+        claims.append(frontier_text.search_claim(model))
     blocks: list[Block] = [Lines(claims)]
     if prevalence is not None:
         positive = goal.positive_label(model)
@@ -76,11 +77,11 @@ def _claims(
     blocks += statement_text.subgroup_blocks(model)
     notices = [text for text in guarantee_text.other_notices(model) if text not in said]
     remarks = _warnings(model, advice) + [f"Note: {text}" for text in wording.sentences(notices)]
-    return blocks + [Sentences(remarks)] * bool(remarks)
+    return [*blocks, Sentences(remarks)] if remarks else blocks
 
 
 def _headline(model: Model) -> str:
-    doubt = " (in doubt: see the warning)" * bool(model.warnings)
+    doubt = " (in doubt: see the warning)" if model.warnings else ""
     return f"{wording.capital(view_of(model).measured())}: {goal.headline(model)}{doubt}."
 
 
@@ -93,3 +94,20 @@ def _decisions(model: Model, prevalence: float | None) -> Iterator[Block]:
 def _warnings(model: Model, advice: bool) -> list[str]:
     found = [*model.warnings, *guarantee_text.cautions(model, advice)]
     return [f"Warning: {text}" for text in wording.sentences(found)]
+
+
+def schema_blocks(model: Model) -> Iterator[Block]:
+    schema = model.schema
+    classes = wording.joined([wording.named(label) for label in schema.classes])
+    if schema.precomputed:
+        yield f"The data are a matrix against the training rows, and the classes are {classes}."
+        return
+    kinds = Counter(column.kind for column in schema.columns)
+    yield f"The data have the classes {classes}, and {count(len(schema.columns), 'column')}:"
+    items = []
+    for kind, number in kinds.items():
+        names = [printable(column.name) for column in schema.columns if column.kind == kind]
+        noun = count(number, kind, "categories" if kind == "category" else None)
+        items.append(f"{noun}: {wording.joined(names)}")
+    left_out = [printable(f"{name} ({reason})") for name, reason in schema.left_out.items()]
+    yield Bullets([*items, f"left out: {wording.joined(left_out)}"] if left_out else items)

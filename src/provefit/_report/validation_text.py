@@ -1,14 +1,53 @@
-"""A model's further certificates, side by side."""
+"""The verifier's verdict in words, and a model's further certificates side by side."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from provefit._certify.certificate import Certificate
 from provefit._report import goal, wording
 from provefit._report.layout import Block, Bullets, Grid, Note
 from provefit._report.performance import Rate
-from provefit._report.verdict import Verdict, standing_of
 from provefit._report.wording import at_least, at_most
 from provefit._store.model import Model
+from provefit._tables import printable
+
+if TYPE_CHECKING:
+    from provefit._verify import Verdict
+
+
+class Standing(NamedTuple):
+    """A class of page.css, and the outcome as a word, as a sentence and as a caveat up front."""
+
+    style: str
+    word: str
+    sentence: str
+    proviso: str = ""
+
+
+_CONDITION = "what was learned on design rows used no other row"
+
+
+def standing_of(verdict: Verdict) -> Standing:
+    if verdict.outcome == "fails":
+        return Standing("fails", "Failed", "The certificate does not hold.")
+    proviso = f"The verifier also had to assume that {_CONDITION}." if verdict.conditional else ""
+    if verdict.warnings:
+        sentence = "The arithmetic is right, but there are signs that the guarantee is void."
+        return Standing("doubt", "Warning signs", sentence, proviso)
+    if verdict.outcome == "not repeated":
+        sentence = (
+            "The arithmetic is right, but a replay did not repeat the fit on other software or "
+            "hardware, which neither confirms nor refutes it."
+        )
+        remedy = f"To repeat it, {printable(verdict.remedy)}."
+        return Standing("doubt", "Not repeated", f"{sentence} {remedy}", f"{sentence} {proviso}")
+    if verdict.conditional:
+        sentence = f"The certificate holds, on the condition that {_CONDITION}."
+        return Standing("holds", "Passed, with a condition", sentence, proviso)
+    word = "Passed and replayed" if verdict.replayed else "Passed"
+    return Standing("holds", word, "The certificate holds.")
 
 
 def validation_blocks(

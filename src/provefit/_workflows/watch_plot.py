@@ -1,21 +1,17 @@
 """A log as a picture: each batch's errors against the bounds, and the evidence so far."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from provefit._base.errors import InputError
-from provefit._base.files import PathLike, replacing
-from provefit._report.palette import colour
+from provefit._base.plots import colour
 from provefit._store.model import Model
 from provefit._tables import printable
 from provefit._workflows.watch import Log
 from provefit._workflows.watch_text import rate_name
 
-_FORMATS = ("png", "svg", "pdf")
 _MOST_RATES, _MOST_NAMES = 5, 12
 
 
@@ -54,14 +50,3 @@ def plot_log(log: Log, model: Model) -> Figure:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.spines[["top", "right"]].set_visible(False)
     return figure
-
-
-def plot_format(path: PathLike) -> str:
-    if (suffix := Path(path).suffix.lower()[1:]) not in _FORMATS:
-        raise InputError(f"a plot is a .png, .svg or .pdf file, so it cannot be {path}")
-    return suffix
-
-
-def write_plot(log: Log, model: Model, path: PathLike) -> None:
-    with replacing(path) as stream:
-        plot_log(log, model).savefig(stream, format=plot_format(path), dpi=130)

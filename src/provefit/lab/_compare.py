@@ -10,6 +10,7 @@ from scipy.optimize import minimize_scalar
 from provefit import bounds
 from provefit._base.errors import InputError
 from provefit._base.limits import MAX_COLUMNS
+from provefit._base.plots import GREY, RED
 from provefit.bounds._checks import count, log_of_probability, non_negative
 from provefit.lab import _checks, _lecture, _style
 from provefit.lab._family import MAX_SIZE
@@ -152,7 +153,7 @@ def _draw(result: Result) -> Figure:
         for name, text in _NAMES.items():
             style = "--" if name in ("vc", "theorem3") else "-"
             axes.plot(column(table, key), column(table, name), style, marker=".", label=text)
-        axes.axhline(error, color=_style.GREY, linestyle=":", label="observed error")
+        axes.axhline(error, color=GREY, linestyle=":", label="observed error")
         _style.log_x(axes)
         _percent_log_y(axes, 0.85 * (error or column(table, "holdout").min()))
     _style.label(by_rows, f"In {dimension:,} dimensions", "rows", "bound")
@@ -171,13 +172,13 @@ def _percent_log_y(axes: Axes, bottom: float) -> None:
 
 
 def _draw_ghost(axes: Axes, table: list[Row], n: int) -> None:
-    axes.plot(column(table, "m") / n, column(table, "deviation"), "--.", color=_style.RED)
+    axes.plot(column(table, "m") / n, column(table, "deviation"), "--.", color=RED)
     best = next(row for row in table if row["best"])
     usual = next(row for row in table if row["m"] == 2 * n)
     gain = f"best: m = {best['m'] / n:.0f}n, {1 - best['against_2n']:.0%} less"
     for row, text, shift in ((usual, "the paper: m = 2n", (8, 4)), (best, gain, (-30, -18))):
         place = row["m"] / n, row["deviation"]
-        axes.plot(*place, "o", color=_style.GREY)
+        axes.plot(*place, "o", color=GREY)
         axes.annotate(text, place, xytext=shift, textcoords="offset points", fontsize=9)
     _style.log_x(axes)
     _style.percent_y(axes, top=1.1 * table[0]["deviation"])

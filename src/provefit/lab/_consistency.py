@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from provefit._base.budget import WORK_PER_SECOND
+from provefit._base.plots import BLUE, GREY, RED, SKY
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _checks, _style
 from provefit.lab._distributions import (
@@ -139,15 +140,15 @@ def _draw(result: Result) -> Figure:
 
 def _draw_selected(axes: Axes, rows: list[Row], bayes_error: float) -> None:
     for name, style, colour, text in (
-        ("classical", "s-", _style.RED, "selected by the paper's penalty"),
-        ("tight", "o-", _style.BLUE, "selected by the tight bound"),
-        ("bound", "o:", _style.SKY, "the tight bound itself"),
+        ("classical", "s-", RED, "selected by the paper's penalty"),
+        ("tight", "o-", BLUE, "selected by the tight bound"),
+        ("bound", "o:", SKY, "the tight bound itself"),
     ):
         means, errors = column(rows, name), column(rows, f"{name}_se")
         axes.errorbar(
             column(rows, "n"), means, errors, fmt=style, c=colour, label=text, ms=4, capsize=2
         )
-    axes.axhline(bayes_error, color=_style.GREY, linestyle="--", label="Bayes error")
+    axes.axhline(bayes_error, color=GREY, linestyle="--", label="Bayes error")
     _style.percent_y(axes, top=1.3 * axes.get_ylim()[1])  # room for the legend
     _style.label(axes, "Theorem 16: structural risk minimisation", "rows", "true error")
 

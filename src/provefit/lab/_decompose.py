@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from provefit import bounds
 from provefit._base.budget import WORK_PER_SECOND
 from provefit._base.errors import InputError
+from provefit._base.plots import BLUE, GREEN, RED
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _checks, _style
 from provefit.lab._distributions import (
@@ -193,11 +194,11 @@ def _draw(result: Result) -> Figure:
     for axes, name in zip(panels, names, strict=True):
         n = column(rows, "n", family=name)
         for term, style, colour, text in (
-            ("A", "--", _style.BLUE, "$A$: approximation, unrestricted"),
-            ("A_D", "o-", _style.BLUE, "$A_D$: approximation, data dependent"),
-            ("E", "s--", _style.RED, "$E$: estimation, unrestricted"),
-            ("E_D", "o-", _style.RED, "$E_D$: estimation, data dependent"),
-            ("E_DD", "^-", _style.GREEN, "$E_{DD} = A_D - A$"),
+            ("A", "--", BLUE, "$A$: approximation, unrestricted"),
+            ("A_D", "o-", BLUE, "$A_D$: approximation, data dependent"),
+            ("E", "s--", RED, "$E$: estimation, unrestricted"),
+            ("E_D", "o-", RED, "$E_D$: estimation, data dependent"),
+            ("E_DD", "^-", GREEN, "$E_{DD} = A_D - A$"),
         ):
             means, errors = (column(rows, key, family=name) for key in (term, f"{term}_se"))
             axes.errorbar(

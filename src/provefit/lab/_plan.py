@@ -13,6 +13,7 @@ from scipy.stats import binom
 from provefit import bounds
 from provefit._base.errors import InputError
 from provefit._base.limits import MAX_CLASSES, MAX_COLUMNS, MAX_POLYNOMIAL_TERMS
+from provefit._base.plots import GREY
 from provefit.bounds._checks import choice, count, log_of_probability, non_negative
 from provefit.lab import _style
 from provefit.lab._family import MAX_SIZE
@@ -184,9 +185,9 @@ def _draw(result: Result, routes: dict[str, _Route]) -> Figure:
         (line,) = axes.plot(grid, [route.bound(n, 0.5) for n in grid], label=name)
         if mark is not None:
             axes.plot(rows or mark, target or mark, "o", color=line.get_color())
-    axes.axhline(error, color=_style.GREY, linestyle=":", label="true error")
+    axes.axhline(error, color=GREY, linestyle=":", label="true error")
     if target:
-        axes.axhline(target, color=_style.GREY, linestyle="--", linewidth=1, label="target")
+        axes.axhline(target, color=GREY, linestyle="--", linewidth=1, label="target")
     _style.log_x(axes)
     _style.percent_y(axes, top=min(2.2 * (target or max(marks)), 1))
     _style.label(axes, "", "labelled rows", "median bound on the true error")

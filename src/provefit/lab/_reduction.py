@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 
 from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
+from provefit._base.plots import COLOURS, GREY
 from provefit.bounds._checks import choice, count
 from provefit.lab import _checks, _style
 from provefit.lab._cover import (
@@ -139,7 +140,7 @@ def _draw(result: Result, places: Floats, roads: Floats, matrix: Floats) -> Figu
     rows = result["radii"]
     figure, (graph, radii) = _style.panels("Theorem 9: k-centre through class cover", 2)
     centres = list(rows[-1]["centers"])
-    colours = np.array(_style.COLOURS)[matrix[centres].argmin(axis=0)]
+    colours = np.array(COLOURS)[matrix[centres].argmin(axis=0)]
     graph.add_collection(
         LineCollection(list(places[np.argwhere(roads)]), colors="#BBBBBB", zorder=1)
     )
@@ -151,7 +152,7 @@ def _draw(result: Result, places: Floats, roads: Floats, matrix: Floats) -> Figu
     _style.label(graph, f"Centres for k = {rows[-1]['k']}, and the vertices they serve", "")
 
     ks = column(rows, "k")
-    radii.plot(ks, column(rows, "brute_force"), color=_style.GREY, label="brute force")
+    radii.plot(ks, column(rows, "brute_force"), color=GREY, label="brute force")
     for name, marker, size in (("pc_cc", "o", 14), ("srcc", "s", 8), ("frcc", "x", 6)):
         text = name.upper().replace("_", "-")
         radii.plot(ks, column(rows, name), marker, markersize=size, fillstyle="none", label=text)

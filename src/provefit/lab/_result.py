@@ -6,21 +6,21 @@ import math
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from provefit._base.errors import InputError
-from provefit._base.files import PathLike, check_output, replacing
+from provefit._base.files import PathLike
+from provefit._base.plots import save_figure
+from provefit._report.layout import Grid, as_text
 from provefit._tables import printable
 
 Row: TypeAlias = dict[str, Any]
 
 progress = logging.getLogger("provefit.lab")
 
-_FORMATS = ("png", "svg", "pdf")
 _WIDTH = 100
 
 
@@ -76,17 +76,7 @@ class Result:
 
     def save_plot(self, path: PathLike) -> None:
         """Write the plot as PNG, SVG or PDF, by the ending of `path`."""
-        kind, figure = plot_format(path), self.figure()
-        with replacing(path) as stream:
-            figure.savefig(stream, format=kind, dpi=150)
-
-
-def plot_format(path: PathLike) -> str:
-    check_output(path)
-    kind = Path(path).suffix[1:].lower() or _FORMATS[0]
-    if kind not in _FORMATS:
-        raise InputError(f"cannot write the plot {path}: end its name in .png, .svg or .pdf")
-    return kind
+        save_figure(self.figure(), path)
 
 
 def column(rows: Sequence[Row], name: str, **where: object) -> np.ndarray:
@@ -113,15 +103,10 @@ def _wrapped(text: str, bullet: str = "") -> str:
 
 
 def _grid(rows: list[Row]) -> str:
-    columns = []
-    for name in rows[0]:
-        if name.endswith("_se"):
-            continue
-        cells = [name, *(_cell(row[name], row.get(f"{name}_se")) for row in rows)]
-        width = max(map(len, cells))
-        align = str.ljust if isinstance(rows[0][name], str) else str.rjust
-        columns.append([align(cell, width) for cell in cells])
-    return "\n".join("  " + "  ".join(line).rstrip() for line in zip(*columns, strict=True))
+    names = [name for name in rows[0] if not name.endswith("_se")]
+    cells = [[_cell(row[name], row.get(f"{name}_se")) for name in names] for row in rows]
+    left = len(list(takewhile(lambda name: isinstance(rows[0][name], str), names)))
+    return as_text([Grid(names, cells, left=left, whole=True)])
 
 
 def _cell(value: object, error: float | None) -> str:

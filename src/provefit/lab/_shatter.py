@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from provefit import bounds
+from provefit._base.plots import BLUE, GREEN, GREY, ORANGE, RED
 from provefit.bounds._checks import count
 from provefit.lab import _checks, _style
 from provefit.lab._dichotomies import distinct, sampled, vc_dimension
@@ -173,22 +174,20 @@ def _draw(result: Result) -> Figure:
 
 def _draw_counts(axes: Axes, rows: list[Row]) -> None:
     points = column(rows, "points")
-    axes.plot(points, column(rows, "bound"), color=_style.GREY, label="shatter bound")
-    axes.plot(points, column(rows, "sauer"), "s:", color=_style.ORANGE, label="Sauer's bound")
+    axes.plot(points, column(rows, "bound"), color=GREY, label="shatter bound")
+    axes.plot(points, column(rows, "sauer"), "s:", color=ORANGE, label="Sauer's bound")
     for exact, marker, name in ((True, "o", "exact count"), (False, "^", "lower estimate")):
         if len(counted := column(rows, "dichotomies", exact=exact)):
-            axes.plot(
-                column(rows, "points", exact=exact), counted, marker, c=_style.BLUE, label=name
-            )
+            axes.plot(column(rows, "points", exact=exact), counted, marker, c=BLUE, label=name)
     _style.label(axes, "Definition 1", "points (sample and ghost sample)", "dichotomies")
 
 
 def _draw_fixed(axes: Axes, rows: list[Row]) -> None:
     for name, style, colour, text in (
-        ("at_positions", "o", _style.RED, "counted: centres at fixed positions"),
-        ("published", "--", _style.RED, "published bound for them"),
-        ("in_advance", "o", _style.GREEN, "counted: centres chosen in advance"),
-        ("corrected", "-", _style.GREEN, "corrected bound for them"),
+        ("at_positions", "o", RED, "counted: centres at fixed positions"),
+        ("published", "--", RED, "published bound for them"),
+        ("in_advance", "o", GREEN, "counted: centres chosen in advance"),
+        ("corrected", "-", GREEN, "corrected bound for them"),
     ):
         axes.plot(column(rows, "points"), column(rows, name), style, color=colour, label=text)
     _style.label(axes, "The correction for fixed centres", "points (sample and ghost sample)")

@@ -7,18 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from provefit._base.plots import COLOURS
 from provefit._tables import printable
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, RED, GREEN, ORANGE, PINK, SKY, GREY = COLOURS = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-    "#555555",
-)
 
 
 def panels(title: str, count: int, *, sharey: bool = False) -> tuple[Figure, list[Axes]]:

@@ -13,6 +13,7 @@ from provefit._base.arrays import Floats
 from provefit._base.budget import WORK_PER_SECOND, Budget
 from provefit._base.errors import InputError
 from provefit._base.jit import clock
+from provefit._base.plots import BLUE, RED
 from provefit._estimators.checks import class_code
 from provefit._estimators.data import training_data
 from provefit._estimators.spheres import SphereClassifier
@@ -199,7 +200,7 @@ def _draw(result: Result) -> Figure:
     names = [
         f"{words[centres]} centres, {radii} radii" for centres, radii in product(_CENTRES, _RADII)
     ]
-    for kernel, shift, colour in ((False, -0.16, _style.BLUE), (True, 0.16, _style.RED)):
+    for kernel, shift, colour in ((False, -0.16, BLUE), (True, 0.16, RED)):
         places, kind = np.arange(len(names)) + shift, "kernel" if kernel else "Euclidean"
         training, bound, theorem3, seconds = (
             column(rows, key, kernel=kernel)

@@ -2,14 +2,11 @@
 
 from typing import Any
 
-from provefit._report.families.constant import ConstantView
+from provefit._report.families.branches import DyadicTreeView, RuleListView, TreeView
 from provefit._report.families.linear import LinearView
-from provefit._report.families.pairs import PairsView
-from provefit._report.families.rules import RuleListView
+from provefit._report.families.regions import PairsView, SpheresView
 from provefit._report.families.scorecard import ScorecardView
-from provefit._report.families.spheres import SpheresView
-from provefit._report.families.tree import DyadicTreeView, TreeView
-from provefit._report.families.view import Described, View
+from provefit._report.families.view import ConstantView, Described, View
 from provefit._rules.decision import FamilyName
 
 FAMILIES: dict[FamilyName, type[View[Any]]] = {

@@ -7,11 +7,10 @@ import numpy as np
 
 from provefit._base.arrays import Floats, Ints
 from provefit._report import wording
-from provefit._report.axes import Axis
+from provefit._report.axes import Axis, Spread
+from provefit._report.conditions import FeatureText
 from provefit._report.families.view import Landmarks, Part, Picture, View
-from provefit._report.feature_text import FeatureText
 from provefit._report.layout import Block, Bullets, Grid, Note
-from provefit._report.spread import Spread
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Kind
 from provefit._rules.steps import Prototypes, Standardize
@@ -183,4 +182,4 @@ def _weighed(axis: Axis) -> str:
 
 
 def _signed(weight: float) -> str:
-    return "+" * (weight > 0) + wording.number(weight)
+    return f"+{wording.number(weight)}" if weight > 0 else wording.number(weight)

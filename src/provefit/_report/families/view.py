@@ -1,7 +1,7 @@
 """What every family provides: a title, a text, names for its parts, and a picture."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, cast
 
@@ -10,10 +10,10 @@ import numpy as np
 from provefit._base.arrays import Ints
 from provefit._report import wording
 from provefit._report.axes import Axis
-from provefit._report.conditions import Words
-from provefit._report.feature_text import FeatureText
+from provefit._report.conditions import FeatureText, Words
 from provefit._report.layout import Block, Bullets, Note
 from provefit._rules.conditions import Test
+from provefit._rules.decision import NO_PART
 from provefit._rules.rule import Kind, Rule
 from provefit._rules.steps import Matrix
 from provefit._store.model import Schema
@@ -149,3 +149,27 @@ class View(ABC, Generic[H]):
             return [*features.blocks(), Bullets(notes)]
         notes = [*features.origins(), *self.words.notes(tests, missing)]
         return [Note(" ".join(notes))] if notes else []
+
+
+class ConstantView(View[object]):
+    noun = "constant rule"
+
+    def title(self) -> str:
+        return f"a {self.noun}"
+
+    def measured(self) -> str:
+        return self.title()
+
+    def blocks(self, digits: int | None) -> Iterator[Block]:
+        yield f"Predict {self.named(self._label)} for every row, whatever its values."
+
+    def parts(self) -> dict[int, Part]:
+        positions = range(NO_PART, max(self.rule.size, len(self.schema.classes)))
+        return dict.fromkeys(positions, Part(self.noun, self._label))
+
+    def picture(self, table: Table, labels: Ints) -> None:
+        return None
+
+    @property
+    def _label(self) -> int:
+        return self.rule.constant_label or 0

@@ -1,4 +1,4 @@
-"""A tree as an outline of conditions."""
+"""Rule lists as if / else-if lines, and trees as outlines of conditions."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -6,11 +6,41 @@ from typing import NamedTuple
 
 from provefit._report import wording
 from provefit._report.families.view import Part, View
-from provefit._report.layout import Block, Outline, Twig
+from provefit._report.layout import Block, Grid, Outline, Twig
 from provefit._rules.conditions import Condition
+from provefit._rules.decision import NO_PART
 from provefit._rules.inputs import Input, Missing, Transformed
 from provefit._rules.rule import Kind
+from provefit._rules.rule_list import RuleList
 from provefit._rules.trees import Fork, Tree
+
+_MEETS = 'A missing cell meets a condition only where it says "missing".'
+
+
+class RuleListView(View[RuleList]):
+    noun, unit = "rule list", "rule"
+
+    def blocks(self, digits: int | None) -> Iterator[Block]:
+        clauses = self.hypothesis.clauses
+        yield self.opening("Take the first rule that applies")
+        rows = [
+            (
+                f"{i}. {'if' if i == 1 else 'else if'} {self.words.all_of(clause.conditions)}",
+                f"-> {self.bare(clause.label)}",
+            )
+            for i, clause in enumerate(clauses, 1)
+        ]
+        otherwise = ("   otherwise", f"-> {self.bare(self.hypothesis.default)}")
+        yield Grid(["", ""], [*rows, otherwise], "rule", left=2, card=True)
+        yield from self.small_print([c for x in clauses for c in x.conditions], _MEETS, digits)
+
+    def parts(self) -> dict[int, Part]:
+        parts = {
+            i: Part(f"rule {i + 1}: {self.words.all_of(clause.conditions)}", clause.label)
+            for i, clause in enumerate(self.hypothesis.clauses)
+        }
+        return parts | {NO_PART: Part("otherwise", self.hypothesis.default)}
+
 
 _MARKED = 'A missing cell takes the branch that says "missing".'
 _UNMARKED = "A missing cell takes the {} of the two branches."
@@ -48,11 +78,11 @@ class TreeView(View[Tree]):
         for path, label in self._branches[1:]:
             condition, open_ = path[-1]
             words = (self.words.test if marked and open_ else self.words.comparison)(condition)
-            leaves += label is not None
-            outcome = "" if label is None else self.bare(label)
-            twigs.append(
-                Twig(len(path) - 1, words, outcome, f"leaf {leaves}" * (label is not None))
-            )
+            if label is None:
+                twigs.append(Twig(len(path) - 1, words))
+            else:
+                leaves += 1
+                twigs.append(Twig(len(path) - 1, words, self.bare(label), f"leaf {leaves}"))
         yield Outline(twigs)
         missing = _MARKED if marked else _UNMARKED.format("second" if ">" in sides else "first")
         yield from self.small_print([c for c, _ in turns], missing, digits)
