@@ -8,8 +8,8 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 
 import provefit
-from provefit._estimators.data import training_data
 from provefit._fit import contest
+from provefit._store.rows import training_sample
 from provefit._tables import as_table
 from provefit._tables.draw import Draw
 from provefit._tables.sample import Sample
@@ -46,7 +46,7 @@ def with_other_scored_rows(monkeypatch, make, X, y):
     design = max(model.certificate.design_rows for model in first._on_offer.values())
     scored = ~np.isin(np.arange(len(y)), design)
     assert 0 < len(design) < len(y)
-    draw = training_data(X, y, None, False)[0].draw(0)
+    draw = training_sample(X, y).draw(0)
     monkeypatch.setattr(Draw, "of", lambda *_: draw)
     other_X, _ = clinic(len(y), seed=5)
     other_X = other_X.assign(age=other_X.age * 3, ward=other_X.ward.replace("south", "east"))

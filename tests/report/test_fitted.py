@@ -7,11 +7,11 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances
 
 import provefit
-from provefit._estimators.data import new_rows
 from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_page
 from provefit._report.rule_text import describe_rule
 from provefit._report.screen import screen
+from provefit._store.rows import new_rows
 from provefit._tables import as_table
 from tests.report import by_hand, card_reader, models
 from tests.samples import clinic

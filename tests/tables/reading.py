@@ -6,12 +6,12 @@ from provefit._tables import digest, read_batches, read_scored
 
 
 def fingerprint(data):
-    return digest(data.table, data.labels.codes, data.groups)
+    return digest(data.table, data.labels, data.groups)
 
 
 def rescored(path, data):
     table = data.table
-    return read_scored(path, data.options, table.columns, table.named, data.labels.classes)
+    return read_scored(path, data.options, table.columns, table.named, data.classes)
 
 
 def batches(path, data, keep=()):

@@ -67,7 +67,7 @@ def test_a_table_saved_again_is_the_same(read, save, form):
     original = read(CSV, separator=",", decimal=".", encoding="utf-8", date_order="mdy")
     assert kinds(original.table) == ["number", "category", "boolean", "date"]
     data = read(SAVED_AGAIN[form])
-    assert (data.table.columns, data.labels.classes) == (original.table.columns, ("bénin", "malin"))
+    assert (data.table.columns, data.classes) == (original.table.columns, ("bénin", "malin"))
     assert fingerprint(data) == fingerprint(original)
     assert fingerprint(rescored(save(SAVED_AGAIN[form]), original)) == fingerprint(original)
 
@@ -118,9 +118,7 @@ def test_legacy_encodings(read):
     text = "x,y\n1,доброкачественная\n2,злокачественная опухоль\n"
     data = read(text.encode("cp1251"))
     assert "--encoding" in data.notices[0]
-    assert (
-        read(text.encode("koi8-r"), encoding="koi8-r").labels.classes == read(text).labels.classes
-    )
+    assert read(text.encode("koi8-r"), encoding="koi8-r").classes == read(text).classes
 
 
 def test_sheets(read):

@@ -100,9 +100,9 @@ def test_groups():
     ],
 )
 def test_labels_in_a_file(read, cells, classes):
-    labels = read("x,y\n1,{}\n2,{}\n".format(*cells.split())).labels
-    assert repr(labels.classes) == repr(classes)
-    assert labels.codes.tolist() == [1, 0]
+    sample = read("x,y\n1,{}\n2,{}\n".format(*cells.split()))
+    assert repr(sample.classes) == repr(classes)
+    assert sample.labels.tolist() == [1, 0]
 
 
 def test_rows_without_a_label_are_counted(read):
@@ -110,13 +110,13 @@ def test_rows_without_a_label_are_counted(read):
     data = read(text)
     assert (data.table.values.ravel().tolist(), data.unlabelled) == ([1, 4], 2)
     assert "2 rows without a label" in data.notices[0]
-    assert read(text, kinds=(("y", "category"),)).labels.classes == ("EU", "NA")
+    assert read(text, kinds=(("y", "category"),)).classes == ("EU", "NA")
 
 
 def test_labels_never_merge_or_split_silently(read):
     with pytest.raises(InputError, match=r"row 3, column 'y'.*'yes' and 'Yes'.*--type y=category"):
         read("x,y\n1,yes\n2,Yes\n")
-    assert read("x,y\n1,a\n2,A\n", kinds=(("y", "category"),)).labels.classes == ("A", "a")
+    assert read("x,y\n1,a\n2,A\n", kinds=(("y", "category"),)).classes == ("A", "a")
     assert "as the same label" in read("x,y\n1,yes\n2,yes \n").notices[0]
     assert "'unsure' is read as a class" in read("x,y\n1,0\n2,1\n3,unsure\n").notices[0]
     with pytest.raises(InputError, match=r"row 3, column 'y': '0\.5' is a continuous"):

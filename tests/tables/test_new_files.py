@@ -53,7 +53,7 @@ def test_a_model_fitted_in_python_reads_files(save, tmp_path):
         data = read_scored(path, options, FROM_PYTHON, False, (0.0, 1.0))
         (batch,) = read_batches(path, options, FROM_PYTHON, False)
         assert data.table.values.tolist() == batch.table.values.tolist() == [[7, 8]]
-        assert (data.labels.classes, data.labels.codes.tolist()) == ((0.0, 1.0), [1])
+        assert (data.classes, data.labels.tolist()) == ((0.0, 1.0), [1])
     with pytest.raises(InputError, match="--target"):
         read_scored(save("1,7,8\n"), ReadOptions(), FROM_PYTHON, False, (0, 1))
 
@@ -68,7 +68,7 @@ def test_scoring_keeps_groups_and_refuses_new_labels(read, save):
 def test_the_flags_of_training_can_be_repeated(read, save):
     data = read(HEADERLESS, "3", ignore=("1",))
     options = msgspec.structs.replace(data.options, target="3", ignore=("1",))
-    again = read_scored(save(HEADERLESS), options, data.table.columns, False, data.labels.classes)
+    again = read_scored(save(HEADERLESS), options, data.table.columns, False, data.classes)
     assert fingerprint(again) == fingerprint(data)
 
 

@@ -144,7 +144,7 @@ def labelled(request, tmp_path):
 def test_value_labels_name_categories_and_classes(labelled):
     data = read_training(labelled(SURVEY), ReadOptions(target="y"))
     assert kinds(data.table) == ["category", "number", "category", "date"]
-    assert (data.table.levels[0], data.labels.classes) == (("female", "male"), ("ill", "well"))
+    assert (data.table.levels[0], data.classes) == (("female", "male"), ("ill", "well"))
     assert_array_equal(data.table.values, VALUES)
     assert "'99=refused'" in data.notices[0]
     assert fingerprint(rescored(labelled(SURVEY), data)) == fingerprint(data)
@@ -169,7 +169,7 @@ def test_transport_files(tmp_path, form):
     getattr(pyreadstat, f"write_{form}")(SURVEY, tmp_path / "survey")
     data = read_training(tmp_path / "survey", ReadOptions(target="y"))
     assert_array_equal(data.table.values[:, 1:], np.array(VALUES)[:, 1:])
-    assert data.labels.classes == (0, 1)
+    assert data.classes == (0, 1)
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
@@ -187,7 +187,7 @@ def test_arff(read, end):
 def test_sparse_arff(read):
     head = "@relation r\n@attribute a real\n@attribute b real\n@attribute y {n,p}\n@data\n"
     data = read(head + "{0 1.5}\n{1 2, 2 p}\n")
-    assert (data.table.values.tolist(), data.labels.codes.tolist()) == ([[1.5, 0], [0, 2]], [0, 1])
+    assert (data.table.values.tolist(), data.labels.tolist()) == ([[1.5, 0], [0, 2]], [0, 1])
 
 
 def first_edition(path, data):

@@ -79,7 +79,7 @@ def test_round_trip(rows, separator, decimal, encoding):
         data = read_training(path, ReadOptions(target="y", decimal=decimal))
     frame = pd.DataFrame(rows, columns=header, dtype=object)
     table = conform(frame, data.table.columns, named=True)
-    assert digest(table, code_labels(frame["y"], data.labels.classes), None) == fingerprint(data)
+    assert digest(table, code_labels(frame["y"], data.classes), None) == fingerprint(data)
     assert [column.name for column in data.table.columns] == header[:3]
 
 

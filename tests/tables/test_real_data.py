@@ -23,7 +23,7 @@ def test_clean_sets_lose_nothing(shared, name):
     path = shared / "data" / f"{name}.csv"
     data = read_training(path, ReadOptions(target="label"))
     frame = pd.read_csv(path)
-    assert data.labels.array[data.labels.codes].tolist() == frame.pop("label").tolist()
+    assert np.array(data.classes)[data.labels].tolist() == frame.pop("label").tolist()
     assert np.allclose(data.table.values, frame.to_numpy(float), rtol=1e-15, atol=0)
     assert data.notices == ()
 
@@ -56,5 +56,5 @@ def test_a_frame_of_the_file_has_its_digest(shared):
     assert list(data.left_out) == ["Sample Number", "Individual ID", "Comments"]
     frame = pd.read_csv(path)
     table = conform(frame, data.table.columns, named=True)
-    codes = code_labels(frame["Species"], data.labels.classes)
+    codes = code_labels(frame["Species"], data.classes)
     assert digest(table, codes, None) == fingerprint(data)

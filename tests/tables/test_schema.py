@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from provefit import DataWarning
-from provefit._estimators.data import training_data
+from provefit._store.rows import training_sample
 from provefit._tables import as_table, drop_unusable
 from tests.tables.reading import kinds
 
@@ -42,7 +42,7 @@ def test_measurements_are_not_running_numbers():
 def test_a_running_number_stays_if_it_is_all_there_is_or_in_an_array():
     assert drop_unusable(as_table(pd.DataFrame({"x": range(40)})))[1] == {}
     with pytest.warns(DataWarning, match="column 1 of X looks like an identifier"):
-        sample, _ = training_data(np.c_[RNG.random(40), :40], np.arange(40) % 2, None, False)
+        sample = training_sample(np.c_[RNG.random(40), :40], np.arange(40) % 2)
     assert len(sample.table.columns) == 2
 
 

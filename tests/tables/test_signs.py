@@ -7,11 +7,10 @@ import pandas as pd
 import pytest
 
 from provefit import CertificateWarning, TreeClassifier
-from provefit._estimators.data import same_data, training_data
 from provefit._fit import leaks
 from provefit._fit.signs import warning_signs
+from provefit._store.rows import same_data, schema_of, training_sample
 from provefit._tables import ReadOptions, read_training
-from provefit._tables.sample import Sample
 from tests.tables.reading import rescored
 
 pytestmark = pytest.mark.filterwarnings("ignore::provefit.DataWarning")
@@ -21,7 +20,8 @@ Y = RNG.integers(2, size=200)
 
 def signs(X, y, groups=None):
     """The signs, which the same rows in another order must show too."""
-    sample, schema = training_data(X, y, groups, False)
+    sample = training_sample(X, y, groups)
+    schema = schema_of(sample)
     order = np.random.default_rng(1).permutation(len(y))
     rows = getattr(X, "iloc", X)[order], y[order], None if groups is None else groups[order]
     found = warning_signs(sample, True)
@@ -111,8 +111,8 @@ def test_a_file_shows_its_subjects_to_whoever_reads_it(read, save, flags):
     X, y, _ = visits("patient_id")
     text = X.assign(y=y).to_csv(index=False)
     data = read(text, **flags)
-    (sign,) = warning_signs(Sample.of(data), False)
-    assert warning_signs(Sample.of(rescored(save(text), data)), False) == [sign]
+    (sign,) = warning_signs(data, False)
+    assert warning_signs(rescored(save(text), data), False) == [sign]
     assert "--group patient_id" in sign
     assert not any("--keep" in notice for notice in data.notices)
 
@@ -134,5 +134,5 @@ def test_real_tables_raise_no_warning(shared):
     everyday = [(path, "label") for path in (shared / "data" / "everyday").glob("*.csv")]
     for path, target in tables + everyday:
         data = read_training(path, ReadOptions(target=target))
-        assert warning_signs(Sample.of(data), True) == [], path.name
+        assert warning_signs(data, True) == [], path.name
         assert bool(data.left_out) == ("penguins" in path.name)

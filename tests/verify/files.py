@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, PolynomialFeatures, StandardScaler
 
 import provefit
-from provefit._estimators.data import same_data
 from provefit._store.document import as_document, seal
+from provefit._store.rows import same_data
 from provefit._verify import check
 
 ROWS = 120

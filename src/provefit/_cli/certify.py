@@ -16,7 +16,7 @@ from provefit._cli.statements import By, by_flag
 
 if TYPE_CHECKING:
     from provefit._store.model import Model
-    from provefit._tables import Dataset
+    from provefit._tables import Sample
     from provefit._workflows.drafts import Draft
 
 without_flag = click.option(
@@ -57,8 +57,8 @@ def command(
     MODEL is a draft, a rule written as a .toml file, or a model file. Certify one rule on these
     rows, once. A model that was certified before gains a further validation.
     """
+    from provefit._base import checks
     from provefit._cli.show import print_model
-    from provefit._estimators import checks
     from provefit._report.guarantee_text import describe_certificate
     from provefit._store.document import write_model
     from provefit._store.drift import drift_notices
@@ -114,30 +114,27 @@ def command(
 
 
 def leave_out(
-    source: "Draft | Model", rows: "Dataset", tables: tuple[str, ...], reading: dict[str, Any]
+    source: "Draft | Model", rows: "Sample", tables: tuple[str, ...], reading: dict[str, Any]
 ) -> Any:
     """The rows that are in none of `tables`, which of all rows those are, and notices of it."""
     import numpy as np
 
-    from provefit._tables.sample import Sample
     from provefit._tables.spelling import counted
     from provefit._workflows.freshness import unmet
 
-    sample, kept = Sample.of(rows), np.ones(len(rows.table), dtype=bool)
+    sample, kept = rows, np.ones(len(rows.table), dtype=bool)
     roles: dict[str, Any] = {role: reading[role] for role in ("target", "group") if role in reading}
     said = []
     for table in tables:
         met = reading_flags.labelled_rows(cast("Model", source), table, roles)
-        fresh = unmet(sample, Sample.of(met))
+        fresh = unmet(sample, met)
         said.append(f"left out {counted(int((~fresh).sum()), 'row')} because of {Path(table).name}")
         notices(said[-1:])
         sample, kept[kept] = sample.take(np.flatnonzero(fresh)), fresh
     return sample, kept, said
 
 
-def _written(
-    path: str, data: str, reading: dict[str, Any], delta: float
-) -> "tuple[Draft, Dataset]":
+def _written(path: str, data: str, reading: dict[str, Any], delta: float) -> "tuple[Draft, Sample]":
     from provefit._store.written.reading import read_written
     from provefit._tables import read_scored
     from provefit._workflows.binding import UNCHECKED, design_of, draft_of, read_for
@@ -161,7 +158,7 @@ def _written(
 
 
 def _with_subgroups(
-    source: "Draft | Model", rows: "Dataset", by: By
+    source: "Draft | Model", rows: "Sample", by: By
 ) -> "tuple[Draft | Model, tuple[str, ...]]":
     """The columns of --by as they are spelt, and a model whose verifier will read them too."""
     from provefit._tables.names import locate
@@ -179,14 +176,14 @@ def _with_subgroups(
     return _reading_with(source, rows, by=tuple(dict.fromkeys((*stored, *names)))), tuple(names)
 
 
-def _reading_with(source: "Draft | Model", rows: "Dataset", **changes: Any) -> "Draft | Model":
+def _reading_with(source: "Draft | Model", rows: "Sample", **changes: Any) -> "Draft | Model":
     from msgspec.structs import replace
 
     how = replace(source.schema.reading or rows.options, **changes)
     return replace(source, schema=replace(source.schema, reading=how))
 
 
-def _write_rows(rows: "Dataset", data: str, kept: Any, path: Path) -> None:
+def _write_rows(rows: "Sample", data: str, kept: Any, path: Path) -> None:
     """A verifier needs exactly the rows that were certified."""
     from provefit._workflows.verbatim import read_verbatim, require_file
 

@@ -60,9 +60,9 @@ def command(
         check_output(output, [data, *filter(None, [rule])])
     from provefit._cli.estimator import estimator_for
     from provefit._cli.results import print_json
-    from provefit._estimators.checks import class_code
     from provefit._store.written.reading import is_rule_file, read_written
     from provefit._tables import read_training
+    from provefit._tables.labels import class_code
     from provefit._workflows import locking, tries
     from provefit._workflows.binding import draft_of, forgotten, read_for
     from provefit._workflows.draft_text import describe_draft, draft_as_data
@@ -78,16 +78,16 @@ def command(
         raise InputError(f"--rule takes a .toml file, not {rule}")
     written = None if rule is None else read_written(rule)
     if written is None:
-        dataset = read_training(data, reading_flags.read_options(reading))
+        sample = read_training(data, reading_flags.read_options(reading))
     else:
-        dataset = read_for(written, data, reading, alone=False)
-    notices(dataset.notices)
-    sample, schema = described(dataset, data)
+        sample = read_for(written, data, reading, alone=False)
+    notices(sample.notices)
+    sample, schema = described(sample, data)
     if written is None:
         if flags["pos_label"] is not None:
             class_code("--positive", flags["pos_label"], sample.classes)
         estimator = estimator_for(family, size, flags, len(sample.classes))
-        cuts = by.cuts_by_name(dataset.options.by)
+        cuts = by.cuts_by_name(sample.options.by)
         estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
         with cluster(scheduler):
             draft = learn_draft(estimator, sample, schema, locked, any(map(is_rule_file, outputs)))

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from provefit._base.checks import whole
 from provefit._base.errors import InputError
 from provefit._cli.options import assignment, number
 from provefit._estimators.base import ProvenClassifier
-from provefit._estimators.checks import whole
 from provefit._estimators.storage import BY_FAMILY
 
 _SIZE_SETTINGS = {

@@ -53,27 +53,27 @@ def command(
         check_output(output, [data])
     from provefit._tables import read_training
 
-    dataset = read_training(data, options.read_options(by.reading(reading)))
-    notices(dataset.notices)
+    sample = read_training(data, options.read_options(by.reading(reading)))
+    notices(sample.notices)
 
     from msgspec.structs import replace
 
     from provefit._base.budget import stopping_on_interrupt
     from provefit._cli.estimator import estimator_for
-    from provefit._estimators.checks import class_code
     from provefit._estimators.datasets import fit_dataset
     from provefit._store.document import write_model
+    from provefit._tables.labels import class_code
     from provefit._workflows.tries import record_try, second_try
 
     if flags["pos_label"] is not None:
-        class_code("--positive", flags["pos_label"], dataset.labels.classes)
-    estimator = estimator_for(family, size, flags, len(dataset.labels.classes))
-    cuts = by.cuts_by_name(dataset.options.by)
+        class_code("--positive", flags["pos_label"], sample.classes)
+    estimator = estimator_for(family, size, flags, len(sample.classes))
+    cuts = by.cuts_by_name(sample.options.by)
     estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
     if sys.stdout.isatty() and not as_json:  # the screen repeats them
         warnings.simplefilter("ignore", CertificateWarning)
     with cluster(scheduler), stopping_on_interrupt() as interrupted:
-        model = fit_dataset(estimator, dataset, data, row)
+        model = fit_dataset(estimator, sample, data, row)
         if interrupted.is_set():
             note("Interrupted: this is the best model so far, and its guarantee holds.")
     if text := record_try(data, model) or (output and second_try(output, model)):
@@ -81,6 +81,6 @@ def command(
         model = replace(model, warnings=(*model.warnings, text))
     if output is not None:
         write_model(model, output)
-    print_model(model, prevalence, frontier, as_json, said=model.notices[: len(dataset.notices)])
+    print_model(model, prevalence, frontier, as_json, said=model.notices[: len(sample.notices)])
     if output is None:
         note("Nothing was saved; -o FILE saves the model.")

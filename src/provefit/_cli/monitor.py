@@ -14,7 +14,7 @@ from provefit._cli.messages import note, notices
 
 if TYPE_CHECKING:
     from provefit._store.model import Model
-    from provefit._tables import Dataset
+    from provefit._tables import Sample
 
 
 @click.command("monitor", short_help="Watch a model's error on new batches.")
@@ -92,7 +92,7 @@ def command(
     click.get_current_context().exit(int(watch.log.alarm))
 
 
-def _labelled(model: "Model", data: str, reading: dict[str, Any]) -> "Dataset | None":
+def _labelled(model: "Model", data: str, reading: dict[str, Any]) -> "Sample | None":
     """None if the table has no labels. Any doubt about that is an error, not a quiet month."""
     from provefit._workflows.unlabelled import lacks_labels
 

@@ -12,7 +12,7 @@ from provefit._cli.messages import notices
 
 if TYPE_CHECKING:
     from provefit._store.model import Model, Schema
-    from provefit._tables import Dataset, ReadOptions
+    from provefit._tables import ReadOptions, Sample
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -115,15 +115,15 @@ def model_options(model: "Model", given: dict[str, Any]) -> "ReadOptions":
     return read_options(given if stored else {"edition": min(model.format, 2)} | given, stored)
 
 
-def labelled_rows(model: "Model", data: str, reading: dict[str, Any]) -> "Dataset":
+def labelled_rows(model: "Model", data: str, reading: dict[str, Any]) -> "Sample":
     """A file's labelled rows, as the columns and classes of `model`."""
     from provefit._tables import read_scored
 
     schema = tabular(model.schema)
     how = model_options(model, reading)
-    dataset = read_scored(data, how, schema.columns, schema.named, schema.classes)
-    notices(dataset.notices)
-    return dataset
+    sample = read_scored(data, how, schema.columns, schema.named, schema.classes)
+    notices(sample.notices)
+    return sample
 
 
 def tabular(schema: "Schema") -> "Schema":

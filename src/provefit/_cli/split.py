@@ -31,10 +31,9 @@ def command(
 
     With --group, all the rows of a group go the same way. Cells are copied as they were written.
     """
+    from provefit._base import checks
     from provefit._cli.results import print_json
-    from provefit._estimators import checks
     from provefit._tables import printable, read_training
-    from provefit._tables.sample import Sample
     from provefit._tables.spelling import counted
     from provefit._workflows import locking
     from provefit._workflows.verbatim import read_verbatim, require_file
@@ -46,7 +45,7 @@ def command(
     rows = read_training(data, flags.read_options(reading))
     notices(rows.notices)
     seed = checks.seed(seed)
-    away = locking.lock(Sample.of(rows), locking.LOCKED_SHARE if locked is None else locked, seed)
+    away = locking.lock(rows, locking.LOCKED_SHARE if locked is None else locked, seed)
     split = locking.write_split(folder, rows, read_verbatim(data, rows.options), away, seed)
 
     found: dict[str, Any] = {

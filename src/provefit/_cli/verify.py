@@ -56,9 +56,8 @@ def verified(
     """A file's model, even with a broken seal, its rows as they were fitted, and the verdict."""
     from provefit._estimators.verification import examined
     from provefit._store.document import as_model, read_document
-    from provefit._tables.sample import Sample
 
     document = read_document(model_path)
     model = as_model(document, model_path)
     rows = options.labelled_rows(model, data, reading)
-    return examined(document, model, Sample.of(rows), rows.left_out, replay, verbose=True)
+    return examined(document, model, rows, rows.left_out, replay, verbose=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from provefit._base import checks
 from provefit._base.errors import InputError
-from provefit._estimators import checks
 from provefit._estimators.base import READABLE_SIZE, ProvenClassifier, auto_size, auto_work
 from provefit._fit.families import entry
 from provefit._fit.task import Learning, MaxTerms, Strategy

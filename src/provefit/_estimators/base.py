@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from provefit._base import checks
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._base.errors import CertificateWarning, DataWarning, InputError
 from provefit._base.work import WORK_PER_SECOND
@@ -22,12 +23,11 @@ from provefit._certify.goal import Goal
 from provefit._certify.statements.estimates import probabilities
 from provefit._certify.statements.placing import positions
 from provefit._certify.statements.records import PartRates
-from provefit._estimators import checks, decisions
-from provefit._estimators.data import new_rows, training_data
+from provefit._estimators import decisions
 from provefit._estimators.pickling import PicklesByName
-from provefit._estimators.settings import recorded
+from provefit._fit.recorded import recorded
 from provefit._fit.signs import warning_signs
-from provefit._fit.task import MaxTerms, Strategy, Task
+from provefit._fit.task import MaxTerms, Strategy, Task, class_weights_of, goal_of, subgroup_cuts
 from provefit._fit.transformers import addresses_columns
 from provefit._report.reasons import reasons
 from provefit._report.rule_text import part_names
@@ -36,6 +36,7 @@ from provefit._store.drift import drift_notices
 from provefit._store.model import Model, Schema
 from provefit._store.old.migrations import settings_now
 from provefit._store.pickles import packed, unpacked
+from provefit._store.rows import new_rows, schema_of, training_sample
 from provefit._store.validations import fresh_certificates
 from provefit._tables import Table
 from provefit._tables.sample import Sample
@@ -92,12 +93,10 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
             Columns to break the errors down by, in `subgroup_table_`. They need not be features.
         """
         whole = addresses_columns(checks.transformer("preprocess", self.preprocess))
-        sample, schema = training_data(X, y, groups, self._precomputed(), whole)
-        by = decisions.subgroup_columns(subgroups, X, len(sample.labels))
-        sample = replace(sample, subgroups=by)
-        name = getattr(y, "name", None)
-        target = name if isinstance(name, str) else ""
-        return self._fit(sample, msgspec.structs.replace(schema, target=target))
+        sample = training_sample(
+            X, y, groups, subgroups, precomputed=self._precomputed(), whole=whole
+        )
+        return self._fit(sample, schema_of(sample))
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row."""
@@ -263,7 +262,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         return next(c.__name__ for c in type(self).__mro__ if c.__module__.startswith("provefit."))
 
     def _goal(self, sample: Sample, strategy: Strategy) -> Goal:
-        goal = decisions.goal_of(vars(self), sample.classes)
+        goal = goal_of(vars(self), sample.classes)
         name = "min_specificity" if goal.min_sensitivity is None else "min_sensitivity"
         if goal.recall and not self._may_learn():
             raise InputError(f"{name} needs design rows, and criterion='bound'")
@@ -336,9 +335,9 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
             delta=checks.between("delta", self.delta, 0, 1),
             seed=checks.seed(self.random_state),
             design_size=design_size,
-            class_weights=checks.class_weights(self.class_weight, sample.classes),
+            class_weights=class_weights_of(self.class_weight, sample.classes),
             goal=goal,
-            subgroup_cuts=decisions.subgroup_cuts(self.subgroup_cuts, by.columns) if by else {},
+            subgroup_cuts=subgroup_cuts(self.subgroup_cuts, by.columns) if by else {},
             strategy=replace(strategy, learning=learning, max_terms=terms),
         )
 

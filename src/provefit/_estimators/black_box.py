@@ -12,6 +12,7 @@ from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from provefit._base import checks
 from provefit._base.arrays import Bools, Ints
 from provefit._base.errors import CertificateWarning, InputError
 from provefit._certify.certificate import Certificate
@@ -20,8 +21,7 @@ from provefit._certify.statements.placing import Observed, positions
 from provefit._certify.statements.shortfalls import missed_targets
 from provefit._certify.statements.subgroups import Subgroups
 from provefit._certify.statements.thresholds import signed_margins
-from provefit._estimators import checks, decisions
-from provefit._estimators.data import require_same_length, training_labels
+from provefit._estimators import decisions
 from provefit._estimators.foreign import (
     draw_for,
     fingerprint_of,
@@ -33,10 +33,12 @@ from provefit._estimators.foreign import (
 from provefit._estimators.outside import Shift, certify_outside, said_by
 from provefit._estimators.pickling import PicklesByName
 from provefit._fit.signs import warning_signs
+from provefit._fit.task import goal_of, subgroup_cuts
 from provefit._fit.transformers import seeded_clone
 from provefit._report.guarantee_text import describe_certificate
 from provefit._rules.decision import Decision
 from provefit._store.history import Sketch
+from provefit._store.rows import require_same_length, subgroup_columns, training_labels
 from provefit._tables import Labels, as_groups
 from provefit._tables.labels import by_first_appearance
 from provefit._tables.sample import Sample
@@ -103,12 +105,12 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         if not hasattr(self.estimator, "predict") or get_tags(self).input_tags.pairwise:
             raise InputError(f"estimator must be a classifier of rows, not {self.estimator!r}")
         labels, delta = training_labels(y), checks.between("delta", self.delta, 0, 1)
-        goal = decisions.goal_of(vars(self), labels.classes)
+        goal = goal_of(vars(self), labels.classes)
         X = sliceable(X)
         require_same_length(X.shape[0] if hasattr(X, "shape") else len(X), labels.codes)
         groups = as_groups(groups, len(labels.codes))
-        table, by = table_of(X), decisions.subgroup_columns(subgroups, X, len(labels.codes))
-        cuts = decisions.subgroup_cuts(self.subgroup_cuts, by.columns) if by else {}
+        table, by = table_of(X), subgroup_columns(subgroups, X, len(labels.codes))
+        cuts = subgroup_cuts(self.subgroup_cuts, by.columns) if by else {}
         draw = draw_for(X, table, labels.codes, groups, checks.seed(self.random_state))
         units = checks.design_size(self.design_size, draw.n_units)
         units = math.floor(_DESIGN_SHARE * draw.n_units) if units is None else units

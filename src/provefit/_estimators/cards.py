@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from provefit._base import checks
 from provefit._base.errors import InputError
-from provefit._estimators import checks
 from provefit._estimators.base import READABLE_SIZE, ProvenClassifier, auto_size, auto_work
 from provefit._fit.families import entry
 from provefit._fit.task import Learning, MaxTerms, Strategy

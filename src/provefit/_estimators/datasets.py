@@ -2,18 +2,15 @@
 
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from provefit._estimators.base import ProvenClassifier
-from provefit._estimators.data import from_file
 from provefit._store.model import Model
-from provefit._tables import Dataset
+from provefit._store.rows import schema_of
+from provefit._tables import Sample
 
 
-def fit_dataset(estimator: ProvenClassifier, dataset: Dataset, path: str, row: int | None) -> Model:
+def fit_dataset(estimator: ProvenClassifier, sample: Sample, path: str, row: int | None) -> Model:
     """The model chosen, or the one in that row of the frontier."""
-    sample, schema = from_file(dataset)
     # The model file travels, and should not show the user's folders.
-    notices = [notice.replace(path, Path(path).name) for notice in dataset.notices]
-    estimator._fit(sample, replace(schema, target=dataset.options.target or ""), notices)
+    notices = [notice.replace(path, Path(path).name) for notice in sample.notices]
+    estimator._fit(sample, schema_of(sample), notices)
     return (estimator if row is None else estimator.select(row))._model

@@ -13,7 +13,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from provefit._base.arrays import Ints
 from provefit._base.errors import CertificateWarning
-from provefit._estimators.data import fingerprint
+from provefit._store.rows import fingerprint
 from provefit._tables import Table, as_table
 from provefit._tables.content import content_of, row_keys
 from provefit._tables.draw import Draw

@@ -13,8 +13,6 @@ from provefit._certify.issue import Issuer
 from provefit._certify.statements.placing import Observed
 from provefit._certify.statements.subgroups import Subgroups
 from provefit._estimators.black_box import CertifiedClassifier
-from provefit._estimators.data import fingerprint, require_same_length
-from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.foreign import (
     draw_for,
     fingerprint_of,
@@ -26,6 +24,7 @@ from provefit._estimators.outside import certify_outside, said_by
 from provefit._rules.rule import Rule
 from provefit._store.model import Schema
 from provefit._store.overlap import Met, refuse_met_rows
+from provefit._store.rows import fingerprint, require_same_length, subgroup_columns
 from provefit._tables import as_groups, as_labels, code_labels, digest
 from provefit._tables.sample import Sample
 

@@ -5,10 +5,11 @@ from typing import Any
 
 from sklearn.pipeline import make_pipeline
 
+from provefit._base import checks
 from provefit._base.errors import InputError
 from provefit._base.work import WORK_PER_SECOND
-from provefit._estimators import checks
 from provefit._estimators.base import FIXED_SIZE_WORK, READABLE_SIZE, ProvenClassifier, auto_work
+from provefit._fit.families.geometry import kernel_choice
 from provefit._fit.task import Learning, Strategy
 from provefit._tables.sample import Sample
 
@@ -50,7 +51,7 @@ class PairHyperplaneClassifier(ProvenClassifier):
         from provefit._fit.families.pairs import PairFamily
 
         name = "linear" if self.kernel is None else self.kernel
-        kernel = checks.kernel(name, self.gamma, self.degree, self.coef0)
+        kernel = kernel_choice(name, self.gamma, self.degree, self.coef0)
         family = PairFamily(kernel, self._scaled(self.scale))
         return Strategy((family,), FIXED_SIZE_WORK, fixed=True, transformer=self.preprocess)
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from provefit._base import checks
 from provefit._base.errors import InputError
-from provefit._estimators import checks
 from provefit._estimators.base import (
     FIXED_SIZE_WORK,
     READABLE_SIZE,
@@ -14,10 +14,11 @@ from provefit._estimators.base import (
     auto_size,
     auto_work,
 )
-from provefit._fit.families.geometry import METRICS
+from provefit._fit.families.geometry import METRICS, kernel_choice
 from provefit._fit.signs import centres_near_rows
 from provefit._fit.task import Learning, Strategy
 from provefit._tables import Table, conform
+from provefit._tables.labels import class_code
 from provefit._tables.sample import Sample
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ class SphereClassifier(ProvenClassifier):
         metric = checks.word_or_function("metric", self.metric, METRICS)
         kernel = None
         if self.kernel is not None:
-            kernel = checks.kernel(self.kernel, self.gamma, self.degree, self.coef0)
+            kernel = kernel_choice(self.kernel, self.gamma, self.degree, self.coef0)
             if metric != "euclidean":
                 raise InputError("give a metric or a kernel, not both")
         scale = self._scaled(self.scale, by_default=isinstance(radii, str))
@@ -119,7 +120,7 @@ class SphereClassifier(ProvenClassifier):
             return None
         if len(sample.classes) != 2:
             raise InputError("inside needs two classes; with more, each sphere has its own label")
-        return checks.class_code("inside", self.inside, sample.classes)
+        return class_code("inside", self.inside, sample.classes)
 
     def _centres(self, sample: Sample) -> Literal["search", "design"] | Table:
         if isinstance(self.centers, str):

@@ -12,9 +12,9 @@ from provefit._estimators.auto import AutoClassifier
 from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
 from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
-from provefit._estimators.settings import restored
 from provefit._estimators.spheres import SphereClassifier
 from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
+from provefit._fit.recorded import restored
 from provefit._store.document import read_model, write_model
 from provefit._store.model import Model
 from provefit._store.old.migrations import settings_now

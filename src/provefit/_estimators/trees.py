@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from provefit._base import checks
 from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
 from provefit._base.limits import MAX_SIZE
-from provefit._estimators import checks
 from provefit._estimators.base import (
     FIXED_SIZE_WORK,
     READABLE_SIZE,

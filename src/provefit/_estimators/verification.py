@@ -11,13 +11,12 @@ import numpy as np
 from provefit._base.errors import InputError
 from provefit._certify.assumptions import assumptions
 from provefit._certify.statements.records import Floor
-from provefit._estimators.data import same_data
-from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.storage import model_of, unfitted
 from provefit._estimators.trees import TreeClassifier
 from provefit._fit.signs import warning_signs
 from provefit._store.document import Document, as_document, as_model, read_document
 from provefit._store.model import Model, as_order
+from provefit._store.rows import same_data, subgroup_columns
 from provefit._store.validations import model_for
 from provefit._tables import Table
 from provefit._tables.sample import Sample

@@ -1,20 +1,26 @@
 """What one fit is asked to do. Everything here is settled before any row is read."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
+from provefit._base import checks
 from provefit._base.arrays import Floats, Ints
+from provefit._base.errors import InputError
 from provefit._certify.goal import Goal
+from provefit._certify.statements.subgroups import MOST_GROUPS
+from provefit._tables import Column, Label
+from provefit._tables.labels import class_code
 
 if TYPE_CHECKING:
     from provefit._fit.families.family import Family
 
 MaxTerms: TypeAlias = int | Literal["auto"] | None
 
+TARGETS = ("min_sensitivity", "min_specificity", "max_error", "min_npv", "min_ppv")
 # Searches take whole costs; the cheapest class gets this many, which keeps ratios to 0.5%.
 _COST_UNIT = 100
 _LARGEST_COST = 1_000_000
@@ -107,3 +113,59 @@ class Task:
     def min_sensitivity(self) -> float | None:
         """Learners treat a specificity target alike, as one for the other class."""
         return self.goal.recall and self.goal.recall[1]
+
+
+def class_weights_of(value: Any, classes: Sequence[Label]) -> ClassWeights | None:
+    if value is None:
+        return None
+    if not isinstance(value, Mapping):
+        checks.one_of("class_weight", value, ("balanced",), ", a dict or None")
+        return ClassWeights(None, len(classes))
+    weights = [1.0] * len(classes)
+    for label, weight in value.items():
+        weights[class_code("class_weight", label, classes)] = checks.between(
+            "a class weight", weight, 0
+        )
+    return ClassWeights(tuple(weights), len(classes))
+
+
+def goal_of(settings: Mapping[str, Any], classes: Sequence[Label]) -> Goal:
+    targets = {
+        name: checks.between(name, settings[name], 0, 1)
+        for name in TARGETS
+        if settings.get(name) is not None
+    }
+    if len(targets) > 1 and set(targets) != {"min_npv", "min_ppv"}:
+        raise InputError(
+            f"{' and '.join(targets)} cannot be asked for together; only min_npv and min_ppv can"
+        )
+    for name in targets:
+        if name != "max_error" and len(classes) != 2:
+            raise InputError(f"{name} needs two classes, not {len(classes)}")
+    label = settings.get("pos_label")
+    return Goal(1 if label is None else class_code("pos_label", label, classes), **targets)
+
+
+def subgroup_cuts(value: Any, columns: Sequence[Column]) -> dict[str, tuple[float, ...]]:
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        raise InputError(f"subgroup_cuts must map names of columns to numbers, not {value!r}")
+    kinds, cuts = {column.name: column.kind for column in columns}, {}
+    for name, given in value.items():
+        checks.one_of("a column of subgroup_cuts", name, list(kinds))
+        if kinds[name] == "date":
+            given = _days(name, given)
+        found = np.unique(checks.numbers(f"the cuts of {name!r}", given)) + 0.0
+        if not 0 < len(found) < MOST_GROUPS:
+            raise InputError(f"{name!r} takes from 1 to {MOST_GROUPS - 1} cuts, not {len(found)}")
+        cuts[name] = tuple(found.tolist())
+    return cuts
+
+
+def _days(name: str, dates: Any) -> Any:
+    try:
+        texts = np.atleast_1d(dates).astype(str)
+        return texts.astype("datetime64[s]").astype(np.int64) / 86_400
+    except ValueError:
+        raise InputError(f"the cuts of {name!r} must be dates such as 2024-01-31") from None

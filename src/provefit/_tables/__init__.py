@@ -8,7 +8,8 @@ from provefit._tables.fingerprint import digest
 from provefit._tables.identifiers import drop_unusable
 from provefit._tables.labels import Labels, as_groups, as_labels, code_labels
 from provefit._tables.memory import as_table, conform
-from provefit._tables.options import Batch, Dataset, ReadOptions
+from provefit._tables.options import Batch, ReadOptions
+from provefit._tables.sample import Sample
 from provefit._tables.table import Column, Kind, Label, Table
 
 if TYPE_CHECKING:

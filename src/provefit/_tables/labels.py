@@ -30,6 +30,12 @@ class Labels:
     codes: Ints
     array: np.ndarray
 
+    @property
+    def type_name(self) -> str:
+        """The name by which NumPy makes that dtype again."""
+        dtype = self.array.dtype
+        return dtype.name if dtype.kind in "biufO" and dtype.itemsize <= 8 else "str"
+
 
 def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating | np.datetime64 | decimal.Decimal):
@@ -173,3 +179,10 @@ def _label(value: Any) -> Label:
             "needs classes: text, whole numbers or booleans"
         )
     return float(value)
+
+
+def class_code(name: str, label: Any, classes: Sequence[Label]) -> int:
+    try:
+        return int(code_labels([label], classes)[0])
+    except InputError:
+        raise InputError(f"{name}: {label!r} is not one of the classes {list(classes)}") from None

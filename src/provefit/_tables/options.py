@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from provefit._base.arrays import Ints
 from provefit._base.errors import InputError
 from provefit._base.record import Record
-from provefit._tables.labels import Labels
 from provefit._tables.spelling import listed, quoted
 from provefit._tables.table import Kind, Table
 
@@ -57,21 +55,6 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     def separator_character(self) -> str | None:
         spelt_out: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
         return spelt_out.get(self.separator, self.separator)
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """The labelled rows of a file. `notices` also tell of `left_out` and `unlabelled`."""
-
-    table: Table
-    labels: Labels
-    groups: Ints | None
-    notices: tuple[str, ...]
-    options: ReadOptions
-    left_out: dict[str, str]
-    unlabelled: int
-    row_numbers: Ints | None = None
-    subgroups: Table | None = None
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,12 @@ from provefit._tables.header import Expected
 from provefit._tables.identifiers import drop_unusable, left_out_notice
 from provefit._tables.labels import Labels
 from provefit._tables.opening import open_source
-from provefit._tables.options import Batch, Dataset, ReadOptions
+from provefit._tables.options import Batch, ReadOptions
 from provefit._tables.parser import Parser
 from provefit._tables.place import Place, check_size
 from provefit._tables.roles import Columns, Roles, model_roles, names_in, training_roles
 from provefit._tables.rows import check_no_descriptions, data_rows, marks
+from provefit._tables.sample import Sample
 from provefit._tables.source import Chunk, Source
 from provefit._tables.spelling import MISSING, clean, listed
 from provefit._tables.table import Column, Label, Table
@@ -28,7 +29,7 @@ from provefit._tables.table import Column, Label, Table
 _MOST_REMEMBERED = 1000
 
 
-def read_training(path: PathLike, options: ReadOptions) -> Dataset:
+def read_training(path: PathLike, options: ReadOptions) -> Sample:
     """The labelled rows of a file, with the kind of each column inferred or as declared."""
     expected = Expected(replace(options, edition=2), names_in(options))
     with open_source(path, expected, whole=True) as source:
@@ -47,7 +48,7 @@ def read_training(path: PathLike, options: ReadOptions) -> Dataset:
     if unused := [name for name in source.aside if name not in (options.target, options.group)]:
         source.notices.append(f"did not use the arrays {listed(unused)} of {source.name}")
     labels, notices = targets.infer_labels(*reader.target(chunk), reader.labels_as_is)
-    data = reader.dataset(chunk, kept, labels, left_out, notices)
+    data = reader.sample(chunk, kept, labels, left_out, notices)
     # Prediction takes the rows that were left out too, but for those that it could not read.
     others = reader.unreadable(whole.where(~np.isin(whole.rows, chunk.rows)), table.columns)
     skipped = [*expected.skips.met.items(), *islice(others, _MOST_REMEMBERED)]
@@ -62,7 +63,7 @@ def read_scored(
     columns: tuple[Column, ...],
     named: bool,
     classes: Sequence[Label],
-) -> Dataset:
+) -> Sample:
     """The labelled rows of a file, as the columns and classes of an existing model."""
     with open_source(path, expected := _expected(options, columns, named), whole=True) as source:
         in_file = Columns(source, whole := _whole(source))
@@ -73,7 +74,7 @@ def read_scored(
     labels = targets.known_labels(*reader.target(chunk), classes)
     used = {*roles.features, roles.target, roles.group, *in_file.void}
     unread = {name: "not read by the model" for j, name in enumerate(source.names) if j not in used}
-    return reader.dataset(chunk, table, labels, unread, [])
+    return reader.sample(chunk, table, labels, unread, [])
 
 
 def read_batches(
@@ -163,14 +164,26 @@ class _Reader:
         codes = identifier_codes(names, lambda j, _: chunk.columns[j], but=self.roles.target)
         return Table(columns, table.values, table.levels, named, codes)
 
-    def dataset(
+    def sample(
         self, chunk: Chunk, table: Table, labels: Labels, left_out: dict[str, str], more: list[str]
-    ) -> Dataset:
+    ) -> Sample:
         notices, j = (*self.notices(), *more), self.roles.group
         groups = None if j is None else targets.read_groups(*self.column(chunk, j), self.missing)
         by = [j for name in self.options.by if (j := self.file.find(name)) is not None]
-        rows = self.unlabelled, chunk.rows, self.table(chunk, by) if by else None
-        return Dataset(table, labels, groups, notices, self.options, left_out, *rows)
+        return Sample(
+            table,
+            labels.codes,
+            labels.classes,
+            groups,
+            subgroups=self.table(chunk, by) if by else None,
+            label_type=labels.type_name,
+            target=self.options.target or "",
+            options=self.options,
+            left_out=left_out,
+            unlabelled=self.unlabelled,
+            notices=notices,
+            row_numbers=chunk.rows,
+        )
 
     def unreadable(self, chunk: Chunk, kinds: Sequence[Column]) -> Iterator[tuple[int, list[str]]]:
         """The number and cells of each row that these columns' kinds do not fit."""

@@ -1,16 +1,20 @@
-"""The labelled rows of one fit, and the parts of them that a search sees."""
+"""Labelled rows, and the parts of them that a search sees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from provefit._base.arrays import Ints
-from provefit._tables import Dataset, Label, Table
 from provefit._tables.content import Content, content_of, in_step, matrix_keys, row_keys
 from provefit._tables.draw import Draw
 from provefit._tables.labels import by_first_appearance
+from provefit._tables.options import ReadOptions
+from provefit._tables.table import Label, Table
+
+# The options of rows that came from no file.
+IN_MEMORY = ReadOptions()
 
 
 class Rows(NamedTuple):
@@ -39,7 +43,13 @@ class Rows(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """`subgroups` are columns by which results are broken down. No model reads them."""
+    """Labelled rows, from a file or from memory. `labels` index the sorted `classes`.
+
+    `subgroups` are columns by which results are broken down; no model reads them. The fields
+    from `label_type` on say where the rows came from: `options` is how their file was read,
+    `left_out` has the reason for each unused column, and `unlabelled` counts the rows that were
+    dropped for want of a label.
+    """
 
     table: Table
     labels: Ints
@@ -47,11 +57,18 @@ class Sample:
     groups: Ints | None
     precomputed: bool = False
     subgroups: Table | None = None
+    label_type: str = "str"
+    target: str = ""
+    options: ReadOptions = IN_MEMORY
+    left_out: dict[str, str] = field(default_factory=dict)
+    unlabelled: int = 0
+    notices: tuple[str, ...] = ()
+    row_numbers: Ints | None = None
 
-    @classmethod
-    def of(cls, dataset: Dataset) -> "Sample":
-        labelled = (dataset.table, dataset.labels.codes, dataset.labels.classes, dataset.groups)
-        return cls(*labelled, subgroups=dataset.subgroups)
+    @property
+    def n_units(self) -> int:
+        """The number of groups, or of rows where there are none."""
+        return len(self.labels) if self.groups is None else int(self.groups.max()) + 1
 
     @cached_property
     def ties(self) -> np.ndarray | None:
@@ -72,13 +89,13 @@ class Sample:
     def take(self, positions: Ints) -> "Sample":
         """These rows, in this order. Of a precomputed matrix, they must be all."""
         table = self.table.take(positions)
-        return Sample(
-            in_step(table, positions) if self.precomputed else table,
-            self.labels[positions],
-            self.classes,
-            None if self.groups is None else by_first_appearance(self.groups[positions]),
-            self.precomputed,
-            None if self.subgroups is None else self.subgroups.take(positions),
+        return replace(
+            self,
+            table=in_step(table, positions) if self.precomputed else table,
+            labels=self.labels[positions],
+            groups=None if self.groups is None else by_first_appearance(self.groups[positions]),
+            subgroups=None if self.subgroups is None else self.subgroups.take(positions),
+            row_numbers=None if self.row_numbers is None else self.row_numbers[positions],
         )
 
     def rows(self, positions: Ints, costs: Ints) -> Rows:

@@ -7,21 +7,19 @@ from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
-from msgspec.structs import replace
 from sklearn.utils import _safe_indexing
 
+from provefit._base import checks
 from provefit._base.errors import DataWarning, InputError
 from provefit._base.files import PathLike
 from provefit._certify.certificate import Certificate
-from provefit._estimators import checks
 from provefit._estimators.base import ProvenClassifier
-from provefit._estimators.data import labelled, new_rows, training_data
-from provefit._estimators.decisions import subgroup_columns
 from provefit._estimators.foreign import sliceable
 from provefit._estimators.fresh import certify_foreign
 from provefit._estimators.storage import model_of, unfitted
 from provefit._store.drift import drift_notices
 from provefit._store.model import Model, Schema
+from provefit._store.rows import labelled, new_rows, schema_of, subgroup_columns, training_sample
 from provefit._store.written.reading import WrittenRule, is_rule_file, read_written
 from provefit._tables import as_table
 from provefit._tables.content import row_keys
@@ -56,7 +54,7 @@ def split(
     """
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)  # a draft will give them
-        sample = training_data(X, y, groups, precomputed=False)[0]
+        sample = training_sample(X, y, groups)
     away = lock(sample, locked, checks.seed(random_state))
     given = (sliceable(part) for part in (X, y, groups) if part is not None)
     return [_safe_indexing(part, np.flatnonzero(side)) for part in given for side in (~away, away)]
@@ -95,8 +93,8 @@ def draft(
         )
     if not isinstance(model, ProvenClassifier):
         raise InputError(f"draft takes one of provefit's estimators or a .toml file, not {model!r}")
-    sample, schema = training_data(X, y, groups, model._precomputed())
-    return learn_draft(model, _by(sample, subgroups, X), _with_target(schema, y), locked)
+    sample = training_sample(X, y, groups, subgroups, precomputed=model._precomputed())
+    return learn_draft(model, sample, schema_of(sample), locked)
 
 
 def load_draft(path: PathLike) -> Draft:
@@ -219,14 +217,9 @@ def _read_for(
     table = as_table(X, kinds | {k: v for k, v in written.reading.kinds if k in names})
     if alone and asked and table.named:
         table = table.select([j for j, name in enumerate(names) if name in asked])
-    sample, schema = training_data(table, y, groups, precomputed=False)
-    return sample, _with_target(schema, y)
+    sample = training_sample(table, y, groups)
+    return sample, schema_of(sample)
 
 
 def _by(sample: Sample, subgroups: Any, X: Any) -> Sample:
     return dataclasses.replace(sample, subgroups=subgroup_columns(subgroups, X, len(sample.labels)))
-
-
-def _with_target(schema: Schema, y: Any) -> Schema:
-    name = getattr(y, "name", None)
-    return replace(schema, target=name if isinstance(name, str) else "")

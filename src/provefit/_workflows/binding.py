@@ -13,9 +13,8 @@ from provefit._store.history import Origin
 from provefit._store.model import Run, Schema
 from provefit._store.written.building import build_bands, build_goal, build_rule
 from provefit._store.written.reading import WrittenRule
-from provefit._tables import Dataset, read_training
+from provefit._tables import Sample, read_training
 from provefit._tables.names import locate
-from provefit._tables.sample import Sample
 from provefit._workflows.drafting import NO_WORK, Rehearsal, Shuffled
 from provefit._workflows.drafts import Draft, described, origin_in
 from provefit._workflows.locking import with_flags
@@ -29,9 +28,7 @@ _ESTIMATORS = {
 }
 
 
-def read_for(
-    written: WrittenRule, data: PathLike, given: dict[str, Any], *, alone: bool
-) -> Dataset:
+def read_for(written: WrittenRule, data: PathLike, given: dict[str, Any], *, alone: bool) -> Sample:
     """A table whose columns are read as the rule needs them; if `alone`, no others are."""
     options = replace(written.reading, **with_flags(written.reading, given))
     names = column_names(data, options, [mention.phrase.column for mention in written.mentions])

@@ -13,9 +13,9 @@ from provefit._certify.issue import Issuer
 from provefit._certify.statements.shortfalls import missed_targets
 from provefit._certify.statements.stating import certify_fixed
 from provefit._certify.statements.subgroups import Subgroups
-from provefit._estimators.decisions import subgroup_cuts
 from provefit._estimators.fresh import NEEDS_FRESH, check_unsketched, require_groups
 from provefit._fit.signs import warning_signs
+from provefit._fit.task import subgroup_cuts
 from provefit._store.document import as_model, read_sealed
 from provefit._store.history import Origin, Sketch, order_digest
 from provefit._store.model import Model, as_order

@@ -24,12 +24,12 @@ from provefit._certify.statements.planning import design_bands, lay_out
 from provefit._certify.statements.stating import certify_fixed
 from provefit._certify.statements.subgroups import Subgroups
 from provefit._estimators.base import ProvenClassifier
-from provefit._estimators.settings import recorded
 from provefit._fit.contest import default_work
 from provefit._fit.design_stage import DesignStage, class_costs
 from provefit._fit.fitting import Fit, Resources
 from provefit._fit.length import shortest_good
 from provefit._fit.progress import showing_progress
+from provefit._fit.recorded import recorded
 from provefit._fit.task import Task
 from provefit._learners.design import Design, DesignSource
 from provefit._rules.rule import Rule

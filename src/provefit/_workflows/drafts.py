@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 import numpy as np
-from msgspec.structs import replace
 
 from provefit._base.errors import InputError
 from provefit._base.files import PathLike, check_output, replacing
@@ -14,16 +13,15 @@ from provefit._base.record import Chance, Count, Record, require
 from provefit._certify.goal import Goal
 from provefit._certify.statements.layout import Layout
 from provefit._certify.statements.planning import layout_of
-from provefit._estimators.data import from_file, new_rows
 from provefit._rules.rule import Rule
 from provefit._store.document import write_document
 from provefit._store.history import Origin, Sketch, order_digest
 from provefit._store.model import Model, Run, Schema
+from provefit._store.rows import new_rows, schema_of
 from provefit._store.validations import costs_of, origin_of
 from provefit._store.written.reading import is_rule_file
 from provefit._store.written.writing import rule_as_toml
-from provefit._tables import Dataset, Labels
-from provefit._tables.sample import Sample
+from provefit._tables import Sample
 from provefit._workflows.locking import DESIGN, split_beside
 
 
@@ -152,12 +150,11 @@ def require_rows(schema: Schema, what: str) -> None:
         raise InputError(f"{what} needs the rows' own columns, not a precomputed matrix")
 
 
-def described(dataset: Dataset, path: PathLike) -> tuple[Sample, Schema]:
+def described(sample: Sample, path: PathLike) -> tuple[Sample, Schema]:
     """A design table gets all the classes of its split: a rare one may be wholly locked away."""
-    split, labels = split_beside(path, DESIGN), dataset.labels
-    same_target = split is not None and split.reading.target == dataset.options.target
-    if split and same_target and set(labels.classes) < set(split.classes):
-        codes = np.array([split.classes.index(label) for label in labels.classes])[labels.codes]
-        labels = Labels(split.classes, codes, np.array(split.classes))
-    sample, schema = from_file(dataclasses.replace(dataset, labels=labels))
-    return sample, replace(schema, target=dataset.options.target or "")
+    split = split_beside(path, DESIGN)
+    same_target = split is not None and split.reading.target == sample.target
+    if split and same_target and set(sample.classes) < set(split.classes):
+        codes = np.array([split.classes.index(label) for label in sample.classes])[sample.labels]
+        sample = dataclasses.replace(sample, labels=codes, classes=split.classes)
+    return sample, schema_of(sample)

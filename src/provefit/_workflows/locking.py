@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from provefit._base import checks
 from provefit._base.arrays import Bools
 from provefit._base.errors import CertificateWarning, InputError
 from provefit._base.files import PathLike, replacing
 from provefit._base.record import Count, Record
-from provefit._estimators import checks
 from provefit._fit.signs import warning_signs
 from provefit._store.document import write_document
-from provefit._tables import Dataset, Label, ReadOptions
+from provefit._tables import Label, ReadOptions, Sample
 from provefit._tables.names import name_key
-from provefit._tables.sample import Sample
 from provefit._workflows.files import read_record
 from provefit._workflows.verbatim import Verbatim
 
@@ -74,7 +73,7 @@ def locked_units(locked: Any, n_units: int) -> int:
     return max(round(checks.between("the locked share", locked, 0, 1) * n_units), 1)
 
 
-def write_split(folder: Path, rows: Dataset, cells: Verbatim, locked: Bools, seed: int) -> Split:
+def write_split(folder: Path, rows: Sample, cells: Verbatim, locked: Bools, seed: int) -> Split:
     """Rows without a label go to the design table, where nothing reads them."""
     assert rows.row_numbers is not None
     away = rows.row_numbers[locked]
@@ -88,7 +87,7 @@ def write_split(folder: Path, rows: Dataset, cells: Verbatim, locked: Bools, see
     units = np.arange(len(locked)) if rows.groups is None else rows.groups
     design_units, locked_units = (len(np.unique(units[side])) for side in (~locked, locked))
     reading = ReadOptions(**{name: getattr(rows.options, name) for name in _INHERITED})
-    split = Split(design_units, locked_units, seed, rows.labels.classes, reading)
+    split = Split(design_units, locked_units, seed, rows.classes, reading)
     if earlier := split_beside(folder / LOCKED, LOCKED):
         split = replace(split, certified=earlier.certified)
     folder.mkdir(parents=True, exist_ok=True)

@@ -3,12 +3,12 @@
 import os
 from typing import TYPE_CHECKING, Any
 
+from provefit._base import checks
 from provefit._base.files import PathLike, check_output
-from provefit._estimators import checks
-from provefit._estimators.data import labelled, new_rows
 from provefit._estimators.storage import model_of
 from provefit._report.layout import as_text
 from provefit._store.document import read_model
+from provefit._store.rows import labelled, new_rows
 from provefit._workflows.shifts import shifts
 from provefit._workflows.watch import Watch
 from provefit._workflows.watch_text import log_as_data, log_blocks

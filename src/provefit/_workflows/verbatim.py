@@ -22,7 +22,7 @@ from provefit._tables.rows import data_rows
 
 @dataclass(frozen=True)
 class Verbatim:
-    """A file's rows of data as text. `numbers` are those of `Dataset.row_numbers`."""
+    """A file's rows of data as text. `numbers` are those of `Sample.row_numbers`."""
 
     header: list[str] | None
     separator: str

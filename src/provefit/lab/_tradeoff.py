@@ -14,8 +14,6 @@ from provefit._base.budget import WORK_PER_SECOND, Budget
 from provefit._base.errors import InputError
 from provefit._base.jit import clock
 from provefit._base.plots import BLUE, RED
-from provefit._estimators.checks import class_code
-from provefit._estimators.data import training_data
 from provefit._estimators.spheres import SphereClassifier
 from provefit._fit.families.family import Need
 from provefit._fit.routes import design_units
@@ -25,7 +23,9 @@ from provefit._rules.geometry.metrics import Euclidean, KernelDistance, Metric
 from provefit._rules.inputs import learn_inputs
 from provefit._rules.steps import Standardize
 from provefit._search.spheres import search_union
+from provefit._store.rows import training_sample
 from provefit._tables import Label
+from provefit._tables.labels import class_code
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _style
 from provefit.lab._family import MAX_SIZE, Sample
@@ -163,7 +163,7 @@ def _split(
     X: Any, y: Any, groups: Any, inside: Label | None, size: int, seed: int
 ) -> tuple[Sample, Sample, Label]:
     """The design rows, the others, and the inside class."""
-    parsed, _ = training_data(X, y, groups, precomputed=False)
+    parsed = training_sample(X, y, groups)
     table, labels, classes = parsed.table, parsed.labels, parsed.classes
     if inside is None and len(classes) > 2:
         raise InputError(f"there are {len(classes)} classes; name the one to cover with inside")

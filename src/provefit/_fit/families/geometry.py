@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from provefit._base import checks
 from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
 from provefit._base.record import Opaque
@@ -85,3 +86,14 @@ def _takes_blocks(function: Callable[..., Any], width: int) -> bool:
         return np.shape(function(np.ones((2, width)), np.ones((3, width)))) == (2, 3)
     except (TypeError, ValueError, IndexError):
         return False
+
+
+def kernel_choice(name: Any, gamma: Any, degree: Any, coef0: Any) -> KernelChoice:
+    return KernelChoice(
+        checks.word_or_function("kernel", name, KERNELS),
+        gamma
+        if gamma is None or checks.is_word(gamma, "scale")
+        else checks.between("gamma", gamma, 0),
+        checks.whole("degree", degree, 1, 64),
+        checks.between("coef0", coef0, -math.inf),
+    )

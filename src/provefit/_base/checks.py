@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,9 +11,6 @@ import numpy as np
 from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
 from provefit._base.limits import MAX_SIZE
-from provefit._fit.families.geometry import KERNELS, KernelChoice
-from provefit._fit.task import ClassWeights, MaxTerms
-from provefit._tables import Label, code_labels
 
 # JSON readers in other languages hold whole numbers exactly only up to here.
 _SEEDS = 2**53
@@ -36,7 +33,7 @@ def size(name: str, value: Any, low: int) -> int | None:
     return None if is_word(value, "auto") else whole(name, value, low, also=" or 'auto'")
 
 
-def max_terms(value: Any) -> MaxTerms:
+def max_terms(value: Any) -> Any:
     if value is None or is_word(value, "auto"):
         return value
     return whole("max_terms", value, 1, math.inf, ", 'auto' or None")
@@ -78,15 +75,6 @@ def transformer(name: str, value: Any) -> Any:
     return value
 
 
-def kernel(name: Any, gamma: Any, degree: Any, coef0: Any) -> KernelChoice:
-    return KernelChoice(
-        word_or_function("kernel", name, KERNELS),
-        gamma if gamma is None or is_word(gamma, "scale") else between("gamma", gamma, 0),
-        whole("degree", degree, 1, 64),
-        between("coef0", coef0, -math.inf),
-    )
-
-
 def scale(value: Any, by_default: bool) -> bool:
     if value is None or isinstance(value, bool | np.bool_):
         return bool(value)
@@ -113,22 +101,3 @@ def design_size(value: Any, n_units: int) -> int | None:
     if units >= n_units:
         raise InputError(f"design_size={value!r} leaves none of the {n_units} rows to be scored")
     return units
-
-
-def class_code(name: str, label: Any, classes: Sequence[Label]) -> int:
-    try:
-        return int(code_labels([label], classes)[0])
-    except InputError:
-        raise InputError(f"{name}: {label!r} is not one of the classes {list(classes)}") from None
-
-
-def class_weights(value: Any, classes: Sequence[Label]) -> ClassWeights | None:
-    if value is None:
-        return None
-    if not isinstance(value, Mapping):
-        one_of("class_weight", value, ("balanced",), ", a dict or None")
-        return ClassWeights(None, len(classes))
-    weights = [1.0] * len(classes)
-    for label, weight in value.items():
-        weights[class_code("class_weight", label, classes)] = between("a class weight", weight, 0)
-    return ClassWeights(tuple(weights), len(classes))

@@ -2,11 +2,12 @@
 
 import hashlib
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import DataConversionWarning
+from msgspec import structs
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import DataWarning, InputError
@@ -16,7 +17,7 @@ from provefit._store.drift import profiled
 from provefit._store.model import Model, Schema
 from provefit._tables import (
     Column,
-    Dataset,
+    Label,
     Labels,
     Table,
     as_groups,
@@ -27,27 +28,31 @@ from provefit._tables import (
     drop_unusable,
 )
 from provefit._tables.identifiers import is_running_number
-from provefit._tables.sample import Sample
+from provefit._tables.sample import IN_MEMORY, Sample
 
 _TELLING_VARIETY = 8
+_MOST_SUBGROUP_COLUMNS = 50
 # A fit holds the table, its rows by role, their features, and a search's sorted copy.
 _COPIES = 4
 _ADDED_COLUMNS = (Column("k(x, x)"), Column("position"))
 
 
-def training_data(
-    X: Any, y: Any, groups: Any, precomputed: bool, whole: bool = False
-) -> tuple[Sample, Schema]:
+def training_sample(
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    subgroups: Any = None,
+    *,
+    precomputed: bool = False,
+    whole: bool = False,
+) -> Sample:
     """With `whole`, no column is left out, since the user's transformer chooses among them."""
     table, labels = as_table(X), training_labels(y)
     require_same_length(len(table), labels.codes)
     _require_room(table)
     left_out: dict[str, str] = {}
-    diagonal = None
     if precomputed:
         table = _with_positions(table)
-        values = np.unique(table.values[:, -2])
-        diagonal = float(values[0]) if len(values) == 1 else None
     elif whole:
         table = _with_frame(table, X)
     elif table.named or table.levels:
@@ -56,12 +61,43 @@ def training_data(
         _warn_of_running_numbers(table)
     for name, reason in left_out.items():
         warnings.warn(f"the column {name!r} is left out: it is {reason}", DataWarning, stacklevel=3)
-    columns = table.columns if precomputed else profiled(table)
-    described = (columns, table.named, labels.classes, _label_type(labels), left_out)
-    sample = Sample(table, labels.codes, labels.classes, as_groups(groups, len(table)))
-    # Any other table is known again by the model's sketch.
-    known = fingerprint(table, precomputed) if precomputed else ""
-    return sample, Schema(*described, known, None, precomputed, diagonal)
+    target = getattr(y, "name", None)
+    return Sample(
+        table,
+        labels.codes,
+        labels.classes,
+        as_groups(groups, len(table)),
+        precomputed,
+        subgroup_columns(subgroups, X, len(table)),
+        label_type=labels.type_name,
+        target=target if isinstance(target, str) else "",
+        left_out=left_out,
+    )
+
+
+def schema_of(sample: Sample) -> Schema:
+    """The form that a model made from `sample` declares."""
+    table = sample.table
+    _require_two_classes(sample.classes)
+    _require_room(table)
+    schema = Schema(
+        table.columns if sample.precomputed else profiled(table),
+        table.named,
+        sample.classes,
+        sample.label_type,
+        sample.left_out,
+        reading=None if sample.options is IN_MEMORY else sample.options,
+        target=sample.target,
+    )
+    if not sample.precomputed:
+        return schema
+    diagonal = np.unique(table.values[:, -2])
+    return structs.replace(
+        schema,
+        precomputed=True,
+        fingerprint=fingerprint(table, precomputed=True),
+        diagonal=float(diagonal[0]) if len(diagonal) == 1 else None,
+    )
 
 
 def _require_room(table: Table) -> None:
@@ -81,18 +117,12 @@ def _warn_of_running_numbers(table: Table) -> None:
 def training_labels(y: Any) -> Labels:
     labels = as_labels(y)
     if np.asarray(y).ndim == 2:
+        from sklearn.exceptions import DataConversionWarning
+
         message = "A column-vector y was passed when a 1d array was expected; it is read as one"
         warnings.warn(message, DataConversionWarning, stacklevel=4)
-    _require_two_classes(labels)
+    _require_two_classes(labels.classes)
     return labels
-
-
-def from_file(dataset: Dataset) -> tuple[Sample, Schema]:
-    table, labels = dataset.table, dataset.labels
-    _require_two_classes(labels)
-    _require_room(table)
-    described = (profiled(table), table.named, labels.classes, _label_type(labels))
-    return Sample.of(dataset), Schema(*described, dataset.left_out, reading=dataset.options)
 
 
 def fingerprint(table: Table, precomputed: bool = False) -> str:
@@ -191,12 +221,45 @@ def require_same_length(n_rows: int, labels: Ints) -> None:
         )
 
 
-def _label_type(labels: Labels) -> str:
-    dtype = labels.array.dtype
-    return dtype.name if dtype.kind in "biufO" and dtype.itemsize <= 8 else "str"
-
-
-def _require_two_classes(labels: Labels) -> None:
-    if len(labels.classes) < 2:
-        found = f"one class only, {labels.classes[0]!r}" if labels.classes else "no class"
+def _require_two_classes(classes: Sequence[Label]) -> None:
+    if len(classes) < 2:
+        found = f"one class only, {classes[0]!r}" if classes else "no class"
         raise InputError(f"the labels hold {found}; a classifier needs rows of at least two")
+
+
+def subgroup_columns(given: Any, X: Any, n_rows: int) -> Table | None:
+    """From a frame, one column, or the names of columns of `X`."""
+    if given is None:
+        return None
+    names = [given] if isinstance(given, str) else given
+    if isinstance(names, list | tuple) and 0 < len(names) != n_rows:
+        known = list(getattr(X, "columns", ()))
+        if unknown := [name for name in names if name not in known]:
+            raise InputError(
+                "subgroups must have a value for each row, or name columns of X; "
+                f"X has no column {unknown[0]!r}"
+            )
+        given = X[list(names)]
+    table = as_table(_as_columns(given))
+    if len(table) != n_rows:
+        raise InputError(f"subgroups has {len(table):,} rows, but X has {n_rows:,}")
+    if len(table.columns) > _MOST_SUBGROUP_COLUMNS:
+        raise InputError(
+            f"subgroups has {len(table.columns):,} columns; the limit is {_MOST_SUBGROUP_COLUMNS}"
+        )
+    return table
+
+
+def _as_columns(given: Any) -> Any:
+    import pandas as pd
+
+    if isinstance(given, Mapping):
+        given = pd.DataFrame(given)
+    elif not isinstance(given, Table) and np.ndim(given) == 1:
+        name = getattr(given, "name", None)
+        given = pd.Series(given).to_frame("subgroup" if name in (None, "") else str(name))
+    if not isinstance(given, pd.DataFrame):
+        return given
+    # The intervals of pandas.cut, and any other categories, are named by their text.
+    named = given.select_dtypes("category").columns
+    return given.astype(dict.fromkeys(named, "string")) if len(named) else given
