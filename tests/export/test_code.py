@@ -19,7 +19,7 @@ from msgspec.structs import replace
 from provefit import InputError
 from provefit._base.record import Opaque
 from provefit._export import SUFFIXES, check, export
-from provefit._export.program import Program
+from provefit._export.expression import Program
 from provefit._rules.features import Features
 from provefit._rules.geometry.metrics import CallableDistance, PrecomputedDistance
 from provefit._rules.inputs import Cell, Levels

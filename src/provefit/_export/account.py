@@ -1,14 +1,17 @@
-"""What an export says about its model, in the words that `show` uses."""
+"""What an export says about its model, in the words and the templates that the report uses."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, select_autoescape
 
 from provefit._base.version import __version__
-from provefit._export.expression import ExpMinus, Highest
-from provefit._export.program import Program
+from provefit._export.expression import ExpMinus, Highest, Program
 from provefit._report import goal, guarantee_text, statement_text, wording
 from provefit._report.families import view_of
 from provefit._report.layout import Block, Bullets, Sentences, as_text
+from provefit._report.page import templates as report_templates
 from provefit._report.rule_text import rule_blocks
 from provefit._report.screen import summary_sections
 from provefit._store.document import as_document
@@ -31,9 +34,10 @@ class Account(NamedTuple):
 
 def account_of(model: Model) -> Account:
     certificate, view, summary = model.certificate, view_of(model), summary_sections(model)
-    doubt = " (in doubt: see the warning)" * bool(model.warnings)
+    doubt = " (in doubt: see the warning)" if model.warnings else ""
     promises = [wording.sentence(goal.headline(model) + doubt)]
-    promises += [_REFERRAL] * bool(certificate.referral)
+    if certificate.referral:
+        promises.append(_REFERRAL)
     tables = [*statement_text.risk_blocks(model), *statement_text.referral_blocks(model)]
     small_print: list[Block] = [
         *summary["Guarantee"],
@@ -45,7 +49,7 @@ def account_of(model: Model) -> Account:
     warnings = [*model.warnings, *guarantee_text.cautions(model, advice=False)]
     target = wording.target(model.schema)
     return Account(
-        title=wording.capital(view.measured()) + f" that predicts {target}" * bool(target),
+        title=wording.capital(view.measured()) + (f" that predicts {target}" if target else ""),
         promises=promises,
         warnings=[f"Warning: {wording.sentence(warning)}" for warning in warnings],
         rule=rule_blocks(model) if model.rule.is_card else [],
@@ -74,9 +78,26 @@ def lowered_limits(program: Program, digits: int = 28) -> Iterator[str]:
     """Where a target that works in doubles alone can differ from `predict`."""
     kinds = {type(node) for node in program.nodes()}
     if Highest in kinds:
-        tiny = ", and a closeness below 1e-217 as 0" * (ExpMinus in kinds)
+        tiny = ", and a closeness below 1e-217 as 0" if ExpMinus in kinds else ""
         yield f"Unlike in provefit, scores that agree to {digits} digits count as equal{tiny}."
 
 
 def _listed(heading: str, clauses: Sequence[str]) -> list[Block]:
     return [heading, Bullets(wording.sentences(clauses))] if clauses else []
+
+
+def render(template: str, **context: Any) -> str:
+    return _templates().get_template(template).render(context)
+
+
+@cache
+def _templates() -> Environment:
+    environment = report_templates().overlay(
+        loader=PackageLoader("provefit._export"),
+        autoescape=select_autoescape(["html"]),
+        keep_trailing_newline=True,
+    )
+    environment.filters = environment.filters | {"repr": repr}
+    blocks = report_templates().get_template("blocks.html").module
+    environment.globals = {**environment.globals, "blocks": blocks}
+    return environment

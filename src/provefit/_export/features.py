@@ -1,4 +1,4 @@
-"""A rule's features, and its tests of them, as expressions."""
+"""The features of a rule, its tests of them and its distances, operation for operation."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
@@ -20,6 +20,7 @@ from provefit._export.expression import (
     Field,
     Filled,
     Flag,
+    Program,
     Ref,
     add,
     any_of,
@@ -29,9 +30,10 @@ from provefit._export.expression import (
     multiply,
     subtract,
 )
-from provefit._export.program import Program
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.features import Features
+from provefit._rules.geometry import kernels, metrics
+from provefit._rules.geometry.arithmetic import squared_norms
 from provefit._rules.inputs import Cell, Input, Level, Levels, Missing, Number, Transformed
 from provefit._rules.steps import (
     Mapped,
@@ -48,6 +50,8 @@ from provefit._tables import Column
 
 # PostgreSQL stops at a product that underflows, so a closeness below exp(-500) may count as 0.
 _FARTHEST_PROTOTYPE = 500.0
+# The largest t for which exp(-t) is not rounded to 0.
+_LAST_POSITIVE = 745.1332191019411
 
 
 class _Feature(NamedTuple):
@@ -83,12 +87,13 @@ class Space:
             return Compare(left, condition.relation, Const(float(condition.value)))
         field = self._field(source.column)
         on, off = (bool(_tested(condition, value)) for value in (1.0, 0.0))
-        tests: list[Expr] = [Absent(field, negated=True)] * off
+        tests: list[Expr] = [Absent(field, negated=True)] if off else []
         if isinstance(source, Number | Cell):
             tests = [Compare(field, condition.relation, Const(float(condition.value)))]
         elif isinstance(source, Level | Levels) and on != off:
             tests = [Among(field, _levels(source), negated=off)]
-        tests += [Absent(field)] * bool(_tested(condition, _if_missing(source)))
+        if _tested(condition, _if_missing(source)):
+            tests.append(Absent(field))
         if tests == [Absent(field, negated=True), Absent(field)]:
             return ALWAYS
         return any_of(*tests) if tests else NEVER
@@ -121,7 +126,7 @@ class Space:
 
     def _input(self, item: Input) -> _Feature:
         if isinstance(item, Transformed):
-            raise code_refused(item.transformer)
+            raise _code_refused(item.transformer)
         field = self._field(item.column)
         match item:
             case Number() | Cell():
@@ -148,7 +153,7 @@ class Space:
                 return [self._root(f, times) for f, times in zip(features, step.times, strict=True)]
             case UnitLength():
                 values = [self._ref(feature) for feature in features]
-                length = self._program.let("length", call("sqrt", squared_length(values)))
+                length = self._program.let("length", call("sqrt", _squared_length(values)))
                 positive = Cases(((Compare(length, ">", Const(0)), length),), Const(1.0))
                 divisor = self._program.let("divisor", positive)
                 return [
@@ -158,7 +163,7 @@ class Space:
             case Project():
                 values = [self._ref(feature) for feature in features]
                 return [
-                    _Feature(f"component {k}", products(direction, values))
+                    _Feature(f"component {k}", _products(direction, values))
                     for k, direction in enumerate(step.directions, 1)
                 ]
             case Polynomial():
@@ -173,7 +178,7 @@ class Space:
             case Prototypes():
                 return self._closeness(step, features)
             case Mapped():
-                raise code_refused(step.function)
+                raise _code_refused(step.function)
             case _:
                 assert_never(step)
 
@@ -196,25 +201,25 @@ class Space:
         return [
             _Feature(
                 f"closeness {k}",
-                ExpMinus(multiply(gamma, squared_gaps(point, values)), _FARTHEST_PROTOTYPE),
+                ExpMinus(multiply(gamma, _squared_gaps(point, values)), _FARTHEST_PROTOTYPE),
             )
             for k, (point, gamma) in enumerate(zip(points, step.gammas, strict=True), 1)
         ]
 
 
-def squared_gaps(point: Sequence[float], values: Sequence[Expr]) -> Expr:
-    return squared_length([subtract(x, p) for p, x in zip(point, values, strict=True)])
+def _squared_gaps(point: Sequence[float], values: Sequence[Expr]) -> Expr:
+    return _squared_length([subtract(x, p) for p, x in zip(point, values, strict=True)])
 
 
-def squared_length(values: Sequence[Expr]) -> Expr:
+def _squared_length(values: Sequence[Expr]) -> Expr:
     return add(*(multiply(value, value) for value in values))
 
 
-def products(point: Sequence[float], values: Sequence[Expr]) -> Expr:
+def _products(point: Sequence[float], values: Sequence[Expr]) -> Expr:
     return add(0.0, *(multiply(p, x) for p, x in zip(point, values, strict=True) if p))
 
 
-def code_refused(code: Opaque) -> InputError:
+def _code_refused(code: Opaque) -> InputError:
     return InputError(f"the {code.role} {code.name} is Python code, which no export can reproduce")
 
 
@@ -234,3 +239,69 @@ def _if_missing(item: Input) -> float:
 
 def _tested(test: Condition | Steps, value: float) -> int:
     return int(test.values(np.full((1, test.feature + 1), value))[0])
+
+
+def distances(
+    program: Program, metric: metrics.Metric, centres: list[list[float]], row: Sequence[Expr]
+) -> list[Expr]:
+    match metric:
+        case metrics.Euclidean():
+            return [call("sqrt", _squared_gaps(centre, row)) for centre in centres]
+        case metrics.Manhattan():
+            return [add(*_gaps(centre, row)) for centre in centres]
+        case metrics.Chebyshev():
+            return [call("max", *_gaps(centre, row)) for centre in centres]
+        case metrics.Cosine():
+            length = program.let("length", call("sqrt", _squared_length(row)))
+            return [_cosine(centre, row, length) for centre in centres]
+        case metrics.KernelDistance(kernel):
+            if not isinstance(kernel, kernels.PolynomialKernel):
+                raise _refusal(kernel)
+            own = program.let("own likeness", _raised(program, kernel, _squared_length(row)))
+            squares = [
+                subtract(add(float(theirs), own), multiply(2.0, likeness(program, kernel, c, row)))
+                for c, theirs in zip(centres, kernel.diagonal(np.array(centres)), strict=True)
+            ]
+            return [call("sqrt", call("max", square, 0.0)) for square in squares]
+        case metrics.PrecomputedDistance() | metrics.CallableDistance():
+            raise _refusal(metric)
+        case _:
+            assert_never(metric)
+
+
+def likeness(
+    program: Program, kernel: kernels.Kernel, point: list[float], row: Sequence[Expr]
+) -> Expr:
+    match kernel:
+        case kernels.LinearKernel():
+            return multiply(-0.5, _squared_gaps(point, row))
+        case kernels.RbfKernel():
+            return ExpMinus(multiply(kernel.gamma, _squared_gaps(point, row)), _LAST_POSITIVE)
+        case kernels.PolynomialKernel():
+            return _raised(program, kernel, _products(point, row))
+        case kernels.PrecomputedKernel() | kernels.CallableKernel():
+            raise _refusal(kernel)
+        case _:
+            assert_never(kernel)
+
+
+def _gaps(centre: list[float], row: Sequence[Expr]) -> list[Expr]:
+    return [call("abs", subtract(x, c)) for c, x in zip(centre, row, strict=True)]
+
+
+def _cosine(centre: list[float], row: Sequence[Expr], length: Expr) -> Expr:
+    lengths = multiply(float(np.sqrt(squared_norms(np.array([centre])))[0]), length)
+    quotient = divide(_products(centre, row), lengths)
+    cosine = Cases(((Compare(lengths, ">", Const(0)), quotient),), Const(0.0))
+    return call("max", subtract(1.0, cosine), 0.0)
+
+
+def _raised(program: Program, kernel: kernels.PolynomialKernel, product: Expr) -> Expr:
+    base = program.let("base", add(multiply(kernel.gamma, product), kernel.coef0))
+    return multiply(*[base] * kernel.degree)
+
+
+def _refusal(measure: object) -> InputError:
+    if isinstance(measure, kernels.CallableKernel | metrics.CallableDistance):
+        return _code_refused(measure.function)
+    return InputError("this model reads a precomputed matrix, which no export can reproduce")

@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 from provefit._export import cells, lowering
 from provefit._export import expression as tree
-from provefit._export.account import account_of
-from provefit._export.expression import Expr, Field
-from provefit._export.program import Program
-from provefit._export.rendering import render
+from provefit._export.account import account_of, render
+from provefit._export.expression import Expr, Field, Program
 from provefit._export.translate import risk_event, translate
 from provefit._report import statement_text, wording
 from provefit._report.families import view_of

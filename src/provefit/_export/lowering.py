@@ -16,6 +16,7 @@ from provefit._export.expression import (
     Highest,
     Junction,
     Lookup,
+    Program,
     Ref,
     add,
     call,
@@ -25,7 +26,6 @@ from provefit._export.expression import (
     subtract,
     walk,
 )
-from provefit._export.program import Program
 
 Rewrite = Callable[[Program, Expr], Expr]
 
@@ -87,7 +87,7 @@ def spell_out_highest(program: Program, node: Expr, snapping: bool = False) -> E
     for dot in node.sums:
         rounded, rests = _parts(dot, grid, halves)
         if len(terms) <= _MOST_NAMED_WEIGHTS:
-            hints = ["intercept"] * bool(dot.intercept) + [x.name for _, x in dot.terms]
+            hints = (["intercept"] if dot.intercept else []) + [x.name for _, x in dot.terms]
             rests = [program.let(f"{h} rest", r) for h, r in zip(hints, rests, strict=True)]
         coarse.append(program.shared("coarse", add(0.0, *rounded)))
         fine.append(add(0.0, *rests))

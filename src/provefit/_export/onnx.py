@@ -12,8 +12,7 @@ from provefit._base.version import __version__
 from provefit._export import cells, lowering
 from provefit._export import expression as tree
 from provefit._export.account import account_of, as_comment, lowered_limits
-from provefit._export.expression import Expr, Field
-from provefit._export.program import Program
+from provefit._export.expression import Expr, Field, Program
 from provefit._export.translate import translate
 from provefit._store.document import as_document
 from provefit._store.model import Model

@@ -6,10 +6,8 @@ from typing import assert_never
 
 from provefit._export import cells, lowering
 from provefit._export import expression as tree
-from provefit._export.account import account_of, as_comment
-from provefit._export.expression import Expr
-from provefit._export.program import Definition
-from provefit._export.rendering import render
+from provefit._export.account import account_of, as_comment, render
+from provefit._export.expression import Definition, Expr
 from provefit._export.translate import translate
 from provefit._report.wording import joined
 from provefit._store.model import Model
@@ -34,7 +32,9 @@ def write(model: Model) -> str:
     body = [f"{field.name} = _{field.kind}(row[{field.heading!r}])" for field in fields]
     for definition in program.definitions:
         apart = bool(definition.note) or len(body) == len(fields) or body[-1].startswith(_INDENT)
-        body += [""] * apart + list(_statement(definition))
+        if apart:
+            body.append("")
+        body += _statement(definition)
     usage = [line.format(outputs=joined(program.outputs)) for line in _USAGE]
     return render(
         "module.py.jinja",
@@ -103,9 +103,9 @@ def _text(node: Expr) -> str:
         case tree.Flag(test):
             return f"float({_text(test)})"
         case tree.Absent(field, negated) if field.kind == "category":
-            return f"{field.name} is {'not ' * negated}None"
+            return f"{field.name} is not None" if negated else f"{field.name} is None"
         case tree.Absent(field, negated):
-            return f"{'not ' * negated}math.isnan({field.name})"
+            return f"not math.isnan({field.name})" if negated else f"math.isnan({field.name})"
         case tree.Among(field, levels, negated):
             if negated:
                 return f"{field.name} not in {(*levels, None)!r}"

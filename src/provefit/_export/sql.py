@@ -12,8 +12,7 @@ from provefit._base.errors import InputError
 from provefit._export import cells, lowering
 from provefit._export import expression as tree
 from provefit._export.account import account_of, as_comment, lowered_limits
-from provefit._export.expression import Expr, Field
-from provefit._export.program import Definition, Program, names_in
+from provefit._export.expression import Definition, Expr, Field, Program, names_in
 from provefit._export.translate import OUTPUTS, translate
 from provefit._store.model import Model
 from provefit._tables import Label, printable

@@ -1,33 +1,63 @@
-"""A whole model as one program: its prediction, its referral and its risk."""
+"""A whole model as one program: what its family decides, its referral and its risk."""
 
 from collections.abc import Sequence
+from typing import NamedTuple, assert_never
+
+import numpy as np
 
 from provefit._certify.statements.placing import totals_in
 from provefit._certify.statements.records import Zone
-from provefit._export import families
 from provefit._export.expression import (
     ALWAYS,
     Answer,
     Compare,
     Const,
+    Dot,
     Expr,
+    Highest,
     Lookup,
+    Program,
+    Ref,
+    add,
     all_of,
+    call,
     first_of,
+    lead,
+    multiply,
+    rounded_sum,
+    subtract,
 )
+from provefit._export.features import Space, distances, likeness
 from provefit._export.outcomes import RISKS, risk_figures
-from provefit._export.program import Program
 from provefit._report import wording
-from provefit._rules.scorecard import Scorecard
+from provefit._report.conditions import Words
+from provefit._rules.conditions import Condition, Steps
+from provefit._rules.decision import NO_PART
+from provefit._rules.linear import Linear
+from provefit._rules.pairs import Planes
+from provefit._rules.rule_list import RuleList
+from provefit._rules.scorecard import Line, Scorecard
+from provefit._rules.spheres import Spheres
+from provefit._rules.trees import Fork, Tree
 from provefit._store.model import Model
 
-OUTPUTS = ("prediction", "referred", *families.OUTPUTS, "risk_band", *RISKS, "remark")
+OUTPUTS = (
+    "prediction",
+    "referred",
+    "points",
+    "score",
+    "leaf",
+    "rule",
+    "risk_band",
+    *RISKS,
+    "remark",
+)
 
 
 def translate(model: Model, reserved: Sequence[str] = ()) -> Program:
     """`reserved` are names that the program leaves alone."""
     program = Program([*OUTPUTS, *(name.lower() for name in reserved)])
-    said = families.Translator(program, model).said()
+    said = _Translator(program, model).said()
     workings = program.outputs
     program.outputs = []
     program.output("prediction", said.prediction)
@@ -64,8 +94,183 @@ def risk_notes(model: Model) -> tuple[str, str, str]:
     )
 
 
+class _Said(NamedTuple):
+    """A rule's decision. The last three are there for the families whose zones go by them.
+
+    `total` is a two-class scorecard's, without its base. `part` numbers `parts` from 1.
+    """
+
+    prediction: Expr
+    code: Expr
+    margin: Expr | None = None
+    total: Ref | None = None
+    part: Ref | None = None
+    parts: Sequence[int] = ()
+
+
+class _Translator:
+    def __init__(self, program: Program, model: Model) -> None:
+        self._program = program
+        self._rule = model.rule
+        self._classes = model.schema.classes
+        self._space = Space(program, model.rule.features, model.schema.columns)
+        self._words = Words(model.rule, model.schema.columns)
+
+    def said(self) -> _Said:
+        match hypothesis := self._rule.hypothesis:
+            case Scorecard():
+                return self._scorecard(hypothesis)
+            case RuleList():
+                return self._list(hypothesis)
+            case Tree():
+                return self._tree(hypothesis)
+            case Linear():
+                return self._linear(hypothesis)
+            case Spheres():
+                return self._spheres(hypothesis)
+            case Planes():
+                return self._planes(hypothesis)
+            case _:
+                assert_never(hypothesis)
+
+    def _scorecard(self, card: Scorecard) -> _Said:
+        one_total = len(card.base) == 1
+        lines = [
+            self._program.let(
+                f"line {i}",
+                self._line(line, line.points[0] if one_total else 1),
+                self._words.all_of(line.tests),
+                whole=True,
+            )
+            for i, line in enumerate(card.lines, 1)
+        ]
+        if one_total:
+            total = self._program.output("points", add(0, *lines), whole=True)
+            enough = Compare(total, ">=", Const(1 - card.base[0]))
+            cases = [(enough, card.toward)]
+            return self._decided(cases, 1 - card.toward)._replace(total=total)
+        totals = []
+        for k, label in enumerate(self._classes):
+            earned = [(line.points[k], ref) for line, ref in zip(card.lines, lines, strict=True)]
+            value = add(card.base[k], *(multiply(points, ref) for points, ref in earned if points))
+            name, note = self._program.name(f"points {label}"), f"Points for {wording.named(label)}"
+            totals.append(self._program.output(name, value, note, whole=True))
+        most = self._program.let("most points", call("max", *totals))
+        winners = [(Compare(total, "=", most), k) for k, total in enumerate(totals[:-1])]
+        return self._decided(winners, len(totals) - 1)._replace(margin=lead(totals))
+
+    def _line(self, line: Line, points: int) -> Expr:
+        counts = [test for test in line.tests if isinstance(test, Steps)]
+        earned: Expr = Const(points)
+        if counts:
+            others = (self._space.steps(steps, 1) for steps in counts[1:])
+            earned = multiply(self._space.steps(counts[0], points), *others)
+        if conditions := [test for test in line.tests if isinstance(test, Condition)]:
+            return first_of([(self._all(conditions), earned)], Const(0))
+        return earned
+
+    def _list(self, rules: RuleList) -> _Said:
+        tests = [self._all(clause.conditions) for clause in rules.clauses]
+        labels = [*(clause.label for clause in rules.clauses), rules.default]
+        note = f"The first rule that applies, or {len(labels)} for none"
+        return self._by_part("rule", note, tests, labels, [*range(len(tests)), NO_PART])
+
+    def _tree(self, tree: Tree) -> _Said:
+        # Leaves are tried from the left, so a turn to the right goes without saying.
+        waiting: list[tuple[Condition, ...]] = [()]
+        tests, labels = [], []
+        for node in tree.nodes:
+            left_turns = waiting.pop()
+            if isinstance(node, Fork):
+                waiting += [left_turns, (*left_turns, node.goes_right.negated())]
+            else:
+                tests += [self._all(left_turns)] if left_turns else []
+                labels.append(node.label)
+        note = "The first leaf whose conditions are met"
+        return self._by_part("leaf", note, tests, labels, range(len(labels)))
+
+    def _by_part(
+        self, name: str, note: str, tests: list[Expr], labels: list[int], parts: Sequence[int]
+    ) -> _Said:
+        numbered = first_of([(t, Const(i)) for i, t in enumerate(tests, 1)], Const(len(labels)))
+        part = self._program.output(name, numbered, note, whole=True)
+        prediction = Lookup(part, tuple(self._classes[label] for label in labels), start=1)
+        return _Said(prediction, Lookup(part, tuple(labels), start=1), part=part, parts=parts)
+
+    def _linear(self, linear: Linear) -> _Said:
+        sums = [
+            Dot(intercept, tuple((w, self._space.value(j)) for j, w in enumerate(weights) if w))
+            for weights, intercept in zip(linear.weights, linear.intercepts, strict=True)
+        ]
+        if len(sums) > 1:
+            scores = [
+                self._program.let(f"score {label}", rounded_sum(dot))
+                for label, dot in zip(self._classes, sums, strict=True)
+            ]
+            margin = lead(scores)
+        else:
+            # A card compares its sum with a cut, where a longer rule adds an intercept.
+            shown = Dot(0.0, sums[0].terms) if self._rule.by_hand else sums[0]
+            cut = wording.number(shown.intercept - sums[0].intercept)
+            note = f"Above {cut} means {wording.named(self._classes[1])}"
+            score = self._program.output("score", rounded_sum(shown), note)
+            margin = call("abs", score if shown == sums[0] else rounded_sum(sums[0]))
+            sums.insert(0, Dot(0.0, ()))
+        note = "The position of the predicted class, from sums that are not rounded"
+        code = self._program.let("winner", Highest(tuple(sums)), note, whole=True)
+        return _Said(Lookup(code, self._classes), code, margin)
+
+    def _spheres(self, rule: Spheres) -> _Said:
+        if not rule.spheres:
+            return self._first_match([], [], rule.default)
+        centres = self._points([sphere.centre for sphere in rule.spheres])
+        found = distances(self._program, rule.metric, centres, self._space.values())
+        inside, depths = [], []
+        for i, (sphere, value) in enumerate(zip(rule.spheres, found, strict=True), 1):
+            distance = self._program.let(
+                f"distance {i}", value, f"Distance to the centre of sphere {i}"
+            )
+            inside.append((Compare(distance, "<=", Const(sphere.radius)), sphere.label))
+            depths.append(subtract(sphere.radius, distance))
+        return self._first_match(inside, depths, rule.default)
+
+    def _planes(self, rule: Planes) -> _Said:
+        past, depths = [], []
+        for i, plane in enumerate(rule.planes, 1):
+            head, tail = (
+                likeness(self._program, rule.kernel, end, self._space.values())
+                for end in self._points([plane.head, plane.tail])
+            )
+            note = f"Likeness to the head of plane {i}, minus likeness to its tail"
+            side = self._program.let(f"side {i}", subtract(head, tail), note)
+            past.append((Compare(side, ">=", Const(plane.threshold)), plane.label))
+            depths.append(subtract(side, plane.threshold))
+        return self._first_match(past, depths, rule.default)
+
+    def _first_match(
+        self, cases: Sequence[tuple[Expr, int]], depths: list[Expr], default: int
+    ) -> _Said:
+        margin = call("abs", call("max", *depths)) if depths else Const(1.0)
+        if len({label for _, label in cases}) > 1:
+            margin = first_of([(t, d) for (t, _), d in zip(cases, depths, strict=True)], margin)
+        return self._decided(cases, default)._replace(margin=margin)
+
+    def _decided(self, cases: Sequence[tuple[Expr, int]], default: int) -> _Said:
+        labels = [Answer(label) for label in self._classes]
+        return _Said(
+            first_of([(test, labels[code]) for test, code in cases], labels[default]),
+            first_of([(test, Const(code)) for test, code in cases], Const(default)),
+        )
+
+    def _all(self, conditions: Sequence[Condition]) -> Expr:
+        return all_of(*map(self._space.condition, conditions))
+
+    def _points(self, points: list[tuple[float, ...]]) -> list[list[float]]:
+        return self._rule.features.transform(np.array(points)).tolist()
+
+
 class _Zones:
-    def __init__(self, program: Program, model: Model, said: families.Said) -> None:
+    def __init__(self, program: Program, model: Model, said: _Said) -> None:
         self._said = said
         self._rule = model.rule
         self._code = program.shared("class code", said.code)
@@ -92,8 +297,8 @@ class _Zones:
         return Lookup(said.part, tuple(value.value for value in values), start=1)
 
     def _inside(self, zone: Zone) -> Expr:
-        total, card = self._said.total, self._rule.hypothesis
-        if total is not None and isinstance(card, Scorecard):
+        total, card = self._said.total, self._rule.one_total
+        if total is not None and card is not None:
             least, most = totals_in(zone, card)
             tests = [Compare(total, ">=", Const(least - card.base[0]))] if least is not None else []
             tests += [Compare(total, "<=", Const(most - card.base[0]))] if most is not None else []

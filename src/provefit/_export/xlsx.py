@@ -18,9 +18,8 @@ from provefit._base.errors import InputError
 from provefit._export import cells, formulas, lowering
 from provefit._export import expression as tree
 from provefit._export.account import Account, account_of, lowered_limits
-from provefit._export.expression import Field
+from provefit._export.expression import Definition, Field, Program
 from provefit._export.outcomes import RISKS
-from provefit._export.program import Definition, Program
 from provefit._export.translate import translate
 from provefit._report.layout import Block, Bullets, Grid, Note, Sentences, as_text
 from provefit._store.model import Model
