@@ -27,6 +27,7 @@ _SHOWN = 5
 @options.model_file
 @click.option("--to", type=click.Choice(list(SUFFIXES)), help="[default: by the ending of -o]")
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
+@options.force
 @click.option(
     "--dialect", metavar="NAME", help=f"For SQL: postgres, duckdb, mysql, ...  [default: {DIALECT}]"
 )
@@ -42,6 +43,7 @@ def command(
     model_path: str,
     to: str | None,
     output: str | None,
+    force: bool,
     dialect: str | None,
     table: str | None,
     kept: tuple[str, ...],
@@ -71,7 +73,7 @@ def command(
         raise InputError(f"{to} is not text; name a file, as in -o model{SUFFIXES[to]}")
     model = read_model(model_path)
     batches = None if data is None else _batches(model, data, reading)
-    content = export(model, to, output, dialect=dialect, table=table, keep=kept)
+    content = export(model, to, output, dialect=dialect, table=table, keep=kept, force=force)
     if output is None:
         sys.stdout.buffer.write(as_bytes(content))
         sys.stdout.buffer.flush()

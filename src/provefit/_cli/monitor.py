@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.argument("batches", metavar="[DATA]...", nargs=-1)
 @click.option("--log", metavar="FILE", help="Keeps the batches between runs, as JSON.")
 @click.option("--plot", metavar="FILE", help="Draw the log in this .png, .svg or .pdf file.")
+@options.force
 @click.option("--against", metavar="NAME", help="Watch the bounds of this validation.")
 @click.option(
     "--delta", type=options.FRACTION, help="Chance of ever a false alarm.  [default: 0.05]"
@@ -34,6 +35,7 @@ def command(
     batches: tuple[str, ...],
     log: str | None,
     plot: str | None,
+    force: bool,
     against: str | None,
     delta: float | None,
     without: tuple[str, ...],
@@ -60,10 +62,10 @@ def command(
     from provefit._workflows.watch_text import describe_hints, log_as_data, log_blocks
 
     if plot is not None:
-        from provefit._base.plots import plot_format, save_figure
+        from provefit._base.plots import check_plot, save_figure
         from provefit._workflows.watch_plot import plot_log
 
-        plot_format(plot)
+        check_plot(plot, force=force)
     watch = Watch(read_model(model_path), log, delta, against)
     model, hints = watch.model, {}
     for data in batches:

@@ -22,6 +22,9 @@ FRACTION = click.FloatRange(0, 1, min_open=True, max_open=True)
 model_file = click.argument("model_path", metavar="MODEL")
 data_file = click.argument("data", metavar="DATA")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead.")
+force = click.option(
+    "--force", is_flag=True, help="Replace the output even if it cannot be made again."
+)
 delta = click.option(
     "--delta", type=FRACTION, default=0.05, show_default=True, help="Chance of a false guarantee."
 )

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @options.model_file
 @options.data_file
 @click.option("-o", "--output", metavar="FILE", default="report.html", show_default=True)
+@options.force
 @click.option(
     "--validation",
     "validations",
@@ -33,6 +34,7 @@ def command(
     model_path: str,
     data: str,
     output: str,
+    force: bool,
     validations: tuple[str, ...],
     replay: bool,
     prevalence: float | None,
@@ -43,10 +45,11 @@ def command(
     DATA is the table that the model was fitted, certified or validated on, in any order of rows.
     The page is written whatever the verdict, and the exit status is that of `verify`.
     """
-    check_output(output, [model_path, data, *validations])
     from provefit._report.findings import CertifiedRows
     from provefit._report.page import render_page
+    from provefit._store.outputs import over_report
 
+    check_output(output, [model_path, data, *validations], over_report, force=force)
     model, rows, verdict = verified(model_path, data, reading, replay)
     others = dict(_validated(model_path, path, reading) for path in validations)
     page = render_page(

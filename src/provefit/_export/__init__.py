@@ -24,6 +24,7 @@ def export(
     dialect: str | None = None,
     table: str | None = None,
     keep: Sequence[str] | str = (),
+    force: bool = False,
 ) -> str | bytes:
     """The export, which is also written to `path` if there is one."""
     if not isinstance(to, str) or to not in SUFFIXES:
@@ -31,7 +32,9 @@ def export(
     if to != "sql" and (dialect is not None or table is not None or keep):
         raise InputError(f"a dialect, a table and columns to keep are for sql, not for {to}")
     if path is not None:
-        check_output(path)
+        from provefit._store.outputs import over_export
+
+        check_output(path, (), over_export, force=force)
         if (named := target_of(path)) not in (None, to):
             raise InputError(f"{path} is named like {named}; give it the ending {SUFFIXES[to]}")
     try:

@@ -2,18 +2,15 @@
 
 import math
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from filelock import FileLock
 from msgspec.structs import replace
 
 from provefit._base.arrays import Bools, Floats
 from provefit._base.errors import CertificateWarning, InputError
-from provefit._base.files import PathLike
+from provefit._base.files import PathLike, sole_writer
 from provefit._base.record import Chance, Count, Record, require
 from provefit._certify.statements.placing import inside
 from provefit._certify.statements.records import Zone
@@ -166,7 +163,7 @@ class Watch:
     def add(self, sample: Sample, name: str | None) -> Batch | None:
         """The batch that these rows were counted as before, if they were."""
         require_groups(self.model.certificate.groups is not None, sample.groups)
-        with _sole_writer(self.path):
+        with sole_writer(self.path):
             if self.path is not None:
                 self.log = _open_log(self.path, self.model, self.log.delta)
             name = f"batch {len(self.log.batches) + 1}" if name is None else str(name)
@@ -201,14 +198,3 @@ def _open_log(path: PathLike | None, model: Model, delta: float | None) -> Log:
     if delta not in (None, log.delta):
         raise InputError(f"{path} was started with delta {log.delta}, which cannot be changed")
     return log
-
-
-@contextmanager
-def _sole_writer(path: PathLike | None) -> Iterator[None]:
-    """Two runs on one log take turns, or one would lose the other's batch."""
-    if path is None:
-        yield
-        return
-    target = Path(path).resolve()
-    with FileLock(target.with_name(f".{target.name}.lock")):
-        yield
