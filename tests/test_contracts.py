@@ -11,8 +11,9 @@ from threadpoolctl import threadpool_info
 import provefit
 from provefit._base import environment
 from provefit._cli import learning
-from provefit._estimators.storage import BY_FAMILY
-from provefit._fit import families as searches
+from provefit._estimators.classifiers import BY_FAMILY
+from provefit._fit import settings
+from provefit._fit.families import LEARNED, family_module
 from provefit._report import families as views
 from provefit._rules.decision import FAMILY_NAMES
 from provefit._rules.rule import Hypothesis
@@ -23,7 +24,7 @@ from tests.samples import MAKERS, blobs
 TABLES = {
     "records": [record.family for record in get_args(Hypothesis)],
     "tags": [record.__struct_config__.tag for record in get_args(Hypothesis)],
-    "searches": searches.MODULES,
+    "settings": settings.BY_FAMILY.keys() - {"auto"},
     "verifier": verifiers.FAMILIES,
     "margins": [*zones.MARGINS, "rules", "tree", "dyadic"],  # those three have parts instead
     "views": views.FAMILIES,
@@ -39,11 +40,10 @@ def test_every_table_has_every_family(table):
 
 
 @pytest.mark.parametrize("name", FAMILY_NAMES)
-def test_a_family_has_a_search_or_a_learner(name):
-    from provefit._fit.families.family import Limits
-
-    entry = searches.entry(name)
-    assert entry.among or entry.searched(Limits(4, 4, None, design_rows=True))
+def test_a_family_has_what_a_fit_calls(name):
+    needed = {"enter", "searched"} | ({"among", "lower_bound"} if name in LEARNED else set())
+    assert needed <= vars(family_module(name)).keys()
+    assert BY_FAMILY[name].__name__ == settings.BY_FAMILY[name].ESTIMATOR
 
 
 def test_every_public_name_exists():

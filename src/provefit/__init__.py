@@ -11,13 +11,18 @@ from provefit._store.old.modules import MovedModules
 if TYPE_CHECKING:
     from provefit import bounds, lab
     from provefit._certify.certificate import AtPrevalence, Certificate, ClassBound, LedgerEntry
-    from provefit._estimators.auto import AutoClassifier
     from provefit._estimators.black_box import CertifiedClassifier
-    from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
-    from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
-    from provefit._estimators.spheres import SphereClassifier
+    from provefit._estimators.classifiers import (
+        AutoClassifier,
+        DyadicTreeClassifier,
+        LinearClassifier,
+        PairHyperplaneClassifier,
+        RuleListClassifier,
+        ScorecardClassifier,
+        SphereClassifier,
+        TreeClassifier,
+    )
     from provefit._estimators.storage import export, load, save
-    from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
     from provefit._estimators.verification import verify
     from provefit._report.displays import DecisionRegionDisplay, FrontierDisplay
     from provefit._store.model import Search
@@ -68,13 +73,18 @@ __all__ = [
 # Names are imported on first use, because Numba and scikit-learn take a second or two to load.
 _HOMES = {
     "_certify.certificate": ("AtPrevalence", "Certificate", "ClassBound", "LedgerEntry"),
-    "_estimators.auto": ("AutoClassifier",),
+    "_estimators.classifiers": (
+        "AutoClassifier",
+        "RuleListClassifier",
+        "ScorecardClassifier",
+        "LinearClassifier",
+        "PairHyperplaneClassifier",
+        "SphereClassifier",
+        "DyadicTreeClassifier",
+        "TreeClassifier",
+    ),
     "_estimators.black_box": ("CertifiedClassifier",),
-    "_estimators.cards": ("RuleListClassifier", "ScorecardClassifier"),
-    "_estimators.hyperplanes": ("LinearClassifier", "PairHyperplaneClassifier"),
-    "_estimators.spheres": ("SphereClassifier",),
     "_estimators.storage": ("export", "load", "save"),
-    "_estimators.trees": ("DyadicTreeClassifier", "TreeClassifier"),
     "_estimators.verification": ("verify",),
     "_store.model": ("Search",),
     "_report.displays": ("DecisionRegionDisplay", "FrontierDisplay"),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from provefit import InputError
-from provefit._fit.length import shortest_good
+from provefit._fit.choice import shortest_good
 from provefit._learners.sample import lumped_levels
 from provefit._tables.table import Column, Table
 from tests.learners.bench import EVERY_FAMILY, learn, noisy_plane

@@ -12,7 +12,7 @@ from provefit._certify.classes import Shape
 from provefit._certify.price import ONE_MODEL
 from provefit._fit.families import cells
 from provefit._fit.families.rules import RuleListFamily
-from provefit._fit.families.trees import TreeFamily, search_on_cells
+from provefit._fit.families.tree import TreeFamily, search_on_cells
 from provefit._tables import Column, Table
 from provefit._tables.sample import Rows
 from tests.samples import QUICK

@@ -28,15 +28,21 @@ def whole(name: str, value: Any, low: int, high: float = MAX_SIZE, also: str = "
     return int(value)
 
 
-def size(name: str, value: Any, low: int) -> int | None:
-    """A size, or None for "auto"."""
-    return None if is_word(value, "auto") else whole(name, value, low, also=" or 'auto'")
+def size(name: str, value: Any, low: int) -> Any:
+    return value if is_word(value, "auto") else whole(name, value, low, also=" or 'auto'")
 
 
-def max_terms(value: Any) -> Any:
+def max_terms(name: str, value: Any) -> Any:
     if value is None or is_word(value, "auto"):
         return value
-    return whole("max_terms", value, 1, math.inf, ", 'auto' or None")
+    return whole(name, value, 1, math.inf, ", 'auto' or None")
+
+
+def jobs(name: str, value: Any) -> int:
+    count = 1 if value is None else whole(name, value, -1024, 1024)
+    if count == 0:
+        raise InputError(f"{name} must be a number of threads, or -1 for all, not 0")
+    return count
 
 
 def between(name: str, value: Any, low: float, high: float = math.inf) -> float:
@@ -73,12 +79,6 @@ def transformer(name: str, value: Any) -> Any:
     if value is not None and (isinstance(value, type) or not hasattr(value, "fit_transform")):
         raise InputError(f"{name} must be a scikit-learn transformer, not {value!r}")
     return value
-
-
-def scale(value: Any, by_default: bool) -> bool:
-    if value is None or isinstance(value, bool | np.bool_):
-        return bool(value)
-    return one_of("scale", value, ("auto", "standard"), " or None") == "standard" or by_default
 
 
 def seed(random_state: Any) -> int:

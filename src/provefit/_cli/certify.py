@@ -11,8 +11,8 @@ from provefit._base.errors import InputError
 from provefit._base.files import check_output, replacing
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
+from provefit._cli.learning import By, by_flag
 from provefit._cli.messages import note, notices, warn
-from provefit._cli.statements import By, by_flag
 
 if TYPE_CHECKING:
     from provefit._store.model import Model

@@ -10,9 +10,8 @@ from provefit._base.errors import InputError
 from provefit._base.files import check_output
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
-from provefit._cli.learning import cluster, learning_flags
+from provefit._cli.learning import By, by_flag, cluster, learning_flags, settings_for
 from provefit._cli.messages import note, notices, warn
-from provefit._cli.statements import By, by_flag
 
 
 @click.command("draft", short_help="Learn a rule from all rows, and claim nothing yet.")
@@ -44,11 +43,7 @@ def command(
     by: By,
     as_json: bool,
     reading: dict[str, Any],
-    family: str,
-    size: int | str | None,
-    seed: int | None,
     scheduler: str | None,
-    quiet: bool,
     **flags: Any,
 ) -> None:
     """Learn a rule from all of DATA, with a cross-validated estimate and no guarantee.
@@ -58,11 +53,9 @@ def command(
     """
     for output in outputs:
         check_output(output, [data, *filter(None, [rule])])
-    from provefit._cli.estimator import estimator_for
     from provefit._cli.results import print_json
     from provefit._store.written.reading import is_rule_file, read_written
     from provefit._tables import read_training
-    from provefit._tables.labels import class_code
     from provefit._workflows import locking, tries
     from provefit._workflows.binding import draft_of, forgotten, read_for
     from provefit._workflows.draft_text import describe_draft, draft_as_data
@@ -84,15 +77,11 @@ def command(
     notices(sample.notices)
     sample, schema = described(sample, data)
     if written is None:
-        if flags["pos_label"] is not None:
-            class_code("--positive", flags["pos_label"], sample.classes)
-        estimator = estimator_for(family, size, flags, len(sample.classes))
-        cuts = by.cuts_by_name(sample.options.by)
-        estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
+        settings = settings_for(flags, by, sample)
         with cluster(scheduler):
-            draft = learn_draft(estimator, sample, schema, locked, any(map(is_rule_file, outputs)))
+            draft = learn_draft(settings, sample, schema, locked, any(map(is_rule_file, outputs)))
     else:
-        _refuse_flags("family", "size", "scheduler", *flags.keys() - {"delta"})
+        _refuse_flags("scheduler", *flags.keys() - {"delta", "seed", "quiet"})
         if by.cuts:
             raise InputError("with --rule, give the cuts of --by to certify")
         draft = draft_of(written, schema, sample, met=True, locked=locked, delta=flags["delta"])

@@ -1,7 +1,9 @@
 """provefit fit"""
 
+import dataclasses
 import sys
 import warnings
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,11 +11,10 @@ import click
 from provefit._base.errors import CertificateWarning
 from provefit._base.files import check_output
 from provefit._cli import options
-from provefit._cli.learning import cluster, learning_flags
+from provefit._cli.learning import By, by_flag, cluster, learning_flags, settings_for
 from provefit._cli.messages import note, notices, warn
 from provefit._cli.options import number
 from provefit._cli.show import frontier_flag, print_model
-from provefit._cli.statements import By, by_flag
 
 
 @click.command("fit", short_help="Find a model for a table, and certify it.")
@@ -30,17 +31,13 @@ from provefit._cli.statements import By, by_flag
 def command(
     data: str,
     output: str | None,
-    family: str,
-    size: int | str | None,
     by: By,
     prevalence: float | None,
     frontier: bool,
     row: int | None,
     as_json: bool,
     reading: dict[str, Any],
-    seed: int | None,
     scheduler: str | None,
-    quiet: bool,
     **flags: Any,
 ) -> None:
     """Find a small model for the labelled table DATA, with a bound on its true error.
@@ -59,21 +56,21 @@ def command(
     from msgspec.structs import replace
 
     from provefit._base.budget import stopping_on_interrupt
-    from provefit._cli.estimator import estimator_for
-    from provefit._estimators.datasets import fit_dataset
+    from provefit._base.checks import whole
     from provefit._store.document import write_model
-    from provefit._tables.labels import class_code
+    from provefit._workflows.fit import fit
     from provefit._workflows.tries import record_try, second_try
 
-    if flags["pos_label"] is not None:
-        class_code("--positive", flags["pos_label"], sample.classes)
-    estimator = estimator_for(family, size, flags, len(sample.classes))
-    cuts = by.cuts_by_name(sample.options.by)
-    estimator.set_params(random_state=seed, verbose=not quiet, subgroup_cuts=cuts)
+    settings = settings_for(flags, by, sample)
+    # The model file travels, and should not show the user's folders.
+    said = tuple(notice.replace(data, Path(data).name) for notice in sample.notices)
     if sys.stdout.isatty() and not as_json:  # the screen repeats them
         warnings.simplefilter("ignore", CertificateWarning)
     with cluster(scheduler), stopping_on_interrupt() as interrupted:
-        model = fit_dataset(estimator, sample, data, row)
+        offers = fit(settings, dataclasses.replace(sample, notices=said))
+        model = offers.chosen
+        if row is not None:
+            model = offers[whole("the frontier's row", row, 0, len(offers) - 1)]
         if interrupted.is_set():
             note("Interrupted: this is the best model so far, and its guarantee holds.")
     if text := record_try(data, model) or (output and second_try(output, model)):
@@ -81,6 +78,6 @@ def command(
         model = replace(model, warnings=(*model.warnings, text))
     if output is not None:
         write_model(model, output)
-    print_model(model, prevalence, frontier, as_json, said=model.notices[: len(sample.notices)])
+    print_model(model, prevalence, frontier, as_json, said=said)
     if output is None:
         note("Nothing was saved; -o FILE saves the model.")

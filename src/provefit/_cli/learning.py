@@ -2,14 +2,71 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from provefit._base.errors import InputError
 from provefit._cli import options
-from provefit._cli.options import number
-from provefit._cli.statements import TARGET_FLAGS
+from provefit._cli.options import FRACTION, assignment, number
+
+if TYPE_CHECKING:
+    from provefit._fit.settings import Settings
+    from provefit._tables.sample import Sample
+
+_TARGETS = {
+    "--min-sensitivity": "Certify this, with the fewest false alarms.",
+    "--min-specificity": "Certify this, with the fewest misses.",
+    "--max-error": "Decide as many rows as this error allows; leave the rest to a person.",
+    "--min-npv": "Rule out as many rows as this negative predictive value allows.",
+    "--min-ppv": "Rule in as many rows as this positive predictive value allows.",
+}
+
+_TARGET_FLAGS = tuple(
+    click.option(flag, type=FRACTION, help=text) for flag, text in _TARGETS.items()
+)
+
+
+class By(NamedTuple):
+    """The columns to break errors down by, and the cuts given for some of them."""
+
+    columns: tuple[str, ...]
+    cuts: dict[str, list[Any]]
+
+    @classmethod
+    def of(cls, texts: tuple[str, ...]) -> "By":
+        columns: list[str] = []
+        cuts: dict[str, list[Any]] = {}
+        for text in texts:
+            name, equals, values = text.rpartition("=")
+            given = [number(value.strip()) for value in values.split(",")]
+            # A name may hold "=" itself; cuts are numbers or dates.
+            if not equals or not name or not any(char.isdigit() for char in values):
+                name, given = text, []
+            if name in columns:
+                raise InputError(f"--by names {name!r} twice")
+            columns.append(name)
+            cuts |= {name: given} if given else {}
+        return cls(tuple(columns), cuts)
+
+    def reading(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The flags for reading a table, with these columns."""
+        return given | {"by": self.columns} if self.columns else given
+
+    def cuts_by_name(self, names: tuple[str, ...]) -> dict[str, list[Any]] | None:
+        """`names` are the columns as the file spells them."""
+        spelt = dict(zip(self.columns, names, strict=False))
+        return {spelt.get(name, name): cuts for name, cuts in self.cuts.items()} or None
+
+
+by_flag: Callable[[Callable[..., Any]], Callable[..., Any]] = click.option(
+    "--by",
+    multiple=True,
+    metavar="COLUMN[=CUTS]",
+    callback=lambda _, __, texts: By.of(texts),
+    help="Give the errors in each subgroup of this column, as in --by sex or --by age=50,65.",
+)
+
 
 FAMILIES = ["auto", "scorecard", "rules", "spheres", "pairs", "linear", "tree", "dyadic"]
 _METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
@@ -37,7 +94,7 @@ _FLAGS = (
         "--class-weight", multiple=True, metavar="balanced|LABEL=W", help="For rare classes."
     ),
     click.option("--positive", "pos_label", metavar="LABEL", help="The class that is to be found."),
-    *TARGET_FLAGS,
+    *_TARGET_FLAGS,
     click.option(
         "--criterion", type=click.Choice(["bound", "classical"]), help="Chooses the size."
     ),
@@ -92,3 +149,83 @@ def cluster(address: str | None) -> Iterator[None]:
         raise InputError(f"cannot use the Dask scheduler {address}: {error}") from None
     with client:
         yield
+
+
+_SIZE_SETTINGS = {
+    "auto": "max_size",
+    "spheres": "n_spheres",
+    "linear": "degree",
+    "tree": "max_leaves",
+    "dyadic": "max_leaves",
+}
+_CARDS = ("scorecard", "rules")
+_KERNELS_THAT_TAKE = {"gamma": ("rbf", "polynomial"), "degree": ("polynomial",)}
+
+
+def settings_for(flags: dict[str, Any], by: By, sample: "Sample") -> "Settings":
+    """Most `flags` are named as the settings; None stands for a flag not given."""
+    from provefit._fit.settings import BY_FAMILY
+    from provefit._tables.labels import class_code
+
+    settings = {name: value for name, value in flags.items() if value not in (None, ())}
+    family, size = settings.pop("family"), settings.pop("size", None)
+    settings["random_state"] = settings.pop("seed", None)
+    settings["verbose"] = not settings.pop("quiet")
+    settings["subgroup_cuts"] = by.cuts_by_name(sample.options.by)
+    if "pos_label" in settings:
+        class_code("--positive", settings["pos_label"], sample.classes)
+    if "class_weight" in settings:
+        settings["class_weight"] = _class_weight(settings["class_weight"])
+    if settings.get("max_terms") == "any":
+        settings["max_terms"] = None
+    if directions := _directions(settings.pop("increasing", ()), settings.pop("decreasing", ())):
+        if family not in ("auto", "scorecard"):
+            raise InputError("--increasing and --decreasing need --family scorecard")
+        family, settings["monotonic_cst"] = "scorecard", directions
+    context = f"to --family {family}"
+    recall = [name for name in ("sensitivity", "specificity") if f"min_{name}" in settings]
+    if family not in ("auto", *_CARDS) and recall:
+        settings = {"max_terms": None, **settings, "families": (family,)}
+        family, context = "auto", f"with --min-{recall[0]}"
+    if size not in (None, "auto"):
+        settings |= _size_setting(family, size, settings, len(sample.classes))
+    elif family in ("linear", "tree", "dyadic") and (size or family == "linear"):
+        settings.setdefault(_SIZE_SETTINGS[family], "auto")
+
+    known = vars(BY_FAMILY[family]())
+    for name in sorted(settings):
+        if name not in known:
+            raise InputError(f"--{name.replace('_', '-')} does not apply {context}")
+        kernels = _KERNELS_THAT_TAKE.get(name)
+        if kernels and "kernel" in known and settings.get("kernel") not in kernels:
+            raise InputError(f"--{name} needs --kernel {' or '.join(kernels)}")
+    return BY_FAMILY[family](**settings)
+
+
+def _size_setting(
+    family: str, size: Any, settings: dict[str, Any], n_classes: int
+) -> dict[str, Any]:
+    if family in _CARDS:
+        raise InputError(f"--size does not apply to --family {family}; use --terms")
+    if family == "pairs":
+        from provefit._base.checks import whole
+
+        if whole("--size", size, 1) < n_classes - 1:
+            raise InputError(f"{n_classes} classes take {n_classes - 1} hyperplanes, not {size}")
+        return {}
+    if family == "linear" and "degree" in settings:
+        raise InputError("a linear model's --size is its --degree; give one of the two")
+    return {_SIZE_SETTINGS[family]: size}
+
+
+def _directions(increasing: tuple[str, ...], decreasing: tuple[str, ...]) -> dict[str, int]:
+    if both := set(increasing) & set(decreasing):
+        raise InputError(f"{both.pop()!r} cannot be both --increasing and --decreasing")
+    return dict.fromkeys(increasing, 1) | dict.fromkeys(decreasing, -1)
+
+
+def _class_weight(texts: tuple[str, ...]) -> Any:
+    if texts == ("balanced",):
+        return "balanced"
+    pairs = (assignment("--class-weight", text) for text in texts)
+    return {label: number(weight) for label, weight in pairs}

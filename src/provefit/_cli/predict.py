@@ -1,11 +1,11 @@
 """provefit predict"""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -14,10 +14,6 @@ from provefit._base.files import check_output, replacing
 from provefit._cli import options
 from provefit._cli.messages import notices, warn
 from provefit._cli.reading import model_options, reading_new_rows, tabular
-
-if TYPE_CHECKING:
-    from provefit._store.model import Model
-    from provefit._tables import Batch, Table
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".npy", ".npz")
 
@@ -47,6 +43,7 @@ def command(
     """
     from provefit._store.document import read_model
     from provefit._tables import printable, read_batches, write_csv
+    from provefit._workflows.predict import answers
 
     output = None if output == "-" else output
     if output is not None:
@@ -60,52 +57,12 @@ def command(
     if risk and model.certificate.groups is not None:
         notices(["the risks are those of a random row of a new group"])
     batches = read_batches(data, model_options(model, reading), schema.columns, schema.named, kept)
-    answers = _answers(model, batches, risk, explain)
-    first = next(answers)  # so that a file that does not fit writes nothing
-    rows = (
-        row for columns in chain([first], answers) for row in zip(*columns.values(), strict=True)
-    )
+    found = answers(model, batches, risk=risk, explain=explain, note=notices, warn=warn)
+    first = next(found)  # so that a file that does not fit writes nothing
+    rows = (row for columns in chain([first], found) for row in zip(*columns.values(), strict=True))
     lines: Iterable[Iterable[Any]] = chain([first], rows)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as stream:
         if stream.isatty():
             lines = ([printable(x) if isinstance(x, str) else x for x in line] for line in lines)
         write_csv(stream, None, lines)
         stream.flush()
-
-
-def _answers(
-    model: "Model", batches: Iterable["Batch"], risk: bool, explain: bool
-) -> Iterator[dict[str, list[Any]]]:
-    """The columns of the output, for each batch. What needs all the rows is said at the end."""
-    from provefit._export.outcomes import outcomes
-    from provefit._store.drift import Drift
-
-    drift, warned = Drift(model), False
-    rows = referred = 0
-    for batch in batches:
-        notices(batch.notices)
-        if not warned and (remark := model.remark_on(batch.table)):
-            warn(remark)
-            warned = True
-        drift.add(batch.table)
-        added = outcomes(model, batch.table, risk)
-        added |= _explanations(model, batch.table) if explain else {}
-        rows, referred = rows + len(batch.table), referred + sum(added.get("referred", ()))
-        copied = {name + " (input)" * (name in added): cells for name, cells in batch.kept.items()}
-        yield copied | added
-    for notice in drift.notices():
-        warn(notice)
-    if referred:
-        notices([f"{referred:,} of {rows:,} rows are referred; a person must decide those"])
-
-
-def _explanations(model: "Model", table: "Table") -> dict[str, list[Any]]:
-    from provefit._report.reasons import reasons
-    from provefit._report.rule_text import part_names
-
-    names, (_, parts, margins) = part_names(model), model.rule.decide(table)
-    return {
-        "decided_by": [names[part] for part in parts.tolist()],
-        "margin": margins.tolist(),
-        "reasons": reasons(model, table),
-    }

@@ -1,13 +1,10 @@
 """What all the estimators with a model file share."""
 
 import copy
-import math
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
-import joblib
 import msgspec
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -16,67 +13,33 @@ from sklearn.utils.validation import check_is_fitted
 
 from provefit._base import checks
 from provefit._base.arrays import Bools, Floats, Ints
-from provefit._base.errors import CertificateWarning, DataWarning, InputError
-from provefit._base.work import WORK_PER_SECOND
+from provefit._base.errors import DataWarning, InputError
 from provefit._certify.certificate import Certificate
-from provefit._certify.goal import Goal
 from provefit._certify.statements.estimates import probabilities
 from provefit._certify.statements.placing import positions
-from provefit._certify.statements.records import PartRates
 from provefit._estimators import decisions
 from provefit._estimators.pickling import PicklesByName
-from provefit._fit.recorded import recorded
-from provefit._fit.signs import warning_signs
-from provefit._fit.task import MaxTerms, Strategy, Task, class_weights_of, goal_of, subgroup_cuts
+from provefit._fit.settings import Settings, is_precomputed
 from provefit._fit.transformers import addresses_columns
-from provefit._report.reasons import reasons
-from provefit._report.rule_text import part_names
 from provefit._report.screen import summary
 from provefit._store.drift import drift_notices
-from provefit._store.model import Model, Schema
+from provefit._store.model import Model
 from provefit._store.old.migrations import settings_now
 from provefit._store.pickles import packed, unpacked
-from provefit._store.rows import new_rows, schema_of, training_sample
+from provefit._store.rows import new_rows, training_sample
 from provefit._store.validations import fresh_certificates
 from provefit._tables import Table
-from provefit._tables.sample import Sample
+from provefit._workflows.predict import explanations, signed_margins
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from provefit._fit.fitting import Resources
-
-READABLE_SIZE = 64
-# Beside models from design rows, only a small model can repay a search of the scored rows.
-_SEARCHED_BESIDE_LEARNING = 16
-FIXED_SIZE_WORK = 60 * WORK_PER_SECOND
 
 # What a pickle leaves out, since it follows from the records.
 _FROM_RECORDS = ("_model", "_on_offer", "certificate_", "search_")
 
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
-    """The settings and methods that `AutoClassifier` documents for every family."""
-
-    max_terms: MaxTerms = None
-    min_sensitivity: float | None = None
-    min_specificity: float | None = None
-    max_error: float | None = None
-    min_npv: float | None = None
-    min_ppv: float | None = None
-    pos_label: Any = None
-    subgroup_cuts: Any = None
-    delta: float = 0.05
-    design_size: int | float | str = "auto"
-    preprocess: Any = None
-    criterion: str = "bound"
-    class_weight: Any = None
-    effort: float = 1.0
-    time_limit: float | None = None
-    n_jobs: int | None = -1
-    random_state: Any = 0
-    verbose: bool | int = False
+class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
+    """The methods that all families share. `AutoClassifier` documents their settings."""
 
     def fit(self, X: Any, y: Any, groups: Any = None, *, subgroups: Any = None) -> Self:
         """Find a model and certify it.
@@ -92,11 +55,14 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         subgroups : data frame, column, or names of columns of `X`, optional
             Columns to break the errors down by, in `subgroup_table_`. They need not be features.
         """
+        from provefit._workflows.fit import fit
+
         whole = addresses_columns(checks.transformer("preprocess", self.preprocess))
         sample = training_sample(
-            X, y, groups, subgroups, precomputed=self._precomputed(), whole=whole
+            X, y, groups, subgroups, precomputed=is_precomputed(self), whole=whole
         )
-        return self._fit(sample, schema_of(sample))
+        offers = fit(self, sample)
+        return self._adopt(offers.chosen, offers)
 
     def predict(self, X: Any) -> np.ndarray:
         """The label of each row."""
@@ -152,14 +118,8 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         there is a column for each class, and only the predicted one is positive. Between two
         classes, a tree or a list ranks rows by the risk in their leaf or clause.
         """
-        table, model = self._table(X), self._model
-        labels, _, margins = model.rule.decide(table)
-        risks = model.certificate.risks
-        if risks and isinstance(risks.estimates, PartRates) and len(self.classes_) == 2:
-            chances = probabilities(model.rule, model.certificate, table)
-            margins = chances[np.arange(len(labels)), labels]
-        margins = np.maximum(margins, np.finfo(float).tiny)[:, None]
-        signed = np.where(labels[:, None] == np.arange(len(self.classes_)), margins, -margins)
+        table = self._table(X)
+        signed = signed_margins(self._model, table)
         return signed[:, 1] if len(self.classes_) == 2 else signed
 
     def explain(self, X: Any) -> "pd.DataFrame":
@@ -170,14 +130,8 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         import pandas as pd
 
         table = self._table(X)
-        labels, parts, margins = self._model.rule.decide(table)
-        names = part_names(self._model)
-        found = {
-            "prediction": self.classes_[labels],
-            "decided_by": [names[part] for part in parts.tolist()],
-            "margin": margins,
-            "reasons": reasons(self._model, table),
-        }
+        labels = self.classes_[self._model.rule.decide(table).labels]
+        found = {"prediction": labels} | explanations(self._model, table)
         return pd.DataFrame(found, index=X.index if isinstance(X, pd.DataFrame) else None)
 
     def describe(self, *, prevalence: float | None = None, digits: int | None = 6) -> str:
@@ -215,8 +169,8 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self._precomputed()
-        tags.input_tags.allow_nan = not self._precomputed()
+        tags.input_tags.pairwise = is_precomputed(self)
+        tags.input_tags.allow_nan = not is_precomputed(self)
         tags.input_tags.sparse = True
         return tags
 
@@ -235,7 +189,7 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         models = unpacked(state["_records"]) if "_records" in state else []
         if "max_terms" not in state:  # release 0.1 pickled the records themselves
-            state = settings_now(state, self._name, 1)
+            state = settings_now(state, self.ESTIMATOR, 1)
             held = [state["_model"], *state["_on_offer"].values()] if "_model" in state else []
             models = [msgspec.structs.replace(model, format=1) for model in held]
         self.__dict__.update({key: value for key, value in state.items() if key != "_records"})
@@ -252,108 +206,6 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         bundle = dict(super()._repr_mimebundle_(**kwargs))
         return bundle | {"text/html": self._repr_html_inner()} if "text/html" in bundle else bundle
-
-    def _strategy(self, sample: Sample) -> Strategy:
-        raise NotImplementedError
-
-    @property
-    def _name(self) -> str:
-        """The name of provefit's own class, also for a user's subclass."""
-        return next(c.__name__ for c in type(self).__mro__ if c.__module__.startswith("provefit."))
-
-    def _goal(self, sample: Sample, strategy: Strategy) -> Goal:
-        goal = goal_of(vars(self), sample.classes)
-        name = "min_specificity" if goal.min_sensitivity is None else "min_sensitivity"
-        if goal.recall and not self._may_learn():
-            raise InputError(f"{name} needs design rows, and criterion='bound'")
-        learned = strategy.learning or strategy.search_design or self._name == "AutoClassifier"
-        if goal.recall and not learned:
-            raise InputError(f"{name} needs a learned model; leave the size 'auto'")
-        return goal
-
-    def _most_terms(self) -> int | None:
-        terms = checks.max_terms(self.max_terms)
-        return terms if isinstance(terms, int) else None
-
-    def _precomputed(self) -> bool:
-        return False
-
-    def _may_use_design_rows(self) -> bool:
-        return checks.is_word(self.design_size, "auto") or self.design_size != 0
-
-    def _may_learn(self) -> bool:
-        """Whether whole models from design rows may compete."""
-        return self.criterion == "bound" and self._may_use_design_rows()
-
-    def _scaled(self, scale: Any, by_default: bool = True) -> bool:
-        free = self._may_use_design_rows() and self.preprocess is None and not self._precomputed()
-        scaled = checks.scale(scale, by_default and free)
-        if scaled and self._precomputed():
-            raise InputError("a precomputed matrix has no columns to scale")
-        return scaled
-
-    def _fit(
-        self,
-        sample: Sample,
-        schema: Schema,
-        notices: Sequence[str] = (),
-        replayed: Model | None = None,
-    ) -> Self:
-        from provefit._fit.fitting import Fit
-
-        sample = replace(sample, precomputed=True) if schema.precomputed else sample
-        task, resources = self._task(sample), self._resources()
-        signs = () if schema.precomputed else tuple(self._signs(sample))
-        for sign in signs:
-            warnings.warn(sign, CertificateWarning, stacklevel=3)
-        settings = recorded(self.get_params(deep=False) | {"random_state": task.seed})
-        fit = Fit(sample, schema, task, self._name, settings, tuple(notices), signs)
-        models, row = fit.run(resources, replayed)
-        category = CertificateWarning if task.goal.has_targets else UserWarning
-        for shortfall in models[row].notices[len(notices) :]:
-            warnings.warn(shortfall, category, stacklevel=3)
-        return self._adopt(models[row], models)
-
-    def _signs(self, sample: Sample) -> list[str]:
-        """Signs in the data that the guarantee is void."""
-        return warning_signs(sample, scale_matters=True)
-
-    def _task(self, sample: Sample) -> Task:
-        n_units = len(sample.labels) if sample.groups is None else int(sample.groups.max()) + 1
-        checks.transformer("preprocess", self.preprocess)
-        if self._precomputed() and self.preprocess is not None:
-            raise InputError("a precomputed matrix has no columns to preprocess")
-        design_size = checks.design_size(self.design_size, n_units)
-        strategy, terms = self._strategy(sample), checks.max_terms(self.max_terms)
-        goal, by = self._goal(sample, strategy), sample.subgroups
-        learning = strategy.learning and replace(strategy.learning, max_terms=terms, goal=goal)
-        if learning and goal.has_targets:
-            # A search of the scored rows minimises the plain error, and pays for its rule.
-            strategy = replace(strategy, families=())
-        return Task(
-            criterion=checks.one_of("criterion", self.criterion, ("bound", "classical")),
-            delta=checks.between("delta", self.delta, 0, 1),
-            seed=checks.seed(self.random_state),
-            design_size=design_size,
-            class_weights=class_weights_of(self.class_weight, sample.classes),
-            goal=goal,
-            subgroup_cuts=subgroup_cuts(self.subgroup_cuts, by.columns) if by else {},
-            strategy=replace(strategy, learning=learning, max_terms=terms),
-        )
-
-    def _resources(self) -> "Resources":
-        from provefit._fit.fitting import Resources
-
-        jobs = 1 if self.n_jobs is None else checks.whole("n_jobs", self.n_jobs, -1024, 1024)
-        if jobs == 0:
-            raise InputError("n_jobs must be a number of threads, or -1 for all, not 0")
-        limit = self.time_limit
-        return Resources(
-            effort=checks.between("effort", self.effort, 0),
-            seconds=None if limit is None else checks.between("time_limit", limit, 0),
-            threads=jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1),
-            verbose=bool(self.verbose),
-        )
 
     def _adopt(self, model: Model, on_offer: Sequence[Model] | Mapping[int, Model]) -> Self:
         schema = model.schema
@@ -380,15 +232,3 @@ class ProvenClassifier(PicklesByName, ClassifierMixin, BaseEstimator):
         for remark in filter(None, remarks):
             warnings.warn(remark, DataWarning, stacklevel=3)
         return table
-
-
-def auto_size(learning: bool, most: int = READABLE_SIZE) -> int:
-    """The largest size to search on scored rows when the size is left to the fit."""
-    return min(most, _SEARCHED_BESIDE_LEARNING) if learning else most
-
-
-def auto_work(sample: Sample, learning: bool) -> float:
-    """The work of that search. It grows with the table, and is small beside learning."""
-    per_cell, least, most = (1e5, 0.05, 1.5) if learning else (1e6, 0.3, 10.0)
-    seconds = per_cell * math.prod(sample.table.values.shape) / WORK_PER_SECOND
-    return min(max(seconds, least), most) * WORK_PER_SECOND

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,11 +11,12 @@ import numpy as np
 from provefit._certify.statements.estimates import fit_estimates
 from provefit._certify.statements.placing import Observed
 from provefit._certify.statements.planning import design_bands
-from provefit._estimators.storage import unfitted
 from provefit._fit.families.family import equal_costs
+from provefit._fit.settings import settings_of
 from provefit._store.model import Model
 from provefit._store.old.migrations import format_1_keys
 from provefit._tables.sample import Sample
+from provefit._workflows.fit import fit
 
 # Another BLAS changes the last digits of weights. Counts of errors must still be the same.
 _TOLERANCE = 1e-6
@@ -41,13 +43,11 @@ class Replay(NamedTuple):
 
 
 def replay(model: Model, sample: Sample, verbose: bool) -> Replay:
-    estimator = unfitted(model, strict=True).set_params(verbose=verbose)
+    settings = replace(settings_of(model, strict=True), verbose=verbose)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # the verdict gives them
-        estimator._fit(sample, model.schema, replayed=model)
-    again = estimator._model
-    if len(again.frontier) == len(model.frontier):
-        again = estimator._on_offer[model.row]
+        offers = fit(settings, sample, replayed=model)
+    again = offers[model.row] if len(offers) == len(model.frontier) else offers.chosen
     # Format 1 has no sketch, and its goal was set after the fit.
     parts = [part for part in _PARTS if model.format > 1 or part not in ("goal", "sketch")]
     differing = [p for p in parts if not _agree(getattr(model, p), getattr(again, p), model.format)]

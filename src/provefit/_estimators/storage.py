@@ -8,27 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 from provefit import _export
 from provefit._base.errors import InputError
 from provefit._base.files import PathLike, check_output
-from provefit._estimators.auto import AutoClassifier
 from provefit._estimators.base import ProvenClassifier
-from provefit._estimators.cards import RuleListClassifier, ScorecardClassifier
-from provefit._estimators.hyperplanes import LinearClassifier, PairHyperplaneClassifier
-from provefit._estimators.spheres import SphereClassifier
-from provefit._estimators.trees import DyadicTreeClassifier, TreeClassifier
-from provefit._fit.recorded import restored
+from provefit._estimators.classifiers import (
+    BY_FAMILY,
+)
+from provefit._fit.settings import settings_of
 from provefit._store.document import read_model, write_model
 from provefit._store.model import Model
-from provefit._store.old.migrations import settings_now
-
-BY_FAMILY: dict[str, type[ProvenClassifier]] = {
-    "auto": AutoClassifier,
-    "scorecard": ScorecardClassifier,
-    "rules": RuleListClassifier,
-    "spheres": SphereClassifier,
-    "pairs": PairHyperplaneClassifier,
-    "linear": LinearClassifier,
-    "tree": TreeClassifier,
-    "dyadic": DyadicTreeClassifier,
-}
 
 
 def save(model: Any, path: PathLike) -> None:
@@ -43,8 +29,7 @@ def save(model: Any, path: PathLike) -> None:
 
 def load(path: PathLike) -> Any:
     """The fitted estimator in a model file. Loading runs no code from the file."""
-    model = read_model(path)
-    return unfitted(model, strict=False)._adopt(model, [model])
+    return estimator_of(read_model(path))
 
 
 def export(
@@ -89,13 +74,7 @@ def model_of(estimator: Any) -> Model:
     return estimator._model
 
 
-def unfitted(model: Model, strict: bool) -> ProvenClassifier:
-    """The estimator that fitted `model`, with its settings."""
-    kinds = {kind.__name__: kind for kind in BY_FAMILY.values()}
-    try:
-        settings = settings_now(model.run.settings, model.run.estimator, model.format)
-        return kinds[model.run.estimator](**restored(settings, strict))
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"the model file is damaged: its settings hold {error}") from None
+def estimator_of(model: Model) -> ProvenClassifier:
+    """The fitted estimator that holds `model`, with the settings of its fit."""
+    settings = settings_of(model)
+    return BY_FAMILY[settings.FAMILY](**vars(settings))._adopt(model, [model])

@@ -1,19 +1,17 @@
 """Hands a file and its data to the independent verifier, and adds what only the data can tell."""
 
 import os
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from provefit._base.errors import InputError
 from provefit._certify.assumptions import assumptions
 from provefit._certify.statements.records import Floor
-from provefit._estimators.storage import model_of, unfitted
-from provefit._estimators.trees import TreeClassifier
-from provefit._fit.signs import warning_signs
+from provefit._estimators.storage import model_of
+from provefit._fit.settings import settings_of, supplied
+from provefit._fit.signs import signs_for, warning_signs
 from provefit._store.document import Document, as_document, as_model, read_document
 from provefit._store.model import Model, as_order
 from provefit._store.rows import same_data, subgroup_columns
@@ -123,10 +121,12 @@ def _signs(model: Model, sample: Sample) -> tuple[str, ...]:
         return ()
     if model.certificate.route == "fresh":
         return tuple(warning_signs(sample, scale_matters=False))
-    estimator = unfitted(model, strict=False)
+    settings = settings_of(model)
     # Rescaling is harmless to a tree, but only a replay confirms the estimator that a file names.
-    misnamed = isinstance(estimator, TreeClassifier) and model.rule.family != "tree"
-    signs = warning_signs(sample, scale_matters=True) if misnamed else estimator._signs(sample)
+    misnamed = settings.FAMILY == "tree" and model.rule.family != "tree"
+    signs = (
+        warning_signs(sample, scale_matters=True) if misnamed else [*signs_for(settings, sample)]
+    )
     is_sorted = np.count_nonzero(np.diff(sample.labels)) < len(sample.classes)
     if model.format == 1 and model.certificate.design_rows and is_sorted:
         signs.append(_SORTED)
@@ -134,11 +134,8 @@ def _signs(model: Model, sample: Sample) -> tuple[str, ...]:
 
 
 def _assumptions(model: Model, sample: Sample) -> tuple[str, ...]:
-    route, given = model.certificate.route, []
-    if route != "fresh":
-        with suppress(InputError):  # a setting that the file only names refutes nothing
-            families = unfitted(model, False)._strategy(sample).families
-            given = [name for family in families for name in family.given]
+    route = model.certificate.route
+    given = () if route == "fresh" else supplied(settings_of(model))
     return assumptions(route, sample.groups is not None, given, foreign=False)
 
 

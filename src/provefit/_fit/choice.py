@@ -1,22 +1,26 @@
 """Picking one candidate. Their bounds hold at once, so any way of picking keeps them true."""
 
 import math
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
 from provefit._base.arrays import Ints
+from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._fit.contest import Candidate, Outcome, shape_of
-from provefit._fit.length import shortest_good
 from provefit._fit.task import Task
+from provefit._learners.allocation.delta import ABOUT_AS_GOOD
+from provefit._rules.rule import CARD_TERMS, Rule
 
 
 def choose(outcome: Outcome, task: Task, labels: Ints) -> int:
     """The place of the winner among the candidates."""
-    if task.strategy.fixed:
+    if task.fixed:
         return len(outcome.candidates) - 1
     rules = [candidate.finding.rule for candidate in outcome.candidates]
-    return shortest_good(rules, _losses(outcome, task, labels), task.strategy.max_terms)
+    return shortest_good(rules, _losses(outcome, task, labels), task.max_terms)
 
 
 def _losses(outcome: Outcome, task: Task, labels: Ints) -> list[float]:
@@ -65,3 +69,42 @@ def _by_recall(certificate: Certificate, label: int, target: float) -> tuple[int
 def _odds(share: float) -> float:
     """A ratio of odds is as telling where a share is near 1 as where it is near 0."""
     return share / max(1 - share, 1e-9)
+
+
+# Among cards, a shorter one may have a bound this much higher.
+_SHORTER_CARD = 0.01
+
+
+def shortest_good(
+    rules: Sequence[Rule], bounds: Sequence[float], max_terms: int | Literal["auto"] | None
+) -> int:
+    """The place of the rule to hand over, given the bound of each.
+
+    With "auto" that is a card unless a longer model is clearly better. Otherwise it has the lowest
+    bound within `max_terms`, and a cap of a card's length asks for a card.
+    """
+    places = [
+        i
+        for i, rule in enumerate(rules)
+        if not isinstance(max_terms, int) or rule.terms <= max_terms
+    ]
+    if not places:
+        raise InputError(f"no model of these families is as short as max_terms={max_terms}")
+
+    def lowest(among: list[int]) -> int:
+        return min(among, key=lambda i: (bounds[i], rules[i].terms, rules[i].size))
+
+    best, cards = lowest(places), [i for i in places if rules[i].is_card]
+    if max_terms is None or not cards:
+        return best
+    card = lowest(cards)
+    if max_terms != "auto":
+        asked = max_terms <= CARD_TERMS and not all(rules[i].constant for i in cards)
+        return card if asked else best
+    bar = (1 + ABOUT_AS_GOOD) * bounds[best]
+    if bounds[card] > bar:
+        return best
+    # A rule that says nothing is no shorter form of one that says something.
+    bar = min(bar, (1 + _SHORTER_CARD) * bounds[card])
+    near = [i for i in cards if i == card or (bounds[i] <= bar and not rules[i].constant)]
+    return min(near, key=lambda i: (rules[i].terms, bounds[i]))

@@ -22,10 +22,14 @@ from provefit._certify.statements.stating import Certified, Trial
 from provefit._certify.statements.subgroups import Subgroups
 from provefit._fit.design_stage import DesignStage, Learned, class_costs
 from provefit._fit.families.family import Finding
-from provefit._fit.floors import FLOOR_WORK, searched_floor, small_tree_floor
-from provefit._fit.gaps import unproved, with_lower_bound
-from provefit._fit.task import Strategy, Task
-from provefit._fit.transformers import runs_foreign_code
+from provefit._fit.proofs import (
+    FLOOR_WORK,
+    searched_floor,
+    small_tree_floor,
+    unproved,
+    with_lower_bound,
+)
+from provefit._fit.task import Task
 from provefit._learners.design import Design, DesignSource
 from provefit._rules.features import TooLarge
 from provefit._rules.rule import Rule
@@ -64,14 +68,14 @@ class Outcome(NamedTuple):
     floor: Floor | None
 
 
-def default_work(strategy: Strategy) -> float:
-    return _design_work(strategy) + (0 if strategy.search_design else strategy.work) + FLOOR_WORK
+def default_work(task: Task) -> float:
+    return _design_work(task) + (0 if task.search_design else task.work) + FLOOR_WORK
 
 
-def _design_work(strategy: Strategy) -> float:
-    if strategy.learning:
+def _design_work(task: Task) -> float:
+    if task.learned:
         return _LEARNING_WORK
-    return strategy.work if strategy.search_design else strategy.work / 4
+    return task.work if task.search_design else task.work / 4
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class Contest:
     digest: str
 
     def run(self, budget: Budget) -> Outcome:
-        strategy = self.task.strategy
+        task = self.task
         source = DesignSource(self.draw.n_units, self._design)
         learned = self._learn(source, budget)
         units: dict[Route, int] = {"all": 0, "rest": source.taken, "design": source.taken}
@@ -105,31 +109,31 @@ class Contest:
         candidates: list[Candidate] = []
         if learned.proposals:
             candidates += _each_rule_once(_proposed(learned, judge_for("design")))
-        searching, floor = budget.at_most(self.effort * strategy.work), None
+        searching, floor = budget.at_most(self.effort * task.work), None
         if self._is_brief:
             searching = searching.part(_BRIEF_SHARE).brief()
         for (index, searcher), part in searching.shared_among(list(learned.searchers.items())):
             route = learned.plan[index].route
             judge, rows = judge_for(route), rows_beside(units[route])
             findings = searcher.search(rows, part)
-            for finding in _distinct(findings, keep_last=strategy.fixed):
+            for finding in _distinct(findings, keep_last=task.fixed):
                 candidates.append(_searched(finding, learned.plan, Claim(index), judge, rows))
             if len(learned.searchers) == 1 and self._wants_floor:
-                about = (learned.plan, index, strategy.fixed, self.task.delta)
+                about = (learned.plan, index, task.fixed, self.task.delta)
                 floor = searched_floor(findings, rows, *about)
         if len(learned.searchers) != 1 and self._wants_floor:
             proving = budget.at_most(min(self.effort, _MOST_FLOOR_EFFORT) * FLOOR_WORK).local()
             stage = proving.part(1.0, "proving the floor")
             floor = small_tree_floor(self.sample, self.draw, self.task.delta, stage)
-        return Outcome(learned.plan, _small_enough(candidates, strategy), floor)
+        return Outcome(learned.plan, _small_enough(candidates, task), floor)
 
     def with_gap(self, candidate: Candidate, budget: Budget) -> Candidate:
         """Spend a little on how far a learned model is from the best of the family asked for."""
-        strategy = self.task.strategy
-        one_family = strategy.learning and len(strategy.learning.families) == 1
+        task = self.task
+        one_family = len(task.learned) == 1
         if candidate.certificate.route != "design" or not one_family or self._is_brief:
             return candidate
-        proving = budget.at_most(min(self.effort, 1.0) * strategy.work / 6).local()
+        proving = budget.at_most(min(self.effort, 1.0) * task.work / 6).local()
         stage = proving.part(1.0, "bounding the gap")
         return candidate._replace(
             finding=with_lower_bound(candidate.finding, candidate.rows, stage)
@@ -138,8 +142,8 @@ class Contest:
     @property
     def _is_brief(self) -> bool:
         """Beside the learners of several families, a search seldom wins: it only shows its best."""
-        strategy = self.task.strategy
-        return bool(strategy.learning) and len(strategy.families) > 1 and self.effort <= 1
+        task = self.task
+        return bool(task.learned) and len(task.searched) > 1 and self.effort <= 1
 
     @property
     def _wants_floor(self) -> bool:
@@ -159,19 +163,23 @@ class Contest:
         return Design(sample.table.take(positions), sample.labels[positions], positions, groups)
 
     def _learn(self, source: DesignSource, budget: Budget) -> Learned:
-        strategy, table = self.task.strategy, self.sample.table
-        fraction = _design_work(strategy) / default_work(strategy)
-        if math.isinf(self.effort) and not strategy.search_design:
+        task, table = self.task, self.sample.table
+        fraction = _design_work(task) / default_work(task)
+        if math.isinf(self.effort) and not task.search_design:
             fraction = min(fraction, _LEARNING_TIME)
         form = table.incomplete, table.sparse is not None
         stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), *form)
         return stage.run(budget.part(fraction, "learning on design rows"))
 
     def _issuer(self, route: Route, design_units: int) -> Issuer:
-        given = [name for family in self.task.strategy.families for name in family.given]
-        about = (self.sample.labels, self.sample.classes, self.task.delta, self.digest)
-        foreign = runs_foreign_code(self.task.strategy.transformer) or "feature map" in given
-        return Issuer(self.draw, design_units, *about, route, given, foreign)
+        task, sample = self.task, self.sample
+        foreign = "feature map" in task.supplied
+        if task.transformer is not None:
+            from provefit._fit.transformers import runs_foreign_code
+
+            foreign = foreign or runs_foreign_code(task.transformer)
+        about = (sample.labels, sample.classes, task.delta, self.digest)
+        return Issuer(self.draw, design_units, *about, route, task.supplied, foreign)
 
     def _rows_beside(self, design_units: int) -> Rows:
         sample, positions = self.sample, self.draw.other_rows(design_units)
@@ -246,8 +254,8 @@ def _searched(finding: Finding, plan: Plan, claim: Claim, judge: _Judge, rows: R
     return Candidate(recounted, claim, certificate, rows, errors, one_label, completed)
 
 
-def _small_enough(candidates: list[Candidate], strategy: Strategy) -> list[Candidate]:
-    for name, most in (("size", strategy.max_size), ("terms", strategy.max_terms)):
+def _small_enough(candidates: list[Candidate], task: Task) -> list[Candidate]:
+    for name, most in (("size", task.max_size), ("terms", task.max_terms)):
         if isinstance(most, int):
             candidates = [c for c in candidates if getattr(c.finding.rule, name) <= most]
         if not candidates:

@@ -1,5 +1,10 @@
-"""All that is learned from design rows. It ends before any search reads a scored row."""
+"""All that is learned from design rows, and the routes that share delta.
 
+It ends before any search reads a scored row.
+"""
+
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -7,8 +12,7 @@ from typing import NamedTuple
 from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
 from provefit._base.errors import InputError
-from provefit._certify.plan import Option, Plan
-from provefit._fit import routes
+from provefit._certify.plan import Option, Plan, Route
 from provefit._fit.families.cells import CellFamily
 from provefit._fit.families.family import (
     Family,
@@ -18,16 +22,76 @@ from provefit._fit.families.family import (
     Setting,
     equal_costs,
 )
-from provefit._fit.gaps import unproved
-from provefit._fit.task import Learning, Task
-from provefit._fit.transformers import learn_features
+from provefit._fit.proofs import unproved
+from provefit._fit.settings import READABLE_SIZE
+from provefit._fit.task import Task
 from provefit._learners import propose
 from provefit._learners.design import Design, DesignSource, LearnerSettings
 from provefit._learners.sample import MOST_COLUMNS, screened_inputs
 from provefit._rules.features import Features, moderate
-from provefit._rules.inputs import fixed_inputs
+from provefit._rules.inputs import fixed_inputs, learn_inputs
 from provefit._tables import Column
 from provefit._tables.sample import Rows
+
+_FAMILY_SHARE = 10
+# Whether any cell is missing is read off all rows, so the two ways that hang on it share delta.
+_COMPLETE_SHARE = 9
+# A search on scored rows pays tens of nats for its description and hardly notices four more,
+# while a model from design rows pays almost nothing else.
+_DESIGN_TO_SEARCH = 49
+
+
+class Way(NamedTuple):
+    """A route with its share of delta. With `cells`, the family reads cells and not features."""
+
+    route: Route
+    share: int
+    cells: bool = False
+
+
+def need(family: Family, task: Task, columns: Sequence[Column]) -> Need:
+    """How many design rows a family needs even if no cell is missing."""
+    if task.transformer is not None or task.design_size:
+        return Need.MANY
+    encoded = _has_categories(columns) and not isinstance(family, CellFamily)
+    return Need.MANY if encoded else family.need
+
+
+def ways_for(family: Family, task: Task, columns: Sequence[Column], screened: bool) -> list[Way]:
+    """The first way is taken if no cell is missing, and otherwise the last.
+
+    `screened` says that design rows choose the columns.
+    """
+    if screened:
+        return [Way("rest", _FAMILY_SHARE)]
+    route: Route = "all" if need(family, task, columns) is Need.NONE else "rest"
+    if route == "rest" and task.design_size == 0:
+        raise InputError(
+            "design_size=0 leaves no rows from which to learn scaling, a box, centres, category "
+            "levels or preprocess; allow some design rows, or give or switch off what needs them"
+        )
+    complete, left = Way(route, _COMPLETE_SHARE), _FAMILY_SHARE - _COMPLETE_SHARE
+    if isinstance(family, CellFamily) and task.transformer is None:
+        always = _has_categories(columns)
+        return [Way(route, _FAMILY_SHARE, True)] if always else [complete, Way(route, left, True)]
+    if route == "rest" or task.design_size == 0:
+        return [Way(route, _FAMILY_SHARE)]
+    return [complete, Way("rest", left)]
+
+
+def design_share(n_families: int) -> int:
+    return _DESIGN_TO_SEARCH * _FAMILY_SHARE * max(n_families, 1)
+
+
+def design_units(wanted: Need, n_units: int) -> int:
+    """A size from n alone. Means and ranges settle on few rows; anything richer wants more."""
+    few = min(0.2 * n_units, 3 * math.sqrt(n_units))
+    many = min(0.3 * n_units, 30 * math.sqrt(n_units))
+    return math.ceil(few if wanted is Need.FEW else many)
+
+
+def _has_categories(columns: Sequence[Column]) -> bool:
+    return any(column.kind == "category" for column in columns)
 
 
 class Learned(NamedTuple):
@@ -54,14 +118,12 @@ class DesignStage:
     sparse: bool = False
 
     def run(self, budget: Budget) -> Learned:
-        strategy = self.task.strategy
-        families = () if strategy.search_design else strategy.families
-        offered = [
-            routes.ways(family, self.task, self.columns, self._screens) for family in families
-        ]
+        task = self.task
+        families = () if task.search_design else task.searched
+        offered = [ways_for(family, self.task, self.columns, self._screens) for family in families]
         taken = [ways[-1 if self.incomplete else 0] for ways in offered]
         proposals: list[tuple[Finding, int]] = []
-        if strategy.learning or strategy.search_design or any(w.route == "rest" for w in taken):
+        if task.learned or task.search_design or any(w.route == "rest" for w in taken):
             proposals = self._take_and_propose(families, budget)
         design = self.source.take(self.source.taken) if self.source.taken else None
         setting = cache(lambda route: self._setting(design if route == "rest" else None))
@@ -73,51 +135,64 @@ class DesignStage:
             if not all(each.cells for each in ways):
                 by_cells[False] = family.prepare(setting(way.route), budget)
             if isinstance(family, CellFamily):
-                by_cells[True] = family.on_cells(every_size=not strategy.fixed)
+                by_cells[True] = family.on_cells(every_size=not task.fixed)
             searchers[len(options) + ways.index(way)] = by_cells[way.cells]
             options += [Option(w.route, w.share, by_cells[w.cells].searched) for w in ways]
-        if strategy.learning or strategy.search_design:
-            options.append(Option("design", routes.design_share(len(families))))
+        if task.learned or task.search_design:
+            options.append(Option("design", design_share(len(families))))
         return Learned(tuple(options), searchers, proposals, design and self._rows(design))
 
     @property
     def _screens(self) -> bool:
         wide = self.sparse and len(self.columns) > MOST_COLUMNS
-        return wide and self.task.strategy.transformer is None and self.task.design_size != 0
+        return wide and self.task.transformer is None and self.task.design_size != 0
 
     def _features(self, design: Design) -> Features:
         if self._screens:
             return Features(screened_inputs(design))
-        return learn_features(design, self.task.strategy.transformer, self.task.seed)
+        if self.task.transformer is None:
+            return Features(learn_inputs(design.table))
+        from provefit._fit.transformers import preprocessed_features
+
+        return preprocessed_features(design, self.task.transformer, self.task.seed)
 
     def _take_and_propose(
         self, families: tuple[Family, ...], budget: Budget
     ) -> list[tuple[Finding, int]]:
         if self.source.n_units < 2:
             raise InputError("there is one group only; design rows and scored rows need one each")
-        strategy = self.task.strategy
-        if strategy.learning:
-            return self._learn(strategy.learning, budget)
-        needs = [routes.need(family, self.task, self.columns) or Need.MANY for family in families]
-        size = routes.design_units(max(needs, default=Need.MANY), self.source.n_units)
+        task = self.task
+        if task.learned:
+            return self._learn(budget)
+        needs = [need(family, self.task, self.columns) or Need.MANY for family in families]
+        size = design_units(max(needs, default=Need.MANY), self.source.n_units)
         design = self.source.take(self.task.design_size or size)
-        if not strategy.search_design:
+        if not task.search_design:
             return []
-        searcher = strategy.families[0].prepare(self._setting(design), budget)
+        searcher = task.searched[0].prepare(self._setting(design), budget)
         return [(searcher.search(self._rows(design), budget)[-1], 1)]
 
-    def _learn(self, learning: Learning, budget: Budget) -> list[tuple[Finding, int]]:
+    def _learn(self, budget: Budget) -> list[tuple[Finding, int]]:
         task = self.task
         settings = LearnerSettings(
-            **vars(learning),
+            families=task.learned,
+            max_size=task.max_size or READABLE_SIZE,
+            one_weight_per_column=task.max_size is None,
+            inside=task.inside,
+            max_depth=task.max_depth,
+            prototypes=task.prototypes,
+            max_terms=task.max_terms,
+            monotonic=task.monotonic,
+            goal=task.goal,
             n_classes=self.n_classes,
             features=self._features_to_learn_on,
             delta=task.delta,
             seed=task.seed,
             design_size=task.design_size,
             class_weights=task.class_weights,
-            min_sensitivity=task.min_sensitivity,
-            positive=task.positive,
+            # Learners treat a specificity target alike, as one for the other class.
+            min_sensitivity=task.goal.recall and task.goal.recall[1],
+            positive=task.goal.positive,
         )
         proposals = propose(self.source, settings, budget)
         rows = self._rows(self.source.take(self.source.taken))
@@ -129,13 +204,13 @@ class DesignStage:
         return features
 
     def _setting(self, design: Design | None) -> Setting:
-        strategy = self.task.strategy
+        task = self.task
         if design is None:
             features = Features(fixed_inputs(self.columns))
         else:
             features = self._features(design)
         width = len(features.names(self.columns))
-        return Setting(features, width, design, self.n_classes, every_size=not strategy.fixed)
+        return Setting(features, width, design, self.n_classes, every_size=not task.fixed)
 
     def _rows(self, design: Design) -> Rows:
         costs = class_costs(self.task, design.labels, self.n_classes)

@@ -9,7 +9,9 @@ import math
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
+from provefit._fit.families.geometry import given_centres
 from provefit._fit.leaks import leak_signs
+from provefit._fit.settings import Settings, SphereSettings
 from provefit._fit.subjects import subject_signs
 from provefit._tables import Table
 from provefit._tables.sample import Sample
@@ -18,6 +20,17 @@ from provefit._tables.sample import Sample
 _ENOUGH = 12
 _REPEATED_SHARE = 0.25
 _UNLIKELY = 1e-3
+
+
+def signs_for(settings: Settings, sample: Sample) -> tuple[str, ...]:
+    """The signs that matter to a fit with these settings."""
+    if sample.precomputed:
+        return ()
+    signs = warning_signs(sample, scale_matters=settings.FAMILY != "tree")
+    if isinstance(settings, SphereSettings):
+        centres = given_centres(settings, sample)
+        signs += centres_near_rows(centres, sample.table) if isinstance(centres, Table) else []
+    return tuple(signs)
 
 
 def warning_signs(sample: Sample, scale_matters: bool) -> list[str]:

@@ -2,63 +2,35 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
+import joblib
 import numpy as np
 
 from provefit._base import checks
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import InputError
+from provefit._base.work import WORK_PER_SECOND
 from provefit._certify.goal import Goal
 from provefit._certify.statements.subgroups import MOST_GROUPS
+from provefit._fit.families import family_module
+from provefit._fit.recording import recorded
+from provefit._fit.settings import READABLE_SIZE, MaxTerms, Settings, checked, supplied, values_of
 from provefit._tables import Column, Label
 from provefit._tables.labels import class_code
+from provefit._tables.sample import Sample
 
 if TYPE_CHECKING:
     from provefit._fit.families.family import Family
-
-MaxTerms: TypeAlias = int | Literal["auto"] | None
 
 TARGETS = ("min_sensitivity", "min_specificity", "max_error", "min_npv", "min_ppv")
 # Searches take whole costs; the cheapest class gets this many, which keeps ratios to 0.5%.
 _COST_UNIT = 100
 _LARGEST_COST = 1_000_000
-
-
-@dataclass(frozen=True)
-class Learning:
-    """Which models to learn on design rows; the fields are among those of `LearnerSettings`."""
-
-    families: tuple[str, ...]
-    max_size: int
-    one_weight_per_column: bool = True
-    inside: int | None = None
-    max_depth: int | None = None
-    prototypes: bool = True
-    max_terms: MaxTerms = None
-    monotonic: tuple[int, ...] | None = None
-    goal: Goal | None = None
-
-
-@dataclass(frozen=True)
-class Strategy:
-    """What an estimator brings to a fit.
-
-    `families` are searched on scored rows with `work` in all. Design rows give whole models
-    through `learning`, or, with `search_design`, through the search of the one family.
-    With `fixed`, the best member of the whole class is wanted and not a choice of size.
-    A rule above `max_size`, or above a number of `max_terms`, is not offered.
-    """
-
-    families: "tuple[Family, ...]"
-    work: float
-    fixed: bool
-    learning: Learning | None = None
-    search_design: bool = False
-    transformer: Any = None
-    max_size: int | None = None
-    max_terms: MaxTerms = None
+# Beside models from design rows, only a small model can repay a search of the scored rows.
+_SEARCHED_BESIDE_LEARNING = 16
+FIXED_SIZE_WORK = 60 * WORK_PER_SECOND
 
 
 @dataclass(frozen=True)
@@ -94,25 +66,117 @@ class ClassWeights:
 
 @dataclass(frozen=True)
 class Task:
-    """`design_size` counts units; None leaves it to the fit."""
+    """A fit's settings, checked, and the models that compete in it.
 
-    strategy: Strategy
+    Attributes
+    ----------
+    settings : the user's settings as they are saved, with the seed that was used.
+    design_size : a number of units, or None to leave it to the fit.
+    supplied : what the user brought, such as centres or a box.
+    seconds : a time limit, which takes the place of `effort`.
+    searched : the families that are searched on the scored rows.
+    learned : the families that are learned on design rows.
+    work : the work of all the searches. Unless a family sets it, it suits the table's size.
+    fixed : whether the best member of one class is wanted, and not a choice of size.
+    search_design : whether the one search runs on design rows, and the others score its rule.
+    max_size : no larger rule is offered.
+    inside, max_depth, prototypes, monotonic : for the learners; see `LearnerSettings`.
+    """
+
+    estimator: str
+    settings: dict[str, Any]
+    goal: Goal
     delta: float
     seed: int
     design_size: int | None
-    criterion: Literal["bound", "classical"]
+    criterion: str
     class_weights: ClassWeights | None
-    goal: Goal
     subgroup_cuts: Mapping[str, tuple[float, ...]]
+    max_terms: MaxTerms
+    transformer: Any
+    supplied: tuple[str, ...]
+    effort: float
+    seconds: float | None
+    threads: int
+    verbose: bool
+
+    searched: "tuple[Family, ...]" = ()
+    learned: tuple[str, ...] = ()
+    work: float = 0.0
+    fixed: bool = False
+    search_design: bool = False
+    max_size: int | None = None
+    inside: int | None = None
+    max_depth: int | None = None
+    prototypes: bool = True
+    monotonic: tuple[int, ...] | None = None
 
     @property
-    def positive(self) -> int:
-        return self.goal.positive
+    def may_use_design_rows(self) -> bool:
+        return self.design_size != 0
 
     @property
-    def min_sensitivity(self) -> float | None:
-        """Learners treat a specificity target alike, as one for the other class."""
-        return self.goal.recall and self.goal.recall[1]
+    def may_learn(self) -> bool:
+        """Whether whole models from design rows may compete."""
+        return self.criterion != "classical" and self.may_use_design_rows
+
+    @property
+    def most_terms(self) -> int | None:
+        return self.max_terms if isinstance(self.max_terms, int) else None
+
+    @property
+    def searched_size(self) -> int:
+        """The largest size to search on scored rows when the size is left to the fit."""
+        most = self.max_size or READABLE_SIZE
+        return min(most, _SEARCHED_BESIDE_LEARNING) if self.learned else most
+
+    @property
+    def searched_leaves(self) -> int:
+        return min(self.searched_size, (self.most_terms or self.searched_size) + 1)
+
+
+def task_for(given: Settings, sample: Sample) -> Task:
+    """Check the settings against the form of the rows, and let their family say what competes."""
+    settings, seed = checked(given), checks.seed(given.random_state)
+    if sample.precomputed and settings.preprocess is not None:
+        raise InputError("a precomputed matrix has no columns to preprocess")
+    by, jobs = sample.subgroups, settings.n_jobs or 1
+    task = Task(
+        estimator=settings.ESTIMATOR,
+        settings=recorded(values_of(given) | {"random_state": seed}),
+        goal=goal_of(vars(settings), sample.classes),
+        delta=settings.delta,
+        seed=seed,
+        design_size=checks.design_size(settings.design_size, sample.n_units),
+        criterion=settings.criterion,
+        class_weights=class_weights_of(settings.class_weight, sample.classes),
+        subgroup_cuts=subgroup_cuts(settings.subgroup_cuts, by.columns) if by else {},
+        max_terms=settings.max_terms,
+        transformer=settings.preprocess,
+        supplied=supplied(settings),
+        effort=settings.effort,
+        seconds=settings.time_limit,
+        threads=jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1),
+        verbose=bool(settings.verbose),
+    )
+    task = family_module(settings.FAMILY).enter(task, settings, sample)
+    if task.goal.recall:
+        name = "min_specificity" if task.goal.min_sensitivity is None else "min_sensitivity"
+        if not task.may_learn:
+            raise InputError(f"{name} needs design rows, and criterion='bound'")
+        if not (task.learned or task.search_design or settings.FAMILY == "auto"):
+            raise InputError(f"{name} needs a learned model; leave the size 'auto'")
+    if task.learned and task.goal.has_targets:
+        # A search of the scored rows minimises the plain error, and pays for its rule.
+        task = replace(task, searched=())
+    return replace(task, work=task.work or _work_for(sample, bool(task.learned)))
+
+
+def _work_for(sample: Sample, learning: bool) -> float:
+    """The work of the searches. It grows with the table, and is small beside learning."""
+    per_cell, least, most = (1e5, 0.05, 1.5) if learning else (1e6, 0.3, 10.0)
+    seconds = per_cell * math.prod(sample.table.values.shape) / WORK_PER_SECOND
+    return min(max(seconds, least), most) * WORK_PER_SECOND
 
 
 def class_weights_of(value: Any, classes: Sequence[Label]) -> ClassWeights | None:

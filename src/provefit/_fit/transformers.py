@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn import decomposition, preprocessing
+from sklearn import decomposition, feature_selection, preprocessing
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectorMixin
@@ -31,11 +31,9 @@ if TYPE_CHECKING:
     from provefit._learners.design import Design
 
 
-def learn_features(design: "Design", transformer: Any, seed: int) -> Features:
-    """Filled-in values, flags and levels, followed by the transformer if there is one."""
+def preprocessed_features(design: "Design", transformer: Any, seed: int) -> Features:
+    """Filled-in values, flags and levels, followed by the transformer."""
     inputs = learn_inputs(design.table)
-    if transformer is None:
-        return Features(inputs)
     try:
         return _preprocessed(inputs, design, seeded_clone(transformer, seed))
     except InputError:
@@ -174,3 +172,16 @@ CONVERTERS: dict[type, Callable[[Any], list[Step]]] = {
     decomposition.PCA: _principal_components,
     decomposition.TruncatedSVD: lambda t: [Project(as_matrix(t.components_))],
 }
+# Only these are ever built or named from a file.
+TRANSFORMERS = {
+    kind.__name__: kind
+    for kind in (
+        *CONVERTERS,
+        ColumnTransformer,
+        Pipeline,
+        feature_selection.SelectKBest,
+        feature_selection.SelectPercentile,
+        feature_selection.VarianceThreshold,
+    )
+}
+SCORES = {score.__name__: score for score in (feature_selection.f_classif, feature_selection.chi2)}

@@ -16,7 +16,8 @@ from provefit._certify.certificate import Certificate
 from provefit._estimators.base import ProvenClassifier
 from provefit._estimators.foreign import sliceable
 from provefit._estimators.fresh import certify_foreign
-from provefit._estimators.storage import model_of, unfitted
+from provefit._estimators.storage import estimator_of, model_of
+from provefit._fit.settings import is_precomputed
 from provefit._store.drift import drift_notices
 from provefit._store.model import Model, Schema
 from provefit._store.rows import labelled, new_rows, schema_of, subgroup_columns, training_sample
@@ -93,7 +94,7 @@ def draft(
         )
     if not isinstance(model, ProvenClassifier):
         raise InputError(f"draft takes one of provefit's estimators or a .toml file, not {model!r}")
-    sample = training_sample(X, y, groups, subgroups, precomputed=model._precomputed())
+    sample = training_sample(X, y, groups, subgroups, precomputed=is_precomputed(model))
     return learn_draft(model, sample, schema_of(sample), locked)
 
 
@@ -155,7 +156,7 @@ def certified(
     """
     whole = _certified(model, X, y, groups, subgroups, name, delta, random_state).whole
     require_rows(whole.schema, "a model with a certificate from fresh rows")
-    return unfitted(whole, strict=False)._adopt(whole, [whole])
+    return estimator_of(whole)
 
 
 def fresh_rows(model: Any, X: Any, y: Any, groups: Any = None, *, without: Any) -> np.ndarray:

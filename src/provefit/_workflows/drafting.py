@@ -23,14 +23,13 @@ from provefit._certify.statements.layout import Layout
 from provefit._certify.statements.planning import design_bands, lay_out
 from provefit._certify.statements.stating import certify_fixed
 from provefit._certify.statements.subgroups import Subgroups
-from provefit._estimators.base import ProvenClassifier
+from provefit._fit.choice import shortest_good
 from provefit._fit.contest import default_work
 from provefit._fit.design_stage import DesignStage, class_costs
-from provefit._fit.fitting import Fit, Resources
-from provefit._fit.length import shortest_good
 from provefit._fit.progress import showing_progress
-from provefit._fit.recorded import recorded
-from provefit._fit.task import Task
+from provefit._fit.settings import Settings
+from provefit._fit.signs import signs_for
+from provefit._fit.task import Task, task_for
 from provefit._learners.design import Design, DesignSource
 from provefit._rules.rule import Rule
 from provefit._store.model import Run, Schema
@@ -38,6 +37,7 @@ from provefit._store.written.writing import is_writable
 from provefit._tables.draw import Draw
 from provefit._tables.sample import Sample
 from provefit._workflows.drafts import Draft, Estimate, origin_in, require_rows
+from provefit._workflows.fit import offers_for
 
 _FOLDS = 5
 # Further folds would each cost a fit, and hardly move an estimate from this many rows.
@@ -100,7 +100,7 @@ class Rehearsal:
 
 
 def learn_draft(
-    estimator: ProvenClassifier,
+    settings: Settings,
     sample: Sample,
     schema: Schema,
     locked: int | None,
@@ -111,8 +111,7 @@ def learn_draft(
     If `editable`, the rule is chosen among those that TOML can hold, where there are any.
     """
     require_rows(schema, "a draft")
-    task, resources = estimator._task(sample), estimator._resources()
-    signs = tuple(estimator._signs(sample))
+    task, signs = task_for(settings, sample), signs_for(settings, sample)
     for sign in signs:
         warnings.warn(sign, CertificateWarning, stacklevel=3)
     rows = Shuffled.of(sample, task.seed)
@@ -121,10 +120,8 @@ def learn_draft(
         raise InputError(f"a draft needs at least {2 * _FOLDS} {noun}, not {rows.n_units}")
     rehearsal = Rehearsal(task.goal, task.delta, locked or rows.n_units, task.subgroup_cuts)
     folds, n_classes = list(rows.folds()), len(sample.classes)
-    seconds = resources.seconds and resources.seconds / (len(folds) + 1)
-    learner = _Learner(
-        task, replace(resources, seconds=seconds), schema, rehearsal.locked, editable
-    )
+    seconds = task.seconds and task.seconds / (len(folds) + 1)
+    learner = _Learner(replace(task, seconds=seconds), schema, rehearsal.locked, editable)
 
     costs = class_costs(task, sample.labels, n_classes)
 
@@ -137,22 +134,19 @@ def learn_draft(
     # The held-out rows stand in for a fit's scored rows in the choice between the two.
     estimates = [rehearsal.estimate(found, len(folds)) for found in trials]
     losses = [_loss(estimate, rehearsal.goal, costs) for estimate in estimates]
-    chosen = (
-        0 if finalists[1].is_card else shortest_good(finalists, losses, task.strategy.max_terms)
-    )
+    chosen = 0 if finalists[1].is_card else shortest_good(finalists, losses, task.max_terms)
     rule = finalists[chosen]
     layout = rehearsal.lay_out(rule, rows.sample, n_classes)
     if layout.ladder is not None:  # show the threshold that the locked rows are likely to set
         rule = rehearsal.certify(rule, layout, rows.spokesmen)[0]
         layout = rehearsal.lay_out(rule, rows.sample, n_classes)
-    settings = recorded(estimator.get_params(deep=False) | {"random_state": task.seed})
     return Draft(
         rule,
         schema,
         task.goal,
         layout,
         origin_in(sample, "drafted"),
-        Run(estimator._name, settings, versions(), NO_WORK),
+        Run(task.estimator, task.settings, versions(), NO_WORK),
         grouped=sample.groups is not None,
         costs=tuple(costs.tolist()) if (costs != 1).any() else None,
         estimate=estimates[chosen],
@@ -206,7 +200,6 @@ class _Learner:
     """A fit's design stage, with all the rows as design rows and the locked rows to come."""
 
     task: Task
-    resources: Resources
     schema: Schema
     locked: int
     editable: bool
@@ -216,15 +209,14 @@ class _Learner:
         rules = self._ranked(sample, stage)
         if self.editable and any(is_writable(rule) and not rule.constant for rule in rules):
             rules = list(filter(is_writable, rules))
-        wanted = self.task.strategy.max_terms == "auto"
+        wanted = self.task.max_terms == "auto"
         return next((rule for rule in rules if wanted and rule.is_card), rules[0]), rules[0]
 
     def _ranked(self, sample: Sample, stage: str) -> list[Rule]:
-        strategy, resources = self.task.strategy, self.resources
-        if not strategy.learning and not strategy.fixed:
+        task = self.task
+        if not task.learned and not task.fixed:
             # Nothing but the bound can choose this family's size, so it is fitted as usual.
-            models, row = Fit(sample, self.schema, self.task, "", {}, (), ()).run(resources)
-            return [models[row].rule]
+            return [offers_for(task, sample, self.schema).chosen.rule]
         units = _units(sample)
         n_units = int(units[-1]) + 1
 
@@ -232,15 +224,14 @@ class _Learner:
             part = sample.take(places := np.flatnonzero(units < count))
             return Design(part.table, part.labels, places, part.groups)
 
-        searched = () if strategy.learning else strategy.families
-        strategy = replace(strategy, families=searched, search_design=bool(searched))
-        task = replace(self.task, strategy=strategy, design_size=n_units)
+        searched = () if task.learned else task.searched
+        task = replace(task, searched=searched, search_design=bool(searched), design_size=n_units)
         source = DesignSource(n_units + self.locked, first)
         design = DesignStage(task, source, sample.table.columns, len(sample.classes), False)
-        work = math.inf if resources.seconds else resources.effort * default_work(strategy)
-        workers = available_workers(resources.threads)
-        with one_thread(), showing_progress(resources.verbose) as watch:
-            budget = Budget(work, resources.seconds or math.inf, workers, watch).part(1.0, stage)
+        work = math.inf if task.seconds else task.effort * default_work(task)
+        workers = available_workers(task.threads)
+        with one_thread(), showing_progress(task.verbose) as watch:
+            budget = Budget(work, task.seconds or math.inf, workers, watch).part(1.0, stage)
             proposals = design.run(budget).proposals
         # A proposal's weight is the learners' forecast that a fit would end with it.
         return [found.rule for found, _ in sorted(proposals, key=lambda pair: -pair[1])]

@@ -14,9 +14,9 @@ from provefit._base.budget import WORK_PER_SECOND, Budget
 from provefit._base.errors import InputError
 from provefit._base.jit import clock
 from provefit._base.plots import BLUE, RED
-from provefit._estimators.spheres import SphereClassifier
+from provefit._estimators.classifiers import SphereClassifier
+from provefit._fit.design_stage import design_units
 from provefit._fit.families.family import Need
-from provefit._fit.routes import design_units
 from provefit._rules.features import Features
 from provefit._rules.geometry.kernels import PolynomialKernel
 from provefit._rules.geometry.metrics import Euclidean, KernelDistance, Metric

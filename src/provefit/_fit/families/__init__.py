@@ -1,26 +1,25 @@
-"""The table of families. Each joins a search to a hypothesis and to the class that prices it.
+"""One module for each family. It joins a search to a rule, and to the class that prices the rule.
 
-A family's module is imported when a fit first needs it, since it brings its search along.
+A module is imported when a fit first needs it, since it brings its search along. It has:
+
+`enter(task, settings, sample)`
+    The task of a fit of this family alone.
+`searched(task)`
+    Its search of the scored rows in a fit of several families, or None.
+
+A family that is also learned on design rows has two more:
+
+`among(rule, rows)`
+    The name of the class with which a learned rule is compared.
+`lower_bound(rule, rows, budget)`
+    How few errors that class can make on those rows.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from types import ModuleType
 
-from provefit._rules.decision import FamilyName
-
-if TYPE_CHECKING:
-    from provefit._fit.families.family import Entry
-
-MODULES: dict[FamilyName, str] = {
-    "scorecard": "scorecard",
-    "rules": "rules",
-    "linear": "linear",
-    "tree": "trees",
-    "spheres": "spheres",
-    "pairs": "pairs",
-    "dyadic": "dyadic",
-}
+LEARNED = ("scorecard", "rules", "linear", "tree", "spheres")
 
 
-def entry(name: FamilyName) -> "Entry":
-    return import_module(f"{__name__}.{MODULES[name]}").ENTRY
+def family_module(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name}")

@@ -92,7 +92,7 @@ class FeatureSplits:
 
     @property
     def scope(self) -> str:
-        return " on the outputs of preprocess" * _is_preprocessed(self._features)
+        return " on the outputs of preprocess" if _is_preprocessed(self._features) else ""
 
     def condition(
         self, column: int, row: int, above: bool, reaching: Ints, inputs: InputList
@@ -129,7 +129,7 @@ class CellSplits:
 
     @property
     def scope(self) -> str:
-        return " that test one category level at a time" * bool(self._table.levels)
+        return " that test one category level at a time" if self._table.levels else ""
 
     def condition(
         self, column: int, row: int, above: bool, reaching: Ints, inputs: InputList

@@ -1,24 +1,27 @@
 """Trees whose every split halves its cell of a box."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from provefit._base import checks
 from provefit._base.arrays import Floats
 from provefit._base.budget import Budget
 from provefit._base.errors import InputError
 from provefit._certify.classes import DyadicClass
-from provefit._fit.families.family import Entry, Finding, Need, Searcher, Setting
-from provefit._fit.families.trees import flattened, tree_class
+from provefit._fit.families.family import Finding, Need, Searcher, Setting
+from provefit._fit.families.tree import flattened, has_fixed_size, most_leaves, tree_class
+from provefit._fit.settings import DyadicSettings
+from provefit._fit.task import FIXED_SIZE_WORK, Task
 from provefit._rules.features import Features
 from provefit._rules.inputs import Number
 from provefit._rules.rule import Rule
 from provefit._rules.steps import as_vector
 from provefit._rules.trees import DyadicTree
 from provefit._search import trees
-from provefit._tables.sample import Rows
+from provefit._tables.sample import Rows, Sample
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,6 @@ class DyadicFamily:
     @property
     def need(self) -> Need:
         return Need.FEW if self.box is None else Need.NONE
-
-    @property
-    def given(self) -> tuple[str, ...]:
-        return () if self.box is None else ("box",)
 
     def prepare(self, setting: Setting, budget: Budget) -> Searcher:
         if self.box is None:
@@ -65,6 +64,27 @@ class DyadicFamily:
         ]
 
 
+def enter(task: Task, settings: DyadicSettings, sample: Sample) -> Task:
+    box = None if settings.box is None else _corners(settings.box)
+    family = DyadicFamily(most_leaves(task, settings), settings.max_depth, settings.axes, box)
+    if has_fixed_size(settings):
+        return replace(task, searched=(family,), work=FIXED_SIZE_WORK, fixed=True)
+    return replace(task, searched=(family,))
+
+
+def searched(task: Task) -> DyadicFamily | None:
+    return DyadicFamily(task.searched_leaves, axes="free") if task.may_use_design_rows else None
+
+
+def _corners(box: Any) -> Floats:
+    array = checks.numbers("box", box)
+    if array.ndim == 2 and len(array) != 2 and array.shape[1] == 2:
+        array = array.T  # a (low, high) pair for each column
+    if array.ndim not in (1, 2) or len(array) != 2 or np.any(array[0] > array[1]):
+        raise InputError("box must be (low, high): two corners, the first nowhere above the second")
+    return array.reshape(2, -1)
+
+
 def _box_of_features(box: Floats, setting: Setting) -> Floats:
     """The user's box, which is about numeric columns, with the range 0 to 1 for every flag."""
     features = setting.features
@@ -76,8 +96,3 @@ def _box_of_features(box: Floats, setting: Setting) -> Floats:
     whole = np.repeat([[0.0], [1.0]], len(numbers), axis=1)
     whole[:, numbers] = box
     return whole
-
-
-ENTRY = Entry(
-    lambda limits: DyadicFamily(limits.leaves, axes="free") if limits.design_rows else None
-)

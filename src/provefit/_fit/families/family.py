@@ -1,4 +1,4 @@
-"""What selection asks of a family."""
+"""What a fit asks of a family's search."""
 
 from collections.abc import Callable
 from enum import IntEnum
@@ -62,41 +62,7 @@ class Family(Protocol):
     @property
     def need(self) -> Need: ...
 
-    @property
-    def given(self) -> tuple[str, ...]:
-        """What the user supplied that must not have been chosen by looking at the rows."""
-
     def prepare(self, setting: Setting, budget: Budget) -> Searcher: ...
-
-
-class Limits(NamedTuple):
-    """What a default search is held to. `searched_size` is what its work can reach."""
-
-    max_size: int
-    searched_size: int
-    max_terms: int | None
-    design_rows: bool
-
-    @property
-    def leaves(self) -> int:
-        return min(self.searched_size, (self.max_terms or self.searched_size) + 1)
-
-
-def _nothing_proved(rule: Rule, rows: Rows, budget: Budget) -> int:
-    return 0
-
-
-class Entry(NamedTuple):
-    """A family's line in the table.
-
-    `searched` gives its search of the scored rows in a fit of several families, if it has one.
-    `among` names the class with which a rule from design rows is compared, and is None for a
-    family without a learner. `lower_bound` proves how few errors that class can make.
-    """
-
-    searched: Callable[[Limits], Family | None]
-    among: Callable[[Rule, Rows], str] | None = None
-    lower_bound: Callable[[Rule, Rows, Budget], int] = _nothing_proved
 
 
 def narrowed(among: str, features: Features, rows: Rows) -> str:
@@ -110,15 +76,15 @@ def narrowed(among: str, features: Features, rows: Rows) -> str:
         for j in {column for column, _ in known}
         for code in np.unique(table.values[~np.isnan(table.values[:, j]), j])
     )
-    limits = ["missing cells filled in"] * filled + ["only the commonest category levels"] * lumped
+    limits = []
+    if filled:
+        limits.append("missing cells filled in")
+    if lumped:
+        limits.append("only the commonest category levels")
     n_read = len({getattr(item, "column", None) for item in features.inputs})
     if (read or known) and n_read < len(table.columns):
         limits.append(f"only {n_read:,} of the columns")
     return f"{among}, with {' and '.join(limits)}" if limits else among
-
-
-def counted(count: int, singular: str, plural: str | None = None) -> str:
-    return f"{count} {singular if count == 1 else plural or singular + 's'}"
 
 
 def equal_costs(n_classes: int) -> np.ndarray:

@@ -1,26 +1,33 @@
 """All hyperplanes, on the columns or on a feature map of them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from provefit._base import checks
 from provefit._base.budget import Budget
 from provefit._base.errors import InputError
 from provefit._base.limits import MAX_POLYNOMIAL_TERMS
 from provefit._base.record import Opaque
+from provefit._base.work import WORK_PER_SECOND
 from provefit._certify.classes import LinearClass
-from provefit._fit.families.family import Entry, Finding, Need, Searcher, Setting, counted
+from provefit._fit.families.family import Finding, Need, Searcher, Setting
+from provefit._fit.settings import READABLE_SIZE, LinearSettings
+from provefit._fit.task import Task
 from provefit._rules.features import Features, TooLarge, require_row_by_row
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Mapped, Polynomial, as_matrix, as_vector
 from provefit._search.hyperplanes import search_linear
-from provefit._tables.sample import Rows
+from provefit._tables.sample import Rows, Sample
+from provefit._tables.spelling import counted
 
 _HIGHEST_AUTO_DEGREE = 5
+# Where a proof is within reach at all it comes quickly, and more work buys little.
+_FIXED_DEGREE_WORK = 5 * WORK_PER_SECOND
 
 
 @dataclass(frozen=True)
@@ -34,10 +41,6 @@ class LinearFamily:
     @property
     def need(self) -> Need:
         return Need.NONE
-
-    @property
-    def given(self) -> tuple[str, ...]:
-        return ("feature map",) if self.feature_map else ()
 
     def prepare(self, setting: Setting, budget: Budget) -> Searcher:
         features, width = setting.features, setting.width
@@ -65,6 +68,29 @@ class LinearFamily:
         return (self.degree,)
 
 
+def enter(task: Task, settings: LinearSettings, sample: Sample) -> Task:
+    degree, function = None if settings.degree == "auto" else settings.degree, settings.feature_map
+    if hasattr(function, "fit"):
+        from sklearn.pipeline import make_pipeline
+
+        last = checks.transformer("feature_map", function)
+        whole = last if task.transformer is None else make_pipeline(task.transformer, last)
+        task, function = replace(task, transformer=whole), None
+    elif function is not None and not callable(function):
+        raise InputError(f"feature_map must be a function or a transformer, not {function!r}")
+    task = replace(task, searched=(LinearFamily(degree, READABLE_SIZE, function),))
+    # The search weighs every column, so only a learner can keep to a few terms.
+    if degree is not None and (degree > 1 or task.max_terms is None):
+        on_design = bool(task.design_size)
+        return replace(task, work=_FIXED_DEGREE_WORK, fixed=True, search_design=on_design)
+    learned = ("linear",) if function is None and task.may_learn else ()
+    return replace(task, learned=learned, prototypes=False)
+
+
+def searched(task: Task) -> LinearFamily:
+    return LinearFamily(None, task.max_size or READABLE_SIZE)
+
+
 def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]:
     rows = rows.costly()
     findings: list[Finding] = []
@@ -85,13 +111,10 @@ def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]
     return findings
 
 
-def _among(rule: Rule, rows: Rows) -> str:
+def among(rule: Rule, rows: Rows) -> str:
     width = len(rule.features.names(rows.table.columns))
     return f"linear rules on its {counted(width, 'feature')}"
 
 
-def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+def lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
     return search_linear(rule.features(rows.table), rows.labels, rows.costs, budget).lower_bound
-
-
-ENTRY = Entry(lambda limits: LinearFamily(None, limits.max_size), _among, _lower_bound)

@@ -1,6 +1,6 @@
 """Rule lists whose conditions come from rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -8,21 +8,16 @@ import numpy as np
 from provefit._base.budget import Budget
 from provefit._certify.classes import RuleListClass
 from provefit._fit.families.cells import Splits, splits_holding, splits_of
-from provefit._fit.families.family import (
-    Entry,
-    Finding,
-    Limits,
-    Need,
-    Searcher,
-    Setting,
-    counted,
-)
+from provefit._fit.families.family import Finding, Need, Searcher, Setting
+from provefit._fit.settings import RuleListSettings
+from provefit._fit.task import Task
 from provefit._rules.features import Features
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
 from provefit._rules.rule_list import Clause, RuleList
 from provefit._search.rules import DecisionList, search_rules
-from provefit._tables.sample import Rows
+from provefit._tables.sample import Rows, Sample
+from provefit._tables.spelling import counted
 
 # A searched condition costs about ten nats, so beside design rows only a few can repay theirs.
 _TERMS_BESIDE_DESIGN, _MOST_TERMS = 4, 16
@@ -35,10 +30,6 @@ class RuleListFamily:
     @property
     def need(self) -> Need:
         return Need.NONE
-
-    @property
-    def given(self) -> tuple[str, ...]:
-        return ()
 
     def prepare(self, setting: Setting, budget: Budget) -> Searcher:
         return self._searcher(setting.features)
@@ -86,23 +77,24 @@ def _list_class(terms: int) -> str:
     return f"rule lists of at most {counted(terms, 'term')}"
 
 
-def _searched(limits: Limits) -> RuleListFamily:
-    most = _TERMS_BESIDE_DESIGN if limits.design_rows else _MOST_TERMS
-    return RuleListFamily(min(limits.max_terms or most, most))
+def enter(task: Task, settings: RuleListSettings, sample: Sample) -> Task:
+    return replace(task, searched=(searched(task),), learned=("rules",) if task.may_learn else ())
 
 
-def _among(rule: Rule, rows: Rows) -> str:
+def searched(task: Task) -> RuleListFamily:
+    most = _TERMS_BESIDE_DESIGN if task.may_use_design_rows else _MOST_TERMS
+    return RuleListFamily(min(task.most_terms or most, most))
+
+
+def among(rule: Rule, rows: Rows) -> str:
     splits = splits_holding(rule, rows)
     return _list_class(rule.terms) + (splits.scope if splits else "")
 
 
-def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+def lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
     if (splits := splits_holding(rule, rows)) is None:
         return 0
     if rule.terms > _TERMS_BESIDE_DESIGN:  # no proof is in reach, but equal rows still give a floor
         budget = budget.at_most(0)
     found = search_rules(splits.X, rows.labels, rows.costs, rule.terms, budget)[-1]
     return splits.whole_floor(found.lower_bound, rule.terms)
-
-
-ENTRY = Entry(_searched, _among, _lower_bound)

@@ -7,25 +7,24 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from provefit._base import checks
 from provefit._base.arrays import Floats
 from provefit._base.budget import Budget
 from provefit._base.errors import InputError
 from provefit._certify.classes import SphereClass
-from provefit._fit.families.family import (
-    Entry,
-    Finding,
-    Need,
-    Searcher,
-    Setting,
-    counted,
-    equal_costs,
-)
+from provefit._fit.families.family import Finding, Need, Searcher, Setting, equal_costs
 from provefit._fit.families.geometry import (
+    METRICS,
     KernelChoice,
+    given_centres,
     induced_metric,
     induced_radii,
+    is_scaled,
+    kernel_choice,
     named_metric,
 )
+from provefit._fit.settings import SphereSettings
+from provefit._fit.task import FIXED_SIZE_WORK, Task
 from provefit._rules.features import Features, moderate
 from provefit._rules.geometry.metrics import Metric
 from provefit._rules.rule import Rule
@@ -34,9 +33,14 @@ from provefit._rules.steps import as_matrix, as_vector
 from provefit._search.driver import Found
 from provefit._search.spheres import Ball, BallList, search_list, search_radii, search_union
 from provefit._tables import Table
-from provefit._tables.sample import Rows
+from provefit._tables.labels import class_code
+from provefit._tables.sample import Rows, Sample
+from provefit._tables.spelling import counted
 
 Radii: TypeAlias = Literal["own", "shared"] | Floats
+
+# Each radius is still paid for, so more centres than this seldom lower the bound.
+_DESIGN_CENTRES = 8
 
 
 class _Pool(NamedTuple):
@@ -64,16 +68,6 @@ class SphereFamily:
             return Need.MANY
         return Need.FEW if self.scale or (self.kernel and self.kernel.learned) else Need.NONE
 
-    @property
-    def given(self) -> tuple[str, ...]:
-        supplied = {
-            "centres": isinstance(self.centres, Table),
-            "radii": not isinstance(self.radii, str),
-            "distance": callable(self.metric) or self.metric == "precomputed",
-            "kernel": self.kernel is not None,
-        }
-        return tuple(name for name, present in supplied.items() if present)
-
     def prepare(self, setting: Setting, budget: Budget) -> Searcher:
         features = setting.scaled(self.scale)
         metric, radii = named_metric(self.metric), self.radii
@@ -98,6 +92,65 @@ class SphereFamily:
         if self.centres == "design":
             search = search.with_centres_from(setting, budget)
         return Searcher(search.declared(self.centres, self.inside), search.run)
+
+
+def enter(task: Task, settings: SphereSettings, sample: Sample) -> Task:
+    centres = given_centres(settings, sample)
+    radii, inside = _radii(settings.radii, sample, centres), _inside(settings.inside, sample)
+    metric = checks.word_or_function("metric", settings.metric, METRICS)
+    kernel = None if settings.kernel is None else kernel_choice(settings)
+    if kernel and metric != "euclidean":
+        raise InputError("give a metric or a kernel, not both")
+    scale = is_scaled(task, settings, by_default=isinstance(radii, str))
+
+    size = _fixed_size(settings.n_spheres, centres)
+    plain = checks.is_word(radii, "own") and metric == "euclidean" and kernel is None and scale
+    if size is not None:
+        task = replace(task, work=FIXED_SIZE_WORK, fixed=True)
+    elif plain and task.may_learn:
+        task = replace(task, learned=("spheres",), inside=inside)
+    size = task.searched_size if size is None else size
+    family = SphereFamily(size, radii, centres, inside, metric, kernel, scale)
+    return replace(task, searched=(family,))
+
+
+def searched(task: Task) -> SphereFamily:
+    return SphereFamily(task.searched_size, scale=task.may_use_design_rows)
+
+
+def _fixed_size(asked: Any, centres: str | Table) -> int | None:
+    """The number of spheres, unless it is left to the fit."""
+    if isinstance(centres, Table):
+        if asked != "auto" and asked < len(centres):
+            raise InputError(f"{len(centres)} centers are given, but n_spheres is {asked}")
+        return len(centres)
+    if asked != "auto":
+        return asked
+    return _DESIGN_CENTRES if centres == "design" else None
+
+
+def _inside(label: Any, sample: Sample) -> int | None:
+    if label is None:
+        return None
+    if len(sample.classes) != 2:
+        raise InputError("inside needs two classes; with more, each sphere has its own label")
+    return class_code("inside", label, sample.classes)
+
+
+def _radii(given: Any, sample: Sample, centres: str | Table) -> Radii:
+    if isinstance(given, str):
+        return checks.one_of("radii", given, ("own", "shared"), " or numbers")
+    radii = checks.numbers("radii", given).ravel()
+    if radii.min() < 0:
+        raise InputError("radii must not be negative")
+    allowed, each = 1, ""
+    if isinstance(centres, Table):
+        allowed, each = len(centres), ", or one for each centre"
+    elif centres == "search":
+        allowed, each = len(sample.table), ", or one for each row"
+    if len(radii) not in (1, allowed):
+        raise InputError(f"radii must be one number{each}, not {len(radii)} numbers")
+    return radii
 
 
 @dataclass(frozen=True)
@@ -226,7 +279,8 @@ class _SphereSearch:
         lists = self.insides == (None,)
         radii = {
             "own": "any radii",
-            "shared": "one radius" + (" that reaches from the first centre to a row" * lists),
+            "shared": "one radius"
+            + (" that reaches from the first centre to a row" if lists else ""),
             "given": "the given radii",
         }[self.radii if isinstance(self.radii, str) else "given"]
         if self.pools and not lists and radii != "any radii":
@@ -255,13 +309,13 @@ def _best_of(rivals: Sequence[Finding]) -> Finding:
     return best._replace(lower_bound=min(finding.lower_bound for finding in rivals))
 
 
-def _among(rule: Rule, rows: Rows) -> str:
+def among(rule: Rule, rows: Rows) -> str:
     same = "distance" if len(rows.costs) > 2 else "distance and inside class"
     spheres = counted(rule.size, "sphere")
     return f"rules of at most {spheres} around different rows, with the same {same}"
 
 
-def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+def lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
     X, spheres = rule.features(rows.table), rule.hypothesis
     assert isinstance(spheres, Spheres)
     if len(rows.costs) > 2:
@@ -270,10 +324,3 @@ def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
     inside = 1 - spheres.default
     problem = (spheres.metric, X, X, rows.labels == inside, rows.union_costs(inside))
     return search_union(*problem, "own", rule.size, budget, every_size=True)[-1].lower_bound
-
-
-ENTRY = Entry(
-    lambda limits: SphereFamily(limits.searched_size, scale=limits.design_rows),
-    _among,
-    _lower_bound,
-)

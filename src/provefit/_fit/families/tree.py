@@ -1,21 +1,26 @@
 """Trees whose splits come from rows."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
 
 from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
+from provefit._base.limits import MAX_SIZE
 from provefit._certify.classes import TreeClass
 from provefit._fit.families.cells import Splits, splits_holding, splits_of
-from provefit._fit.families.family import Entry, Finding, Need, Searcher, Setting, counted
+from provefit._fit.families.family import Finding, Need, Searcher, Setting
+from provefit._fit.settings import READABLE_SIZE, TreeSettings
+from provefit._fit.task import FIXED_SIZE_WORK, Task
 from provefit._rules.features import Features
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
 from provefit._rules.trees import Fork, Leaf, Node, Tree
 from provefit._search import trees
-from provefit._tables.sample import Rows
+from provefit._tables.sample import Rows, Sample
+from provefit._tables.spelling import counted
 
 
 @dataclass(frozen=True)
@@ -26,10 +31,6 @@ class TreeFamily:
     @property
     def need(self) -> Need:
         return Need.NONE
-
-    @property
-    def given(self) -> tuple[str, ...]:
-        return ()
 
     def prepare(self, setting: Setting, budget: Budget) -> Searcher:
         return self._searcher(setting.features, setting.every_size)
@@ -54,10 +55,37 @@ class TreeFamily:
                 rule_of(found.solution),
                 found.errors,
                 splits.whole_floor(found.lower_bound, leaves - 1),
-                tree_class("trees", leaves, self.max_depth) + splits.scope * (leaves > 1),
+                tree_class("trees", leaves, self.max_depth) + (splits.scope if leaves > 1 else ""),
             )
             for leaves, found in enumerate(by_size, start=1)
         ]
+
+
+def enter(task: Task, settings: TreeSettings, sample: Sample) -> Task:
+    leaves, depth = most_leaves(task, settings), settings.max_depth
+    if has_fixed_size(settings):
+        family = TreeFamily(min(leaves, len(sample.labels)), depth)
+        return replace(task, searched=(family,), work=FIXED_SIZE_WORK, fixed=True)
+    learned = ("tree",) if task.may_learn else ()
+    task = replace(task, learned=learned, max_size=leaves, max_depth=depth)
+    return replace(task, searched=(TreeFamily(task.searched_size, depth),))
+
+
+def searched(task: Task) -> TreeFamily:
+    return TreeFamily(task.searched_leaves)
+
+
+def has_fixed_size(settings: TreeSettings) -> bool:
+    if settings.max_leaves is None:
+        return settings.max_depth is not None
+    return settings.max_leaves != "auto"
+
+
+def most_leaves(task: Task, settings: TreeSettings) -> int:
+    asked = (settings.max_leaves or MAX_SIZE) if has_fixed_size(settings) else READABLE_SIZE
+    by_depth = math.inf if settings.max_depth is None else 2**settings.max_depth
+    by_terms = math.inf if task.most_terms is None else task.most_terms + 1
+    return int(min(asked, by_depth, by_terms))
 
 
 def search_on_cells(
@@ -114,17 +142,14 @@ def tree_class(kind: str, leaves: int, depth: int | None) -> str:
     return text if depth is None else f"{text} and depth {depth}"
 
 
-def _among(rule: Rule, rows: Rows) -> str:
+def among(rule: Rule, rows: Rows) -> str:
     splits = splits_holding(rule, rows)
     return tree_class("trees", rule.size, None) + (splits.scope if splits else "")
 
 
-def _lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+def lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
     if (splits := splits_holding(rule, rows)) is None:
         return 0
     task = (splits.X, rows.labels, rows.costs)
     found = trees.search_trees(*task, rule.size, None, budget, every_size=False)[-1]
     return splits.whole_floor(found.lower_bound, rule.size - 1)
-
-
-ENTRY = Entry(lambda limits: TreeFamily(limits.leaves), _among, _lower_bound)

@@ -1,4 +1,7 @@
-"""The floor of a fit: what no rule of a class can reach. The settings say which classes count."""
+"""What no rule of a class can reach: the floor of a fit, and the gap of a learned model.
+
+No rule and no bound depends on these. The settings say which classes count.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +13,7 @@ from provefit._certify.classes import HypothesisClass, LinearClass, PairClass, S
 from provefit._certify.plan import Plan
 from provefit._certify.statements.floor import floor_of
 from provefit._certify.statements.records import Floor
+from provefit._fit.families import family_module
 from provefit._fit.families.family import Finding, equal_costs, narrowed
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Mapped
@@ -26,7 +30,7 @@ _MOST_CELLS, _FEWEST_ROWS = 300_000, 100
 
 def small_tree_floor(sample: Sample, draw: Draw, delta: float, budget: Budget) -> Floor | None:
     """Trees are a class that no row has a say in, so design rows count as well as scored ones."""
-    from provefit._fit.families.trees import search_on_cells
+    from provefit._fit.families.tree import search_on_cells
 
     affordable = _MOST_CELLS // len(sample.table.columns)
     if affordable < min(_FEWEST_ROWS, draw.n_units):
@@ -57,7 +61,8 @@ def searched_floor(
     among = narrowed(found.among, found.rule.features, rows)
     if kept := list(_kept_fixed(searched, found.rule)):
         among += f", for this fit's {' and '.join(kept)}"
-    among += ", on columns as the design rows prepared them" * (route == "rest")
+    if route == "rest":
+        among += ", on columns as the design rows prepared them"
     return floor_of(among, found.lower_bound, len(rows.labels), delta, share, anchors)
 
 
@@ -96,3 +101,20 @@ def _has_given_row(searched: HypothesisClass | None, rule: Rule, rows: Rows) -> 
         return False
     encoded = rule.features.encode(rows.table)
     return any((encoded == centre).all(axis=1).any() for centre in searched.given_centres)
+
+
+def unproved(rule: Rule, rows: Rows) -> Finding:
+    """A learned rule with its cost, and the lower bound that needs no search."""
+    wrong = rows.labels[rule.decide(rows.table).labels != rows.labels]
+    cost = int(rows.costs[wrong].sum())
+    if not rule.constant:
+        return Finding(rule, cost, 0, family_module(rule.family).among(rule, rows))
+    by_class = np.bincount(rows.labels, minlength=len(rows.costs)) * rows.costs
+    return Finding(rule, cost, int(by_class.sum() - by_class.max()), "constant rules")
+
+
+def with_lower_bound(finding: Finding, rows: Rows, budget: Budget) -> Finding:
+    if finding.rule.constant or finding.cost == finding.lower_bound or not budget.spend():
+        return finding
+    proved = family_module(finding.rule.family).lower_bound(finding.rule, rows.costly(), budget)
+    return finding._replace(lower_bound=min(max(finding.lower_bound, proved), finding.cost))

@@ -1,4 +1,4 @@
-"""An estimator's settings as JSON and back, so that a fit can be replayed from its file."""
+"""A fit's settings as JSON and back, so that a fit can be replayed from its file."""
 
 import inspect
 import math
@@ -6,26 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sklearn import feature_selection
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
 
 from provefit._base.errors import InputError
-from provefit._fit.transformers import CONVERTERS
 
-# Only these are ever built or named from a file.
-_TRANSFORMERS = {
-    kind.__name__: kind
-    for kind in (
-        *CONVERTERS,
-        ColumnTransformer,
-        Pipeline,
-        feature_selection.SelectKBest,
-        feature_selection.SelectPercentile,
-        feature_selection.VarianceThreshold,
-    )
-}
-_SCORES = {score.__name__: score for score in (feature_selection.f_classif, feature_selection.chi2)}
 # These change no result, and `memory` would let a file name a folder to read pickles from.
 _NOT_RECORDED = ("memory", "n_jobs", "verbose")
 
@@ -59,10 +42,12 @@ def _encode(value: Any) -> Any:
         return _encode({name: value[name] for name in value.columns}) | {"frame": True}
     if hasattr(value, "__array__"):
         return _encode(np.asarray(value).tolist())
-    if type(value) in _TRANSFORMERS.values():
+    from provefit._fit.transformers import SCORES, TRANSFORMERS
+
+    if type(value) in TRANSFORMERS.values():
         return {"transformer": type(value).__name__, "settings": recorded(value.get_params(False))}
     name = getattr(value, "__name__", type(value).__name__)
-    return {"score" if _SCORES.get(name) is value else "object": name}
+    return {"score" if SCORES.get(name) is value else "object": name}
 
 
 def _decode(value: Any, strict: bool) -> Any:
@@ -78,12 +63,16 @@ def _decode(value: Any, strict: bool) -> Any:
         case {"items": items}:
             return dict(_decode(items, strict))
         case {"transformer": name, "settings": settings}:
-            kind = _TRANSFORMERS[name]
+            from provefit._fit.transformers import TRANSFORMERS
+
+            kind = TRANSFORMERS[name]
             # Another version of scikit-learn may have dropped a setting.
             known = inspect.signature(kind).parameters
             return kind(**{k: v for k, v in restored(settings, strict).items() if k in known})
         case {"score": name}:
-            return _SCORES[name]
+            from provefit._fit.transformers import SCORES
+
+            return SCORES[name]
         case {"object": name} if strict:
             raise InputError(f"the fit used the Python object {name}, which no file can hold")
         case {"object": name}:

@@ -1,0 +1,66 @@
+"""Predicting: what a model says of new rows, and what its user should know about them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from provefit._base.arrays import Floats
+from provefit._certify.statements.estimates import probabilities
+from provefit._certify.statements.records import PartRates
+from provefit._export.outcomes import outcomes
+from provefit._report.reasons import reasons
+from provefit._report.rule_text import part_names
+from provefit._store.drift import Drift
+from provefit._store.model import Model
+from provefit._tables import Batch, Table
+
+
+def answers(
+    model: Model,
+    batches: Iterable[Batch],
+    *,
+    risk: bool,
+    explain: bool,
+    note: Callable[[Iterable[str]], None],
+    warn: Callable[[str], None],
+) -> Iterator[dict[str, list[Any]]]:
+    """The columns of the output, for each batch. What needs all the rows is said at the end."""
+    drift, warned = Drift(model), False
+    rows = referred = 0
+    for batch in batches:
+        note(batch.notices)
+        if not warned and (remark := model.remark_on(batch.table)):
+            warn(remark)
+            warned = True
+        drift.add(batch.table)
+        added = outcomes(model, batch.table, risk)
+        added |= explanations(model, batch.table) if explain else {}
+        rows, referred = rows + len(batch.table), referred + sum(added.get("referred", ()))
+        copied = {name + " (input)" * (name in added): cells for name, cells in batch.kept.items()}
+        yield copied | added
+    for notice in drift.notices():
+        warn(notice)
+    if referred:
+        note([f"{referred:,} of {rows:,} rows are referred; a person must decide those"])
+
+
+def explanations(model: Model, table: Table) -> dict[str, list[Any]]:
+    """For each row: the part of the rule that decided, the margin, and the reasons."""
+    names, (_, parts, margins) = part_names(model), model.rule.decide(table)
+    return {
+        "decided_by": [names[part] for part in parts.tolist()],
+        "margin": margins.tolist(),
+        "reasons": reasons(model, table),
+    }
+
+
+def signed_margins(model: Model, table: Table) -> Floats:
+    """A column for each class, positive for the one predicted alone."""
+    labels, _, margins = model.rule.decide(table)
+    risks, n_classes = model.certificate.risks, len(model.schema.classes)
+    if risks and isinstance(risks.estimates, PartRates) and n_classes == 2:
+        chances = probabilities(model.rule, model.certificate, table)
+        margins = chances[np.arange(len(labels)), labels]
+    margins = np.maximum(margins, np.finfo(float).tiny)[:, None]
+    return np.where(labels[:, None] == np.arange(n_classes), margins, -margins)
