@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from provefit import InputError, bounds, lab
-from provefit.lab._family import Sample
-from provefit.lab._own import resolve
+from provefit.lab._classes import resolve
+from provefit.lab._hypotheses import Examples
 from tests.lab.own import BeyondTheFirstRow, Boxes
 
 
@@ -19,13 +19,13 @@ def fewest_errors(family, sample, size, judge):
 @pytest.mark.parametrize("seed", range(5))
 def test_searches_agree_with_enumeration(name, size, seed):
     rng, family = np.random.default_rng(seed), resolve(name)
-    sample = Sample(rng.integers(0, 4, (9, 2)).astype(float), rng.random(9) < seed / 4)
+    sample = Examples(rng.integers(0, 4, (9, 2)).astype(float), rng.random(9) < seed / 4)
     fit = lab.minimize(*sample, name, size)
     assert fit.optimal
     assert fit.errors == fewest_errors(family, sample, size, sample)
     assert fit.errors == np.count_nonzero(fit.classifier(sample.X) != sample.y)
 
-    judge = Sample(rng.normal(1.5, size=(14, 2)), rng.random(14) < 0.5)
+    judge = Examples(rng.normal(1.5, size=(14, 2)), rng.random(14) < 0.5)
     (best,) = family.best(sample, range(size, size + 1), judge, math.inf)
     assert best.errors == fewest_errors(family, sample, size, judge)
 

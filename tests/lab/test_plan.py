@@ -6,7 +6,7 @@ from scipy.stats import beta, binom
 
 import provefit
 from provefit import InputError, lab
-from provefit.lab._prices import Model
+from provefit.lab._plan import Planned
 
 
 def answers(*arguments, key="even_chance", **settings):
@@ -47,7 +47,7 @@ def test_the_price_is_that_of_a_real_fit(family, size, estimator, settings):
     y = (X > 0).all(axis=1)
     certificate = getattr(provefit, estimator)(design_size=0, **settings).fit(X, y).certificate_
     delta = 0.045 if family == "tree" else 0.05  # a tenth is kept for tables with missing cells
-    planned = Model(family, size, columns=2).bound(certificate.errors, 80, delta)
+    planned = Planned(family, size, columns=2).bound(certificate.errors, 80, delta)
     assert planned == pytest.approx(certificate.bound, rel=0.03)
     assert planned >= certificate.bound * (1 - 1e-9)  # anchors may coincide
 

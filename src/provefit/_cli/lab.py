@@ -1,6 +1,8 @@
-"""provefit lab"""
+"""provefit lab, and the running of an experiment, which provefit plan shares."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -8,9 +10,39 @@ import click
 from provefit import lab
 from provefit._base.errors import InputError
 from provefit._base.files import check_output
+from provefit._base.plots import plot_format
 from provefit._cli import options
-from provefit._cli.experiments import option, run
-from provefit._cli.messages import notices
+from provefit._cli.messages import note, notices
+
+
+def option(name: str, default: Any, text: str, **more: Any) -> Any:
+    return click.option(name, default=default, help=text, show_default=True, **more)
+
+
+def run(name: str, output: str | None, as_json: bool, **settings: Any) -> None:
+    """Print the result of the function of that name in `provefit.lab`, and write its plot."""
+    if output is not None:
+        plot_format(output)
+    with _showing_progress():
+        result = getattr(lab, name)(**settings)
+    click.echo(result.to_json() if as_json else str(result))
+    if output is not None:
+        result.save_plot(output)
+        note(f"Wrote the plot to {output}")
+
+
+@contextmanager
+def _showing_progress() -> Iterator[None]:
+    logger, handler = logging.getLogger(lab.__name__), logging.StreamHandler()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+        logger.removeHandler(handler)
+
 
 _FAMILIES = click.Choice(["spheres", "pairs", "fixed"])
 
@@ -142,9 +174,8 @@ def tradeoff(
     check_output(settings["output"], [data])
     read = read_training(data, options.read_options(reading))
     notices(read.notices)
-    labels = read.labels
-    label = None if inside is None else labels.classes[code_labels([inside], labels.classes)[0]]
-    y = labels.array[labels.codes]
+    label = None if inside is None else read.classes[code_labels([inside], read.classes)[0]]
+    y = [read.classes[code] for code in read.labels]
     run("tradeoff", X=read.table, y=y, groups=read.groups, inside=label, **settings)
 
 

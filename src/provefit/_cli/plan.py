@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from provefit._cli import options
-from provefit._cli.experiments import option, run
+from provefit._cli.lab import option, run
 
 
 class _Share(click.ParamType):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, Protocol, TypeVar
 
+from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
 from provefit._base.workers import Pending
 
@@ -21,6 +22,11 @@ class Found(Generic[Solution]):
     solution: Solution
     errors: int
     lower_bound: int = 0
+
+
+def class_floor(totals: Ints, labels: int) -> int:
+    """A rule that gives only so many labels errs, at best, on the lightest of the other classes."""
+    return sum(sorted(totals.tolist())[:-labels])
 
 
 class Branch(Protocol):

@@ -1,20 +1,29 @@
-"""Every bound, against the rows and against the dimension."""
+"""Every bound, against the rows and the dimension, and the examples of the lecture worked out."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from itertools import product
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.optimize import minimize_scalar
+from scipy.optimize import linprog, minimize_scalar
 
 from provefit import bounds
+from provefit._base.arrays import Bools, Floats
+from provefit._base.budget import WORK_PER_SECOND, Budget
 from provefit._base.errors import InputError
 from provefit._base.limits import MAX_COLUMNS
 from provefit._base.plots import GREY, RED
+from provefit._rules.steps import Polynomial
+from provefit._search.trees import search_trees
 from provefit.bounds._checks import count, log_of_probability, non_negative
-from provefit.lab import _checks, _lecture, _style
-from provefit.lab._family import MAX_SIZE
-from provefit.lab._prices import Model
+from provefit.lab import _checks, _style
+from provefit.lab._classes import best_hyperplane
+from provefit.lab._distributions import Distribution
+from provefit.lab._hypotheses import MAX_SIZE
+from provefit.lab._plan import Planned
 from provefit.lab._result import Result, Row, Sheet, column, progress
 
 _ROWS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -78,10 +87,10 @@ def compare(
         "ghost": Sheet(f"Theorem 3's deviation on {rows:,} rows, by m", _ghosts(rows, delta)),
         "feature_map": Sheet(
             f"The lecture's degree-two map, on {_EXAMPLE_ROWS} rows of a noisy disc",
-            _lecture.feature_map(_EXAMPLE_ROWS, error, delta, rng),
+            _feature_map(_EXAMPLE_ROWS, error, delta, rng),
         ),
-        "theorem1": Sheet("The lecture's Theorem 1, on random points", _lecture.theorem1(rng)),
-        "trees": Sheet("The most points on a line that a tree shatters", _lecture.small_trees()),
+        "theorem1": Sheet("The lecture's Theorem 1, on random points", _theorem1(rng)),
+        "trees": Sheet("The most points on a line that a tree shatters", _small_trees()),
     }
     free = [name for name in _NAMES if len({row[name] for row in by_dimension}) == 1]
     notes = (
@@ -107,7 +116,7 @@ def compare(
 
 def _bounds(n: int, d: int, error: float, leaves: int, delta: float) -> Row:
     def searched(family: str, size: int) -> float:
-        return Model(family, size, d).bound(round(error * n), n, delta)
+        return Planned(family, size, d).bound(round(error * n), n, delta)
 
     held = round(_HELD_OUT * n)
     return {
@@ -183,3 +192,92 @@ def _draw_ghost(axes: Axes, table: list[Row], n: int) -> None:
     _style.log_x(axes)
     _style.percent_y(axes, top=1.1 * table[0]["deviation"])
     _style.label(axes, f"Theorem 3 on {n:,} rows, by ghost sample", "m / n", "deviation")
+
+
+_degree_two = Polynomial.complete(2, 2).apply
+
+
+def _with_ones(X: Floats) -> Floats:
+    return np.column_stack([X, np.ones(len(X))])
+
+
+# The dimension of the points, and the values on them of a basis of the space.
+_SPACES: dict[str, tuple[int, Callable[[Floats], Floats]]] = {
+    "linear in the plane": (2, np.asarray),
+    "affine in the plane": (2, _with_ones),
+    "affine in space": (3, _with_ones),
+    "degree two in the plane": (2, lambda X: _with_ones(_degree_two(X))),
+}
+_POINT_SETS = 3
+_MOST_SPLITS = 3
+
+
+def _feature_map(rows: int, noise: float, delta: float, rng: np.random.Generator) -> list[Row]:
+    """A disc in the plane, which no line separates and the degree-two map does."""
+    sample = Distribution.named("ball", noise=noise).sample(rng, rows)
+    table = []
+    for degree, features in ((1, np.asarray), (2, _degree_two)):
+        errors = best_hyperplane(features, sample, WORK_PER_SECOND).errors
+        model = Planned("linear", degree, columns=2)
+        table.append(
+            {
+                "degree": degree,
+                "features": model.features,
+                "training_error": errors / rows,
+                "vc_excess": bounds.linear_excess_risk(rows, model.features),
+                "hypergeometric": model.bound(errors, rows, delta),
+            }
+        )
+    return table
+
+
+def _theorem1(rng: np.random.Generator) -> list[Row]:
+    """Sets {g >= 0} shatter as many points as the space of g has dimensions, and no more."""
+    table = []
+    for name, (columns, basis) in _SPACES.items():
+        dimension = basis(np.zeros((1, columns))).shape[1]
+        row: Row = {"space": name, "dimension": dimension}
+        for key, points in (
+            ("shatters_dimension", dimension),
+            ("shatters_one_more", dimension + 1),
+        ):
+            sets = (basis(rng.normal(size=(points, columns))) for _ in range(_POINT_SETS))
+            row[key] = any(_shattered(points, partial(_signs, values)) for values in sets)
+        table.append(row)
+    return table
+
+
+def _small_trees() -> list[Row]:
+    """On a line only the order of the points matters, so one set of each size settles it."""
+    table = []
+    for splits in range(_MOST_SPLITS + 1):
+        points = 0
+        while _shattered(points + 1, partial(_tree_fits, splits)):
+            points += 1
+        formula = bounds.tree_vc_dimension(1, splits)
+        table.append(
+            {
+                "splits": splits,
+                "shattered": points,
+                "formula_7": formula,
+                "holds": points <= formula,
+            }
+        )
+    return table
+
+
+def _shattered(points: int, reachable: Callable[[Bools], bool]) -> bool:
+    return all(reachable(np.array(labels)) for labels in product((False, True), repeat=points))
+
+
+def _signs(values: Floats, inside: Bools) -> bool:
+    """Whether some g is at least 0 inside, and at most -1 outside, which scaling allows."""
+    limits = np.where(inside, 0.0, -1.0)
+    rows = np.where(inside[:, None], -values, values)
+    return bool(linprog(np.zeros(rows.shape[1]), rows, limits, bounds=(None, None)).success)
+
+
+def _tree_fits(splits: int, labels: Bools) -> bool:
+    line = np.arange(len(labels), dtype=float)[:, None]
+    task = (line, labels.astype(np.int64), np.ones(2, np.int64), splits + 1, None)
+    return search_trees(*task, Budget(), every_size=False)[-1].errors == 0

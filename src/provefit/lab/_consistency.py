@@ -10,15 +10,15 @@ from provefit._base.budget import WORK_PER_SECOND
 from provefit._base.plots import BLUE, GREY, RED, SKY
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _checks, _style
+from provefit.lab._classes import DataDependentClass, resolve
 from provefit.lab._distributions import (
     REFERENCE_POINTS,
     Distribution,
     Reference,
     resolve_distribution,
 )
-from provefit.lab._family import Family, Sample
+from provefit.lab._hypotheses import Examples, Hypotheses
 from provefit.lab._minimize import fits, select
-from provefit.lab._own import DataDependentClass, resolve
 from provefit.lab._result import Result, Row, Sheet, column, mean_and_error, progress
 
 # A search gets work in proportion to the square of its rows, as its distances take.
@@ -96,7 +96,7 @@ def consistency(
 
 
 def _selected(
-    family: Family, sizes: range, samples: list[Sample], reference: Reference, delta: float
+    family: Hypotheses, sizes: range, samples: list[Examples], reference: Reference, delta: float
 ) -> Row:
     progress.info("selecting on %d rows", n := len(samples[0].y))
     work = _LEAST_WORK + _WORK_PER_PAIR * n * n
@@ -111,7 +111,7 @@ def _selected(
     return row | mean_and_error("bound", [fit.bound for fit in tight]) | {"proved": proved}
 
 
-def _settled(family: Family, samples: list[Sample], reference: Reference) -> Row:
+def _settled(family: Hypotheses, samples: list[Examples], reference: Reference) -> Row:
     progress.info("the best of %s on %d rows", family.name, n := len(samples[0].y))
     best = (
         family.best(sample, range(1, 2), reference.judge, _REFERENCE_WORK) for sample in samples

@@ -12,16 +12,15 @@ from provefit._base.errors import InputError
 from provefit._base.plots import BLUE, GREEN, RED
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _checks, _style
+from provefit.lab._classes import DataDependentClass, best_hyperplane, resolve
 from provefit.lab._distributions import (
     REFERENCE_POINTS,
     Distribution,
     Reference,
     resolve_distribution,
 )
-from provefit.lab._family import Family, Member, Sample
-from provefit.lab._linear import best_hyperplane
+from provefit.lab._hypotheses import Examples, Hypotheses, Member
 from provefit.lab._minimize import judged
-from provefit.lab._own import DataDependentClass, resolve
 from provefit.lab._result import Result, Row, Sheet, column, mean_and_error, progress
 
 _TRIAL_WORK = 0.1 * WORK_PER_SECOND
@@ -39,17 +38,19 @@ class _Trial(NamedTuple):
 
 
 class _Study:
-    def __init__(self, family: Family, size: int, reference: Reference, spare: Sample) -> None:
+    def __init__(
+        self, family: Hypotheses, size: int, reference: Reference, spare: Examples
+    ) -> None:
         self.family, self.sizes, self.reference = family, range(size, size + 1), reference
         self._spare, self._lift = spare, family.lift(size)
 
-    def unrestricted(self, judge: Sample, work: float) -> Member:
+    def unrestricted(self, judge: Examples, work: float) -> Member:
         """Without a lift, the class of a spare sample stands in for that of all samples."""
         if self._lift is not None:
             return best_hyperplane(self._lift, judge, work)
         return self.family.best(self._spare, self.sizes, judge, work)[0]._replace(optimal=False)
 
-    def trial(self, sample: Sample, delta: float) -> _Trial:
+    def trial(self, sample: Examples, delta: float) -> _Trial:
         (fitted,) = self.family.minimize(sample, self.sizes, _REFERENCE_WORK)
         (best,) = self.family.best(sample, self.sizes, self.reference.judge, _REFERENCE_WORK)
         free = self.unrestricted(sample, _TRIAL_WORK)
@@ -139,7 +140,7 @@ def decompose(
 
 
 def _tables(
-    study: _Study, samples: dict[int, list[Sample]], delta: float
+    study: _Study, samples: dict[int, list[Examples]], delta: float
 ) -> tuple[list[Row], list[Row], str]:
     family, reference, size = study.family, study.reference, study.sizes[0]
     lemma4 = {
@@ -175,7 +176,7 @@ def _tables(
     return terms, totals, _infimum_note(family, size, exact=widest.optimal or a == 0)
 
 
-def _infimum_note(family: Family, size: int, exact: bool) -> str:
+def _infimum_note(family: Hypotheses, size: int, exact: bool) -> str:
     if family.lift(size) is None:
         among = "is approximated by the class of a spare sample, twice the largest"
     elif family.name == "pairs":

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from provefit._base.limits import SEARCH_BYTES
 from provefit.bounds._checks import count
 from provefit.lab import _checks
-from provefit.lab._family import Family, Sample, TooMany
-from provefit.lab._own import DataDependentClass, resolve
+from provefit.lab._classes import DataDependentClass, resolve
+from provefit.lab._hypotheses import Examples, Hypotheses, TooMany
 
 _MAX_STEPS = 100_000_000
 _ENTRY_BYTES = 160  # of a small integer in a set and in a dictionary
@@ -97,7 +97,7 @@ def distinct(labellings: Iterator[int], points: int, max_steps: int) -> set[int]
 
 
 def sampled(
-    family: Family, whole: Sample, n: int, size: int, draws: int, rng: np.random.Generator
+    family: Hypotheses, whole: Examples, n: int, size: int, draws: int, rng: np.random.Generator
 ) -> set[int]:
     found: set[int] = set()
     each = draws // _MIN_SAMPLES + 1
@@ -130,8 +130,8 @@ def _room(points: int) -> int:
 
 def _problem(
     X: ArrayLike, family: str | DataDependentClass, n: int, size: int, y: ArrayLike | None
-) -> tuple[Family, Sample, int, int]:
+) -> tuple[Hypotheses, Examples, int, int]:
     chosen, points = resolve(family), _checks.points("X", X)
     m = len(points)
     labels = np.ones(m, bool) if y is None else _checks.flags("y", y, m)
-    return chosen, Sample(points, labels), count("n", n, 1, m), chosen.checked_size(size)
+    return chosen, Examples(points, labels), count("n", n, 1, m), chosen.checked_size(size)

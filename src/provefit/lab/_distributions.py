@@ -13,7 +13,7 @@ from provefit._base.arrays import Bools, Floats
 from provefit._base.errors import InputError
 from provefit.bounds._checks import choice, count, non_negative
 from provefit.lab import _checks
-from provefit.lab._family import Classifier, Sample
+from provefit.lab._hypotheses import Classifier, Examples
 
 REFERENCE_POINTS = 10_000
 
@@ -48,10 +48,10 @@ class Distribution:
             raise InputError(f"noise must be below 0.5, not {noise!r}")
         return cls(name, partial(_normal, dimension), partial(_flipped, shape, float(noise)))
 
-    def sample(self, rng: np.random.Generator, n: int) -> Sample:
+    def sample(self, rng: np.random.Generator, n: int) -> Examples:
         """Rows and labels, as a pair."""
         X, chances = _rows_and_chances(self, rng, n)
-        return Sample(X, rng.random(n) < chances)
+        return Examples(X, rng.random(n) < chances)
 
 
 class Reference:
@@ -66,7 +66,7 @@ class Reference:
         X, chances = _rows_and_chances(distribution, rng, REFERENCE_POINTS)
         weights = np.abs(2 * chances - 1)
         kept = rng.random(len(X)) * weights.max() <= weights
-        self.judge = Sample(X[kept], chances[kept] > 0.5)
+        self.judge = Examples(X[kept], chances[kept] > 0.5)
         self.bayes_error = round(float(np.minimum(chances, 1 - chances).mean()), 12)
         self._mass = float(weights.mean())
 

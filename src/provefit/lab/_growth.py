@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from provefit.lab import _style
-from provefit.lab._family import Family
-from provefit.lab._own import DataDependentClass, resolve
+from provefit.lab._classes import DataDependentClass, resolve
+from provefit.lab._hypotheses import Hypotheses
 from provefit.lab._result import Result, Row, Sheet, column
 
 _ROWS = tuple(10**power for power in range(2, 13))
@@ -63,7 +63,7 @@ def growth(family: str | DataDependentClass = "spheres", max_size: int = 4) -> R
     return Result("growth", {"family": chosen.name, "max_size": sizes[-1]}, sheets, notes, _draw)
 
 
-def _series(family: Family, n: int) -> Row:
+def _series(family: Hypotheses, n: int) -> Row:
     sizes = range(1, min(family.max_size or _TERMS, _TERMS) + 1)
     logs = np.array([-family.log_shatter(2 * n, size) / math.log(n) for size in sizes])
     ratio = 0.0

@@ -12,14 +12,14 @@ from provefit._certify.statements.floor import floor_of
 from provefit.bounds._checks import choice, log_of_probability
 from provefit.bounds._logs import rounded_up
 from provefit.lab import _checks
-from provefit.lab._family import Classifier, Family, Member, Sample
-from provefit.lab._own import DataDependentClass, resolve
+from provefit.lab._classes import DataDependentClass, resolve
+from provefit.lab._hypotheses import Classifier, Examples, Hypotheses, Member
 
 _WORK = 10 * WORK_PER_SECOND
 
 
 @dataclass(frozen=True)
-class Fit:
+class Minimizer:
     """A classifier with the fewest errors at its size, and what the theory says of it.
 
     Attributes
@@ -70,7 +70,7 @@ def minimize(
     size: int = 1,
     *,
     delta: float = 0.05,
-) -> Fit:
+) -> Minimizer:
     """The classifier with the fewest errors in the class that the sample gives.
 
     Parameters
@@ -83,7 +83,7 @@ def minimize(
 
     Returns
     -------
-    Fit
+    Minimizer
     """
     chosen = resolve(family)
     size = chosen.checked_size(size)
@@ -98,7 +98,7 @@ def srm(
     *,
     criterion: Literal["bound", "classical"] = "bound",
     delta: float = 0.05,
-) -> Fit:
+) -> Minimizer:
     """Structural risk minimisation: `minimize` at each size, with delta shared equally.
 
     Parameters
@@ -111,14 +111,16 @@ def srm(
 
     Returns
     -------
-    Fit
+    Minimizer
     """
     chosen = resolve(family)
     choice("criterion", criterion, ("bound", "classical"))
     return select(fits(chosen, _sample(X, y), chosen.sizes(max_size), delta, _WORK), criterion)
 
 
-def fits(family: Family, sample: Sample, sizes: range, delta: float, work: float) -> list[Fit]:
+def fits(
+    family: Hypotheses, sample: Examples, sizes: range, delta: float, work: float
+) -> list[Minimizer]:
     """One for each size; their guarantees hold together."""
     log_of_probability("delta", delta)
     family.log_shatter(len(sample.X), sizes[0])  # a class without one is refused before the search
@@ -129,13 +131,13 @@ def fits(family: Family, sample: Sample, sizes: range, delta: float, work: float
     ]
 
 
-def select(candidates: list[Fit], criterion: str) -> Fit:
+def select(candidates: list[Minimizer], criterion: str) -> Minimizer:
     if criterion == "bound":
         return min(candidates, key=lambda fit: fit.bound)
     return min(candidates, key=lambda fit: fit.training_error + fit.penalty)
 
 
-def judged(family: Family, member: Member, size: int, n: int, delta: float) -> Fit:
+def judged(family: Hypotheses, member: Member, size: int, n: int, delta: float) -> Minimizer:
     log_shatter, error = family.log_shatter(2 * n, size), member.errors / n
     deviation = bounds.uniform_deviation(n, log_shatter, delta)
     bound = min(error + deviation, 1.0)
@@ -145,7 +147,7 @@ def judged(family: Family, member: Member, size: int, n: int, delta: float) -> F
         bound = bounds.binomial_upper(
             member.errors, scored, -rounded_up(cost, description.anchors + 8)
         )
-    return Fit(
+    return Minimizer(
         classifier=member.classifier,
         size=size,
         errors=member.errors,
@@ -160,7 +162,7 @@ def judged(family: Family, member: Member, size: int, n: int, delta: float) -> F
 
 
 def _floor(
-    family: Family, member: Member, size: int, n: int, delta: float, deviation: float
+    family: Hypotheses, member: Member, size: int, n: int, delta: float, deviation: float
 ) -> float:
     if not member.optimal:
         return 0.0
@@ -169,6 +171,6 @@ def _floor(
     return found.bound if found else max(member.errors / n - deviation, 0.0) * (pivots is None)
 
 
-def _sample(X: ArrayLike, y: ArrayLike) -> Sample:
+def _sample(X: ArrayLike, y: ArrayLike) -> Examples:
     points = _checks.points("X", X)
-    return Sample(points, _checks.flags("y", y, len(points)))
+    return Examples(points, _checks.flags("y", y, len(points)))

@@ -1,4 +1,4 @@
-"""How many rows a certificate needs, and what certificate so many rows give."""
+"""How many rows a certificate needs, and what so many rows give, by the ledger of a real fit."""
 
 import math
 from bisect import bisect_left
@@ -14,12 +14,82 @@ from provefit import bounds
 from provefit._base.errors import InputError
 from provefit._base.limits import MAX_CLASSES, MAX_COLUMNS, MAX_POLYNOMIAL_TERMS
 from provefit._base.plots import GREY
+from provefit._certify.classes import (
+    DyadicClass,
+    LinearClass,
+    PairClass,
+    Shape,
+    SphereClass,
+    TreeClass,
+)
+from provefit._certify.price import Price
+from provefit._rules.geometry.kernels import LinearKernel
+from provefit._rules.geometry.metrics import Euclidean
+from provefit._rules.linear import Linear
+from provefit._rules.pairs import Plane, Planes
+from provefit._rules.spheres import Sphere, Spheres
+from provefit._rules.steps import Polynomial
+from provefit._rules.trees import DyadicTree, Fork, Leaf, Node, Tree
 from provefit.bounds._checks import choice, count, log_of_probability, non_negative
 from provefit.lab import _style
-from provefit.lab._family import MAX_SIZE
-from provefit.lab._prices import FAMILIES, Model
+from provefit.lab._hypotheses import MAX_SIZE
 from provefit.lab._result import Result, Row, Sheet
 from provefit.lab._style import percent
+
+FAMILIES = ("spheres", "pairs", "linear", "tree", "dyadic")
+
+
+@dataclass(frozen=True)
+class Planned:
+    """`size` counts spheres or leaves, or is the degree of a linear model. Pairs have none."""
+
+    family: str
+    size: int
+    columns: int
+    classes: int = 2
+
+    @property
+    def anchors(self) -> int:
+        """The most rows that the model is made of."""
+        by_family = {
+            "spheres": 2 * self.size,
+            "pairs": 3 * (self.classes - 1),
+            "tree": self.size - 1,
+        }
+        return by_family.get(self.family, 0)
+
+    @property
+    def features(self) -> int:
+        degree = self.size if self.family == "linear" else 1
+        return Polynomial.count(self.columns, degree)
+
+    def bound(self, errors: int, rows: int, delta: float) -> float:
+        """After a search on all `rows`, with `errors` on those that are not anchors."""
+        if rows <= self.anchors:
+            return 1.0
+        price = self._price(Shape(rows, self.features, self.classes))
+        return price.bound(errors, rows - self.anchors, delta)
+
+    def _price(self, shape: Shape) -> Price:
+        # A price depends on a rule's size alone, so any rule of that size will do.
+        match self.family:
+            case "spheres":
+                spheres = Spheres(Euclidean(), (Sphere((), 0.0, 1),) * self.size, 0)
+                return SphereClass(self.size).price(spheres, shape)
+            case "pairs":
+                planes = (Plane((), (), 0.0, 1, (0, 1, 2)),) * (self.classes - 1)
+                return PairClass().price(Planes(LinearKernel(), planes, 0), shape)
+            case "linear":
+                return LinearClass((self.size,)).price(Linear((), ()), shape)
+            case "tree":
+                return TreeClass(self.size).price(Tree(_comb(self.size)), shape)
+        return DyadicClass(self.size).price(DyadicTree(_comb(self.size), (), ()), shape)
+
+
+def _comb(leaves: int) -> tuple[Node, ...]:
+    teeth = (node for i in range(1, leaves) for node in (Fork(0, 0.0, 2 * i), Leaf(0)))
+    return (*teeth, Leaf(1))
+
 
 _MAX_ROWS = 10**9
 _CHANCES = {"even_chance": 0.5, "nine_in_ten": 0.9}
@@ -117,10 +187,10 @@ def plan(
     return Result("plan", settings, {"routes": sheet}, _notes(model), partial(_draw, routes=routes))
 
 
-def _model(family: str, size: int | None, columns: int, classes: int) -> Model:
+def _model(family: str, size: int | None, columns: int, classes: int) -> Planned:
     choice("family", family, FAMILIES)
     largest = 1 if family == "pairs" else MAX_SIZE
-    model = Model(
+    model = Planned(
         family,
         _USUAL_SIZE[family] if size is None else count("size", size, 1, largest),
         count("columns", columns, 1, MAX_COLUMNS),
@@ -133,7 +203,7 @@ def _model(family: str, size: int | None, columns: int, classes: int) -> Model:
     return model
 
 
-def _routes(model: Model, error: float, delta: float) -> dict[str, _Route]:
+def _routes(model: Planned, error: float, delta: float) -> dict[str, _Route]:
     def tested(share: int) -> _Route:
         return _Route(
             error,
@@ -156,7 +226,7 @@ def _first(holds: Callable[[int], bool], start: int) -> int | None:
     return low + bisect_left(range(low, high), True, key=holds)
 
 
-def _notes(model: Model) -> tuple[str, ...]:
+def _notes(model: Planned) -> tuple[str, ...]:
     searched = {
         "spheres": f"unions of spheres (at most {model.size})",
         "pairs": "pair hyperplanes",

@@ -1,7 +1,8 @@
-"""Counted dichotomies beside their bounds."""
+"""Counted dichotomies beside their bounds, and checks that can refute the assumptions of 5.1."""
 
 import math
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,12 +12,10 @@ from provefit import bounds
 from provefit._base.plots import BLUE, GREEN, GREY, ORANGE, RED
 from provefit.bounds._checks import count
 from provefit.lab import _checks, _style
+from provefit.lab._classes import DataDependentClass, Spheres, resolve, unions
 from provefit.lab._dichotomies import distinct, sampled, vc_dimension
-from provefit.lab._family import Family, Sample, TooMany
-from provefit.lab._own import DataDependentClass, resolve
+from provefit.lab._hypotheses import Examples, Hypotheses, TooMany
 from provefit.lab._result import Result, Row, Sheet, column, progress
-from provefit.lab._spheres import Spheres, unions
-from provefit.lab._structure import random_sample, structure
 
 _POINT_SETS = 3
 _STEPS = 300_000
@@ -80,7 +79,7 @@ def shatter(
     return Result("shatter", settings, sheets, tuple(notes), _draw)
 
 
-def _counts(family: Family, n: int, size: int, dimension: int, rng: np.random.Generator) -> Row:
+def _counts(family: Hypotheses, n: int, size: int, dimension: int, rng: np.random.Generator) -> Row:
     progress.info("counting on %d points", m := 2 * n)
     # One set is all positive, which suits spheres, and one is balanced, which suits others.
     positives = np.linspace(m, n, _POINT_SETS).round().astype(int)
@@ -99,7 +98,7 @@ def _counts(family: Family, n: int, size: int, dimension: int, rng: np.random.Ge
 
 
 def _count(
-    family: Family, whole: Sample, n: int, size: int, rng: np.random.Generator
+    family: Hypotheses, whole: Examples, n: int, size: int, rng: np.random.Generator
 ) -> tuple[int, bool]:
     try:
         return len(distinct(family.dichotomies(whole, n, size), len(whole.X), _STEPS)), True
@@ -107,7 +106,7 @@ def _count(
         return len(sampled(family, whole, n, size, _STEPS, rng)), False
 
 
-def _vc(family: Family, whole: Sample, size: int) -> int:
+def _vc(family: Hypotheses, whole: Examples, size: int) -> int:
     return vc_dimension(set(family.labellings(whole, size, whole.X)), len(whole.X))
 
 
@@ -191,3 +190,47 @@ def _draw_fixed(axes: Axes, rows: list[Row]) -> None:
     ):
         axes.plot(column(rows, "points"), column(rows, name), style, color=colour, label=text)
     _style.label(axes, "The correction for fixed centres", "points (sample and ghost sample)")
+
+
+_SAMPLE_ROWS = 4
+_PROBES = 10
+_TRIALS = 12
+_LEMMA_POINTS = 6
+
+
+def random_sample(rng: np.random.Generator, rows: int, dimension: int, positives: int) -> Examples:
+    return Examples(rng.normal(size=(rows, dimension)), rng.permutation(rows) < positives)
+
+
+def structure(family: Hypotheses, size: int, dimension: int, rng: np.random.Generator) -> list[Row]:
+    """Classes are compared by what they do on the sample and on a few other points."""
+    reordered = shrunk = 0
+    for _ in range(_TRIALS):
+        rows = max(_SAMPLE_ROWS, min(size, _SAMPLE_ROWS) + 2)
+        sample = random_sample(rng, rows, dimension, positives=rows - 1)
+        probes = np.vstack([sample.X, rng.normal(size=(_PROBES - rows, dimension))])
+        shuffled = sample.take(rng.permutation(rows).tolist())
+        fewer = sample.take(np.delete(np.arange(rows), rng.integers(rows)).tolist())
+        given, after_shuffle, from_fewer = (
+            set(family.labellings(each, size, probes)) for each in (sample, shuffled, fewer)
+        )
+        reordered += given != after_shuffle
+        shrunk += not from_fewer <= given
+
+    whole = random_sample(rng, _LEMMA_POINTS, dimension, positives=_LEMMA_POINTS - 1)
+    counts = [len(set(family.by_definition(whole, n, size))) for n in range(1, _LEMMA_POINTS + 1)]
+    return [
+        _finding(
+            "symmetric", not reordered, f"{reordered} of {_TRIALS} shuffles changed the class"
+        ),
+        _finding("increasing", not shrunk, f"{shrunk} of {_TRIALS} added rows removed a member"),
+        _finding(
+            "Lemma 14",
+            all(fewer <= more for fewer, more in pairwise(counts)),
+            f"dichotomies of {_LEMMA_POINTS} points as n grows: {', '.join(map(str, counts))}",
+        ),
+    ]
+
+
+def _finding(name: str, holds: bool, evidence: str) -> Row:
+    return {"property": name, "holds": holds, "evidence": evidence}

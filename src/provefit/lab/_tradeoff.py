@@ -28,7 +28,7 @@ from provefit._tables import Label
 from provefit._tables.labels import class_code
 from provefit.bounds._checks import count, log_of_probability
 from provefit.lab import _style
-from provefit.lab._family import MAX_SIZE, Sample
+from provefit.lab._hypotheses import MAX_SIZE, Examples
 from provefit.lab._result import Result, Row, Sheet, column, progress
 
 Centres = Literal["search", "fixed"]
@@ -51,8 +51,8 @@ class _Union(NamedTuple):
 class _Bench:
     """Both samples have the features learned on `design`, and True for the inside class."""
 
-    design: Sample
-    rest: Sample
+    design: Examples
+    rest: Examples
     size: int
     common: dict[str, Any]
 
@@ -161,7 +161,7 @@ def tradeoff(
 
 def _split(
     X: Any, y: Any, groups: Any, inside: Label | None, size: int, seed: int
-) -> tuple[Sample, Sample, Label]:
+) -> tuple[Examples, Examples, Label]:
     """The design rows, the others, and the inside class."""
     parsed = training_sample(X, y, groups)
     table, labels, classes = parsed.table, parsed.labels, parsed.classes
@@ -175,15 +175,17 @@ def _split(
     inputs = Features(learn_inputs(design_table := table.take(design_rows)))
     features = inputs.then(Standardize.learn(inputs(design_table)))
     codes = (1, 0) if inside is None else (class_code("inside", inside, classes),)
-    designs = {code: Sample(features(design_table), labels[design_rows] == code) for code in codes}
+    designs = {
+        code: Examples(features(design_table), labels[design_rows] == code) for code in codes
+    }
     if not all(0 < design.y.mean() < 1 for design in designs.values()):
         raise InputError(f"the {len(design_rows)} design rows lack a class; more rows are needed")
     code = min(codes, key=lambda code: _learn(Euclidean(), designs[code], "own", size).errors)
-    rest = Sample(features(table.take(other_rows)), labels[other_rows] == code)
+    rest = Examples(features(table.take(other_rows)), labels[other_rows] == code)
     return designs[code], rest, classes[code]
 
 
-def _learn(metric: Metric, design: Sample, radii: Literal["own", "shared"], size: int) -> _Union:
+def _learn(metric: Metric, design: Examples, radii: Literal["own", "shared"], size: int) -> _Union:
     positives, budget = design.X[design.y], Budget(_DESIGN_WORK)
     found = search_union(metric, positives, *design, (1, 1), radii, size, budget, every_size=False)
     # Where no sphere helps, one of radius 0 stands in, so that there is a centre to fix.

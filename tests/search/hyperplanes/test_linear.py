@@ -7,7 +7,7 @@ from benchmarks.harness import load
 from provefit._base.budget import Budget
 from provefit._base.workers import Pace, Threads
 from provefit._rules.geometry.halfspaces import winners
-from provefit._search.hyperplanes import heuristic, proofs, search_linear
+from provefit._search.hyperplanes import heuristic, linear, search_linear
 from tests.search.hyperplanes.brute import awkward_rows, fewest_linear_errors
 
 ONES = np.ones(2, np.int64)
@@ -144,7 +144,7 @@ def test_the_floor_for_many_classes_holds_on_a_line(seed):
 @pytest.mark.parametrize("flipped", [0, 3])
 def test_a_table_too_large_to_hold_is_solved_through_its_hardest_rows(monkeypatch, flipped):
     monkeypatch.setattr(heuristic, "_MAX_CELLS", 2000)
-    monkeypatch.setattr(proofs, "_MAX_ROWS", 1600)
+    monkeypatch.setattr(linear, "_MAX_ROWS", 1600)
     found = search(*planted(5000, 3, flipped))
     assert found.errors == found.lower_bound == flipped
 

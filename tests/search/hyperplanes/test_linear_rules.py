@@ -10,10 +10,10 @@ from provefit._base.budget import Budget
 from provefit._base.workers import Pace, Threads
 from provefit._search.driver import Found
 from provefit._search.hyperplanes import Halfspaces, conflicts, flags
-from provefit._search.hyperplanes.cuts import cheapest_gap, line_for
-from provefit._search.hyperplanes.flag_filter import levels_for, next_hopeful_flag
-from provefit._search.hyperplanes.proofs import group_repeats, merge_repeats
+from provefit._search.hyperplanes.flags import levels_for, next_hopeful_flag
+from provefit._search.hyperplanes.linear import group_repeats, merge_repeats
 from provefit._search.hyperplanes.separation import SignedRows
+from provefit._search.hyperplanes.thresholds import cheapest_gap, line_for
 from tests.search.hyperplanes.brute import awkward_rows, fewest_linear_errors
 
 

@@ -10,7 +10,7 @@ from provefit._base.errors import InputError
 from provefit._base.record import Opaque
 from provefit._base.workers import Pace, Threads
 from provefit._rules.geometry import kernels
-from provefit._search.hyperplanes import gram_blocks, pair_filter, pair_scan, pairs, search_pairs
+from provefit._search.hyperplanes import pair_filter, pair_scan, pairs, search_pairs
 from provefit._search.hyperplanes.thresholds import best_threshold
 from tests.search.hyperplanes.brute import awkward_rows, fewest_pair_errors
 
@@ -81,8 +81,8 @@ def test_the_filter_keeps_every_pair_that_is_better(spacing):
 
 
 def test_blocks_tiles_and_samples_do_not_change_the_optimum(monkeypatch):
-    monkeypatch.setattr(gram_blocks, "_BLOCK_BYTES", 8 * 40 * 7)
-    monkeypatch.setattr(gram_blocks, "_KEPT_BYTES", 8 * 40 * 15)
+    monkeypatch.setattr(pair_scan, "_BLOCK_BYTES", 8 * 40 * 7)
+    monkeypatch.setattr(pair_scan, "_KEPT_BYTES", 8 * 40 * 15)
     monkeypatch.setattr(pair_scan, "_CACHE_BYTES", 8 * 40 * 3)
     monkeypatch.setattr(pairs, "_SAMPLED_FROM", 30)
     for seed in range(15):

@@ -4,7 +4,7 @@ import pytest
 from provefit._base.budget import Budget
 from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.spheres import search_list
-from provefit._search.spheres.list_local import ListEditor
+from provefit._search.spheres.labelled import ListEditor
 from tests.search.spheres import brute
 
 

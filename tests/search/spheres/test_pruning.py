@@ -9,7 +9,7 @@ from provefit._base.budget import Budget
 from provefit._base.workers import Pace, Threads
 from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.driver import Found, resume
-from provefit._search.spheres import hierarchy, marginal
+from provefit._search.spheres import groups, marginal
 from provefit._search.spheres.chains import gather
 from provefit._search.spheres.cover import candidates
 from provefit._search.spheres.groups import GroupSearch
@@ -69,7 +69,7 @@ def test_candidates_keep_an_optimum_and_none_is_dominated(cases):
 def test_a_group_holds_any_inside_row_of_its_balls_and_only_shared_outside_rows(trials):
     balls = np.random.default_rng(0).integers(0, 2**63, (70, 3)).astype(np.uint64)
     balls[60:] = balls[59]
-    tree, bits, order = hierarchy.group(balls, 2, np.array([0, 1, 3, 70]), trials, Budget())
+    tree, bits, order = groups._build_groups(balls, 2, np.array([0, 1, 3, 70]), trials, Budget())
     assert sorted(order[1:3]) == [1, 2]
     assert sorted(order) == list(range(70))
     for group, (first, end, right, _) in enumerate(tree):

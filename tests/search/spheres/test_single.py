@@ -6,7 +6,7 @@ from provefit._rules.geometry.metrics import Euclidean, Manhattan
 from provefit._search.spheres import scene as scene_module
 from provefit._search.spheres import search_union
 from provefit._search.spheres.scene import Scene
-from provefit._search.spheres.shortlist import Products, leading_bits, threshold_floors
+from provefit._search.spheres.single import Products, leading_bits, threshold_floors
 from tests.search.spheres import brute
 
 DISTORTIONS = {

@@ -56,7 +56,7 @@ def test_a_stop_at_any_moment_leaves_valid_trees_and_bounds(axes, monkeypatch):
 
 
 def test_running_out_of_memory_stops_with_valid_bounds(monkeypatch):
-    monkeypatch.setattr("provefit._search.trees.grids.SEARCH_BYTES", 40_000)
+    monkeypatch.setattr("provefit._search.trees.cells.SEARCH_BYTES", 40_000)
     case, box = noisy_case(1, rows=60, columns=2), (np.zeros(2), np.full(2, 50.0))
     found = search_dyadic(*case, *box, 7, None, "free", Budget())
     check(found, fewest_dyadic_errors(*case, *box, 7, None, "free"), case, box, None, "free")

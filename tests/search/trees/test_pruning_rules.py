@@ -9,13 +9,12 @@ from numba import njit
 
 from provefit._base.budget import Budget
 from provefit._base.workers import Pace, Threads
-from provefit._search.driver import Found, explore
-from provefit._search.trees import state, subsets
-from provefit._search.trees.bisection import open_cuts
-from provefit._search.trees.boxes import useful_halvings
+from provefit._search.driver import Found, class_floor, explore
+from provefit._search.trees import descent, scans
+from provefit._search.trees.cells import useful_halvings
+from provefit._search.trees.descent import open_cuts
 from provefit._search.trees.exact import Trees
-from provefit._search.trees.floors import class_floor, conflict_costs
-from provefit._search.trees.frontier import Frontier
+from provefit._search.trees.frontier import Frontier, conflict_costs
 from provefit._search.trees.nodes import Data
 from provefit._search.trees.rows import Shared, sort_rows
 from tests.search.trees.brute import fewest_errors, leaf_errors, noisy_case, small_case
@@ -53,9 +52,9 @@ def test_the_class_floor_is_never_above_the_optimum(seed):
 
 @njit
 def scan_all(order, ends, masks, weights, sums):
-    subsets.start_sums(order[0], masks, weights, sums)
+    scans.start_sums(order[0], masks, weights, sums)
     for column in range(len(order)):
-        subsets.scan(order[column], ends[column], masks, weights, sums)
+        scans.scan(order[column], ends[column], masks, weights, sums)
 
 
 @pytest.mark.parametrize("seed", range(16))
@@ -63,7 +62,7 @@ def test_each_lane_holds_the_best_leaf_and_stump_of_its_subset(seed):
     X, y, costs = noisy_case(seed, rows=14, columns=2, classes=2 + seed % 3, values=5)
     costs = costs * [1, 1, 10**4, 10**10][seed % 4]
     rows = sorted_rows(X, y, costs)
-    weights, sums = rows.shared.weights, subsets.sums_for(rows.shared.weights)
+    weights, sums = rows.shared.weights, scans.sums_for(rows.shared.weights)
     masks = np.random.default_rng(seed).integers(-(2**63), 2**63, len(y))
     scan_all(rows.order, rows.ends, masks, weights, sums)
     for lane, (base, leaf, stump) in enumerate(sums[:3].T.tolist()):
@@ -74,7 +73,7 @@ def test_each_lane_holds_the_best_leaf_and_stump_of_its_subset(seed):
 
 @pytest.mark.parametrize(("total", "bits"), [(2**15 - 1, 16), (2**15, 32), (2**31, 64)])
 def test_lanes_are_wide_enough_for_the_whole_cost(total, bits):
-    weights = subsets.weigh(np.array([0, 1]), np.array([total - 1, 1]), np.zeros(2, np.int64))
+    weights = scans.weigh(np.array([0, 1]), np.array([total - 1, 1]), np.zeros(2, np.int64))
     assert weights.signed.dtype == weights.bases.dtype == f"int{bits}"
 
 
@@ -87,7 +86,7 @@ def test_the_open_cuts_hold_every_threshold_that_beats_the_incumbent(seed):
         marks.append((left.sum(), *np.subtract(optima, lost)))
     column = rows.order[0], rows.ends[0], rows.shared.weights.stakes
     for low, (cut, left, right), high in itertools.combinations(marks, 3):
-        span = np.rec.array([(0, 0, low[0], high[0], *low[1:], *high[1:])], state.SPAN)[0]
+        span = np.rec.array([(0, 0, low[0], high[0], *low[1:], *high[1:])], descent.SPAN)[0]
         first, last = open_cuts(span, *column, left + right + 1)
         assert low[0] < first <= cut <= last < high[0]
 

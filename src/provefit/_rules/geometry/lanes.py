@@ -7,10 +7,13 @@ which it translates for any processor.
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import models, register_model
+
+from provefit._base.jit import kernel
 
 # An intrinsic's first argument is Numba's own, yet a type checker would ask every caller for it.
 intrinsic: Any = extending.intrinsic
@@ -129,3 +132,13 @@ differing = _lane_by_lane(ir.IRBuilder.xor)
 bit_and = _lane_by_lane(ir.IRBuilder.and_)
 larger = _lane_by_lane(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
 smaller = _lane_by_lane(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+
+
+@kernel
+def popcount(word: np.uint64) -> int:
+    """The bits set in one word. Compilers know this form, and use the processor's instruction."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    pairs = np.uint64(0x3333333333333333)
+    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int(np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56)))

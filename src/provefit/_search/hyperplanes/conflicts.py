@@ -20,7 +20,7 @@ _WIDEST_GAP_IN_ROWS = 10
 _APPEAL_IF_WRONG, _APPEAL_IF_RIGHT, _APPEAL_IF_KEPT = 1e-3, (0.1, 1.0), 100.0
 _IMPOSSIBLE = 1 << 62
 
-Rows = tuple[int, ...]
+RowNumbers = tuple[int, ...]
 
 
 class _Node(NamedTuple):
@@ -30,9 +30,9 @@ class _Node(NamedTuple):
     """
 
     floor: int = 0
-    dropped: Rows = ()
-    kept: Rows = ()
-    conflicts: tuple[Rows, ...] = ()
+    dropped: RowNumbers = ()
+    kept: RowNumbers = ()
+    conflicts: tuple[RowNumbers, ...] = ()
     normal: Floats | None = None
     packed: bool = False
 
@@ -133,7 +133,7 @@ class _Conflicts:
         floor = node.floor + self._cheapest(added)
         return node._replace(floor=floor, conflicts=(*node.conflicts, added)), work
 
-    def _cheapest(self, rows: Rows) -> int:
+    def _cheapest(self, rows: RowNumbers) -> int:
         return int(self.rows.costs[list(rows)].min()) if rows else _IMPOSSIBLE
 
     def _children(self, node: _Node) -> Iterator[_Node]:

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.jit import kernel
-from provefit._search.hyperplanes.cuts import ZERO
-from provefit._search.hyperplanes.thresholds import SORT_WORK
+from provefit._search.hyperplanes.thresholds import SORT_WORK, ZERO
 
 # Larger Gram values could give a difference whose key reads as not-a-number.
 HEADROOM = 2.0**9

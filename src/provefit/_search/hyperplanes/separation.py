@@ -1,24 +1,22 @@
 """Either a hyperplane that gets a set of rows right, or a conflict among them that none does.
 
+Conflicts are confirmed by exact linear algebra, in unbounded integers.
+
 With z = sign * (1, x), a set is separable unless some of its z have a zero sum with positive
 weights (Gordan's theorem). Floating point proposes such a conflict; it counts once it is proved.
 """
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import qr
 from scipy.optimize import nnls
 
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._rules.geometry.halfspaces import winners
 from provefit._search.hyperplanes.frame import Frame, Halfspaces
-from provefit._search.hyperplanes.integers import (
-    CELL_WORK,
-    conflict_work,
-    is_conflict,
-    signed_integers,
-)
 
 _EPS = np.finfo(float).eps
 _UNDERFLOW = 1e-200
@@ -31,7 +29,7 @@ _MAX_SOLVE_CELLS = 5e6
 _ROWS_PER_COLUMN = 6
 
 
-class Verdict(NamedTuple):
+class Separation(NamedTuple):
     """At most one of `normal` and `conflict`; neither if floating point cannot tell."""
 
     work: float
@@ -68,7 +66,7 @@ class SignedRows:
         weights = self._basis @ normal
         return self.frame.halfspaces(weights[None] / np.abs(weights).max())
 
-    def examine(self, rows: Ints, appeal: Floats) -> Verdict:
+    def examine(self, rows: Ints, appeal: Floats) -> Separation:
         """Judge `rows`, starting from the first few and adding those that a normal gets wrong.
 
         A conflict tends to be made of rows with a high `appeal`, which is indexed like the costs.
@@ -76,20 +74,20 @@ class SignedRows:
         batch = _ROWS_PER_COLUMN * self.rank
         chosen, work = rows[:batch], 0.0
         while True:
-            verdict = self._examine_few(chosen, appeal[chosen])
-            work += verdict.work
-            if verdict.normal is None or len(chosen) == len(rows):
-                return verdict._replace(work=work)
-            margins = self._round @ verdict.normal
+            found = self._examine_few(chosen, appeal[chosen])
+            work += found.work
+            if found.normal is None or len(chosen) == len(rows):
+                return found._replace(work=work)
+            margins = self._round @ found.normal
             margins[chosen] = np.inf
             missed = rows[margins[rows] <= _NOISE]
             work += 2e4 + self._round.size / 2 + 5 * len(rows)
             if not len(missed):
-                return verdict._replace(work=work)
+                return found._replace(work=work)
             worst = np.argsort((margins[missed] - _NOISE) * appeal[missed], kind="stable")
             chosen = np.concatenate([chosen, missed[worst[: batch // 2]]])
 
-    def _examine_few(self, rows: Ints, appeal: Floats) -> Verdict:
+    def _examine_few(self, rows: Ints, appeal: Floats) -> Separation:
         points, work = self._round[rows], 0.0
         zooms: list[Floats] = []
         while True:
@@ -100,14 +98,14 @@ class SignedRows:
             if (points @ normal).min() > _NOISE * length:
                 for zoom in reversed(zooms):
                     normal = zoom @ normal
-                return Verdict(work, normal=normal / np.sqrt(normal @ normal))
+                return Separation(work, normal=normal / np.sqrt(normal @ normal))
             support = np.flatnonzero(weights > _NOISE * weights.max())
             if not len(support):
-                return Verdict(work)
+                return Separation(work)
             proved, used = self._prove(rows[support[np.argsort(-weights[support], kind="stable")]])
             work += used
             if proved or len(zooms) == _ZOOMS:
-                return Verdict(work, conflict=rows[support] if proved else None)
+                return Separation(work, conflict=rows[support] if proved else None)
             # The gap may be too thin to see: widen the directions in which these rows are flat.
             _, spreads, axes = np.linalg.svd(points[support])
             spreads = np.pad(spreads, (0, len(axes) - len(spreads)))
@@ -178,3 +176,48 @@ def _surely_positive(matrix: Floats, target: Floats) -> bool:
         residual = np.abs(matrix @ x - target) + doubt @ np.abs(x) + slack * np.abs(target)
         error = (size @ (residual + _UNDERFLOW)).max()
         return bool(drift.sum(axis=1).max() < 0.4 and x.min() > 2 * error)
+
+
+Exact: TypeAlias = NDArray[Any]
+
+CELL_WORK = 400
+
+
+def signed_integers(X: Floats, signs: Ints) -> Exact:
+    """The rows (1, x) times their signs, after an exact affine map that makes each column small."""
+    mantissas, exponents = np.frexp(X)
+    lowest = np.where(X != 0, exponents, exponents.max(initial=0)).min(axis=0)
+    shifts = np.maximum(exponents - lowest, 0).astype(object)
+    values = np.ldexp(mantissas, 53).astype(np.int64).astype(object) << shifts
+    values -= values[np.argsort(X, axis=0)[len(X) // 2], np.arange(X.shape[1])]
+    values //= np.array([math.gcd(*column) or 1 for column in values.T], object)
+    return np.hstack([np.ones((len(X), 1), object), values]) * signs.astype(object)[:, None]
+
+
+def project(rows: Exact, pivot: Exact, column: int, divisor: int) -> Exact:
+    """The rows modulo `pivot`, which leaves `column` zero.
+
+    `divisor` is the previous pivot's entry, or 1. The division is exact, by Bareiss's identity.
+    """
+    return (rows * pivot[column] - np.outer(rows[:, column], pivot)) // divisor
+
+
+def conflict_work(rows: Exact) -> float:
+    """The work in `is_conflict`, whose numbers grow by about one column's length at each step."""
+    n, width = rows.shape
+    bits = n * np.mean([size.bit_length() for size in np.abs(rows).max(axis=0)])
+    return float(n * n * (n + width) / 2 * (150 + (bits / 60) ** 2))
+
+
+def is_conflict(rows: Exact) -> bool:
+    """Whether elimination finds a zero sum of the rows with weights >= 0 that are not all zero."""
+    width, divisor = rows.shape[1], 1
+    rest = np.hstack([rows, np.eye(len(rows), dtype=np.int64).astype(object)])
+    while len(rest):
+        pivot, rest = rest[0], rest[1:]
+        columns = np.flatnonzero(pivot[:width])
+        if len(columns):
+            rest, divisor = project(rest, pivot, columns[0], divisor), pivot[columns[0]]
+        elif min(pivot) >= 0 or max(pivot) <= 0:
+            return True
+    return False

@@ -10,9 +10,16 @@ import numpy as np
 from provefit._base.arrays import Floats, Ints
 from provefit._base.budget import Budget
 from provefit._search.driver import Found, explore, resume
-from provefit._search.rules import drafts
-from provefit._search.rules.boxes import Draft, Lists
 from provefit._search.rules.conditions import Comparison, Conditions
+from provefit._search.rules.outlines import (
+    Outline,
+    OutlineSearch,
+    outlines,
+    shortened,
+    with_a_free_slot,
+    with_new_clause,
+    with_new_condition,
+)
 
 _MOST_OUTLINES = 20_000
 # New clauses are tried with the labels of this many of the heaviest classes.
@@ -42,7 +49,7 @@ def search_rules(
     """
     polynomial = budget.unmetered()
     labels, costs = np.asarray(labels, np.int64), np.asarray(costs, np.int64)
-    search = _Search(Conditions(X, labels, costs, polynomial), max_terms)
+    search = _RuleSearch(Conditions(X, labels, costs, polynomial), max_terms)
     if len(search.conditions) and max_terms:
         search.prove(1, polynomial)
         budget.spend(polynomial.trace().work)
@@ -53,14 +60,14 @@ def search_rules(
     return [search.result(terms) for terms in range(max_terms + 1)]
 
 
-class _Search:
+class _RuleSearch:
     """`best[k]` is the best list known of at most k conditions, and among equals the shortest.
 
     `floors[k]` holds for lists of the conditions that were kept.
     """
 
     def __init__(self, conditions: Conditions, max_terms: int) -> None:
-        self.conditions, self._lists = conditions, Lists(conditions)
+        self.conditions, self._lists = conditions, OutlineSearch(conditions)
         totals = conditions.counts * conditions.costs
         self._labels = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals) or 1].tolist()
         # A list of k conditions has at most k + 1 labels.
@@ -69,16 +76,16 @@ class _Search:
             max(int(left_out[min(k, len(totals) - 1)]), conditions.conflicts)
             for k in range(max_terms + 1)
         ]
-        self.best = [Found(Draft((), self._labels[0]), int(left_out[0]))] * (max_terms + 1)
+        self.best = [Found(Outline((), self._labels[0]), int(left_out[0]))] * (max_terms + 1)
         self.floors = list(self._least)
-        self._tried: set[Draft] = set()
+        self._tried: set[Outline] = set()
 
     def grow(self, budget: Budget) -> None:
         labels, sizes = self._labels[:_MOST_LABELS], range(2, len(self.best))
         for terms in sizes:
             self._extend(terms, labels, budget)
         for terms, part in budget.shared_among(sizes):
-            pairs = drafts.with_new_clause(self.best[terms - 2].solution, 2, labels)
+            pairs = with_new_clause(self.best[terms - 2].solution, 2, labels)
             self._try(pairs, terms, part.part(0.8))
             self._extend(terms, labels, part)
 
@@ -86,7 +93,7 @@ class _Search:
         """Shorter lists are not searched again, so a floor cannot pass that of the size before."""
         if self.floors[terms] == self.best[terms].errors or not budget.spend():
             return
-        free = list(islice(drafts.outlines(terms, self._labels), _MOST_OUTLINES + 1))
+        free = list(islice(outlines(terms, self._labels), _MOST_OUTLINES + 1))
         if len(free) > _MOST_OUTLINES:
             return
         if self._reach(free, self.best[terms].errors, budget.part(0.7 if terms > 1 else 1)):
@@ -106,7 +113,7 @@ class _Search:
         floor = max(self.floors[terms] - terms * self.conditions.slack, self._least[terms])
         return Found(_joined(clauses, default), self.best[terms].errors, floor)
 
-    def _reach(self, free: list[Draft], aim: int, budget: Budget) -> bool:
+    def _reach(self, free: list[Outline], aim: int, budget: Budget) -> bool:
         """Look for a list with fewer errors than `aim`, and say whether the search ended."""
         terms = len(free[0].slots)
         known, aim = self.best[terms], min(aim, self.floors[terms - 1])
@@ -120,14 +127,14 @@ class _Search:
 
     def _extend(self, terms: int, labels: list[int], budget: Budget) -> None:
         shorter = self.best[terms - 1].solution
-        self._try(drafts.with_new_clause(shorter, 1, labels), terms, budget)
-        self._try(drafts.with_new_condition(shorter), terms, budget)
-        while self._try(drafts.with_a_free_slot(self.best[terms].solution), terms, budget):
+        self._try(with_new_clause(shorter, 1, labels), terms, budget)
+        self._try(with_new_condition(shorter), terms, budget)
+        while self._try(with_a_free_slot(self.best[terms].solution), terms, budget):
             pass
 
-    def _try(self, tried: Iterable[Draft], terms: int, budget: Budget) -> bool:
-        """Fill the free slots of each draft in the best way, and say whether that gained."""
-        known, new = self.best[terms], [draft for draft in tried if draft not in self._tried]
+    def _try(self, tried: Iterable[Outline], terms: int, budget: Budget) -> bool:
+        """Fill the free slots of each outline in the best way, and say whether that gained."""
+        known, new = self.best[terms], [outline for outline in tried if outline not in self._tried]
         start = Found(known.solution, known.errors, self.floors[terms])
         found = explore(self._lists, map(self._lists.boxes, new), start, budget.local())
         if found.lower_bound == found.errors:
@@ -136,15 +143,15 @@ class _Search:
             self._record(found)
         return found.errors < known.errors
 
-    def _record(self, found: Found[Draft]) -> None:
+    def _record(self, found: Found[Outline]) -> None:
         terms = len(found.solution.slots)
         if found.errors >= self.best[terms].errors:
             return
         for size in range(terms, len(self.best)):
             if found.errors <= self.best[size].errors:
                 self.best[size] = found
-        for draft in drafts.shortened(found.solution):
-            counted = self._lists.advance(self._lists.boxes(draft), _NO_LIMIT, 1).better
+        for outline in shortened(found.solution):
+            counted = self._lists.advance(self._lists.boxes(outline), _NO_LIMIT, 1).better
             assert counted is not None
             self._record(counted)
 

@@ -22,7 +22,7 @@ _TEST_WORK = 3
 
 
 @dataclass(frozen=True)
-class Cover:
+class Candidates:
     """Ball b holds the rows `bits[b]`: `split` words of inside rows, then the outside rows.
 
     The balls of one chain are consecutive, from small to large.
@@ -41,7 +41,7 @@ class Cover:
     def __len__(self) -> int:
         return len(self.bits)
 
-    def only(self, kept: Bools) -> "Cover":
+    def only(self, kept: Bools) -> "Candidates":
         if kept.all():
             return self
         return replace(
@@ -52,7 +52,7 @@ class Cover:
             outside_costs=self.outside_costs[kept],
         )
 
-    def below(self, ceiling: int) -> "Cover":
+    def below(self, ceiling: int) -> "Candidates":
         """A union errs on every outside row of each of its balls."""
         return self.only(self.outside_costs < ceiling)
 
@@ -64,7 +64,7 @@ class Cover:
         return np.append(np.flatnonzero(np.diff(self.chains, prepend=-1)), len(self))
 
 
-def candidates(chains: Chains, weights: Ints, ceiling: int, budget: Budget) -> Cover | None:
+def candidates(chains: Chains, weights: Ints, ceiling: int, budget: Budget) -> Candidates | None:
     """The balls that a union with fewer than `ceiling` errors may need; None if too many."""
     if chains.rigid:
         return between(chains, weights, chains.stops, chains.stops, ceiling, budget)
@@ -82,7 +82,7 @@ def candidates(chains: Chains, weights: Ints, ceiling: int, budget: Budget) -> C
 
 def between(
     chains: Chains, weights: Ints, inner: Ints, outer: Ints, ceiling: int, budget: Budget
-) -> Cover | None:
+) -> Candidates | None:
     """One ball for each chain: its outside rows up to `inner`, its inside rows up to `outer`."""
     owners = np.flatnonzero(outer > chains.starts)
     if len(owners) * (len(weights) // 64 + 2) > _MAX_WORDS:
@@ -98,7 +98,7 @@ def _build(
     outer: Ints,
     ceiling: int,
     budget: Budget,
-) -> Cover | None:
+) -> Candidates | None:
     inside = weights > 0
     n_inside, n_outside = int(inside.sum()), int((~inside).sum())
     split = -(-n_inside // 64)
@@ -113,11 +113,11 @@ def _build(
         if not budget.spend(work + 2 * bits[part].size + 5 * CALL_WORK):
             return None
     miss, cover = int(weights.max()), -int(weights.min(initial=0))
-    built = Cover(bits, split, owners, outer, cover * counts, miss, cover, n_inside, n_outside)
+    built = Candidates(bits, split, owners, outer, cover * counts, miss, cover, n_inside, n_outside)
     return _undominated(built.below(ceiling), budget)
 
 
-def _undominated(cover: Cover, budget: Budget) -> Cover | None:
+def _undominated(cover: Candidates, budget: Budget) -> Candidates | None:
     """Drop each ball for which another holds all its inside rows and no further outside row."""
     alive, bounds = np.ones(len(cover), np.bool_), cover.chain_bounds()
     chain = 0
@@ -128,15 +128,6 @@ def _undominated(cover: Cover, budget: Budget) -> Cover | None:
         if not budget.spend(_TEST_WORK * tests):
             return None
     return cover.only(alive)
-
-
-@kernel
-def popcount(word: np.uint64) -> int:
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    pairs = np.uint64(0x3333333333333333)
-    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))  # type: ignore[return-value]
 
 
 @kernel

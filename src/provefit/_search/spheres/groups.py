@@ -1,8 +1,11 @@
-"""Exact search over groups of similar balls: strong when the balls are few and large.
+"""Exact search over a binary tree of groups of similar balls: strong when they are few and large.
 
 One group (see `hierarchy`) for each place in the union bounds the errors of every way to fill the
 places from those groups. A search looks at both halves of every place's group, drops each half
 that cannot beat the incumbent, and if there is none splits the group that raises the bound most.
+
+A group stands in for its balls by holding every inside row that any of them holds, and only the
+outside rows that all of them hold. The tighter the groups, the sooner a search prunes them.
 """
 
 from dataclasses import dataclass
@@ -18,16 +21,15 @@ from provefit._rules.geometry.lanes import (
     WORDS,
     bit_and,
     bit_or,
+    popcount,
     popcounts,
     shifted,
     without,
     words,
 )
 from provefit._search.driver import Found, Step
-from provefit._search.spheres import hierarchy
-from provefit._search.spheres.cover import Bits, Chosen, Cover
-from provefit._search.spheres.hierarchy import END, FIRST, LOOSENESS, RIGHT
-from provefit._search.spheres.scene import CALL_WORK, workspace
+from provefit._search.spheres.cover import Bits, Candidates, Chosen
+from provefit._search.spheres.scene import CALL_WORK, SLICE_WORK, workspace
 
 _STACK_ROOM = 256
 _MOST_TRIALS = 4
@@ -54,7 +56,7 @@ class GroupSearch:
 
     @classmethod
     def start(
-        cls, cover: Cover, size: int, budget: Budget
+        cls, cover: Candidates, size: int, budget: Budget
     ) -> "tuple[GroupSearch, list[Places]] | None":
         """None if the budget ends first."""
         bounds, balls, source = cover.chain_bounds(), np.arange(len(cover)), cover.bits
@@ -62,12 +64,12 @@ class GroupSearch:
             # There is room for every centre: each gets a place, and an empty ball to go unused.
             balls, source = np.insert(balls, bounds[:-1], -1), np.insert(source, bounds[:-1], 0, 0)
             bounds = bounds + np.arange(len(bounds))
-            roots = hierarchy.roots(bounds)
+            roots = _roots(bounds)
         else:
             bounds, roots = bounds[[0, -1]], np.zeros(size, np.int64)
         # The more places, the longer the search, and the more a good tree repays its cost.
         trials = min(max(size - 1, 1), _MOST_TRIALS)
-        if (grouped := hierarchy.group(source, cover.split, bounds, trials, budget)) is None:
+        if (grouped := _build_groups(source, cover.split, bounds, trials, budget)) is None:
             return None
         tree, bits, order = grouped
         terms = cover.miss, cover.cover, cover.miss * cover.n_inside
@@ -188,3 +190,125 @@ def _measure(
             rises[p, 0] += miss * (counts & _COUNT) + cover * (counts >> 16 & _COUNT)
             rises[p, 1] += miss * (counts >> 32 & _COUNT) + cover * (counts >> 48)
     return change
+
+
+# Columns of the tree. Group g has the balls order[FIRST:END] and the halves g + 1 and RIGHT.
+# LOOSENESS grows with the mean number of rows in which it differs from them. Of a single ball,
+# those last two are 0.
+FIRST, END, RIGHT, LOOSENESS = range(4)
+# The smaller half has at least one ball in so many, which keeps the tree shallow.
+_BALANCE = 16
+
+
+def _build_groups(
+    balls: Bits, split: int, bounds: Ints, trials: int, budget: Budget
+) -> tuple[Ints, Bits, Ints] | None:
+    """One tree for each stretch of balls between `bounds`, or None if the budget ends first.
+
+    Gives the trees, the rows of each group with some spare ones, and the order of the balls.
+    """
+    tops, width = _roots(bounds), balls.shape[1]
+    tree = np.zeros((2 * len(balls) - len(tops), 4), np.int64)
+    tree[tops, FIRST], tree[tops, END] = bounds[:-1], bounds[1:]
+    bits = np.zeros((len(tree) + WORDS, width), np.uint64)
+    order = np.arange(len(balls))
+    scratch = np.empty((4, len(balls)), np.int64), np.empty(128 * width + 2, np.int64)
+    done = 0
+    while done < len(tree):
+        done, work = _divide(balls, split, order, *scratch, tree, bits, done, trials, SLICE_WORK)
+        if not budget.spend(work + CALL_WORK):
+            return None
+    return tree, bits, order
+
+
+def _roots(bounds: Ints) -> Ints:
+    return 2 * bounds[:-1] - np.arange(len(bounds) - 1)
+
+
+@kernel
+def _divide(
+    balls: Bits, split: int, order: Ints, scratch: Ints, slots: Ints, tree: Ints, bits: Bits,
+    group: int, trials: int, allowance: int,
+) -> tuple[int, int]:  # fmt: skip
+    """Fill in the tree from `group` on.
+
+    The balls are lined up between two that are far apart, and cut where the halves are tightest.
+    That is tried from several balls.
+    """
+    keys, lined, sizes, best = scratch[0], scratch[1], scratch[2], scratch[3]
+    work = 0
+    while group < len(tree) and work < allowance:
+        first, members = tree[group, FIRST], order[tree[group, FIRST] : tree[group, END]]
+        count, held = len(members), bits[group]
+        _enclose(balls, split, members, held, sizes)
+        looseness = start = 0
+        for i in range(count):
+            keys[i] = _distance(balls, members[i], bits, group)
+            looseness += keys[i]
+            start = i if keys[i] > keys[start] else start
+        least, cut, tried = 1 << 62, 1, min(trials, count - 2)
+        for trial in range(tried):
+            near = members[trial * count // tried if trial else start]
+            _line_up(balls, members, near, keys, slots, lined)
+            _enclose(balls, split, lined[:count][::-1], held, keys)
+            _enclose(balls, split, lined[:count], held, sizes)
+            before = least
+            for k in range(1 + count // _BALANCE, count - count // _BALANCE):
+                total = k * sizes[k - 1] + (count - k) * keys[count - k - 1]
+                least, cut = min(least, total), k if total < least else cut
+            for i in range(count if least < before else 0):
+                best[i] = lined[i]
+        for i in range(count if tried > 0 else 0):
+            members[i] = best[i]
+        if count > 1:
+            right = group + 2 * cut
+            tree[group, RIGHT], tree[group, LOOSENESS] = right, 1 + 16 * looseness // count
+            tree[group + 1, FIRST], tree[group + 1, END] = first, first + cut
+            tree[right, FIRST], tree[right, END] = first + cut, first + count
+        work += count * (10 + balls.shape[1]) * (2 + 5 * max(tried, 0))
+        group += 1
+    return group, work
+
+
+@subroutine
+def _enclose(balls: Bits, split: int, members: Ints, held: Bits, sizes: Ints) -> None:
+    """Make `held` the group of `members`, and note what each first few of them would gain."""
+    inside, width = np.uint64(split), np.uint64(len(held))
+    for w in range(width):
+        held[w] = balls[members[0], w]
+    for i in range(len(members)):
+        ball, size = np.uint64(members[i]), 0
+        for w in range(inside):
+            held[w] |= balls[ball, w]
+            size += popcount(held[w])
+        for w in range(inside, width):
+            held[w] &= balls[ball, w]
+            size -= popcount(held[w])
+        sizes[i] = size
+
+
+@subroutine
+def _line_up(balls: Bits, members: Ints, near: int, keys: Ints, slots: Ints, lined: Ints) -> None:
+    """Sort by the distance from `near` less that from the ball farthest from it."""
+    far, length = near, 0
+    for i in range(len(members)):
+        keys[i] = _distance(balls, members[i], balls, near)
+        far, length = members[i] if keys[i] > length else far, max(keys[i], length)
+    for key in range(2 * length + 2):
+        slots[key] = 0
+    for i in range(len(members)):
+        keys[i] += length - _distance(balls, members[i], balls, far)
+        slots[keys[i] + 1] += 1
+    for key in range(2 * length):
+        slots[key + 1] += slots[key]
+    for i in range(len(members)):
+        lined[slots[keys[i]]] = members[i]
+        slots[keys[i]] += 1
+
+
+@subroutine
+def _distance(bits: Bits, a: int, other: Bits, b: int) -> int:
+    count = 0
+    for w in range(bits.shape[1]):
+        count += popcount(bits[a, w] ^ other[b, w])
+    return count

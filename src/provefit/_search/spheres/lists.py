@@ -8,17 +8,17 @@ import numpy as np
 from provefit._base.arrays import Floats, Ints
 from provefit._base.budget import Budget
 from provefit._rules.geometry.metrics import Metric
-from provefit._search.driver import Found, Step, explore
+from provefit._search.driver import Found, Step, class_floor, explore
 from provefit._search.spheres.chains import Pick, Picks, gather
-from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, Lists
-from provefit._search.spheres.ladder import Ladder, fair_share
-from provefit._search.spheres.list_local import ListEditor
+from provefit._search.spheres.labelled import SWEEP_WORK, Labelling, ListEditor, Lists
 from provefit._search.spheres.scene import (
     SORT_WORK,
     BallList,
     Centres,
+    Ladder,
     Scene,
     all_centres,
+    fair_share,
     shuffled,
 )
 
@@ -45,12 +45,12 @@ def search_list(
     """
     scene = Scene.of(metric, rows if centres is None else centres, rows, radii)
     labels = np.ascontiguousarray(labels, np.int64)
-    task = _Task(scene, labels, np.asarray(costs, np.int64), radii == "shared")
+    task = _ListSearch(scene, labels, np.asarray(costs, np.int64), radii == "shared")
     totals = np.bincount(labels, minlength=len(costs)) * task.costs
     empty = BallList((), (), int(totals.argmax()))
-    result = Ladder(empty, _left_over(totals, 1), max_size)
+    result = Ladder(empty, class_floor(totals, 1), max_size)
     for size in range(max_size + 1):
-        result.raise_floor(size, _left_over(totals, 1 + min(size, len(scene.centres))))
+        result.raise_floor(size, class_floor(totals, 1 + min(size, len(scene.centres))))
     if result.proved(max_size):
         return result.entries
     if max_size > 1 or budget.is_brief:
@@ -64,13 +64,8 @@ def search_list(
     return result.entries
 
 
-def _left_over(totals: Ints, n_labels: int) -> int:
-    """A rule that gives only `n_labels` labels errs on all rows of the other classes."""
-    return int(np.sort(totals)[::-1][n_labels:].sum())
-
-
 @dataclass(frozen=True)
-class _Task:
+class _ListSearch:
     """The inputs, and the exact search for one ball, which holds one block of chains at a time."""
 
     scene: Scene
@@ -99,7 +94,7 @@ def _completed(lists: Lists, picks: Picks) -> Labelling:
     return lists.label(picks + lists.best_ball(stakes, lists.unused(picks))[1])
 
 
-def _search_several(task: _Task, result: Ladder[BallList], budget: Budget) -> None:
+def _search_several(task: _ListSearch, result: Ladder[BallList], budget: Budget) -> None:
     lists = task.lists(shuffled(len(task.scene.centres)), budget.part(_GATHERING_SHARE))
     max_size = min(result.max_size, len(task.scene.centres))
     ladder = Ladder(lists.label(()), result[0].errors, max_size)
@@ -160,7 +155,7 @@ class _Enumeration:
             decided = int(tally[:-1].sum() - tally[:-1].max(axis=1).sum())
             if decided >= incumbent:
                 break
-            floor = decided + _left_over(tally[-1], self.size - len(picks) + 1)
+            floor = decided + class_floor(tally[-1], self.size - len(picks) + 1)
             if floor >= incumbent or not tally[-2].any():
                 continue
             found = _completed(self._after(picks), picks)

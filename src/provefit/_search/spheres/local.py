@@ -6,14 +6,13 @@ from provefit._base.arrays import Bools, Ints
 from provefit._base.budget import Budget
 from provefit._base.jit import kernel
 from provefit._search.spheres.chains import Chains, Pick, Picks, Rows
-from provefit._search.spheres.ladder import Ladder
-from provefit._search.spheres.scene import CALL_WORK, empty_errors
+from provefit._search.spheres.scene import CALL_WORK, Ladder, empty_errors
 
 KICKS_PER_BALL = 10  # fruitless ones in a row, before giving up
 _LAZY_BATCH = 16
 
 
-class Draft:
+class WorkingUnion:
     """A union being edited. `gains` is what covering each row would still gain."""
 
     def __init__(self, chains: Chains, weights: Ints, picks: Picks = ()) -> None:
@@ -87,17 +86,17 @@ class Draft:
 
 def grow(chains: Chains, weights: Ints, ladder: Ladder[Picks], budget: Budget) -> None:
     """Greedy for every size. Its first ball is the best single one if the budget lasts."""
-    draft = Draft(chains, weights)
-    gains, stops = draft.prospects(budget)
-    while draft.add_best(gains, stops):
-        if draft.errors < ladder[len(draft.picks)].errors:
-            draft.record(ladder)
-        if len(draft.picks) == ladder.max_size or not draft.pay(budget):
+    union = WorkingUnion(chains, weights)
+    gains, stops = union.prospects(budget)
+    while union.add_best(gains, stops):
+        if union.errors < ladder[len(union.picks)].errors:
+            union.record(ladder)
+        if len(union.picks) == ladder.max_size or not union.pay(budget):
             return
-        _rescan_leaders(draft, gains, stops, budget)
+        _rescan_leaders(union, gains, stops, budget)
 
 
-def _rescan_leaders(draft: Draft, gains: Ints, stops: Ints, budget: Budget) -> None:
+def _rescan_leaders(union: WorkingUnion, gains: Ints, stops: Ints, budget: Budget) -> None:
     """Gains seldom rise, so rescan by old gain until no old gain beats a fresh one."""
     order = np.argsort(-gains, kind="stable")
     old = gains[order]
@@ -105,29 +104,29 @@ def _rescan_leaders(draft: Draft, gains: Ints, stops: Ints, budget: Budget) -> N
     done, going = 0, True
     while going and done < len(order) and gains.max() < max(old[done], 1):
         batch = order[done : 2 * done + _LAZY_BATCH]
-        going = draft.scan(batch, gains, stops, budget)
+        going = union.scan(batch, gains, stops, budget)
         done += len(batch)
     if going:
         gains[order[done:]] = np.minimum(old[done:], max(gains.max() - 1, 0))
 
 
-def descend(draft: Draft, size: int, budget: Budget) -> None:
+def descend(union: WorkingUnion, size: int, budget: Budget) -> None:
     """Fill up to `size`, and swap each ball in turn for the best one, until nothing gains."""
-    untried = len(draft.picks)
-    while draft.pay(budget):
-        if len(draft.picks) < size and draft.add_best(*draft.prospects(budget)):
-            untried = len(draft.picks) - 1
+    untried = len(union.picks)
+    while union.pay(budget):
+        if len(union.picks) < size and union.add_best(*union.prospects(budget)):
+            untried = len(union.picks) - 1
             continue
-        if untried <= 0 or not draft.picks:
+        if untried <= 0 or not union.picks:
             return
-        errors, oldest = draft.errors, draft.picks[0]
-        draft.remove(oldest)
-        gains, stops = draft.prospects(budget)
-        if draft.errors - gains.max() > errors:  # the scan was cut short
-            draft.add(oldest)
+        errors, oldest = union.errors, union.picks[0]
+        union.remove(oldest)
+        gains, stops = union.prospects(budget)
+        if union.errors - gains.max() > errors:  # the scan was cut short
+            union.add(oldest)
         else:
-            draft.add_best(gains, stops)
-        untried = len(draft.picks) - 1 if draft.errors < errors else untried - 1
+            union.add_best(gains, stops)
+        untried = len(union.picks) - 1 if union.errors < errors else untried - 1
 
 
 def thinned(picks: Picks, rng: np.random.Generator) -> Picks:
@@ -136,14 +135,14 @@ def thinned(picks: Picks, rng: np.random.Generator) -> Picks:
     return tuple(pick for position, pick in enumerate(picks) if position not in dropped)
 
 
-def kick(draft: Draft, rng: np.random.Generator, budget: Budget) -> None:
+def kick(union: WorkingUnion, rng: np.random.Generator, budget: Budget) -> None:
     """Replace a ball or two by the best ball of a random chain, to leave a local optimum."""
-    for pick in set(draft.picks).difference(thinned(tuple(draft.picks), rng)):
-        draft.remove(pick)
-    gains, stops = draft.prospects(budget)
+    for pick in set(union.picks).difference(thinned(tuple(union.picks), rng)):
+        union.remove(pick)
+    gains, stops = union.prospects(budget)
     if gains.any():
         chain = int(rng.choice(np.flatnonzero(gains)))
-        draft.add(Pick(chain, int(stops[chain])))
+        union.add(Pick(chain, int(stops[chain])))
 
 
 @kernel

@@ -11,9 +11,9 @@ import numpy as np
 from provefit._base.arrays import Ints
 from provefit._base.jit import kernel, subroutine
 from provefit._rules.geometry import lanes
-from provefit._rules.geometry.lanes import WORDS, popcounts, shifted, without, words
+from provefit._rules.geometry.lanes import WORDS, popcount, popcounts, shifted, without, words
 from provefit._search.driver import Found, Step
-from provefit._search.spheres.cover import Bits, Chosen, Cover, popcount
+from provefit._search.spheres.cover import Bits, Candidates, Chosen
 from provefit._search.spheres.scene import CALL_WORK, workspace
 
 # Rows of a list of candidates, and of the scratch table that a list is made in.
@@ -38,7 +38,7 @@ class Extensions(NamedTuple):
 
 
 class MarginalSearch:
-    def __init__(self, cover: Cover, size: int, smaller_floor: int) -> None:
+    def __init__(self, cover: Candidates, size: int, smaller_floor: int) -> None:
         """No union of fewer balls makes fewer errors than `smaller_floor`."""
         self.cover, self.size, self.smaller_floor = cover, size, smaller_floor
         width = cover.bits.shape[1]

@@ -1,19 +1,73 @@
-"""Unions of several balls with own or given radii: heuristics and proofs, taking turns."""
+"""Unions of several balls with own or given radii: heuristics and two proofs, taking turns."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
+from provefit._search.driver import Found, Problem, resume
 from provefit._search.spheres.chains import Chains, Picks
-from provefit._search.spheres.cover import Cover, candidates
-from provefit._search.spheres.ladder import Ladder
-from provefit._search.spheres.local import KICKS_PER_BALL, Draft, descend, grow, kick
-from provefit._search.spheres.race import Form, Race
-from provefit._search.spheres.scene import SLICE_WORK, empty_errors
+from provefit._search.spheres.cover import Candidates, Chosen, candidates
+from provefit._search.spheres.groups import GroupSearch
+from provefit._search.spheres.local import KICKS_PER_BALL, WorkingUnion, descend, grow, kick
+from provefit._search.spheres.marginal import MarginalSearch
+from provefit._search.spheres.scene import SLICE_WORK, Ladder, empty_errors
+
+_OUTSIDER_SHARE = 0.1
+_SHORT_TURN = 5e7
+
+
+class Form:
+    """Which search finished first last time. It gets the longer turns."""
+
+    def __init__(self) -> None:
+        self.order = ["groups", "marginal"]
+
+
+class Race:
+    def __init__(self, cover: Candidates, size: int, smaller_floor: int, form: Form) -> None:
+        self.cover, self._size, self._form = cover, size, form
+        marginal = MarginalSearch(cover, size, smaller_floor)
+        self._runners: dict[str, tuple[Problem[Any, Chosen], deque[Any]]] = {
+            "marginal": (marginal, deque([marginal.root()]))
+        }
+
+    def turn(self, ceiling: int, enough: int, work: float, budget: Budget) -> Found[Chosen]:
+        """Look for fewer errors than `ceiling`, stopping early at `enough` or fewer.
+
+        The solution is empty if none was found. The lower bound is for this cover alone.
+        """
+        best, floor = Found[Chosen]((), ceiling, enough), 0
+        if not len(self.cover):
+            return Found((), ceiling, ceiling)
+        # Short turns are equal, so that small sizes show which search suits the data.
+        shares = work, max(min(work, _SHORT_TURN), _OUTSIDER_SHARE * work)
+        for name, share in zip(list(self._form.order), shares, strict=True):
+            if best.errors <= enough or not self._ready(name, budget):
+                break
+            problem, waiting = self._runners[name]
+            worth_sending = share > 2 * budget.workers.pace.slice_work
+            turn = (budget if worth_sending else budget.local()).at_most(share)
+            found = resume(problem, waiting, best, turn, quiet=True)
+            best = Found(found.solution, found.errors, enough)
+            floor = max(floor, min([best.errors, *(branch.floor for branch in waiting)]))
+            if floor >= best.errors:
+                self._form.order.sort(key=name.__ne__)
+                break
+        return Found(best.solution, best.errors, floor)
+
+    def _ready(self, name: str, budget: Budget) -> bool:
+        if name not in self._runners:
+            started = GroupSearch.start(self.cover, self._size, budget)
+            if started is None:
+                return False
+            self._runners[name] = started[0], deque(started[1])
+        return True
+
 
 _KICK_SHARE = 0.25  # of the proof's turn
 _PROBE_SHARE = 0.1
@@ -36,7 +90,7 @@ class Unions:
         self.ladder = Ladder[Picks]((), empty_errors(weights), max_size)
         self.form = Form()
         self.rng = np.random.default_rng(0)
-        self._cover: Cover | None = None
+        self._cover: Candidates | None = None
         self._cover_ceiling = 0
 
     def grow(self, budget: Budget) -> None:
@@ -44,16 +98,16 @@ class Unions:
 
     def polish(self, start: Picks, size: int, budget: Budget, *, kicked: bool = False) -> None:
         """Descend from `start` to a local optimum of this size."""
-        draft = Draft(self.chains, self.weights, start)
+        union = WorkingUnion(self.chains, self.weights, start)
         if kicked:
-            kick(draft, self.rng, budget)
-        descend(draft, size, budget)
-        draft.record(self.ladder)
+            kick(union, self.rng, budget)
+        descend(union, size, budget)
+        union.record(self.ladder)
 
     def proof(self, size: int, target: int) -> Proof:
         return _CoverProof(self, size, target)
 
-    def cover(self, ceiling: int, budget: Budget) -> Cover | None:
+    def cover(self, ceiling: int, budget: Budget) -> Candidates | None:
         """The candidates for fewer than `ceiling` errors. They serve every size."""
         if self._cover is None or ceiling > self._cover_ceiling:
             if (cover := candidates(self.chains, self.weights, ceiling, budget)) is None:
@@ -107,7 +161,9 @@ class _CoverProof:
                 return not budget.spend()  # or else the candidates do not fit in memory
             self.race = Race(cover, self.size, ladder[self.size - 1].lower_bound, unions.form)
         found = self.race.turn(ceiling, ladder[self.size].lower_bound, work, budget)
-        Draft(unions.chains, unions.weights, self.race.cover.picks(found.solution)).record(ladder)
+        WorkingUnion(unions.chains, unions.weights, self.race.cover.picks(found.solution)).record(
+            ladder
+        )
         ladder.raise_floor(self.size, found.lower_bound)
         return found.lower_bound < found.errors
 

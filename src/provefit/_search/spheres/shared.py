@@ -7,10 +7,9 @@ import numpy as np
 from provefit._base.budget import Budget
 from provefit._search.spheres.chains import Pick, Picks
 from provefit._search.spheres.cover import between
-from provefit._search.spheres.local import Draft, descend, grow, kick
-from provefit._search.spheres.race import Race
+from provefit._search.spheres.local import WorkingUnion, descend, grow, kick
 from provefit._search.spheres.scene import CALL_WORK, SLICE_WORK, SORT_WORK, best_border
-from provefit._search.spheres.several import Proof, Unions
+from provefit._search.spheres.several import Proof, Race, Unions
 
 _TRIAL_QUANTILES = (0.5, 0.1, 0.9, 0.25, 0.75, 0.0, 1.0)
 
@@ -20,7 +19,7 @@ class SharedUnions(Unions):
 
     def grow(self, budget: Budget) -> None:
         """Greedy at the best single ball's radius, then at a spread of other centres' best."""
-        single = Draft(self.chains, self.weights)
+        single = WorkingUnion(self.chains, self.weights)
         gains, stops = single.prospects(budget)
         if not single.add_best(gains, stops):
             return
@@ -33,18 +32,18 @@ class SharedUnions(Unions):
 
     def polish(self, start: Picks, size: int, budget: Budget, *, kicked: bool = False) -> None:
         """Fit the radius to the centres and the centres to the radius, in turn."""
-        draft = self.refit(start, budget)
-        if kicked and draft.picks:
-            picks = tuple(draft.picks)
-            draft = self._at(self.chains.random_radius(picks, self.rng), picks)
-            kick(draft, self.rng, budget)
+        union = self.refit(start, budget)
+        if kicked and union.picks:
+            picks = tuple(union.picks)
+            union = self._at(self.chains.random_radius(picks, self.rng), picks)
+            kick(union, self.rng, budget)
         while True:
-            descend(draft, size, budget)
-            draft.record(self.ladder)
-            if not draft.pay(budget):
+            descend(union, size, budget)
+            union.record(self.ladder)
+            if not union.pay(budget):
                 return
-            errors, draft = draft.errors, self.refit(tuple(draft.picks), budget)
-            if draft.errors >= errors:
+            errors, union = union.errors, self.refit(tuple(union.picks), budget)
+            if union.errors >= errors:
                 return
 
     def proof(self, size: int, target: int) -> Proof:
@@ -54,7 +53,7 @@ class SharedUnions(Unions):
         spans = [(lowest.min(), highest.max())] if held.any() else []
         return _SpanProof(self, size, target, spans)
 
-    def refit(self, picks: Picks, budget: Budget) -> Draft:
+    def refit(self, picks: Picks, budget: Budget) -> WorkingUnion:
         """The union about the same centres at their best common radius."""
         chains, used = self.chains, [pick.chain for pick in picks]
         nearest = np.full(len(self.weights), np.inf)
@@ -70,9 +69,11 @@ class SharedUnions(Unions):
         border = known[best_border(nearest[known], self.weights[known])[1]]
         return self._at(nearest[border], picks)
 
-    def _at(self, radius: float, picks: Picks) -> Draft:
+    def _at(self, radius: float, picks: Picks) -> WorkingUnion:
         rigid = self.chains.at(radius)
-        return Draft(rigid, self.weights, tuple(Pick(c, int(rigid.stops[c])) for c, _ in picks))
+        return WorkingUnion(
+            rigid, self.weights, tuple(Pick(c, int(rigid.stops[c])) for c, _ in picks)
+        )
 
 
 @dataclass

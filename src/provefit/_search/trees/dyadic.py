@@ -7,13 +7,10 @@ import numpy as np
 from provefit._base.arrays import Floats, Ints
 from provefit._base.budget import Budget
 from provefit._search.driver import Found
-from provefit._search.trees.boxes import Box, useful_halvings
-from provefit._search.trees.floors import conflict_costs
-from provefit._search.trees.frontier import Frontier
+from provefit._search.trees.cells import Box, Graph, Profiles, useful_halvings
+from provefit._search.trees.frontier import Frontier, conflict_costs
 from provefit._search.trees.greedy import brief_step, grow
-from provefit._search.trees.grids import Graph
 from provefit._search.trees.nodes import DEEPEST, Data, Node, Split, reachable_size
-from provefit._search.trees.profiles import Profiles
 
 # Solving a graph that took less work to build is not worth an early stop.
 _FIRST_SOLVE = 10_000_000

@@ -6,24 +6,32 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.arrays import Ints
-from provefit._search.driver import Found, Step
-from provefit._search.trees import state
-from provefit._search.trees.descent import descend
-from provefit._search.trees.floors import class_floor
+from provefit._search.driver import Found, Step, class_floor
+from provefit._search.trees.descent import (
+    A_LEAF,
+    HALVINGS,
+    NODE,
+    PROBES,
+    SPAN,
+    SPANS_OF_PASSES,
+    Path,
+    Records,
+    Room,
+    descend,
+)
 from provefit._search.trees.nodes import Node, Split, reachable_size
-from provefit._search.trees.rows import Rows
-from provefit._search.trees.state import Path, Room
-from provefit._search.trees.subsets import sums_for
+from provefit._search.trees.rows import SortedRows
+from provefit._search.trees.scans import sums_for
 
 _CALL_WORK = 100_000
 
 
-class Branch(NamedTuple):
+class Paused(NamedTuple):
     floor: int
     path: Path
 
 
-def likely_work(rows: Rows, depth: int) -> float:
+def likely_work(rows: SortedRows, depth: int) -> float:
     """The order of magnitude of a proof. Each level probes up to some 25 cuts of a column."""
     probes = np.minimum(np.count_nonzero(rows.ends, axis=1), 25).sum() if depth > 2 else 1
     return 30.0 * rows.order.size * float(probes) ** min(depth - 2, 20)
@@ -32,24 +40,24 @@ def likely_work(rows: Rows, depth: int) -> float:
 class Trees:
     """The problem that `explore` solves: trees of three leaves or more, their labels left open."""
 
-    def __init__(self, rows: Rows, leaves: int, depth: int, floor: int) -> None:
+    def __init__(self, rows: SortedRows, leaves: int, depth: int, floor: int) -> None:
         self.rows = rows
         self.leaves, self.depth = reachable_size(leaves, depth)
         self.floor = max(floor, rows.lost)
         stumps = rows.stumps().errors
         self.ranking = stumps.argsort(kind="stable")
         most = min(self.leaves - 1, 1 << (self.depth - 1))
-        root = np.zeros(1, state.NODE)
+        root = np.zeros(1, NODE)
         root["size"], root["leaves"], root["depth"] = len(rows.members), self.leaves, self.depth
         root["leaf"] = class_floor(rows.totals, 1) - rows.lost
         root["stump"] = stumps.min() - rows.lost
         root["choices"] = (2 * most - self.leaves + 1) * len(stumps)
         no_trees = np.zeros((1, 2, 2 * self.leaves), np.int64)
-        self.root = Branch(self.floor, Path(root, np.zeros(0, state.SPAN), no_trees))
+        self.root = Paused(self.floor, Path(root, np.zeros(0, SPAN), no_trees))
 
-    def advance(self, branch: Branch, incumbent: int, work: int) -> Step[Branch, Node]:
+    def advance(self, branch: Paused, incumbent: int, work: int) -> Step[Paused, Node]:
         rows, levels = self.rows, self.depth - 1
-        rooms = levels, state.SPANS_OF_PASSES + levels * state.HALVINGS, levels
+        rooms = levels, SPANS_OF_PASSES + levels * HALVINGS, levels
         path = Path(*map(_with_room, branch.path, rooms))
         root, best = path.nodes[0], path.trees[0, 0]
         root["errors"], root["floor"] = incumbent - rows.lost, branch.floor - rows.lost
@@ -78,23 +86,21 @@ class Trees:
             kept=np.empty(len(weights.labels), bool),
             masks=np.empty(len(weights.labels), np.int64),
             sums=sums_for(weights),
-            taken=np.empty(state.PROBES, state.SPAN),
-            cuts=np.empty((4, state.PROBES + 1), np.int64),
+            taken=np.empty(PROBES, SPAN),
+            cuts=np.empty((4, PROBES + 1), np.int64),
             pace=(2 + weights.signed.itemsize) * (2 if weights.classes <= 2 else 7),
         )
 
-    def _remains(self, path: Path, level: int, floor: int) -> Iterator[Branch]:
+    def _remains(self, path: Path, level: int, floor: int) -> Iterator[Paused]:
         """The probe under way, the root's other spans, and its untried choices, each apart."""
         nodes, spans, trees = path
         top, (_, _, no_trees) = int(nodes["top"][0]), self.root.path
 
-        def branch(
-            own: state.Records, nodes: state.Records, spans: state.Records, trees: Ints
-        ) -> Branch:
+        def branch(own: Records, nodes: Records, spans: Records, trees: Ints) -> Paused:
             nodes = nodes.copy()
             nodes["top"][0], nodes["untried"][0] = len(own), nodes["choices"][0]
             least = self.rows.lost + int((own["low_left"] + own["high_right"]).min())
-            return Branch(max(floor, least), Path(nodes, spans.copy(), trees.copy()))
+            return Paused(max(floor, least), Path(nodes, spans.copy(), trees.copy()))
 
         if level:
             top -= 1
@@ -105,14 +111,14 @@ class Trees:
         if top:
             share = spans["share"][0]
             # Spans whose sides have at most two leaves stay together, to fill the lanes.
-            step = state.PROBES if max(share, self.leaves - share) <= 2 else 1
+            step = PROBES if max(share, self.leaves - share) <= 2 else 1
             for end in range(top, 0, -step):
                 own = spans[max(end - step, 0) : end]
                 yield branch(own, nodes[:1], own, no_trees)
         if nodes["untried"][0] < nodes["choices"][0]:
             untried = nodes[:1].copy()
             untried["top"] = 0
-            yield Branch(floor, Path(untried, spans[:0].copy(), no_trees))
+            yield Paused(floor, Path(untried, spans[:0].copy(), no_trees))
 
 
 def _with_room(array: np.ndarray, length: int) -> np.ndarray:
@@ -121,10 +127,10 @@ def _with_room(array: np.ndarray, length: int) -> np.ndarray:
     return longer
 
 
-def _decoded(rows: Rows, members: Ints, codes: Iterator[int]) -> Node:
+def _decoded(rows: SortedRows, members: Ints, codes: Iterator[int]) -> Node:
     code = next(codes)
     if code < 0:
-        return 0 if code == state.A_LEAF else rows.keep(members).best_stump()[1]
+        return 0 if code == A_LEAF else rows.keep(members).best_stump()[1]
     split = rows.data.split_at(*divmod(code, len(rows.data.labels)))
     return Split(
         *split[:3], *(_decoded(rows, side, codes) for side in rows.data.divide(split, members))

@@ -19,7 +19,7 @@ from provefit._search.trees.nodes import (
     reachable_size,
     routing_work,
 )
-from provefit._search.trees.rows import Rows
+from provefit._search.trees.rows import SortedRows
 
 # Subtrees of up to this depth are searched exactly, if that is likely to take at most this work.
 _EXACT_DEPTH, _EXACT_WORK = 3, 30_000_000
@@ -30,7 +30,12 @@ _TOLERANCE = 0.1
 
 class Polisher:
     def __init__(
-        self, rows: Rows, frontier: Frontier, depth: int, is_full: bool, is_done: Callable[[], bool]
+        self,
+        rows: SortedRows,
+        frontier: Frontier,
+        depth: int,
+        is_full: bool,
+        is_done: Callable[[], bool],
     ) -> None:
         """If `is_full`, only the depth limits the tree that is wanted."""
         self.rows, self.frontier, self.depth = rows, frontier, depth
@@ -125,7 +130,7 @@ class Polisher:
             int(random.integers(self.data.X.shape[1])), random.choice(members)
         )
 
-    def _refit(self, rows: Rows, tree: Node, depth: int, budget: Budget) -> Node:
+    def _refit(self, rows: SortedRows, tree: Node, depth: int, budget: Budget) -> Node:
         """Move each split to its best place for the subtrees it has, from the root down.
 
         The result may have leaves whose labels are still open.
@@ -145,7 +150,7 @@ class Polisher:
             self._settled.add(key)
         return better
 
-    def _solve(self, rows: Rows, tree: Node, leaves: int, depth: int, budget: Budget) -> Node:
+    def _solve(self, rows: SortedRows, tree: Node, leaves: int, depth: int, budget: Budget) -> Node:
         errors = self._errors(tree, rows.members, budget)
         stump_errors, stump = rows.best_stump()
         budget.spend(30_000 + rows.work)
@@ -161,7 +166,7 @@ class Polisher:
             self._solved[key] = step.better or Found(tree, errors)
         return self._solved[key].solution if self._solved[key].errors < errors else tree
 
-    def _move_root(self, rows: Rows, tree: Split, depth: int, budget: Budget) -> Node:
+    def _move_root(self, rows: SortedRows, tree: Split, depth: int, budget: Budget) -> Node:
         data, members = self.data, rows.members
         gains = np.empty_like(data.weights)  # of sending a row left and not right
         gains[members] = own = data.losses(tree.right, members) - data.losses(tree.left, members)

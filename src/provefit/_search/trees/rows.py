@@ -9,8 +9,7 @@ from provefit._base.arrays import Bools, Ints
 from provefit._base.budget import Budget
 from provefit._search.trees import scans
 from provefit._search.trees.nodes import Data, Node, Split
-from provefit._search.trees.scans import Places
-from provefit._search.trees.subsets import weigh
+from provefit._search.trees.scans import Places, weigh
 
 BYTES_PER_CELL = 5  # for the order and the ends
 _BLOCK_WORK = 30_000_000
@@ -38,7 +37,7 @@ class Shared:
         return int(self.conflicts[members].sum()) if self._any_conflict else 0
 
 
-class Rows:
+class SortedRows:
     """A method that is given a budget spends it block by block, and gives up when it ends."""
 
     def __init__(self, shared: Shared, order: Places, ends: Bools) -> None:
@@ -52,7 +51,7 @@ class Rows:
         self.work = int(25_000 + 4 * order.size * self.data.slowness)  # of one pass
         self._stumps: Stumps | None = None
 
-    def keep(self, members: Ints | Places, budget: Budget | None = None) -> "Rows":
+    def keep(self, members: Ints | Places, budget: Budget | None = None) -> "SortedRows":
         """Those rows. Not to be used if the budget has ended."""
         kept = np.zeros(len(self.data.labels), bool)
         kept[members] = True
@@ -63,9 +62,9 @@ class Rows:
             start = block.start * len(members)
             table = self.order[block].ravel(), self.ends[block].ravel()
             scans.keep_rows(*table, kept, order[start:], ends[start:])
-        return Rows(self.shared, order[:-1].reshape(shape), ends[1:].reshape(shape))
+        return SortedRows(self.shared, order[:-1].reshape(shape), ends[1:].reshape(shape))
 
-    def side(self, split: Split, left: bool, budget: Budget) -> "Rows":
+    def side(self, split: Split, left: bool, budget: Budget) -> "SortedRows":
         members = self.members.compress(self.data.goes_left(split, self.members) == left)
         return self.keep(members, budget)
 
@@ -119,7 +118,7 @@ class Rows:
                 return
 
 
-def sort_rows(shared: Shared, columns: slice, budget: Budget) -> Rows | None:
+def sort_rows(shared: Shared, columns: slice, budget: Budget) -> SortedRows | None:
     """All the rows, sorted by those columns and with their stumps, unless the budget ends."""
     table = shared.data.X.T[columns]
     order, ends = np.empty(table.shape, np.uint32), np.ones(table.shape, bool)
@@ -130,6 +129,6 @@ def sort_rows(shared: Shared, columns: slice, budget: Budget) -> Rows | None:
         ends[column, :-1] = values[1:] != values[:-1]
         if not budget.spend(10_000 + 4 * len(values) * len(values).bit_length()):
             return None
-    rows = Rows(shared, order, ends)
+    rows = SortedRows(shared, order, ends)
     rows.stumps(budget)
     return rows if budget.spend() else None

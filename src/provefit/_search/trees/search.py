@@ -6,14 +6,12 @@ from provefit._base.arrays import Floats, Ints
 from provefit._base.budget import Budget
 from provefit._base.limits import SEARCH_BYTES
 from provefit._search.driver import Found, resume
-from provefit._search.trees import cart
-from provefit._search.trees.exact import Branch, Trees, likely_work
-from provefit._search.trees.floors import conflict_costs
-from provefit._search.trees.frontier import Frontier
-from provefit._search.trees.greedy import brief_step, grow
+from provefit._search.trees.exact import Paused, Trees, likely_work
+from provefit._search.trees.frontier import Frontier, conflict_costs
+from provefit._search.trees.greedy import MOST_CART_CELLS, brief_step, cart_trees, grow
 from provefit._search.trees.nodes import DEEPEST, Data, Node, Split, count_leaves, reachable_size
 from provefit._search.trees.polish import Polisher, trimmed
-from provefit._search.trees.rows import BYTES_PER_CELL, Rows, Shared, sort_rows
+from provefit._search.trees.rows import BYTES_PER_CELL, Shared, SortedRows, sort_rows
 
 # Growth holds the root, the leaves and one node in between.
 _MOST_CELLS = SEARCH_BYTES // (3 * BYTES_PER_CELL)
@@ -47,14 +45,14 @@ def search_trees(
     """
     data = Data(X, labels, costs)
     leaves, depth = reachable_size(min(max_leaves, max(len(labels), 1)), max_depth)
-    return _Search(data, leaves, depth, every_size).run(budget).listed(max_leaves)
+    return _TreeSearch(data, leaves, depth, every_size).run(budget).listed(max_leaves)
 
 
-class _Search:
+class _TreeSearch:
     def __init__(self, data: Data, leaves: int, depth: int, every_size: bool) -> None:
         self.data, self.leaves, self.depth, self.every_size = data, leaves, depth, every_size
         self.frontier = Frontier(data, leaves)
-        self._proofs: dict[int, tuple[Trees, deque[Branch]]] = {}  # by the number of leaves
+        self._proofs: dict[int, tuple[Trees, deque[Paused]]] = {}  # by the number of leaves
 
     def run(self, budget: Budget) -> Frontier:
         data, frontier = self.data, self.frontier
@@ -91,7 +89,7 @@ class _Search:
         frontier = self.frontier
         return frontier.is_complete() if self.every_size else frontier.is_proved(self.leaves)
 
-    def _start_greedily(self, rows: Rows, budget: Budget) -> None:
+    def _start_greedily(self, rows: SortedRows, budget: Budget) -> None:
         errors, stump = rows.best_stump()
         self.frontier.offer(stump, budget)
         self.frontier.raise_floor(2, errors)
@@ -99,13 +97,13 @@ class _Search:
             # CART's tree of each size is among the prunings of this one.
             self.frontier.offer(grow(rows, 0, 2 * self.leaves, self.depth, budget), budget)
 
-    def _match_cart(self, rows: Rows, budget: Budget) -> None:
-        if not self._is_done() and rows.order.size <= cart.MOST_CELLS:
-            for tree in cart.cart_trees(rows, self.leaves, self.depth):
+    def _match_cart(self, rows: SortedRows, budget: Budget) -> None:
+        if not self._is_done() and rows.order.size <= MOST_CART_CELLS:
+            for tree in cart_trees(rows, self.leaves, self.depth):
                 self.frontier.offer(tree, budget)
                 budget.spend(1_000_000 + 500 * rows.order.size)
 
-    def _improve(self, rows: Rows, budget: Budget) -> None:
+    def _improve(self, rows: SortedRows, budget: Budget) -> None:
         is_full = self.leaves == 1 << self.depth and not self.every_size
         polisher = Polisher(rows, self.frontier, self.depth, is_full, self._is_done)
         ladder = [size for size in range(3, self.leaves) if _is_rung(size)] + [self.leaves]
@@ -126,7 +124,9 @@ class _Search:
         for size in wanted:
             self._prove(rows, size, budget.part(1 if size == self.leaves else 0.7))
 
-    def _take_turns(self, rows: Rows, polisher: Polisher, sizes: list[int], budget: Budget) -> None:
+    def _take_turns(
+        self, rows: SortedRows, polisher: Polisher, sizes: list[int], budget: Budget
+    ) -> None:
         """Local search and the proof of the largest size, in turns of doubling length."""
         turn, local = float(_FIRST_TURN), _LOCAL_SHARE * likely_work(rows, self.depth)
         proving, wandering = True, self.leaves > 4
@@ -141,7 +141,7 @@ class _Search:
             proving = self._prove(rows, self.leaves, budget.at_most(share))
             turn *= 2
 
-    def _prove(self, rows: Rows, leaves: int, budget: Budget) -> bool:
+    def _prove(self, rows: SortedRows, leaves: int, budget: Budget) -> bool:
         """Go on with the exact search of one size. Says whether it could get further."""
         depth = reachable_size(leaves, self.depth)[1]
         if rows.order.size * max(depth - 2, 0.25) > _MOST_NESTED_CELLS or depth > DEEPEST // 2:
@@ -162,7 +162,7 @@ class _Search:
         """Search every `step`-th row. Fewer rows make fewer errors, so the floors carry over."""
         data = self.data
         sample = Data(data.X[::step], data.labels[::step], data.costs)
-        found = _Search(sample, self.leaves, self.depth, self.every_size).run(budget)
+        found = _TreeSearch(sample, self.leaves, self.depth, self.every_size).run(budget)
         for size, floor in enumerate(found.floors.tolist(), 1):
             self.frontier.raise_floor(size, floor)
         # The largest tree is counted whatever the budget says: its prunings fill every size.

@@ -23,12 +23,12 @@ class TooMany(InputError):
         return f"{self.args[0]}; estimate_dichotomies gives a lower estimate"
 
 
-class Sample(NamedTuple):
+class Examples(NamedTuple):
     X: Floats
     y: Bools
 
-    def take(self, rows: list[int] | slice) -> "Sample":
-        return Sample(self.X[rows], self.y[rows])
+    def take(self, rows: list[int] | slice) -> "Examples":
+        return Examples(self.X[rows], self.y[rows])
 
 
 class Member(NamedTuple):
@@ -46,7 +46,7 @@ class Description(NamedTuple):
     log_count: float
 
 
-class Family(ABC):
+class Hypotheses(ABC):
     """A class for each sample and size. A labelling is an integer with a bit for each point."""
 
     name: str
@@ -55,11 +55,11 @@ class Family(ABC):
     max_size: int | None = None
 
     @abstractmethod
-    def labellings(self, sample: Sample, size: int, points: Floats) -> Iterator[int]:
+    def labellings(self, sample: Examples, size: int, points: Floats) -> Iterator[int]:
         """What the sample's class does on `points`, lazily and perhaps with repeats."""
 
     @abstractmethod
-    def best(self, sample: Sample, sizes: range, judge: Sample, work: float) -> list[Member]:
+    def best(self, sample: Examples, sizes: range, judge: Examples, work: float) -> list[Member]:
         """For each size, the member of the sample's class with the fewest errors on `judge`."""
 
     @abstractmethod
@@ -74,18 +74,18 @@ class Family(ABC):
         """The rows that a member is built around, if its other numbers may be any."""
         return None
 
-    def minimize(self, sample: Sample, sizes: range, work: float) -> list[Member]:
+    def minimize(self, sample: Examples, sizes: range, work: float) -> list[Member]:
         return self.best(sample, sizes, sample, work)
 
     def lift(self, size: int) -> Callable[[Floats], Floats] | None:
         """Features whose half-spaces are the class with its dependence on data removed."""
         return None
 
-    def dichotomies(self, whole: Sample, n: int, size: int) -> Iterator[int]:
+    def dichotomies(self, whole: Examples, n: int, size: int) -> Iterator[int]:
         """Definition 1; a subclass may know a shorter way."""
         return self.by_definition(whole, n, size)
 
-    def by_definition(self, whole: Sample, n: int, size: int) -> Iterator[int]:
+    def by_definition(self, whole: Examples, n: int, size: int) -> Iterator[int]:
         choose = combinations if self.symmetric else permutations
         m = len(whole.X)
         if (math.comb if self.symmetric else math.perm)(m, n) > _MAX_SUBSETS:
