@@ -11,9 +11,8 @@ from provefit._tables.content import Content, content_of, matrix_keys, row_keys
 from provefit._verify.claims import Json, by_type, demand
 from provefit._verify.draw import Roles, by_content, by_position, redraw
 from provefit._verify.families import FAMILIES
-from provefit._verify.families.family import Family
+from provefit._verify.families.family import Family, Ledger
 from provefit._verify.features import Space
-from provefit._verify.ledger import Ledger
 from provefit._verify.validations import document_for
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from provefit._base.arrays import Floats, Ints
 from provefit._verify.claims import Json, demand
 from provefit._verify.families.family import Family
-from provefit._verify.families.scorecard import _steps, met
+from provefit._verify.families.sums import _steps, met
 
 
 def part_labels(rule: Family) -> dict[int, int] | None:

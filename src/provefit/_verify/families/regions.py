@@ -1,4 +1,4 @@
-"""Unions of spheres for two classes, and ordered lists for more."""
+"""Unions and ordered lists of spheres, and lists of hyperplanes between pairs of rows."""
 
 from collections import Counter
 from math import comb
@@ -6,10 +6,9 @@ from math import comb
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
-from provefit._verify.arithmetic import distance_of, in_range
+from provefit._verify.arithmetic import distance_of, in_range, kernel_of
 from provefit._verify.claims import Json, Refuted, demand, demand_equal
-from provefit._verify.families.family import Family
-from provefit._verify.ledger import Factors, Ledger
+from provefit._verify.families.family import Factors, Family, Ledger
 
 # No pool can be larger, and exact binomials of absurd numbers would take hours.
 _LARGEST_POOL = 1 << 64
@@ -158,3 +157,74 @@ def _shatter(points: int, q: int, radii: str) -> int:
     if radii == "shared" and q:
         return comb(points, q) * (points - q + 1)
     return points ** (2 * q if radii == "own" else q)
+
+
+class Pairs(Family):
+    @property
+    def planes(self) -> list[Json]:
+        return self.hypothesis["planes"]
+
+    @property
+    def size(self) -> int:
+        return len(self.planes)
+
+    @property
+    def precomputed(self) -> bool:
+        return self.hypothesis["kernel"]["type"] == "precomputed"
+
+    @property
+    def _single(self) -> bool:
+        return self.n_classes == 2 and self.size == 1
+
+    def predict(self, X: Floats) -> Ints:
+        labels = np.full(len(X), self.hypothesis["default"])
+        for plane in reversed(self.planes):
+            labels[self._heights(plane, X) >= float(plane["threshold"])] = plane["label"]
+        return labels
+
+    def check_member(self, declared: Json) -> None:
+        demand(self.size < self.n_classes, "there must be fewer planes than classes")
+        if self._single:
+            demand(
+                (self.planes[0]["label"], self.hypothesis["default"]) == (1, 0),
+                "one plane between two classes must hold class 1 and leave class 0",
+            )
+        demand(
+            all(plane["rows"][0] != plane["rows"][1] for plane in self.planes)
+            or self.roles.drawn.sum() == 1,
+            "a plane has the same row at both ends",
+        )
+
+    def decode(self, declared: Json) -> set[int]:
+        anchors = set()
+        for number, plane in enumerate(self.planes, 1):
+            anchors |= {self.roles.demand_anchor(row, f"plane {number}") for row in plane["rows"]}
+            self._check_ends(plane, number)
+            height = self._heights(plane, self.space.features(plane["rows"][2:]))[0]
+            what = f"threshold {number}, at row {plane['rows'][2]}"
+            demand_equal(what, float(plane["threshold"]), float(height))
+        return anchors
+
+    def check_designed(self) -> None:
+        for number, plane in enumerate(self.planes, 1):
+            for row in plane["rows"]:
+                self.roles.demand_design(row, f"plane {number}")
+            self._check_ends(plane, number)
+
+    def price(self, declared: Json, n: int) -> Ledger:
+        s, k = self.size, self.n_classes
+        return Ledger(
+            {"size": k, "labels": 1 if self._single else k ** (s + 1)},
+            {"pairs": max(n * (n - 1), 1) ** s, "thresholds": n**s},
+            shatter=(2 * n) ** 3 - 2 * n if self._single else None,
+        )
+
+    def _heights(self, plane: Json, X: Floats) -> Floats:
+        kernel, place = kernel_of(self.hypothesis["kernel"]), self.space.place
+        heights = kernel(place(plane["head"]), in_range(X)) - kernel(place(plane["tail"]), X)
+        demand(not np.isnan(heights).any(), "a plane's values overflow")
+        return heights
+
+    def _check_ends(self, plane: Json, number: int) -> None:
+        for end, row in zip(("head", "tail"), plane["rows"], strict=False):
+            self.demand_point(plane[end], row, f"the {end} of plane {number}")
