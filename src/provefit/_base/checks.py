@@ -38,6 +38,12 @@ def max_terms(name: str, value: Any) -> Any:
     return whole(name, value, 1, math.inf, ", 'auto' or None")
 
 
+def yes_or_no(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def jobs(name: str, value: Any) -> int:
     count = 1 if value is None else whole(name, value, -1024, 1024)
     if count == 0:

@@ -7,7 +7,8 @@ class Goal(Record, frozen=True):
     """The class code that counts as positive, and the targets asked for, if any.
 
     A sensitivity or a specificity is met by moving the threshold. The others are met by leaving
-    rows to a person.
+    rows to a person. `prevalence` is the share of positives among the rows that the model is for,
+    if the user gave one. Unless `named`, nothing but the labels' order chose the positive class.
     """
 
     positive: int
@@ -16,6 +17,8 @@ class Goal(Record, frozen=True):
     max_error: Chance | None = None
     min_npv: Chance | None = None
     min_ppv: Chance | None = None
+    prevalence: Chance | None = None
+    named: bool = True
 
     @property
     def has_targets(self) -> bool:

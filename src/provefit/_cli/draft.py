@@ -81,7 +81,7 @@ def command(
         with cluster(scheduler):
             draft = learn_draft(settings, sample, schema, locked, any(map(is_rule_file, outputs)))
     else:
-        _refuse_flags("scheduler", *flags.keys() - {"delta", "seed", "quiet"})
+        _refuse_flags("scheduler", *flags.keys() - {"delta", "seed", "quiet", "independent"})
         if by.cuts:
             raise InputError("with --rule, give the cuts of --by to certify")
         draft = draft_of(written, schema, sample, met=True, locked=locked, delta=flags["delta"])

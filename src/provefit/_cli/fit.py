@@ -24,7 +24,6 @@ from provefit._cli.show import frontier_flag, print_model
 @learning_flags
 @click.option("--design-size", type=number, metavar="N|SHARE", help="Rows set aside to learn from.")
 @by_flag
-@options.prevalence
 @frontier_flag
 @click.option("--row", type=int, help="Take this row of the frontier instead of the best.")
 @options.as_json
@@ -32,7 +31,6 @@ def command(
     data: str,
     output: str | None,
     by: By,
-    prevalence: float | None,
     frontier: bool,
     row: int | None,
     as_json: bool,
@@ -78,6 +76,6 @@ def command(
         model = replace(model, warnings=(*model.warnings, text))
     if output is not None:
         write_model(model, output)
-    print_model(model, prevalence, frontier, as_json, said=said)
+    print_model(model, settings.prevalence, frontier, as_json, said=said)
     if output is None:
         note("Nothing was saved; -o FILE saves the model.")

@@ -95,9 +95,14 @@ _FLAGS = (
     ),
     click.option("--positive", "pos_label", metavar="LABEL", help="The class that is to be found."),
     *_TARGET_FLAGS,
+    options.prevalence,
+    options.independent,
     click.option(
-        "--criterion", type=click.Choice(["bound", "classical"]), help="Chooses the size."
+        "--criterion",
+        type=click.Choice(["bound", "auc", "classical"]),
+        help="Choose by the bound on the error, by the AUC, or by the published penalty.",
     ),
+    click.option("--include", **_COLUMNS, help="Scorecards: this column must be on the card."),
     options.seed,
     click.option("--effort", type=float, help="Multiplies the counted work of the search."),
     click.option("--time-limit", type=float, metavar="SECONDS", help="In place of counted work."),

@@ -29,7 +29,10 @@ delta = click.option(
     "--delta", type=FRACTION, default=0.05, show_default=True, help="Chance of a false guarantee."
 )
 prevalence = click.option(
-    "--prevalence", type=FRACTION, help="Also give the guarantees at this share of positives."
+    "--prevalence", type=FRACTION, help="The share of positives where the model will be used."
+)
+independent = click.option(
+    "--independent", is_flag=True, help="Declare that rows which look alike are separate draws."
 )
 seed = click.option(
     "--seed",

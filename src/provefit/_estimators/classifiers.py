@@ -32,7 +32,16 @@ class AutoClassifier(settings.AutoSettings, ProvenClassifier):
     min_npv, min_ppv : float, optional
         The same with a target for the rows ruled out, for those ruled in, or both.
     pos_label : label, optional
-        The positive class; `classes_[1]` by default.
+        The positive class; `classes_[1]` by default. A target, a prevalence or a direction needs
+        it named, unless the labels are yes and no, true and false, or 1 and 0.
+    prevalence : float, optional
+        The share of positives where the model will be used, if the table's is another. It is
+        saved with the model, and every risk and target is for it.
+    independent : bool, default=False
+        Declare that rows which look like copies, or like visits of one subject, are separate
+        draws. Such a table is otherwise refused. The reviewer is shown the declaration.
+    include : sequence of str or int, optional
+        Columns that must be on the card, which is then a scorecard.
     subgroup_cuts : dict, optional
         Where to cut numeric `subgroups`, as in `{"age": [50, 65]}`; by default at thirds of the
         design rows.
@@ -43,8 +52,9 @@ class AutoClassifier(settings.AutoSettings, ProvenClassifier):
         They are never scored. 0 searches on all rows.
     preprocess : transformer, optional
         Fitted on design rows only, which keeps the certificate valid.
-    criterion : {"bound", "classical"}, default="bound"
-        Choose the size by the certified bound, or by the published penalty.
+    criterion : {"bound", "auc", "classical"}, default="bound"
+        Learn and choose for the certified bound on the error, for how well the score ranks two
+        classes, or by the published penalty.
     class_weight : dict or "balanced", optional
         Steers the search, and chooses by the per-class bounds.
     effort : float, default=1.0

@@ -184,6 +184,8 @@ class DesignStage:
             max_terms=task.max_terms,
             monotonic=task.monotonic,
             goal=task.goal,
+            criterion=task.criterion,
+            include=task.include,
             n_classes=self.n_classes,
             features=self._features_to_learn_on,
             delta=task.delta,

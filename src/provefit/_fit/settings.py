@@ -50,11 +50,13 @@ class Settings:
     min_npv: float | None = _setting(None, _FRACTION)
     min_ppv: float | None = _setting(None, _FRACTION)
     pos_label: Any = None
+    prevalence: float | None = _setting(None, _FRACTION)
+    independent: bool = _setting(False, checks.yes_or_no)
     subgroup_cuts: Any = None
     delta: float = _setting(0.05, _FRACTION)
     design_size: int | float | str = "auto"
     preprocess: Any = _setting(None, checks.transformer)
-    criterion: str = _word("bound", "classical")
+    criterion: str = _word("bound", "auc", "classical")
     class_weight: Any = None
     effort: float = _setting(1.0, _POSITIVE)
     time_limit: float | None = _setting(None, _POSITIVE)
@@ -71,6 +73,7 @@ class AutoSettings(Settings):
     max_size: int | None = _setting(None, partial(checks.whole, low=1))
     _: KW_ONLY
     max_terms: MaxTerms = _setting("auto", checks.max_terms)
+    include: Any = None
 
 
 @dataclass(repr=False, eq=False)
@@ -79,6 +82,8 @@ class ScorecardSettings(Settings):
 
     max_terms: MaxTerms = _setting(CARD_TERMS, _CARD_TERMS)
     monotonic_cst: Any = None
+    _: KW_ONLY
+    include: Any = None
 
 
 @dataclass(repr=False, eq=False)

@@ -18,7 +18,7 @@ from provefit._fit.families import family_module
 from provefit._fit.recording import recorded
 from provefit._fit.settings import READABLE_SIZE, MaxTerms, Settings, checked, supplied, values_of
 from provefit._tables import Column, Label
-from provefit._tables.labels import class_code
+from provefit._tables.labels import class_code, plain_positive, positive_needed
 from provefit._tables.sample import Sample
 
 if TYPE_CHECKING:
@@ -73,6 +73,7 @@ class Task:
     settings : the user's settings as they are saved, with the seed that was used.
     design_size : a number of units, or None to leave it to the fit.
     supplied : what the user brought, such as centres or a box.
+    independent : whether the user declares that look-alike rows are separate draws.
     seconds : a time limit, which takes the place of `effort`.
     searched : the families that are searched on the scored rows.
     learned : the families that are learned on design rows.
@@ -80,7 +81,7 @@ class Task:
     fixed : whether the best member of one class is wanted, and not a choice of size.
     search_design : whether the one search runs on design rows, and the others score its rule.
     max_size : no larger rule is offered.
-    inside, max_depth, prototypes, monotonic : for the learners; see `LearnerSettings`.
+    inside, max_depth, prototypes, monotonic, include : for the learners; see `LearnerSettings`.
     """
 
     estimator: str
@@ -95,6 +96,7 @@ class Task:
     max_terms: MaxTerms
     transformer: Any
     supplied: tuple[str, ...]
+    independent: bool
     effort: float
     seconds: float | None
     threads: int
@@ -110,6 +112,7 @@ class Task:
     max_depth: int | None = None
     prototypes: bool = True
     monotonic: tuple[int, ...] | None = None
+    include: tuple[int, ...] = ()
 
     @property
     def may_use_design_rows(self) -> bool:
@@ -154,6 +157,7 @@ def task_for(given: Settings, sample: Sample) -> Task:
         max_terms=settings.max_terms,
         transformer=settings.preprocess,
         supplied=supplied(settings),
+        independent=settings.independent,
         effort=settings.effort,
         seconds=settings.time_limit,
         threads=jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1),
@@ -166,10 +170,22 @@ def task_for(given: Settings, sample: Sample) -> Task:
             raise InputError(f"{name} needs design rows, and criterion='bound'")
         if not (task.learned or task.search_design or settings.FAMILY == "auto"):
             raise InputError(f"{name} needs a learned model; leave the size 'auto'")
-    if task.learned and task.goal.has_targets:
+    if task.criterion == "auc":
+        _require_ranking(task, len(sample.classes))
+    if task.learned and (task.goal.has_targets or task.criterion == "auc"):
         # A search of the scored rows minimises the plain error, and pays for its rule.
         task = replace(task, searched=())
     return replace(task, work=task.work or _work_for(sample, bool(task.learned)))
+
+
+def _require_ranking(task: Task, n_classes: int) -> None:
+    if n_classes != 2:
+        raise InputError(f"criterion='auc' needs two classes, not {n_classes}")
+    if not task.learned:
+        raise InputError(
+            "criterion='auc' needs a model that is learned on design rows: a scorecard, a rule "
+            "list, or a tree or linear model whose size is left 'auto'"
+        )
 
 
 def _work_for(sample: Sample, learning: bool) -> float:
@@ -203,11 +219,16 @@ def goal_of(settings: Mapping[str, Any], classes: Sequence[Label]) -> Goal:
         raise InputError(
             f"{' and '.join(targets)} cannot be asked for together; only min_npv and min_ppv can"
         )
-    for name in targets:
-        if name != "max_error" and len(classes) != 2:
-            raise InputError(f"{name} needs two classes, not {len(classes)}")
+    if (prevalence := settings.get("prevalence")) is not None:
+        targets["prevalence"] = checks.between("prevalence", prevalence, 0, 1)
     label = settings.get("pos_label")
-    return Goal(1 if label is None else class_code("pos_label", label, classes), **targets)
+    positive = plain_positive(classes) if label is None else class_code("pos_label", label, classes)
+    for name in targets.keys() - {"max_error"}:
+        if len(classes) != 2:
+            raise InputError(f"{name} needs two classes, not {len(classes)}")
+        if positive is None:
+            raise positive_needed(name, classes)
+    return Goal(1 if positive is None else positive, **targets, named=positive is not None)
 
 
 def subgroup_cuts(value: Any, columns: Sequence[Column]) -> dict[str, tuple[float, ...]]:

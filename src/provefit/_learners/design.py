@@ -68,6 +68,8 @@ class LearnerSettings:
     monotonic : for each column of the table, 1 if a higher value may only favour class
         `positive`, -1 if it may only count against it, and 0 if it is free.
     goal : the targets, by which rules are judged in place of their error if there are any.
+    criterion : "auc" to judge them by how well they rank.
+    include : the columns of the table that a scorecard must have.
     """
 
     families: tuple[str, ...]
@@ -87,6 +89,8 @@ class LearnerSettings:
     max_terms: int | Literal["auto"] | None = None
     monotonic: tuple[int, ...] | None = None
     goal: Goal | None = None
+    criterion: str = "bound"
+    include: tuple[int, ...] = ()
 
     @property
     def long_models(self) -> bool:

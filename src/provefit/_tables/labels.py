@@ -20,6 +20,7 @@ from provefit._tables.table import Label
 
 # With a leading zero it is a code, such as 007, and stays text.
 _WHOLE = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]*)?(?:[eE][-+]?0*1?[0-9])?")
+_PLAIN_PAIRS = (("no", "yes"), ("n", "y"), ("false", "true"), ("0", "1"), ("-1", "1"))
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,22 @@ def _label(value: Any) -> Label:
             "needs classes: text, whole numbers or booleans"
         )
     return float(value)
+
+
+def plain_positive(classes: Sequence[Label]) -> int | None:
+    """The code of the positive class where the labels say which it is, as yes and no do."""
+    words = [str(label).lower().removesuffix(".0") for label in classes]
+    for negative, positive in _PLAIN_PAIRS:
+        if sorted(words) == sorted((negative, positive)):
+            return words.index(positive)
+    return None
+
+
+def positive_needed(what: str, classes: Sequence[Label]) -> InputError:
+    return InputError(
+        f"{what} depends on which of {classes[0]!r} and {classes[1]!r} is the positive class; "
+        "name it in the fit with pos_label (--positive)"
+    )
 
 
 def class_code(name: str, label: Any, classes: Sequence[Label]) -> int:
