@@ -7,14 +7,15 @@ from provefit._fit import settings
 class AutoClassifier(settings.AutoSettings, ProvenClassifier):
     """The shortest card that is about as good as the best model of any family.
 
-    Models learned on design rows and models searched on the other rows compete, each with a
-    share of `delta` that is fixed beforehand.
+    Scorecards, rule lists, trees and linear models are learned on design rows and compete on the
+    other rows, each with a share of `delta` that is fixed beforehand.
 
     Parameters
     ----------
     families : sequence of str, optional
-        Any of "scorecard", "rules", "linear", "tree", "spheres", "pairs" and "dyadic". All of
-        them compete by default.
+        Any of "scorecard", "rules", "linear", "tree", "spheres", "pairs" and "dyadic".
+        Families that are named are also searched on the scored rows, as all are with
+        `design_size=0`. Spheres and pairs hold training rows, and compete only when named.
     max_size : int, optional
         The most spheres, leaves, prototypes or weights. By default 64, or one weight per column.
     max_terms : int, "auto" or None, default="auto"

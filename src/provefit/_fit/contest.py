@@ -41,7 +41,6 @@ from provefit._tables.sample import Rows, Sample
 _LEARNING_WORK = 40 * WORK_PER_SECOND
 # The part of a time limit that learning may use when a search follows.
 _LEARNING_TIME = 0.7
-_BRIEF_SHARE = 0.25
 _MOST_FLOOR_EFFORT = 20.0
 _DEAREST_FORECAST = 30.0
 
@@ -110,8 +109,6 @@ class Contest:
         if learned.proposals:
             candidates += _each_rule_once(_proposed(learned, judge_for("design")))
         searching, floor = budget.at_most(self.effort * task.work), None
-        if self._is_brief:
-            searching = searching.part(_BRIEF_SHARE).brief()
         for (index, searcher), part in searching.shared_among(list(learned.searchers.items())):
             route = learned.plan[index].route
             judge, rows = judge_for(route), rows_beside(units[route])
@@ -131,19 +128,13 @@ class Contest:
         """Spend a little on how far a learned model is from the best of the family asked for."""
         task = self.task
         one_family = len(task.learned) == 1
-        if candidate.certificate.route != "design" or not one_family or self._is_brief:
+        if candidate.certificate.route != "design" or not one_family:
             return candidate
         proving = budget.at_most(min(self.effort, 1.0) * task.work / 6).local()
         stage = proving.part(1.0, "bounding the gap")
         return candidate._replace(
             finding=with_lower_bound(candidate.finding, candidate.rows, stage)
         )
-
-    @property
-    def _is_brief(self) -> bool:
-        """Beside the learners of several families, a search seldom wins: it only shows its best."""
-        task = self.task
-        return bool(task.learned) and len(task.searched) > 1 and self.effort <= 1
 
     @property
     def _wants_floor(self) -> bool:

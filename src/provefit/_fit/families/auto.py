@@ -12,6 +12,9 @@ from provefit._fit.task import Task
 from provefit._rules.decision import FAMILY_NAMES
 from provefit._tables.sample import Sample
 
+# Their rules hold training rows, so they compete only when they are named.
+_MADE_OF_ROWS = ("spheres", "pairs")
+
 
 def enter(task: Task, settings: AutoSettings, sample: Sample) -> Task:
     names = _names(settings.families)
@@ -21,6 +24,9 @@ def enter(task: Task, settings: AutoSettings, sample: Sample) -> Task:
         task, names = replace(task, include=include), ["scorecard"]
     learned = tuple(name for name in names if name in LEARNED and task.may_learn)
     task = replace(task, learned=learned, max_size=settings.max_size)
+    if learned and settings.families is None:
+        # A search of the scored rows pays for its rule, and all but never beats a learned one.
+        return task
     searched = tuple(filter(None, (family_module(name).searched(task) for name in names)))
     if not searched and not learned:
         raise InputError(
@@ -31,7 +37,8 @@ def enter(task: Task, settings: AutoSettings, sample: Sample) -> Task:
 
 
 def _names(families: Any) -> list[str]:
-    asked = FAMILY_NAMES if families is None else families
-    asked = list(asked) if isinstance(asked, list | tuple | set) and asked else [asked]
+    if families is None:
+        return [name for name in FAMILY_NAMES if name not in _MADE_OF_ROWS]
+    asked = list(families) if isinstance(families, list | tuple | set) and families else [families]
     known = {checks.one_of("each of families", name, FAMILY_NAMES) for name in asked}
     return [name for name in FAMILY_NAMES if name in known]

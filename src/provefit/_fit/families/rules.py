@@ -42,8 +42,6 @@ class RuleListFamily:
         return Searcher(searched, partial(self._search, features))
 
     def _search(self, features: Features | None, rows: Rows, budget: Budget) -> list[Finding]:
-        if budget.is_brief:  # compiling this search would take longer than the whole fit
-            return []
         rows = rows.costly()
         splits = splits_of(rows, features)
         by_terms = search_rules(splits.X, rows.labels, rows.costs, self.max_terms, budget)
