@@ -20,11 +20,11 @@ from provefit import InputError
 from provefit._base.record import Opaque
 from provefit._export import SUFFIXES, check, export
 from provefit._export.expression import Program
+from provefit._rules.branches import Clause, RuleList
 from provefit._rules.features import Features
 from provefit._rules.geometry.metrics import CallableDistance, PrecomputedDistance
 from provefit._rules.inputs import Cell, Levels
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.steps import Mapped
 from provefit._store.document import as_document
 from provefit._tables import Column, Table

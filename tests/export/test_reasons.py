@@ -5,14 +5,13 @@ import pytest
 from msgspec.structs import replace
 
 from provefit._report.reasons import reasons
+from provefit._rules.branches import Clause, Fork, Leaf, RuleList, Tree
 from provefit._rules.conditions import Steps
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell, Level, Levels, Number
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._rules.trees import Fork, Leaf, Tree
 from provefit._store.drift import profiled
 from provefit._tables import Column, Table
 from tests.export.zoo import WIDE, C, zoo

@@ -17,16 +17,15 @@ from provefit._certify.statements.records import (
 )
 from provefit._export.check import with_probes
 from provefit._rules import steps
+from provefit._rules.branches import Clause, DyadicTree, Fork, Leaf, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.features import Features
 from provefit._rules.geometry import kernels, metrics
 from provefit._rules.inputs import Cell, Level, Levels, Missing, Number
 from provefit._rules.linear import Linear
+from provefit._rules.regions import Spheres
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._rules.spheres import Spheres
-from provefit._rules.trees import DyadicTree, Fork, Leaf, Tree
 from provefit._tables import Column, ReadOptions, Table
 from tests.report import models
 

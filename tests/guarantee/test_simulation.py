@@ -11,8 +11,8 @@ import provefit
 from provefit._certify.issue import Issuer
 from provefit._fit import design_stage
 from provefit._learners.design import Proposal
+from provefit._rules.branches import Fork, Leaf, Tree
 from provefit._rules.rule import Rule
-from provefit._rules.trees import Fork, Leaf, Tree
 from tests.guarantee.worlds import DELTA, bands, failures, noise, samples, too_often
 from tests.samples import AUTOMATIC, FIXED, MAKERS, QUICK, each
 

@@ -3,8 +3,8 @@ import pytest
 
 from provefit._base.budget import Budget
 from provefit._base.workers import Threads
+from provefit._rules.branches import Fork
 from provefit._rules.steps import Prototypes
-from provefit._rules.trees import Fork
 from provefit._tables.draw import Draw
 from tests.learners.bench import blobs, learn, noisy_plane
 

@@ -3,11 +3,11 @@ import pytest
 
 from provefit import InputError
 from provefit._learners.scorecards.refit import refitted
+from provefit._rules.branches import RuleList
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import RuleList
 from provefit._rules.scorecard import Line, Scorecard
 from tests.learners.bench import as_table
 

@@ -6,16 +6,15 @@ from msgspec.structs import replace
 from provefit._certify.issue import Issuer
 from provefit._certify.plan import Claim, Option
 from provefit._certify.price import Price
+from provefit._rules.branches import Fork, Leaf, Tree
 from provefit._rules.features import Features
 from provefit._rules.geometry.kernels import LinearKernel
 from provefit._rules.geometry.metrics import Euclidean
 from provefit._rules.inputs import learn_inputs
 from provefit._rules.linear import Linear
-from provefit._rules.pairs import Plane, Planes
+from provefit._rules.regions import Plane, Planes, Sphere, Spheres
 from provefit._rules.rule import Rule
-from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import Standardize, as_matrix, as_vector
-from provefit._rules.trees import Fork, Leaf, Tree
 from provefit._store.model import FrontierRow, Goal, Model, Schema, Search
 from provefit._tables import Column, Table
 from provefit._tables.draw import Draw

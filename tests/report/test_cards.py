@@ -7,17 +7,16 @@ import pytest
 
 from provefit._report.families import FAMILIES
 from provefit._report.rule_text import describe_rule
+from provefit._rules.branches import Clause, Fork, Leaf, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.decision import FAMILY_NAMES
 from provefit._rules.features import Features
 from provefit._rules.geometry import metrics
 from provefit._rules.inputs import Cell, Level, Levels, Missing, Number
 from provefit._rules.linear import Linear
+from provefit._rules.regions import Sphere, Spheres
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._rules.spheres import Sphere, Spheres
-from provefit._rules.trees import Fork, Leaf, Tree
 from provefit._store.model import Schema
 from provefit._tables import Column, Table
 from tests.report import by_hand, card_reader

@@ -13,9 +13,9 @@ from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_card, render_page, slack_shares
 from provefit._report.reaches import sphere_reaches
+from provefit._rules.branches import Leaf, Tree
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Project, Prototypes, Root
-from provefit._rules.trees import Leaf, Tree
 from provefit._store.history import Sketch, Validation
 from provefit._tables import Table
 from provefit._verify import Check

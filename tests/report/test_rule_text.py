@@ -5,12 +5,12 @@ from provefit._base.errors import InputError
 from provefit._base.record import Opaque
 from provefit._report.rule_text import describe_rule, model_title, part_names
 from provefit._rules import steps
+from provefit._rules.branches import Fork, Leaf, Tree
 from provefit._rules.decision import NO_PART
 from provefit._rules.geometry import kernels, metrics
 from provefit._rules.linear import Linear
+from provefit._rules.regions import Spheres
 from provefit._rules.rule import Rule
-from provefit._rules.spheres import Spheres
-from provefit._rules.trees import Fork, Leaf, Tree
 from tests.report import by_hand, models
 
 TABLE = models.mixed_table()

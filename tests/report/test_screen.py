@@ -9,8 +9,8 @@ from provefit._certify.goal import Goal
 from provefit._report.frontier_text import describe_frontier, unbeaten
 from provefit._report.rule_text import describe_rule
 from provefit._report.screen import screen, summary
+from provefit._rules.branches import Fork, Leaf, Tree
 from provefit._rules.rule import Rule
-from provefit._rules.trees import Fork, Leaf, Tree
 from provefit._store.document import read_model
 from tests.report import models
 

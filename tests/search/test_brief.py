@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from provefit._base.budget import Budget
-from provefit._rules.geometry.halfspaces import winners
+from provefit._rules.geometry.arithmetic import winners
 from provefit._rules.geometry.kernels import LinearKernel
 from provefit._rules.geometry.metrics import Euclidean
 from provefit._search import driver

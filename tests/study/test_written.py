@@ -11,13 +11,12 @@ from msgspec.structs import replace
 import provefit
 from provefit import DataWarning, InputError
 from provefit._certify.statements.layout import Layout
+from provefit._rules.branches import Clause, Fork, Leaf, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell, Level, Levels, Missing, Number
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._rules.trees import Fork, Leaf, Tree
 from tests.study.wards import SCORE, by_score, patients, written, xy
 
 ROWS = patients(300, 0).assign(

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 
 from provefit._certify.classes import DyadicClass, RuleListClass, Shape, TreeClass
+from provefit._rules.branches import Clause, DyadicTree, Fork, Leaf, RuleList, Tree
 from provefit._rules.conditions import Condition
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell, Level, Levels, Missing, Number
-from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.steps import Select
-from provefit._rules.trees import DyadicTree, Fork, Leaf, Tree
 from provefit._tables import Column, Table
 from provefit._verify.claims import Refuted
 from provefit._verify.draw import Roles

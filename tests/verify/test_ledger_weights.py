@@ -11,13 +11,12 @@ import numpy as np
 import pytest
 
 from provefit._certify.classes import DyadicClass, PairClass, Shape, SphereClass, TreeClass
+from provefit._rules.branches import DyadicTree, Fork, Leaf, Tree
 from provefit._rules.features import Features
 from provefit._rules.geometry.kernels import LinearKernel
 from provefit._rules.geometry.metrics import Euclidean
 from provefit._rules.inputs import fixed_inputs
-from provefit._rules.pairs import Plane, Planes
-from provefit._rules.spheres import Sphere, Spheres
-from provefit._rules.trees import DyadicTree, Fork, Leaf, Tree
+from provefit._rules.regions import Plane, Planes, Sphere, Spheres
 from provefit._tables import Column, Table
 from provefit._verify.claims import Refuted
 from provefit._verify.draw import Roles

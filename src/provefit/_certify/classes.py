@@ -11,12 +11,10 @@ from typing import Literal, NamedTuple, TypeAlias
 from provefit import bounds
 from provefit._base.record import Record
 from provefit._certify.price import Costs, Price
+from provefit._rules.branches import DyadicTree, RuleList, Tree
 from provefit._rules.linear import Linear
-from provefit._rules.pairs import Planes
-from provefit._rules.rule_list import RuleList
-from provefit._rules.spheres import Spheres
+from provefit._rules.regions import Planes, Spheres
 from provefit._rules.steps import Matrix, Vector
-from provefit._rules.trees import DyadicTree, Tree
 
 
 class Shape(NamedTuple):

@@ -1,10 +1,11 @@
 """A whole model as one program: what its family decides, its referral and its risk."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 import numpy as np
 
+from provefit._base.errors import InputError
 from provefit._certify.statements.placing import totals_in
 from provefit._certify.statements.records import Zone
 from provefit._export.expression import (
@@ -34,11 +35,8 @@ from provefit._report.conditions import Words
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.decision import NO_PART
 from provefit._rules.linear import Linear
-from provefit._rules.pairs import Planes
-from provefit._rules.rule_list import RuleList
+from provefit._rules.regions import Planes, Spheres
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._rules.spheres import Spheres
-from provefit._rules.trees import Fork, Tree
 from provefit._store.model import Model
 
 OUTPUTS = (
@@ -117,21 +115,18 @@ class _Translator:
         self._words = Words(model.rule, model.schema.columns)
 
     def said(self) -> _Said:
+        if (labels := self._rule.part_labels) is not None:
+            return self._by_part(labels)
         match hypothesis := self._rule.hypothesis:
             case Scorecard():
                 return self._scorecard(hypothesis)
-            case RuleList():
-                return self._list(hypothesis)
-            case Tree():
-                return self._tree(hypothesis)
             case Linear():
                 return self._linear(hypothesis)
             case Spheres():
                 return self._spheres(hypothesis)
             case Planes():
                 return self._planes(hypothesis)
-            case _:
-                assert_never(hypothesis)
+        raise InputError(f"a model of the family {self._rule.family} has no export")
 
     def _scorecard(self, card: Scorecard) -> _Said:
         one_total = len(card.base) == 1
@@ -169,33 +164,19 @@ class _Translator:
             return first_of([(self._all(conditions), earned)], Const(0))
         return earned
 
-    def _list(self, rules: RuleList) -> _Said:
-        tests = [self._all(clause.conditions) for clause in rules.clauses]
-        labels = [*(clause.label for clause in rules.clauses), rules.default]
-        note = f"The first rule that applies, or {len(labels)} for none"
-        return self._by_part("rule", note, tests, labels, [*range(len(tests)), NO_PART])
-
-    def _tree(self, tree: Tree) -> _Said:
-        # Leaves are tried from the left, so a turn to the right goes without saying.
-        waiting: list[tuple[Condition, ...]] = [()]
-        tests, labels = [], []
-        for node in tree.nodes:
-            left_turns = waiting.pop()
-            if isinstance(node, Fork):
-                waiting += [left_turns, (*left_turns, node.goes_right.negated())]
-            else:
-                tests += [self._all(left_turns)] if left_turns else []
-                labels.append(node.label)
-        note = "The first leaf whose conditions are met"
-        return self._by_part("leaf", note, tests, labels, range(len(labels)))
-
-    def _by_part(
-        self, name: str, note: str, tests: list[Expr], labels: list[int], parts: Sequence[int]
-    ) -> _Said:
-        numbered = first_of([(t, Const(i)) for i, t in enumerate(tests, 1)], Const(len(labels)))
-        part = self._program.output(name, numbered, note, whole=True)
-        prediction = Lookup(part, tuple(self._classes[label] for label in labels), start=1)
-        return _Said(prediction, Lookup(part, tuple(labels), start=1), part=part, parts=parts)
+    def _by_part(self, labels: dict[int, int]) -> _Said:
+        *matches, _ = numbered = self._rule.hypothesis.first_matches
+        parts = [part for part, _ in numbered]
+        name, note = "leaf", "The first leaf whose conditions are met"
+        if NO_PART in parts:
+            name, note = "rule", f"The first rule that applies, or {len(parts)} for none"
+        cases = [(self._all(tests), Const(i)) for i, (_, tests) in enumerate(matches, 1)]
+        number = self._program.output(
+            name, first_of(list(cases), Const(len(parts))), note, whole=True
+        )
+        codes = tuple(labels[part] for part in parts)
+        prediction = Lookup(number, tuple(self._classes[code] for code in codes), start=1)
+        return _Said(prediction, Lookup(number, codes, start=1), part=number, parts=parts)
 
     def _linear(self, linear: Linear) -> _Said:
         sums = [

@@ -14,14 +14,13 @@ from provefit._learners.sample import DesignSample
 from provefit._learners.students import Distiller
 from provefit._learners.teachers.committee import Committee, with_slow_experts
 from provefit._learners.teachers.synthetic import RowMaker
+from provefit._rules.branches import Leaf, RuleList, Tree
 from provefit._rules.geometry.metrics import Euclidean
 from provefit._rules.linear import Linear
+from provefit._rules.regions import Spheres
 from provefit._rules.rule import CARD_TERMS, Rule
-from provefit._rules.rule_list import RuleList
 from provefit._rules.scorecard import Scorecard
-from provefit._rules.spheres import Spheres
 from provefit._rules.steps import as_matrix, as_vector
-from provefit._rules.trees import Leaf, Tree
 
 # Shares are rounded to this many parts, and a rule that is only on the ladder gets one.
 _PARTS = 600

@@ -9,8 +9,8 @@ from provefit._report import wording
 from provefit._report.axes import Axis, Spread
 from provefit._report.conditions import FeatureText
 from provefit._rules.geometry import kernels, metrics
+from provefit._rules.regions import Sphere, Spheres
 from provefit._rules.rule import Rule
-from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import Project, Select, Standardize
 from provefit._store.model import Schema
 from provefit._tables import Table

@@ -1,8 +1,8 @@
 """Why each row got its label: the lines, conditions or columns that drove it, strongest first."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import assert_never
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,12 +12,7 @@ from provefit._report.conditions import Words
 from provefit._report.families import view_of
 from provefit._rules.conditions import Condition
 from provefit._rules.inputs import Cell, Level, Levels, Number
-from provefit._rules.linear import Linear
-from provefit._rules.pairs import Planes
-from provefit._rules.rule_list import RuleList
 from provefit._rules.scorecard import Scorecard
-from provefit._rules.spheres import Spheres
-from provefit._rules.trees import Fork, Tree
 from provefit._store.model import Model
 from provefit._tables import Table
 
@@ -37,20 +32,13 @@ def reasons(model: Model, table: Table) -> list[str]:
     return [text for batch in batches for text in _reasons(model, batch)]
 
 
-def _reasons(model: Model, table: Table) -> Iterator[str]:
-    match hypothesis := model.rule.hypothesis:
-        case Scorecard():
-            return _lines(model, hypothesis, table)
-        case RuleList():
-            return _conditions(model, table, _decisive(hypothesis, model.rule.features(table)))
-        case Tree():
-            paths = _paths(hypothesis)
-            leaves = model.rule.decide(table).parts.tolist()
-            return _conditions(model, table, (paths[leaf] for leaf in leaves))
-        case Linear() | Spheres() | Planes():
-            return _Pulls(model, table).texts()
-        case _:
-            assert_never(hypothesis)
+def _reasons(model: Model, table: Table) -> Iterable[str]:
+    hypothesis = model.rule.hypothesis
+    if model.rule.part_labels is not None:
+        return _conditions(model, table)
+    if isinstance(hypothesis, Scorecard):
+        return _lines(model, hypothesis, table)
+    return _Pulls(model, table).texts()
 
 
 def _lines(model: Model, card: Scorecard, table: Table) -> Iterator[str]:
@@ -87,51 +75,44 @@ def _joined(groups: dict[str, list[str]]) -> str:
     return "; ".join(opening + "; ".join(texts) for opening, texts in groups.items() if texts)
 
 
-def _pull(value: float) -> str:
-    return f"{float(f'{value:.3g}'):+g}"
+def _conditions(model: Model, table: Table) -> list[str]:
+    """Each condition that placed a row, with the row's own value."""
+    words, values = Words(model.rule, model.schema.columns), np.asarray(table.values)
+    grounds, which = model.rule.hypothesis.grounds(model.rule.features(table))
+    found = np.empty(len(table), object)
+    order = np.argsort(which, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(which[order])) + 1):
+        conditions = _tightest(grounds[which[rows[0]]])
+        texts = [_with_values(words, condition, values, rows) for condition in conditions]
+        found[rows] = ["; ".join(dict.fromkeys(row)) for row in zip(*texts, strict=True)]
+    return list(found)
 
 
-def _decisive(rules: RuleList, X: Floats) -> Iterator[Sequence[Condition]]:
-    """The conditions of the rule that applies; without one, how the row escapes each rule."""
-    tested = [np.array([c.values(X) for c in clause.conditions]) for clause in rules.clauses]
-    applies = np.array([met.all(axis=0) for met in tested]).T.tolist()
-    failing = np.array([met.argmin(axis=0) for met in tested]).T.tolist()
-    for applying, failed in zip(applies, failing, strict=True):
-        if any(applying):
-            yield rules.clauses[applying.index(True)].conditions
-        else:
-            pairs = zip(rules.clauses, failed, strict=True)
-            yield [clause.conditions[i].negated() for clause, i in pairs]
+def _with_values(words: Words, condition: Condition, values: Floats, rows: Ints) -> list[str]:
+    text, axis = words.comparison(condition), words.axis(condition.feature)
+    if not axis or not isinstance(axis.source, Number | Cell | Level | Levels):
+        return [text] * len(rows)
+
+    def said(cell: float) -> str:
+        if math.isnan(cell):
+            return f"{axis.column} is missing"
+        return text if axis.two_valued else f"{text} (it is {axis.written(cell)})"
+
+    return _each(said, values[rows, axis.source.column])
 
 
-def _paths(tree: Tree) -> list[Sequence[Condition]]:
-    waiting: list[tuple[Condition, ...]] = [()]
-    paths: list[Sequence[Condition]] = []
-    for node in tree.nodes:
-        path = waiting.pop()
-        if isinstance(node, Fork):
-            waiting += [(*path, node.goes_right), (*path, node.goes_right.negated())]
-        else:
-            paths.append(path)
-    return paths
+def _each(say: Callable[[float], str], values: Floats) -> list[str]:
+    """The text of each value, made once for equal ones."""
+    distinct, which = np.unique(values, return_inverse=True)
+    return list(np.array([say(value) for value in distinct.tolist()], object)[which])
 
 
-def _conditions(model: Model, table: Table, met: Iterator[Sequence[Condition]]) -> Iterator[str]:
-    """Each condition that a row meets, with the row's own value."""
-    words = Words(model.rule, model.schema.columns)
-    said: dict[Condition, str] = {}
-    for row, conditions in zip(np.asarray(table.values), met, strict=True):
-        texts = []
-        for condition in _tightest(conditions):
-            text = said.get(condition) or said.setdefault(condition, words.comparison(condition))
-            axis = words.axis(condition.feature)
-            if axis and isinstance(source := axis.source, Number | Cell | Level | Levels):
-                if math.isnan(cell := float(row[source.column])):
-                    text = f"{axis.column} is missing"
-                elif not axis.two_valued:
-                    text += f" (it is {axis.written(cell)})"
-            texts.append(text)
-        yield "; ".join(dict.fromkeys(texts))
+def _rounded(values: Floats, digits: int) -> Floats:
+    """To so many significant digits, where that is a short decimal."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        places = digits - 1 - np.floor(np.log10(np.abs(values)))
+    scales = 10.0 ** np.clip(np.nan_to_num(places), 0, 22)
+    return np.where(np.abs(places) < 20, np.rint(values * scales) / scales, values)
 
 
 def _tightest(conditions: Sequence[Condition]) -> list[Condition]:
@@ -162,10 +143,23 @@ class _Pulls:
         self._usual = np.zeros(len(self._columns))
         self._usual[self._used] = [self._usual_cell(j, fills) for j in self._used.tolist()]
 
-    def texts(self) -> Iterator[str]:
-        values, tried = self._values, self._tried()
-        rows, labels = np.arange(len(values)), self._rule.decide(self._table).labels
-        scores = self._scores(values)
+    def texts(self) -> list[str]:
+        tried = self._tried()
+        pulls = self._pulls(tried)
+        order = np.argsort(-pulls, axis=1, kind="stable")
+        rows = np.arange(len(pulls))[:, None]
+        sides = []
+        for places, sign in ((order[:, :_MOST_FOR], 1), (order[:, ::-1][:, :_MOST_AGAINST], -1)):
+            sides.append(self._side(tried[rows, places], pulls[rows, places], sign))
+        return [
+            (in_favour or "no single value favours this label")
+            + (against and f"; despite: {against}")
+            for in_favour, against in zip(*sides, strict=True)
+        ]
+
+    def _pulls(self, tried: Ints) -> Floats:
+        values, rows = self._values, np.arange(len(tried))
+        labels, scores = self._rule.decide(self._table).labels, self._scores(values)
         rivals = np.where(np.arange(self._n_classes) == labels[:, None], -np.inf, scores).argmax(1)
         pulls, changed = np.empty(tried.shape), values.copy()
         for k, columns in enumerate(tried.T):
@@ -175,13 +169,19 @@ class _Pulls:
             pulls[:, k] = lost[rows, labels] - lost[rows, rivals]
         # What is left of two equal sums is rounding.
         pulls[np.abs(pulls) <= 1e-12 * np.abs(scores).max(axis=1, keepdims=True)] = 0.0
-        for row, columns, found in zip(values, tried, pulls, strict=True):
-            order = np.argsort(-found, kind="stable")
-            shown = np.union1d(order[:_MOST_FOR], order[-_MOST_AGAINST:])
-            texts = [f"{self._cell(columns[k], row)} ({_pull(found[k])})" for k in shown.tolist()]
-            in_favour, against = _sides(texts, found[shown])
-            in_favour = in_favour[:_MOST_FOR] or ["no single value favours this label"]
-            yield _joined({"": in_favour, "despite: ": against[:_MOST_AGAINST]})
+        return pulls
+
+    def _side(self, columns: Ints, pulls: Floats, sign: int) -> list[str]:
+        """For each row, those of its `columns` whose pull has this sign."""
+        shown = sign * pulls > 0
+        rows, columns = np.nonzero(shown)[0], columns[shown]
+        cells = np.empty(len(rows), object)
+        for j in np.unique(columns).tolist():
+            cells[columns == j] = self._cells(j, self._values[rows[columns == j], j])
+        sizes = _each(lambda pull: f" ({float(f'{pull:.3g}'):+g})", _rounded(pulls[shown], 3))
+        texts = (cells + np.array(sizes, object)).tolist()
+        ends = [0, *np.cumsum(shown.sum(axis=1)).tolist()]
+        return ["; ".join(texts[start:end]) for start, end in pairwise(ends)]
 
     def _usual_cell(self, j: int, fills: dict[int, float]) -> float:
         """The commonest level or the middle value in training, as far as the model records it."""
@@ -216,18 +216,25 @@ class _Pulls:
         table = Table(self._table.columns, values, self._levels, self._table.named)
         return self._rule.scores(table, self._n_classes)
 
-    def _cell(self, j: int, row: Floats) -> str:
-        column, cell, usual = self._columns[j], float(row[j]), float(self._usual[j])
-        name = wording.bare(column.name)
-        if math.isnan(cell):
-            return f"{name} is missing"
-        if column.kind == "category":
-            return f"{name} is {wording.bare(self._levels[j][int(cell)])}"
-        if column.kind == "boolean":
-            return f"{name} is {'true' if cell else 'false'}"
-        if column.kind == "date":
-            side = "after" if cell > usual else "before"
-            return f"{name} is {wording.date(cell)}, {side} the usual {wording.date(usual)}"
-        shown = (wording.number(float(f"{x:.6g}") if x % 1 else x) for x in (cell, usual))
-        side = "above" if cell > usual else "below"
-        return f"{name} is {next(shown)}, {side} the usual {next(shown)}"
+    def _cells(self, j: int, cells: Floats) -> list[str]:
+        column, usual = self._columns[j], float(self._usual[j])
+        name, kind = wording.bare(column.name), column.kind
+        write, sides = (
+            (wording.date, ("before", "after"))
+            if kind == "date"
+            else (wording.number, ("below", "above"))
+        )
+        if kind == "number":
+            cells, usual = _rounded(cells, 6), float(_rounded(np.array(usual), 6))
+        compared = f"the usual {write(usual)}"
+
+        def said(cell: float) -> str:
+            if math.isnan(cell):
+                return f"{name} is missing"
+            if kind == "category":
+                return f"{name} is {wording.bare(self._levels[j][int(cell)])}"
+            if kind == "boolean":
+                return f"{name} is {'true' if cell else 'false'}"
+            return f"{name} is {write(cell)}, {sides[cell > usual]} {compared}"
+
+        return _each(said, cells)

@@ -65,3 +65,4 @@ class Steps(Record, frozen=True, tag="steps"):
 
 
 Test: TypeAlias = Condition | Steps
+Conditions: TypeAlias = tuple[Condition, ...]

@@ -8,6 +8,7 @@ import numpy as np
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.record import Record, require
+from provefit._rules.conditions import Conditions
 from provefit._rules.features import Features
 from provefit._rules.steps import Vector
 
@@ -94,6 +95,18 @@ class BaseHypothesis(Record, frozen=True):
     def part_labels(self) -> dict[int, int] | None:
         """The class of each leaf or clause; None for a rule that ranks rows by their margins."""
         return None
+
+    @property
+    def first_matches(self) -> list[tuple[int, Conditions]]:
+        """For a rule with `part_labels`: a row is in the first part whose conditions it all meets.
+
+        The last part has no conditions.
+        """
+        raise NotImplementedError
+
+    def grounds(self, X: Floats) -> tuple[list[Conditions], Ints]:
+        """For a rule with `part_labels`: sets of conditions, and the one that placed each row."""
+        raise NotImplementedError
 
     @property
     def shifts_nest(self) -> bool:

@@ -9,7 +9,7 @@ from provefit._base.arrays import Floats
 from provefit._base.record import require
 from provefit._rules.decision import BaseHypothesis, Decision, FamilyName, all_short, decimal_sum
 from provefit._rules.features import Features
-from provefit._rules.geometry.halfspaces import scores, winners
+from provefit._rules.geometry.arithmetic import scores, winners
 from provefit._rules.steps import Matrix, Vector
 
 

@@ -7,16 +7,14 @@ import numpy as np
 
 from provefit._base.arrays import Floats
 from provefit._base.record import Record, require
+from provefit._rules.branches import DyadicTree, RuleList, Tree
 from provefit._rules.decision import Decision, FamilyName
 from provefit._rules.features import Features
 from provefit._rules.inputs import Transformed, terms_of
 from provefit._rules.linear import Linear
-from provefit._rules.pairs import Planes
-from provefit._rules.rule_list import RuleList
+from provefit._rules.regions import Planes, Spheres
 from provefit._rules.scorecard import Scorecard
-from provefit._rules.spheres import Spheres
 from provefit._rules.steps import Mapped, Polynomial, Prototypes, Select, UnitLength
-from provefit._rules.trees import DyadicTree, Tree
 from provefit._tables.table import Column, Table
 
 Hypothesis: TypeAlias = Scorecard | RuleList | Linear | Tree | Spheres | Planes | DyadicTree

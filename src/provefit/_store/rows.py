@@ -12,7 +12,7 @@ from msgspec import structs
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import DataWarning, InputError
 from provefit._base.limits import require_memory
-from provefit._rules.pairs import Planes
+from provefit._rules.regions import Planes
 from provefit._store.drift import profiled
 from provefit._store.model import Model, Schema
 from provefit._tables import (

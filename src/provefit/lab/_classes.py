@@ -18,7 +18,7 @@ from provefit import bounds
 from provefit._base.arrays import Bools, Floats
 from provefit._base.budget import Budget
 from provefit._base.errors import InputError
-from provefit._rules.geometry.halfspaces import winners
+from provefit._rules.geometry.arithmetic import winners
 from provefit._rules.geometry.kernels import LinearKernel
 from provefit._rules.geometry.metrics import Euclidean
 from provefit._search.hyperplanes import search_linear, search_pairs

@@ -23,13 +23,12 @@ from provefit._certify.classes import (
     TreeClass,
 )
 from provefit._certify.price import Price
+from provefit._rules.branches import DyadicTree, Fork, Leaf, Node, Tree
 from provefit._rules.geometry.kernels import LinearKernel
 from provefit._rules.geometry.metrics import Euclidean
 from provefit._rules.linear import Linear
-from provefit._rules.pairs import Plane, Planes
-from provefit._rules.spheres import Sphere, Spheres
+from provefit._rules.regions import Plane, Planes, Sphere, Spheres
 from provefit._rules.steps import Polynomial
-from provefit._rules.trees import DyadicTree, Fork, Leaf, Node, Tree
 from provefit.bounds._checks import choice, count, log_of_probability, non_negative
 from provefit.lab import _style
 from provefit.lab._hypotheses import MAX_SIZE

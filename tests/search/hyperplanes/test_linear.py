@@ -6,7 +6,7 @@ import pytest
 from benchmarks.harness import load
 from provefit._base.budget import Budget
 from provefit._base.workers import Pace, Threads
-from provefit._rules.geometry.halfspaces import winners
+from provefit._rules.geometry.arithmetic import winners
 from provefit._search.hyperplanes import heuristic, linear, search_linear
 from tests.search.hyperplanes.brute import awkward_rows, fewest_linear_errors
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from provefit._base.errors import InputError
-from provefit._rules.geometry.halfspaces import scores, winners
+from provefit._rules.geometry.arithmetic import scores, winners
 
 
 def exact_winners(weights, intercepts, X):

@@ -15,11 +15,11 @@ from provefit._fit.families.family import Finding, Need, Searcher, Setting
 from provefit._fit.families.tree import flattened, has_fixed_size, most_leaves, tree_class
 from provefit._fit.settings import DyadicSettings
 from provefit._fit.task import FIXED_SIZE_WORK, Task
+from provefit._rules.branches import DyadicTree
 from provefit._rules.features import Features
 from provefit._rules.inputs import Number
 from provefit._rules.rule import Rule
 from provefit._rules.steps import as_vector
-from provefit._rules.trees import DyadicTree
 from provefit._search import trees
 from provefit._tables.sample import Rows, Sample
 

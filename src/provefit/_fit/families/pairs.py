@@ -11,7 +11,7 @@ from provefit._fit.settings import PairSettings
 from provefit._fit.task import FIXED_SIZE_WORK, Task
 from provefit._rules.features import Features, moderate
 from provefit._rules.geometry.kernels import Kernel
-from provefit._rules.pairs import Plane, Planes
+from provefit._rules.regions import Plane, Planes
 from provefit._rules.rule import Rule
 from provefit._rules.steps import as_vector
 from provefit._search.hyperplanes import search_pairs

@@ -11,10 +11,10 @@ from provefit._fit.families.cells import Splits, splits_holding, splits_of
 from provefit._fit.families.family import Finding, Need, Searcher, Setting
 from provefit._fit.settings import RuleListSettings
 from provefit._fit.task import Task
+from provefit._rules.branches import Clause, RuleList
 from provefit._rules.features import Features
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import Clause, RuleList
 from provefit._search.rules import DecisionList, search_rules
 from provefit._tables.sample import Rows, Sample
 from provefit._tables.spelling import counted

@@ -27,8 +27,8 @@ from provefit._fit.settings import SphereSettings
 from provefit._fit.task import FIXED_SIZE_WORK, Task
 from provefit._rules.features import Features, moderate
 from provefit._rules.geometry.metrics import Metric
+from provefit._rules.regions import Sphere, Spheres
 from provefit._rules.rule import Rule
-from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import as_matrix, as_vector
 from provefit._search.driver import Found
 from provefit._search.spheres import Ball, BallList, search_list, search_radii, search_union

@@ -14,10 +14,10 @@ from provefit._fit.families.cells import Splits, splits_holding, splits_of
 from provefit._fit.families.family import Finding, Need, Searcher, Setting
 from provefit._fit.settings import READABLE_SIZE, TreeSettings
 from provefit._fit.task import FIXED_SIZE_WORK, Task
+from provefit._rules.branches import Fork, Leaf, Node, Tree
 from provefit._rules.features import Features
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
-from provefit._rules.trees import Fork, Leaf, Node, Tree
 from provefit._search import trees
 from provefit._tables.sample import Rows, Sample
 from provefit._tables.spelling import counted

@@ -23,8 +23,8 @@ from provefit._learners.trees.questions import term_price, whole_worth
 from provefit._rules.features import Features
 from provefit._rules.geometry.metrics import Euclidean, Manhattan
 from provefit._rules.inputs import Number
+from provefit._rules.regions import Sphere, Spheres
 from provefit._rules.rule import CARD_TERMS, Rule
-from provefit._rules.spheres import Sphere, Spheres
 from provefit._rules.steps import as_vector
 
 # For the radii, the log stretches and the log sharpness of the borders.

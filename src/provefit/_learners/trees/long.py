@@ -13,8 +13,8 @@ from provefit._learners.design import LearnerSettings
 from provefit._learners.models import Expert, ladder, softmax
 from provefit._learners.sample import DesignSample
 from provefit._learners.teachers.ensembles import grow_tree, leaf_totals
+from provefit._rules.branches import Fork, Leaf, Node, Tree
 from provefit._rules.rule import Rule
-from provefit._rules.trees import Fork, Leaf, Node, Tree
 
 _MAX_COLUMNS = 32
 _MAX_CELLS = 200_000

@@ -9,9 +9,9 @@ from provefit._base.arrays import Bools, Floats, Ints
 from provefit._base.budget import Budget
 from provefit._learners.models import CardProblem
 from provefit._learners.trees.questions import Questions
+from provefit._rules.branches import Clause, RuleList
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import Clause, RuleList
 
 _MAX_CONDITIONS = 4
 # How many first questions a new clause is tried with, and how many classes it is tried for.

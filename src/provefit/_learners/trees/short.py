@@ -10,9 +10,9 @@ from provefit._base.arrays import Floats, Ints
 from provefit._base.budget import Budget
 from provefit._learners.models import CardProblem
 from provefit._learners.trees.questions import Questions
+from provefit._rules.branches import Fork, Leaf, Node, Tree
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
-from provefit._rules.trees import Fork, Leaf, Node, Tree
 
 _BEAM, _BRANCHING = 5, 3
 # Growth goes on past the limit, since a split may pay only through those below it.

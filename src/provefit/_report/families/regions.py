@@ -13,9 +13,8 @@ from provefit._report.layout import Block, Bullets, Grid, Note
 from provefit._report.reaches import DIFFERENCES, sphere_reaches
 from provefit._rules.decision import NO_PART
 from provefit._rules.geometry import kernels, metrics
-from provefit._rules.pairs import Planes
+from provefit._rules.regions import Planes, Spheres
 from provefit._rules.rule import Kind
-from provefit._rules.spheres import Spheres
 from provefit._tables import Table
 
 

@@ -2,17 +2,25 @@
 
 Sums run over the columns from first to last, one rounding per operation, so a value depends on
 its two rows alone and never on the batch, the BLAS or the processor. The model format fixes this.
+
+Half-spaces are decided on the exact real value of each score. A rounded score would bend the
+boundary, and the growth function counts only true half-spaces.
 """
 
 import math
 from enum import IntEnum
+from fractions import Fraction
 
 import numpy as np
 
-from provefit._base.arrays import Floats
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.errors import InputError
 
 _LN2 = 0.6931471805599453
 _SERIES_TERMS = 14
+_BLOCK_CELLS = 1 << 18
+_EPS = np.finfo(float).eps
+_TINY = np.finfo(float).tiny
 
 
 class Fold(IntEnum):
@@ -59,3 +67,71 @@ def _frozen(array: Floats) -> Floats:
     view = np.ascontiguousarray(array, dtype=np.float64).view()
     view.flags.writeable = False
     return view
+
+
+def scores(weights: Floats, intercepts: Floats, X: Floats) -> Floats:
+    """Rounded values of w·x + b, of shape (rows, scores). They decide nothing."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return X @ weights.T + intercepts
+
+
+def winners(weights: Floats, intercepts: Floats, X: Floats) -> Ints:
+    """The class of each row.
+
+    With one score it is 1 where that is positive and 0 elsewhere; with more, the first class
+    that has the largest score.
+    """
+    if len(weights) == 1:  # class 0 scores zero, and comes first in a tie
+        weights, intercepts = np.vstack([np.zeros_like(weights), weights]), np.r_[0.0, intercepts]
+    # A class that repeats an earlier one never wins, but would put every row in doubt.
+    first: dict[bytes, int] = {}
+    for label, machine in enumerate(np.column_stack([weights, intercepts])):
+        first.setdefault((machine + 0.0).tobytes(), label)
+    classes = np.array(list(first.values()), np.int64)
+    weights, intercepts = weights[classes], intercepts[classes]
+
+    best = np.empty(len(X), np.int64)
+    step = max(_BLOCK_CELLS // max(*weights.shape, 1), 1)
+    for start in range(0, len(X), step):
+        best[start : start + step] = _block_winners(weights, intercepts, X[start : start + step])
+    return classes[best]
+
+
+def _block_winners(weights: Floats, intercepts: Floats, X: Floats) -> Ints:
+    contenders = _contenders(weights, intercepts, X)
+    best = contenders.argmax(axis=0)
+    used = weights.any(axis=0)
+    settled: dict[bytes, int] = {}
+    for row in np.flatnonzero(contenders.sum(axis=0) > 1):
+        point = X[row, used]
+        key = point.tobytes()
+        if key not in settled:
+            settled[key] = max(
+                np.flatnonzero(contenders[:, row]).tolist(),
+                key=lambda c: _exact_score(weights[c, used], float(intercepts[c]), point),
+            )
+        best[row] = settled[key]
+    return best
+
+
+def _contenders(weights: Floats, intercepts: Floats, X: Floats) -> Bools:
+    """Which classes may have the largest score, of shape (classes, rows).
+
+    In any order of summation, fused or not, a sum of t products is off by at most about
+    t·eps/2 of the sum of their sizes, plus what underflows. The margin is over twice that.
+    """
+    terms = X.shape[1] + 4
+    with np.errstate(over="ignore", invalid="ignore"):
+        rounded = weights @ X.T + intercepts[:, None]
+        sizes = np.abs(weights) @ np.abs(X).T + np.abs(intercepts)[:, None]
+        margins = terms * _EPS * sizes + terms * _TINY
+        low, high = rounded - margins, rounded + margins
+        overflowed = ~(np.isfinite(low) & np.isfinite(high)).all(axis=0)
+        return (high >= low.max(axis=0)) | overflowed
+
+
+def _exact_score(weights: Floats, intercept: float, point: Floats) -> Fraction:
+    if not np.isfinite(point).all():
+        raise InputError("a feature is not finite; rescale the columns")
+    pairs = zip(weights.tolist(), point.tolist(), strict=True)
+    return sum((Fraction(w) * Fraction(x) for w, x in pairs), Fraction(intercept))

@@ -8,7 +8,7 @@ import numpy as np
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.budget import Budget
-from provefit._rules.geometry.halfspaces import scores
+from provefit._rules.geometry.arithmetic import scores
 from provefit._search.driver import Found, Step, explore
 from provefit._search.hyperplanes.frame import Halfspaces
 from provefit._search.hyperplanes.separation import SignedRows

@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.budget import Budget
-from provefit._rules.geometry.halfspaces import scores, winners
+from provefit._rules.geometry.arithmetic import scores, winners
 from provefit._search.driver import Found
 from provefit._search.hyperplanes.conflicts import branch_on_conflicts, pack_conflicts
 from provefit._search.hyperplanes.flags import enumerate_flags, enumeration_work

@@ -15,7 +15,7 @@ from scipy.linalg import qr
 from scipy.optimize import nnls
 
 from provefit._base.arrays import Bools, Floats, Ints
-from provefit._rules.geometry.halfspaces import winners
+from provefit._rules.geometry.arithmetic import winners
 from provefit._search.hyperplanes.frame import Frame, Halfspaces
 
 _EPS = np.finfo(float).eps

@@ -19,6 +19,9 @@ _MOVED = {
     "provefit._geometry.metrics": "provefit._rules.geometry.metrics",
     "provefit._modelfile": "provefit._store",
     "provefit._modelfile.model": "provefit._store.model",
+    "provefit._rules.pairs": "provefit._rules.regions",
+    "provefit._rules.spheres": "provefit._rules.regions",
+    "provefit._rules.trees": "provefit._rules.branches",
     "provefit._search.budget": "provefit._base.work",
     "provefit._search.workers": "provefit._base.work",
 }

@@ -7,13 +7,12 @@ from provefit._base.errors import InputError
 from provefit._certify.goal import Goal
 from provefit._certify.statements.planning import at_points
 from provefit._certify.statements.records import Zone
+from provefit._rules.branches import Clause, Fork, Leaf, Node, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps, Test
 from provefit._rules.features import Features
 from provefit._rules.inputs import Cell, InputList, Levels, Missing
 from provefit._rules.rule import Hypothesis, Rule
-from provefit._rules.rule_list import Clause, RuleList
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._rules.trees import Fork, Leaf, Node, Tree
 from provefit._store.written.keys import LABEL, Keys
 from provefit._store.written.phrases import Among, Compared, Phrase, Stepped
 from provefit._store.written.reading import TARGETS, TRUTH_LEVELS, WrittenRule, phrases_of

@@ -12,12 +12,11 @@ from provefit._certify.goal import Goal
 from provefit._certify.statements.layout import Layout
 from provefit._certify.statements.placing import totals_in
 from provefit._certify.statements.records import Zone
+from provefit._rules.branches import Fork, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps, Test
 from provefit._rules.inputs import Cell, Input, Level, Levels, Missing, Number
 from provefit._rules.rule import Rule
-from provefit._rules.rule_list import RuleList
 from provefit._rules.scorecard import Scorecard
-from provefit._rules.trees import Fork, Tree
 from provefit._store.model import Schema
 from provefit._store.written.phrases import Among, Compared, Phrase, Stepped
 from provefit._store.written.reading import NOT_IN_READING, TARGETS, TRUTH_LEVELS

@@ -1,4 +1,4 @@
-"""Closed balls with a label each."""
+"""Lists of regions: closed balls, or half-spaces at right angles to the line between two rows."""
 
 from typing import ClassVar, Self
 
@@ -18,6 +18,7 @@ from provefit._rules.decision import (
     require_labels,
 )
 from provefit._rules.features import Features, moderate
+from provefit._rules.geometry.kernels import Kernel, LinearKernel
 from provefit._rules.geometry.metrics import Chebyshev, Euclidean, Manhattan, Metric
 from provefit._rules.steps import Vector
 
@@ -97,3 +98,65 @@ class Spheres(BaseHypothesis, frozen=True, tag="spheres"):
             return replace(sphere, radius=max(radius, 0.0), border=None)
 
         return replace(self, spheres=tuple(map(moved, self.spheres))) if shift else self
+
+
+class Plane(Record, frozen=True):
+    """Holds the x with k(head, x) - k(tail, x) >= threshold. Both ends are in the user's units.
+
+    `rows` are the positions of the training rows that gave the head, the tail and the threshold.
+    """
+
+    head: Vector
+    tail: Vector
+    threshold: float
+    label: int
+    rows: tuple[int, int, int]
+
+
+class Planes(BaseHypothesis, frozen=True, tag="pairs"):
+    """The first plane that holds a row labels it; other rows get `default`."""
+
+    family: ClassVar[FamilyName] = "pairs"
+
+    kernel: Kernel
+    planes: tuple[Plane, ...]
+    default: int
+
+    @property
+    def size(self) -> int:
+        return len(self.planes)
+
+    @property
+    def rows(self) -> set[int | None]:
+        return {row for plane in self.planes for row in plane.rows}
+
+    @property
+    def held_points(self) -> tuple[Vector, ...]:
+        return tuple(end for plane in self.planes for end in (plane.head, plane.tail))
+
+    @property
+    def fixed_setting(self) -> str | None:
+        return None if isinstance(self.kernel, LinearKernel) else "kernel"
+
+    @property
+    def constant_label(self) -> int | None:
+        return only_label([self.default, *(plane.label for plane in self.planes)])
+
+    def mentions(self, n_features: int) -> list[int]:
+        return list(range(n_features)) * 2 * self.size
+
+    def decide(self, X: Floats, features: Features) -> Decision:
+        depths = np.empty((len(self.planes), len(X)))
+        for i, plane in enumerate(self.planes):
+            ends = features.transform(np.array([plane.head, plane.tail]))
+            head, tail = self.kernel.gram(ends, moderate(X))
+            depths[i] = (head - tail) - plane.threshold
+        return first_match(depths, [plane.label for plane in self.planes], self.default)
+
+    def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
+        require_labels([self.default, *(plane.label for plane in self.planes)], n_classes)
+        lengths = {len(end) for plane in self.planes for end in (plane.head, plane.tail)}
+        require(lengths <= {n_inputs}, "a plane's end has a wrong length")
+
+    def as_constant(self, label: int) -> Self:
+        return replace(self, planes=(), default=label)
