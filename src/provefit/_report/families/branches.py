@@ -7,12 +7,11 @@ from typing import NamedTuple
 from provefit._report import wording
 from provefit._report.families.view import Part, View
 from provefit._report.layout import Block, Grid, Outline, Twig
+from provefit._rules.branches import Fork, RuleList, Tree
 from provefit._rules.conditions import Condition
 from provefit._rules.decision import NO_PART
 from provefit._rules.inputs import Input, Missing, Transformed
 from provefit._rules.rule import Kind
-from provefit._rules.rule_list import RuleList
-from provefit._rules.trees import Fork, Tree
 
 _MEETS = 'A missing cell meets a condition only where it says "missing".'
 
@@ -36,10 +35,13 @@ class RuleListView(View[RuleList]):
 
     def parts(self) -> dict[int, Part]:
         parts = {
-            i: Part(f"rule {i + 1}: {self.words.all_of(clause.conditions)}", clause.label)
+            i: Part(f"{self.part_tag(i)}: {self.words.all_of(clause.conditions)}", clause.label)
             for i, clause in enumerate(self.hypothesis.clauses)
         }
-        return parts | {NO_PART: Part("otherwise", self.hypothesis.default)}
+        return parts | {NO_PART: Part(self.part_tag(NO_PART), self.hypothesis.default)}
+
+    def part_tag(self, position: int) -> str:
+        return "otherwise" if position == NO_PART else f"rule {position + 1}"
 
 
 _MARKED = 'A missing cell takes the branch that says "missing".'
