@@ -11,8 +11,7 @@ import provefit
 from provefit._fit import contest
 from provefit._store.rows import training_sample
 from provefit._tables import as_table
-from provefit._tables.draw import Draw
-from provefit._tables.sample import Sample
+from provefit._tables.sample import Draw, Sample
 from tests.samples import AUTOMATIC, FIXED, QUICK, blobs, clinic, each
 
 LEARNING = AUTOMATIC | {

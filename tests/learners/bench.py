@@ -15,7 +15,7 @@ from provefit._learners.teachers.committee import fit_committee, with_slow_exper
 from provefit._learners.teachers.synthetic import RowMaker
 from provefit._rules.features import Features
 from provefit._rules.inputs import learn_inputs
-from provefit._tables.draw import Draw
+from provefit._tables.sample import Draw
 from provefit._tables.table import Column, Table
 
 ALL = ("spheres", "linear", "tree")

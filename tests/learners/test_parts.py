@@ -16,7 +16,7 @@ from provefit._learners.teachers.linear import LinearModel
 from provefit._learners.teachers.regression import Logistic, with_ones
 from provefit._learners.teachers.synthetic import RowMaker
 from provefit._learners.trees.long import TreeGrower, short_decimal
-from provefit._tables.draw import Draw
+from provefit._tables.sample import Draw
 from provefit.bounds import binomial_upper
 from tests.learners.bench import as_table, blobs, settings_for, source_for
 

@@ -5,7 +5,7 @@ from provefit._base.budget import Budget
 from provefit._base.workers import Threads
 from provefit._rules.branches import Fork
 from provefit._rules.steps import Prototypes
-from provefit._tables.draw import Draw
+from provefit._tables.sample import Draw
 from tests.learners.bench import blobs, learn, noisy_plane
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -17,7 +17,7 @@ from provefit._rules.rule import Rule
 from provefit._rules.steps import Standardize, as_matrix, as_vector
 from provefit._store.model import FrontierRow, Goal, Model, Schema, Search
 from provefit._tables import Column, Table
-from provefit._tables.draw import Draw
+from provefit._tables.sample import Draw
 from provefit._verify import Check, Verdict
 
 HOSTILE = ("<script>", "[red]", "$x$", "=1+1", "_hidden", "体重", "$\\nope{$", "a\x1b[2Jb")

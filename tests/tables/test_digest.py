@@ -4,7 +4,7 @@ import struct
 import numpy as np
 import pytest
 
-from provefit._tables import Column, Table, digest, fingerprint
+from provefit._tables import Column, Table, digest, old
 
 COLUMNS = (Column("a"), Column("b", "category"))
 CODES = np.array([0, 1, 1])
@@ -32,7 +32,7 @@ def test_the_digest_is_the_documented_one():
 
 def test_only_the_data_counts(monkeypatch):
     expected = digest(TABLE, CODES, None)
-    monkeypatch.setattr(fingerprint, "_BLOCK_CELLS", 1)
+    monkeypatch.setattr(old, "_BLOCK_CELLS", 1)
     odd_nan = np.array([0xFFF8000000000123], np.uint64).view(float)[0]
     values = np.asfortranarray([[-0.0, 2], [odd_nan, 0], [2.5, np.nan]])
     before = values.tobytes()

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from provefit._base.errors import InputError
-from provefit._tables import ReadOptions, opening, place, read_training
+from provefit._tables import ReadOptions, read_training, readers, spelling
 from tests.tables.reading import fingerprint, kinds, names, rescored
 
 CSV = """größe,city,ok,day,y
@@ -121,6 +121,16 @@ def test_legacy_encodings(read):
     assert read(text.encode("koi8-r"), encoding="koi8-r").classes == read(text).classes
 
 
+def test_an_encoding_is_used_as_given(read, save):
+    assert read("x,y\n1,é\n", encoding="cp1252").classes == ("Ã©",)
+    with pytest.raises(InputError, match="not valid utf-8 text"):
+        read(CSV.encode("cp1252"), encoding="utf-8")
+    # A later file may be in the code page of training, however short it is, or in Unicode.
+    data = read("c,y\né,a\n".encode("cp1252"), encoding="cp1252")
+    for encoding in ("cp1252", "utf-8"):
+        assert rescored(save("c,y\né,a\n".encode(encoding)), data).table.levels == {0: ("é",)}
+
+
 def test_sheets(read):
     content = workbook(
         notes=[["About"]], a=[["x", "y"], [1.234, 1]], b=[["x", "y"], ["#DIV/0!", 0]]
@@ -163,7 +173,7 @@ OBJECTS = np.array([[{}, 1]], dtype=object)
         (CSV + CSV, "y", "row 6, column 'größe': 'größe' is not a number"),
         ("x,y\n1,5,a\n2,5,b\n", "y", "row 2 has 3 cells"),
         ('x,y\n1,a\n2,"b\n3,a\n', "y", "row 3: a quoted cell is not closed"),
-        (CSV.encode() + b"1,\xff,True,,malin\n", "y", "line 6: the text is not valid utf-8"),
+        (CSV.encode("utf-8-sig") + b"1,\xff,True,,malin\n", "y", "not valid UTF.*--encoding"),
         (bytes(range(32)) * 9, "y", "not a table"),
         (SAVED_AGAIN["xlsx"][:999], "y", "cannot be read as a workbook"),
         (SAVED_AGAIN["pandas parquet"][:-9], "y", "cannot be read as Parquet"),
@@ -187,7 +197,9 @@ def test_a_missing_file_and_a_folder(tmp_path):
 
 
 @pytest.mark.parametrize("form", ["title", "gzip", "xlsx", "pandas parquet"])
-@pytest.mark.parametrize(("module", "limit"), [(opening, "MAX_TABLE_BYTES"), (place, "MAX_CELLS")])
+@pytest.mark.parametrize(
+    ("module", "limit"), [(readers, "MAX_TABLE_BYTES"), (spelling, "MAX_CELLS")]
+)
 def test_limits(read, monkeypatch, form, module, limit):
     monkeypatch.setattr(module, limit, 10)
     with pytest.raises(InputError, match="limit of 10"):

@@ -7,7 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from provefit._base.errors import InputError
-from provefit._tables import Column, ReadOptions, binary, delimited, read_batches, read_scored
+from provefit._tables import Column, ReadOptions, read_batches, read_scored
+from provefit._tables.readers import text as delimited
+from provefit._tables.readers import typed
 from tests.tables.reading import batches, fingerprint, predicted_on, rescored
 
 NAMED = "id,a,y,b\nP1,1,u,2\nP2,3,v,4\nP3,5,u,6\n"
@@ -111,7 +113,7 @@ def test_later_batches_follow_the_first(read, save, monkeypatch):
 @pytest.mark.parametrize("form", ["csv", "parquet", "npy"])
 def test_files_are_streamed(tmp_path, monkeypatch, form):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1 << 14)
-    monkeypatch.setattr(binary, "CHUNK_CELLS", 1 << 12)
+    monkeypatch.setattr(typed, "CHUNK_CELLS", 1 << 12)
     X = np.arange(100_000.0).reshape(-1, 2)
     path = tmp_path / f"big.{form}"
     if form == "npy":

@@ -15,10 +15,10 @@ from provefit._tables import (
     ReadOptions,
     code_labels,
     conform,
-    delimited,
     digest,
     read_training,
 )
+from provefit._tables.readers import text as delimited
 from tests.tables.reading import batches, fingerprint, rescored
 from tests.tables.test_formats import SAVED_AGAIN, dumped
 

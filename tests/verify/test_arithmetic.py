@@ -11,7 +11,7 @@ from provefit._rules.geometry import kernels, metrics
 from provefit._rules.inputs import Level, Missing, Number, fixed_inputs
 from provefit._rules.linear import Linear
 from provefit._tables import Column, Table
-from provefit._tables.draw import Draw
+from provefit._tables.sample import Draw
 from provefit._verify.arithmetic import distance_of, kernel_of
 from provefit._verify.draw import by_position, redraw
 from provefit._verify.families import FAMILIES

@@ -14,7 +14,7 @@ from provefit._certify.assumptions import assumptions
 from provefit._certify.certificate import Certificate, ClassBound, LedgerEntry
 from provefit._certify.price import Price
 from provefit._certify.statements.records import Threshold
-from provefit._tables.draw import Draw
+from provefit._tables.sample import Draw
 from provefit._tables.table import Label
 
 # Under a sensitivity target, this part of delta goes to the class that must be found. Its limit

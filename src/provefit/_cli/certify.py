@@ -161,8 +161,7 @@ def _with_subgroups(
     source: "Draft | Model", rows: "Sample", by: By
 ) -> "tuple[Draft | Model, tuple[str, ...]]":
     """The columns of --by as they are spelt, and a model whose verifier will read them too."""
-    from provefit._tables.names import locate
-    from provefit._tables.spelling import quoted
+    from provefit._tables.spelling import locate, quoted
 
     found = [column.name for column in rows.subgroups.columns] if rows.subgroups else []
     names = []

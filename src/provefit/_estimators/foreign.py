@@ -16,7 +16,7 @@ from provefit._base.errors import CertificateWarning
 from provefit._store.rows import fingerprint
 from provefit._tables import Table, as_table
 from provefit._tables.content import content_of, row_keys
-from provefit._tables.draw import Draw
+from provefit._tables.sample import Draw
 
 _PROBES_PER_LABEL = 5
 _MOST_PROBES = 20

@@ -16,8 +16,7 @@ from provefit._export.expression import Definition, Expr, Field, Program, names_
 from provefit._export.translate import OUTPUTS, translate
 from provefit._store.model import Model
 from provefit._tables import Label, printable
-from provefit._tables.names import check_distinct, suggestion
-from provefit._tables.spelling import quoted
+from provefit._tables.spelling import check_distinct, quoted, suggestion
 
 # The dialects that the tests run, and the most columns that a query may have there.
 TESTED = {"sqlite": 2000, "postgres": 1664, "duckdb": math.inf}

@@ -33,9 +33,8 @@ from provefit._fit.task import Task
 from provefit._learners.design import Design, DesignSource
 from provefit._rules.features import TooLarge
 from provefit._rules.rule import Rule
-from provefit._tables.draw import Draw
 from provefit._tables.labels import by_first_appearance
-from provefit._tables.sample import Rows, Sample
+from provefit._tables.sample import Draw, Rows, Sample
 
 # A ceiling: the learners stop by themselves well before it, except on very large tables.
 _LEARNING_WORK = 40 * WORK_PER_SECOND

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
-from provefit._tables.place import flag
 from provefit._tables.sample import Sample
-from provefit._tables.spelling import listed
+from provefit._tables.spelling import flag, listed
 
 # Of the errors that the commonest label alone makes, a leak leaves no more than this share.
 _LEFT = 0.02

@@ -17,8 +17,7 @@ from provefit._fit.families import family_module
 from provefit._fit.families.family import Finding, equal_costs, narrowed
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Mapped
-from provefit._tables.draw import Draw
-from provefit._tables.sample import Rows, Sample
+from provefit._tables.sample import Draw, Rows, Sample
 
 FLOOR_WORK = 0.1 * WORK_PER_SECOND
 

@@ -4,9 +4,8 @@ import numpy as np
 
 from provefit._base.arrays import Floats, Ints
 from provefit._tables.identifiers import names_subjects
-from provefit._tables.place import flag
 from provefit._tables.sample import Sample
-from provefit._tables.spelling import quoted
+from provefit._tables.spelling import flag, quoted
 
 # A few return visits hardly move a bound.
 _REPEATED_SHARE = 0.1

@@ -22,8 +22,7 @@ from provefit._rules.inputs import Cell, Number
 from provefit._store.model import FrontierRow, Model
 from provefit._tables import Column, Label, Table, code_labels, conform, digest
 from provefit._tables.content import content_of, row_keys
-from provefit._tables.names import suggestion
-from provefit._tables.spelling import quoted
+from provefit._tables.spelling import quoted, suggestion
 
 _MARKERS = "osD^vPX"
 _LINES = {"design": "-", "rest": "--", "all": ":"}

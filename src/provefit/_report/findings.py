@@ -25,8 +25,8 @@ from provefit._report.performance import Confusion
 from provefit._store.model import Model
 from provefit._tables import Table
 from provefit._tables.content import Content
-from provefit._tables.draw import Draw
 from provefit._tables.labels import by_first_appearance
+from provefit._tables.sample import Draw
 
 _MOST_CURVES = 8
 

@@ -12,8 +12,7 @@ import numpy as np
 
 from provefit._base.arrays import Floats
 from provefit._rules.rule import Rule
-from provefit._tables.names import suggestion
-from provefit._tables.spelling import counted, quoted
+from provefit._tables.spelling import counted, quoted, suggestion
 from provefit._tables.table import Column, Profile, Table
 
 _MOST_LEVELS = 1000

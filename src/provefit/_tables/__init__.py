@@ -4,10 +4,10 @@
 from typing import TYPE_CHECKING, Any
 
 from provefit._base.text import printable, write_csv
-from provefit._tables.fingerprint import digest
 from provefit._tables.identifiers import drop_unusable
 from provefit._tables.labels import Labels, as_groups, as_labels, code_labels
 from provefit._tables.memory import as_table, conform
+from provefit._tables.old import digest
 from provefit._tables.options import Batch, ReadOptions
 from provefit._tables.sample import Sample
 from provefit._tables.table import Column, Kind, Label, Table

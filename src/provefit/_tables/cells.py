@@ -20,8 +20,7 @@ from provefit._base.errors import InputError
 from provefit._base.sparse import SparseCells
 from provefit._tables.identifiers import names_identifiers
 from provefit._tables.labels import is_missing
-from provefit._tables.place import CellTypeError, Place
-from provefit._tables.spelling import MISSING, PADDING, cell_text
+from provefit._tables.spelling import MISSING, PADDING, CellTypeError, Place, cell_text
 from provefit._tables.table import Table
 
 Cells: TypeAlias = pa.Array

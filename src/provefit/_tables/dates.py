@@ -9,8 +9,7 @@ import pyarrow as pa
 from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
 from provefit._tables.cells import MICROSECONDS_A_DAY, MOMENT, Cells, doubles
-from provefit._tables.place import Place
-from provefit._tables.spelling import quoted
+from provefit._tables.spelling import Place, quoted
 
 ORDERS = ("dmy", "mdy", "ymd")
 

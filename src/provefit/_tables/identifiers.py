@@ -8,8 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from provefit._base.errors import InputError
-from provefit._tables.place import flag
-from provefit._tables.spelling import listed, quoted
+from provefit._tables.spelling import flag, listed, quoted
 from provefit._tables.table import Table
 
 _THINGS = (

@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 from provefit._tables.cells import Cells, among, is_text
 from provefit._tables.dates import readings
 from provefit._tables.numerals import ANY_NUMBER, plain_numbers
-from provefit._tables.place import Place, flag
-from provefit._tables.spelling import MISSING_VALUE, TRUTH, quoted
+from provefit._tables.spelling import MISSING_VALUE, TRUTH, Place, flag, quoted
 from provefit._tables.table import Kind
 
 _SAMPLE = 2_000

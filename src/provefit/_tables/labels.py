@@ -14,8 +14,7 @@ import numpy as np
 from provefit._base.arrays import Ints
 from provefit._base.errors import DataWarning, InputError
 from provefit._base.limits import MAX_CLASSES
-from provefit._tables.names import suggestion
-from provefit._tables.spelling import TRUTH, level_text, listed, lookalikes, quoted
+from provefit._tables.spelling import TRUTH, level_text, listed, lookalikes, quoted, suggestion
 from provefit._tables.table import Label
 
 # With a leading zero it is a code, such as 007, and stays text.

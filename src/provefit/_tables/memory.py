@@ -11,8 +11,7 @@ import numpy as np
 from provefit._base.errors import DataWarning, InputError
 from provefit._base.sparse import SparseCells, held, is_sparse
 from provefit._tables.identifiers import names_identifiers
-from provefit._tables.names import check_distinct, made_up_names, positions
-from provefit._tables.place import Place, check_size
+from provefit._tables.spelling import Place, check_distinct, check_size, made_up_names, positions
 from provefit._tables.table import Column, Kind, Table
 
 _READY: dict[str, Kind] = {"f": "number", "i": "number", "u": "number", "b": "boolean"}

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
 from provefit._tables.cells import Cells, doubles, first
-from provefit._tables.place import Place, flag
-from provefit._tables.spelling import quoted
+from provefit._tables.spelling import Place, flag, quoted
 
 _SIGN = "[-+\u2212]?"
 _SPACE = " \u00a0\u202f\u2009"

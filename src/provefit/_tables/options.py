@@ -8,17 +8,21 @@ from provefit._base.record import Record
 from provefit._tables.spelling import listed, quoted
 from provefit._tables.table import Kind, Table
 
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# What Windows calls "ANSI" in each part of the world.
+CODE_PAGES = (*(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949, 950)), "gb18030")
+
 
 class ReadOptions(Record, frozen=True, omit_defaults=True):
     """How to read a file. A column is a name, a number from 1 (or back from -1), or "last".
 
-    `separator`, `decimal`, `encoding` and `date_order` settle what a file leaves open, and give
+    `separator`, `decimal` and `date_order` settle what a file leaves open, and give
     way where it plainly shows otherwise; so a model's options still fit a file saved elsewhere.
 
     Training fills in the rest. `layout` is every column of its file, to place the columns of a
     file without names; after `decimal_commas`, no later 1.234 is taken at face value. `skipped`
-    has the number and the hashed cells of each row that was no data. `edition` 1 reads as format 1
-    did, faults included, so that its models still find their data.
+    has the number and the hashed cells of each row that was no data. A later file is in Unicode or
+    in `code_page`. `edition` is the format whose readers found the model's data.
     """
 
     target: str | None = None
@@ -39,6 +43,7 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     skipped: tuple[tuple[int, tuple[int, ...]], ...] = ()
     edition: Literal[1, 2] = 1
     by: tuple[str, ...] = ()
+    code_page: str | None = None
 
     def __post_init__(self) -> None:
         for _, kind in self.kinds:

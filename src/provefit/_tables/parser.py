@@ -16,8 +16,7 @@ from provefit._tables.cells import Cells
 from provefit._tables.dates import ORDERS, days, parse_dates
 from provefit._tables.kinds import infer_kind, is_plainly
 from provefit._tables.numerals import decimal_mark, parse_numbers
-from provefit._tables.place import Place
-from provefit._tables.spelling import counted, level_text, listed, lookalikes, quoted
+from provefit._tables.spelling import Place, counted, level_text, listed, lookalikes, quoted
 from provefit._tables.table import Column, Kind, Table
 
 _DECLARED_TRUTH = {

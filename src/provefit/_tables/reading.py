@@ -1,6 +1,7 @@
 """Reading a file to fit a model, to score one, or to predict with one."""
 
 import dataclasses
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
@@ -8,22 +9,45 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
+from provefit._base.arrays import Bools, Ints
 from provefit._base.errors import InputError
 from provefit._base.files import PathLike
-from provefit._tables import targets
-from provefit._tables.cells import as_text, identifier_codes, plain
-from provefit._tables.header import Expected
+from provefit._tables.cells import Cells, as_text, identifier_codes, plain
 from provefit._tables.identifiers import drop_unusable, left_out_notice
-from provefit._tables.labels import Labels
-from provefit._tables.opening import open_source
-from provefit._tables.options import Batch, ReadOptions
+from provefit._tables.labels import (
+    Labels,
+    by_first_appearance,
+    check_class_count,
+    recode,
+    whole_number,
+)
+from provefit._tables.numerals import ANY_NUMBER
+from provefit._tables.options import CODE_PAGES, Batch, ReadOptions
 from provefit._tables.parser import Parser
-from provefit._tables.place import Place, check_size
+from provefit._tables.readers import open_source
+from provefit._tables.readers.source import (
+    Chunk,
+    Expected,
+    Source,
+    check_no_descriptions,
+    data_rows,
+    marks,
+)
 from provefit._tables.roles import Columns, Roles, model_roles, names_in, training_roles
-from provefit._tables.rows import check_no_descriptions, data_rows, marks
 from provefit._tables.sample import Sample
-from provefit._tables.source import Chunk, Source
-from provefit._tables.spelling import MISSING, clean, listed
+from provefit._tables.spelling import (
+    MISSING,
+    PADDING,
+    TRUTH,
+    Place,
+    check_size,
+    clean,
+    counted,
+    level_text,
+    listed,
+    lookalikes,
+    quoted,
+)
 from provefit._tables.table import Column, Label, Table
 
 _MOST_REMEMBERED = 1000
@@ -47,13 +71,15 @@ def read_training(path: PathLike, options: ReadOptions) -> Sample:
         reader.parser.doubts[name] = left_out_notice(table, name, reason, bool(options.group))
     if unused := [name for name in source.aside if name not in (options.target, options.group)]:
         source.notices.append(f"did not use the arrays {listed(unused)} of {source.name}")
-    labels, notices = targets.infer_labels(*reader.target(chunk), reader.labels_as_is)
+    labels, notices = infer_labels(*reader.target(chunk), reader.labels_as_is)
     data = reader.sample(chunk, kept, labels, left_out, notices)
     # Prediction takes the rows that were left out too, but for those that it could not read.
     others = reader.unreadable(whole.where(~np.isin(whole.rows, chunk.rows)), table.columns)
     skipped = [*expected.skips.met.items(), *islice(others, _MOST_REMEMBERED)]
     known, commas = tuple((i, marks(row)) for i, row in skipped), reader.parser.mark == ","
     options = replace(options, decimal_commas=commas, skip_rows=(), skipped=known)
+    if source.encoding in CODE_PAGES:
+        options = replace(options, encoding=None, code_page=source.encoding)
     return dataclasses.replace(data, options=options)
 
 
@@ -71,7 +97,7 @@ def read_scored(
     reader = _Reader(in_file, expected, options, roles)
     chunk = reader.labelled(whole, classes)
     table = reader.table(chunk, roles.features, columns)
-    labels = targets.known_labels(*reader.target(chunk), classes)
+    labels = known_labels(*reader.target(chunk), classes)
     used = {*roles.features, roles.target, roles.group, *in_file.void}
     unread = {name: "not read by the model" for j, name in enumerate(source.names) if j not in used}
     return reader.sample(chunk, table, labels, unread, [])
@@ -148,7 +174,7 @@ class _Reader:
         chosen, notices = data_rows(chunk, self.source.name)
         cells, place, _ = self.target(chunk := chunk.where(chosen))
         usual = [] if self.labels_as_is else [text for text in MISSING if text not in classes]
-        absent, more = targets.unlabelled_rows(cells, place, [*usual, *self.missing])
+        absent, more = unlabelled_rows(cells, place, [*usual, *self.missing])
         self.source.notices += notices + more
         self.unlabelled = int(absent.sum())
         return chunk.where(~absent)
@@ -168,7 +194,7 @@ class _Reader:
         self, chunk: Chunk, table: Table, labels: Labels, left_out: dict[str, str], more: list[str]
     ) -> Sample:
         notices, j = (*self.notices(), *more), self.roles.group
-        groups = None if j is None else targets.read_groups(*self.column(chunk, j), self.missing)
+        groups = None if j is None else read_groups(*self.column(chunk, j), self.missing)
         by = [j for name in self.options.by if (j := self.file.find(name)) is not None]
         return Sample(
             table,
@@ -195,3 +221,85 @@ class _Reader:
                 yield int(chunk.rows[0]), chunk.texts(0)
             for half in (np.arange(size) < size // 2, np.arange(size) >= size // 2) * (size > 1):
                 yield from self.unreadable(chunk.where(half), kinds)
+
+
+_CODE = re.compile(r"0[0-9]+|[0-9]{19,}")
+
+
+def _distinct(cells: Cells, place: Place) -> tuple[list[str], Ints]:
+    coded = as_text(plain(cells, place)).fill_null("").dictionary_encode()
+    return coded.dictionary.to_pylist(), coded.indices.to_numpy().astype(np.int64)
+
+
+def unlabelled_rows(cells: Cells, place: Place, markers: Sequence[str]) -> tuple[Bools, list[str]]:
+    raw, codes = _distinct(cells, place)
+    texts = [text.strip(PADDING) for text in raw]
+    if (absent := np.array([text in ("", *markers) for text in texts], bool)[codes]).all():
+        raise InputError(f"{place} holds no labels")
+    notice = f"left out {counted(absent.sum(), 'row')} without a label in {quoted(place.column)}"
+    if found := next((text for text in texts if text and text in markers), None):
+        notice += f" (if {quoted(found)} is a class, use {place.type_flag('category')})"
+    return absent, [notice] if absent.any() else []
+
+
+def infer_labels(cells: Cells, place: Place, mark: str, as_is: bool) -> tuple[Labels, list[str]]:
+    """Whole numbers, booleans or else text; always text if the labels are to be taken `as_is`."""
+    raw, codes = _distinct(cells, place)
+    texts = [clean(text) for text in raw]
+
+    def where(text: str) -> str:
+        return place.cell(int(np.argmax(codes == texts.index(text))))
+
+    notices = []
+    found: Sequence[Label] = texts
+    numeric = [t for t in texts if re.match(ANY_NUMBER, t) and not _CODE.fullmatch(t)]
+    remedy = f"to take the labels as they are, use {place.type_flag('category')}"
+    if as_is:
+        pass
+    elif len(numeric) == len(texts):
+        if None in (whole := [whole_number(level_text(text, mark)) for text in texts]):
+            text = texts[whole.index(None)]
+            problem = f"{quoted(text)} is a continuous value, not a class"
+            raise InputError(f"{where(text)}: {problem}; check --target or, {remedy}")
+        found = [number for number in whole if number is not None]
+    elif all(text.lower() in TRUTH for text in texts):
+        found = [TRUTH[text.lower()] for text in texts]
+    elif pair := lookalikes(texts):
+        raise InputError(
+            f"{where(pair[1])}: the labels {quoted(pair[0])} and {quoted(pair[1])} differ only "
+            f"in case, spaces or a full stop; correct one or, {remedy}"
+        )
+    elif numeric:
+        word = next(text for text in texts if text not in numeric)
+        notices.append(
+            f"{where(word)}: {quoted(word)} is read as a class, beside numbers such as "
+            f"{quoted(numeric[0])}; if it means that there is no label, use --missing"
+        )
+    classes = sorted(set(found))
+    check_class_count(len(classes), str(place), "; check --target")
+    rank = {label: code for code, label in enumerate(classes)}
+    spellings: dict[Label, str] = {}
+    for label, text in zip(found, raw, strict=True):
+        if (other := spellings.setdefault(label, text)) != text:
+            notices.append(f"{place}: read {quoted(other)} and {quoted(text)} as the same label")
+            break
+    codes = np.array([rank[label] for label in found], np.int64)[codes]
+    return Labels(tuple(classes), codes, np.array(classes)), notices
+
+
+def known_labels(cells: Cells, place: Place, mark: str, classes: Sequence[Label]) -> Labels:
+    raw, codes = _distinct(cells, place)
+    exact = set(classes)
+    texts = [next((y for y in (x, clean(x)) if y in exact), level_text(x, mark)) for x in raw]
+    codes = recode(texts, codes, classes, place.cell)
+    return Labels(tuple(classes), codes, np.array(classes))
+
+
+def read_groups(cells: Cells, place: Place, missing: Sequence[str]) -> Ints:
+    raw, codes = _distinct(cells, place)
+    markers = {"", *MISSING, *missing}
+    if (absent := np.array([clean(text) in markers for text in raw])[codes]).any():
+        raise place.refusal(int(absent.argmax()), "the group is missing; each row needs one")
+    seen: dict[str, int] = {}
+    merged = np.array([seen.setdefault(level_text(text), len(seen)) for text in raw], np.int64)
+    return by_first_appearance(merged[codes])

@@ -7,11 +7,18 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from provefit._base.errors import InputError
-from provefit._tables.header import has_blank_name
-from provefit._tables.names import check_distinct, locate, positions, suggestion
 from provefit._tables.options import ReadOptions
-from provefit._tables.source import Chunk, Source, is_empty
-from provefit._tables.spelling import counted, listed, quoted
+from provefit._tables.readers.source import Chunk, Source, is_empty
+from provefit._tables.readers.text import has_blank_name
+from provefit._tables.spelling import (
+    check_distinct,
+    counted,
+    listed,
+    locate,
+    positions,
+    quoted,
+    suggestion,
+)
 from provefit._tables.table import Column
 
 _POSITION = re.compile(r"-?[1-9][0-9]{0,8}|last")

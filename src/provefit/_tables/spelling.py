@@ -1,11 +1,19 @@
-"""One spelling for each value, so that a file and a frame of the same data agree."""
+"""How values and names are spelt: to compare them across files and frames, and in messages."""
 
 import datetime as dt
+import difflib
 import re
+import shlex
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+
+from provefit._base.arrays import Ints
+from provefit._base.errors import InputError
+from provefit._base.limits import MAX_CELLS, MAX_COLUMNS, require_memory
 
 # What is trimmed from both ends of a cell. Fixed-width exports pad with NUL.
 PADDING = " \t\r\n\v\f\0\u00a0\u200b\u202f\u3000\ufeff"
@@ -74,3 +82,104 @@ def listed(values: Iterable[object], most: int = 12) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def made_up_names(count: int) -> list[str]:
+    return [f"x{j}" for j in range(count)]
+
+
+def name_key(name: str) -> str:
+    return fold(name).replace("_", "")
+
+
+def locate(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
+    """The position of each wanted name: as spelt, or else the only one that folds to the same."""
+    exact, claimed = {name: j for j, name in enumerate(names)}, set(wanted)
+    spare: dict[str, list[int]] = {}
+    if not claimed <= exact.keys():
+        for j, name in enumerate(names):
+            if name not in claimed:
+                spare.setdefault(name_key(name), []).append(j)
+
+    def loosely(name: str) -> int | None:
+        matches = spare.pop(name_key(name), [])
+        return matches[0] if len(matches) == 1 else None
+
+    return [exact[name] if name in exact else loosely(name) for name in wanted]
+
+
+def suggestion(name: str, names: Sequence[str]) -> str:
+    by_key = {name_key(other): other for other in names}
+    near = difflib.get_close_matches(name_key(name), by_key, n=1)
+    return f" (did you mean {quoted(by_key[near[0]])}?)" if near else ""
+
+
+def positions(wanted: Sequence[str], names: Sequence[str], source: str, owner: str) -> list[int]:
+    """Like `locate`, but every name must be found."""
+    needed = set(wanted)
+    check_distinct([name for name in names if name in needed], source)
+    found = locate(wanted, names)
+    if lacking := [name for name, j in zip(wanted, found, strict=True) if j is None]:
+        used = set(found)
+        spare = [name for j, name in enumerate(names) if j not in used]
+        shown = ", ".join(quoted(name) + suggestion(name, spare) for name in lacking[:5])
+        more = f" and {len(lacking) - 5} more" if len(lacking) > 5 else ""
+        raise InputError(f"{source} lacks columns that {owner} needs: {shown}{more}")
+    return [j for j in found if j is not None]
+
+
+def check_distinct(names: Sequence[str], source: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{source} has more than one column named {listed(repeated)}; rename them")
+
+
+class CellTypeError(InputError, TypeError):
+    """A cell holds an object that is no kind of value. scikit-learn expects a TypeError."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A column of a file, with the file's number for each row, or of data in memory."""
+
+    source: str
+    column: str
+    rows: Ints | None = None
+
+    def __str__(self) -> str:
+        return f"{self.source}, column {quoted(self.column)}"
+
+    def row(self, index: int) -> int:
+        return index if self.rows is None else int(self.rows[index])
+
+    def cell(self, index: int) -> str:
+        return f"{self.source}, row {self.row(index)}, column {quoted(self.column)}"
+
+    def advice(self, for_file: str, for_memory: str = "") -> str:
+        """The end of a message. Flags are of use only to someone who is reading a file."""
+        text = for_memory if self.rows is None else for_file
+        return f"; {text}" if text else ""
+
+    def refusal(self, index: int, problem: str) -> InputError:
+        return InputError(f"{self.cell(index)}: {problem}")
+
+    def infinite(self, index: int, text: str) -> InputError:
+        advice = self.advice("correct it, or use --missing", "use NaN for a missing value")
+        return self.refusal(index, f"{quoted(text)} is infinite or too large for a float64{advice}")
+
+    def type_flag(self, kind: str) -> str:
+        return flag("--type", f"{self.column}={kind}")
+
+
+def flag(name: str, value: str) -> str:
+    """A flag with its value, ready to paste into a shell."""
+    return f"{name} {shlex.quote(value) if value.isprintable() else quoted(value)}"
+
+
+def check_size(source: str, rows: int, columns: int, *, dense: bool = True) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{source} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
+    # The zeros of a sparse table take no memory, but each is hashed.
+    limit, size = MAX_CELLS * (1 if dense else 16), f"{rows:,} rows of {columns:,} columns"
+    if rows * columns > limit:
+        raise InputError(f"{source} has {size}, a dense table past the limit of {limit:,} cells")
+    require_memory(16 * rows * columns * dense, f"reading {source}, with {size},")

@@ -14,7 +14,7 @@ from provefit._store.model import Run, Schema
 from provefit._store.written.building import build_bands, build_goal, build_rule
 from provefit._store.written.reading import WrittenRule
 from provefit._tables import Sample, read_training
-from provefit._tables.names import locate
+from provefit._tables.spelling import locate
 from provefit._workflows.drafting import NO_WORK, Rehearsal, Shuffled
 from provefit._workflows.drafts import Draft, described, origin_in
 from provefit._workflows.locking import with_flags

@@ -34,8 +34,7 @@ from provefit._learners.design import Design, DesignSource
 from provefit._rules.rule import Rule
 from provefit._store.model import Run, Schema
 from provefit._store.written.writing import is_writable
-from provefit._tables.draw import Draw
-from provefit._tables.sample import Sample
+from provefit._tables.sample import Draw, Sample
 from provefit._workflows.drafts import Draft, Estimate, origin_in, require_rows
 from provefit._workflows.fit import offers_for
 

@@ -34,8 +34,7 @@ from provefit._store.model import (
 )
 from provefit._store.rows import schema_of
 from provefit._tables import digest
-from provefit._tables.draw import Draw
-from provefit._tables.sample import Sample
+from provefit._tables.sample import Draw, Sample
 
 
 class Offers(Mapping[int, Model]):

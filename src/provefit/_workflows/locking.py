@@ -17,7 +17,7 @@ from provefit._base.record import Count, Record
 from provefit._fit.signs import warning_signs
 from provefit._store.document import write_document
 from provefit._tables import Label, ReadOptions, Sample
-from provefit._tables.names import name_key
+from provefit._tables.spelling import name_key
 from provefit._workflows.files import read_record
 from provefit._workflows.verbatim import Verbatim
 

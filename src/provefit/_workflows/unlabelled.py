@@ -3,8 +3,7 @@
 from provefit._base.files import PathLike
 from provefit._store.model import Schema
 from provefit._tables import ReadOptions
-from provefit._tables.names import locate
-from provefit._tables.spelling import MISSING, fold, level_text
+from provefit._tables.spelling import MISSING, fold, level_text, locate
 from provefit._workflows.verbatim import read_verbatim
 
 

@@ -11,13 +11,12 @@ from provefit._base.arrays import Ints
 from provefit._base.errors import InputError
 from provefit._base.files import PathLike
 from provefit._tables.cells import Cells, as_text, plain
-from provefit._tables.header import Expected
-from provefit._tables.opening import open_source
 from provefit._tables.options import ReadOptions
-from provefit._tables.place import Place
+from provefit._tables.readers import open_source
+from provefit._tables.readers.source import Expected, data_rows
 from provefit._tables.reading import _whole
 from provefit._tables.roles import names_in
-from provefit._tables.rows import data_rows
+from provefit._tables.spelling import Place
 
 
 @dataclass(frozen=True)

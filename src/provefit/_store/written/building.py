@@ -17,8 +17,7 @@ from provefit._store.written.keys import LABEL, Keys
 from provefit._store.written.phrases import Among, Compared, Phrase, Stepped
 from provefit._store.written.reading import TARGETS, TRUTH_LEVELS, WrittenRule, phrases_of
 from provefit._tables import Column, Label, code_labels
-from provefit._tables.names import locate, suggestion
-from provefit._tables.spelling import listed, quoted
+from provefit._tables.spelling import listed, locate, quoted, suggestion
 
 
 def build_rule(written: WrittenRule, columns: Sequence[Column], classes: Sequence[Label]) -> Rule:

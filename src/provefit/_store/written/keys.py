@@ -10,8 +10,7 @@ from typing import Any
 
 from provefit._base.errors import InputError
 from provefit._base.files import PathLike
-from provefit._tables.names import suggestion
-from provefit._tables.spelling import listed, quoted
+from provefit._tables.spelling import listed, quoted, suggestion
 
 MAX_RULE_BYTES = 1 << 20
 LABEL = (str, int, float, bool)

@@ -12,13 +12,12 @@ from provefit._base.files import PathLike
 from provefit._store.written.keys import Keys, read_keys
 from provefit._store.written.phrases import Among, Phrase, parse_conditions, parse_steps
 from provefit._tables import Kind, ReadOptions, Table
-from provefit._tables.names import locate, suggestion
-from provefit._tables.spelling import fold, listed, quoted
+from provefit._tables.spelling import fold, listed, locate, quoted, suggestion
 
 SECTIONS = ("scorecard", "rules", "tree")
 TRUTH_LEVELS = {"True", "False"}
 # The fields of `ReadOptions` that say nothing to a reader, or have a key at the top.
-NOT_IN_READING = ("target", "group", "layout", "decimal_commas", "skipped", "edition")
+NOT_IN_READING = ("target", "group", "layout", "decimal_commas", "skipped", "edition", "code_page")
 TARGETS = ("min_sensitivity", "min_specificity", "max_error", "min_npv", "min_ppv")
 _DEEPEST = 100
 

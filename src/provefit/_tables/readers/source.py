@@ -1,18 +1,85 @@
-"""Rows of a file that are no data: empty ones, totals, descriptions, and those the user names."""
+"""What every file format is read into, and which of its rows are no data."""
 
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 
 import numpy as np
+import pyarrow.compute as pc
 
-from provefit._base.arrays import Bools
+from provefit._base.arrays import Bools, Ints
 from provefit._base.errors import InputError
-from provefit._tables.cells import among, is_text
+from provefit._base.text import printable
+from provefit._tables.cells import Cells, among, is_text, trimmed
 from provefit._tables.kinds import is_value
+from provefit._tables.old import HABITS, Habits
 from provefit._tables.options import ReadOptions
-from provefit._tables.source import Chunk, is_empty
-from provefit._tables.spelling import clean, fold, listed, quoted
+from provefit._tables.spelling import cell_text, clean, fold, listed, quoted
+from provefit._tables.table import Column, Kind
+
+CHUNK_CELLS = 1 << 21
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some rows of every column, with the number that the file's user knows each row by."""
+
+    columns: list[Cells]
+    rows: Ints
+
+    def where(self, chosen: Bools) -> "Chunk":
+        columns = self.columns if chosen.all() else [cells.filter(chosen) for cells in self.columns]
+        return Chunk(columns, self.rows[chosen])
+
+    def texts(self, index: int) -> list[str]:
+        values = (cells[index].as_py() for cells in self.columns)
+        return [cell_text(value) for value in values if value is not None]
+
+
+@dataclass
+class Source:
+    """An open file."""
+
+    name: str
+    names: list[str]
+    named: bool
+    chunks: Iterator[Chunk]
+    notices: list[str] = field(default_factory=list)
+    # The number of rows, where the format states it.
+    length: int | None = None
+    # The arrays that an .npz holds beside its matrix: they have names, but are not features.
+    aside: tuple[str, ...] = ()
+    # The decimal mark, where the format fixes it, and the one to assume in 1.234.
+    mark: str | None = None
+    usual_decimal: str | None = "."
+    separator: str = ","
+    encoding: str = "utf-8"
+
+
+def is_empty(cells: Cells) -> Bools:
+    flags = pc.equal(trimmed(cells), "").fill_null(True) if is_text(cells) else cells.is_null()
+    return np.asarray(flags)
+
+
+def numbered(start: int, count: int) -> Ints:
+    """The numbers, from 1, of `count` rows that follow `start` others."""
+    return np.arange(start + 1, start + count + 1, dtype=np.int64)
+
+
+@contextmanager
+def read_as(name: str, form: str) -> Iterator[None]:
+    """Blame the file for whatever a library raises while reading it."""
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:  # A panic in a Rust library is not an Exception.
+        cause = printable(str(error).strip()[:200]) or type(error).__name__
+        raise InputError(f"{name} cannot be read as {form}: {cause}") from error
+
 
 _TOTALS = ("total", "totals", "sum", "grandtotal", "gesamt", "summe")
 _MOST_DESCRIPTIONS = 4
@@ -85,3 +152,27 @@ def check_no_descriptions(chunk: Chunk, name: str) -> None:
                 f"{name}, {_named(rows)}: cells such as {listed(chunk.texts(0), 2)} describe the "
                 f"columns and are no data; use --skip-rows {','.join(map(str, rows))}"
             )
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known of a file before it is opened."""
+
+    options: ReadOptions
+    # Names that a header would hold.
+    names: Sequence[str] = ()
+    # Whether a model that was fitted without names reads it, and the columns of any model.
+    headerless: bool = False
+    columns: Sequence[Column] = ()
+
+    @cached_property
+    def skips(self) -> Skipping:
+        return Skipping(self.options)
+
+    def kind_of(self, name: str) -> Kind | None:
+        declared = [*((c.name, c.kind) for c in self.columns), *self.options.kinds]
+        return next((kind for other, kind in declared if other.lower() == name.lower()), None)
+
+    @property
+    def habits(self) -> Habits:
+        return HABITS[self.options.edition]

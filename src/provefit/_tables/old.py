@@ -1,6 +1,7 @@
-"""The digest that ties a model file to its data. The format fixes it: see docs/guide/input.md."""
+"""What models of earlier formats need to find their data again."""
 
 import hashlib
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +12,21 @@ _NAN = 0x7FF8000000000000
 _BLOCK_CELLS = 1 << 17
 
 
+class Habits(NamedTuple):
+    """What the readers do today, and did not always."""
+
+    fill_merged_cells: bool = True
+    prefer_largest_sheet: bool = True
+    durations_in_seconds: bool = True
+    exact_parquet: bool = True
+
+
+# By the edition that a model's reading options name.
+HABITS = {1: Habits(False, False, False, False), 2: Habits()}
+
+
 def digest(table: Table, codes: Ints, groups: Ints | None) -> str:
-    """SHA-256, in hexadecimal, of the parsed cells, the label codes and the groups."""
+    """Format 1's SHA-256, in hexadecimal, of the parsed cells, the label codes and the groups."""
     rows, width = table.values.shape
     categorical = [j for j, column in enumerate(table.columns) if column.kind == "category"]
     sha, ranks = hashlib.sha256(b"provefit data 1\n"), {}

@@ -9,12 +9,17 @@ from typing import Any
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from provefit._base.errors import InputError
-from provefit._tables.delimited import chunk_of
-from provefit._tables.header import SAMPLE_ROWS, Expected, find_heading
-from provefit._tables.names import locate, name_key, suggestion
-from provefit._tables.place import check_size
-from provefit._tables.source import Source, read_as
-from provefit._tables.spelling import cell_text, listed, quoted
+from provefit._tables.readers.source import Expected, Source, read_as
+from provefit._tables.readers.text import SAMPLE_ROWS, chunk_of, find_heading
+from provefit._tables.spelling import (
+    cell_text,
+    check_size,
+    listed,
+    locate,
+    name_key,
+    quoted,
+    suggestion,
+)
 
 _BLOCK = 1 << 20
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
@@ -35,10 +40,10 @@ def read_workbook(path: Path, name: str, expected: Expected) -> Source:
         title, chosen = _choose(book, name, expected)
         sheet = book.get_sheet_by_name(title)
         values, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or ()
-    modern = expected.options.edition > 1
-    rows = [[_text(value, modern) for value in row] for row in values]
+    habits = expected.habits
+    rows = [[_text(value, habits.durations_in_seconds) for value in row] for row in values]
     source, start = find_heading(rows[:SAMPLE_ROWS], name, expected)
-    for (top, left), (bottom, right) in merged if modern else ():
+    for (top, left), (bottom, right) in merged if habits.fill_merged_cells else ():
         # A cell across the whole table is a remark, and not a value for each column.
         if start <= top < len(rows) and right - left + 1 < max(sheet.width, 2):
             for row in rows[top : bottom + 1]:
@@ -51,8 +56,8 @@ def read_workbook(path: Path, name: str, expected: Expected) -> Source:
     return source
 
 
-def _text(value: object, modern: bool) -> str:
-    return cell_text(value.total_seconds() if modern and isinstance(value, timedelta) else value)
+def _text(value: object, seconds: bool) -> str:
+    return cell_text(value.total_seconds() if seconds and isinstance(value, timedelta) else value)
 
 
 def _inspect(path: Path, name: str) -> list[str]:
@@ -96,7 +101,7 @@ def _choose(book: Any, name: str, expected: Expected) -> tuple[str, list[str]]:
         sheet = book.get_sheet_by_name(title)
         top = sheet.to_python(nrows=SAMPLE_ROWS)
         rows = [{name_key(cell_text(value)) for value in row} for row in top]
-        if expected.options.edition == 1:
+        if not expected.habits.prefer_largest_sheet:
             return (len(keys & set().union(*rows)), len(top) > 1 and len(top[0]) > 1), {title}
         header = max(rows, key=lambda row: len(keys & row), default=set())
         return (len(keys & header), sheet.height * (sheet.width - 1)), header

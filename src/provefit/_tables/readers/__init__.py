@@ -1,5 +1,6 @@
 """Opening a file as the format that its first bytes show, whatever it is called."""
 
+import codecs
 import gzip
 import os
 import re
@@ -15,14 +16,22 @@ from provefit._base.errors import InputError
 from provefit._base.files import PathLike
 from provefit._base.limits import MAX_TABLE_BYTES
 from provefit._base.text import printable
-from provefit._tables.binary import read_npy, read_npz, read_parquet
-from provefit._tables.delimited import read_delimited
-from provefit._tables.encoding import detect_encoding
-from provefit._tables.header import Expected
-from provefit._tables.place import check_size
-from provefit._tables.source import Source, read_as
-from provefit._tables.statistical import ARFF, PACKAGES, read_arff, read_package
-from provefit._tables.workbook import read_workbook
+from provefit._tables.options import CODE_PAGES, UNICODE
+from provefit._tables.readers.source import Expected, Source, read_as
+from provefit._tables.readers.text import read_delimited
+from provefit._tables.readers.typed import (
+    ARFF,
+    PACKAGES,
+    read_arff,
+    read_npy,
+    read_npz,
+    read_package,
+    read_parquet,
+)
+from provefit._tables.readers.workbook import read_workbook
+from provefit._tables.spelling import check_size
+
+_GUESS_BYTES = 1 << 22
 
 
 @contextmanager
@@ -35,7 +44,7 @@ def open_source(path: PathLike, expected: Expected, *, whole: bool) -> Iterator[
             file = _spooled(sys.stdin.buffer, name, stack) if from_stdin else Path(path)
             if not file.is_file() and not file.is_dir():
                 file = _spooled(stack.enter_context(file.open("rb")), name, stack)
-            if file.is_file() and _magic(file).startswith(b"\x1f\x8b"):
+            if file.is_file() and _start(file).startswith(b"\x1f\x8b"):
                 with read_as(name, "gzip"), gzip.open(file) as packed:
                     file = _spooled(packed, name, stack)
             if whole:
@@ -65,15 +74,14 @@ def _check_bytes(name: str, size: int) -> None:
         raise InputError(f"{name} holds more than the limit of {MAX_TABLE_BYTES:,} bytes")
 
 
-def _magic(file: Path) -> bytes:
+def _start(file: Path, size: int = 64) -> bytes:
     with file.open("rb") as stream:
-        return stream.read(64)
+        return stream.read(size)
 
 
 def _read(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source:
-    modern = expected.options.edition > 1
-    if file.is_dir() or (magic := _magic(file)).startswith(b"PAR1\x15"):
-        return read_parquet(file, name, stack, modern)
+    if file.is_dir() or (magic := _start(file)).startswith(b"PAR1\x15"):
+        return read_parquet(file, name, stack, expected.habits.exact_parquet)
     if start := next((start for start in PACKAGES if re.match(start, magic, re.DOTALL)), None):
         return read_package(file, name, start, expected)
     if magic.startswith(b"\x93NUMPY"):
@@ -86,10 +94,41 @@ def _read(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source
             return read_npz(file, name)
     if zipped or magic.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(file, name, expected)
-    encoding, notice = detect_encoding(file, name, expected.options.encoding)
+    return _read_text(file, name, expected, stack)
+
+
+def _read_text(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source:
+    encoding = expected.options.encoding or _guess_encoding(file, name, expected.options.code_page)
     stream = stack.enter_context(file.open(encoding=encoding, newline=""))
-    is_arff = modern and ARFF.match(stream.read(1 << 18))
+    stack.enter_context(_decoding(name, encoding))
+    is_arff = ARFF.match(stream.read(1 << 18))
     stream.seek(0)
     source = read_arff(file, name, encoding) if is_arff else read_delimited(stream, name, expected)
-    source.notices += [notice] if notice else []
+    source.encoding = codecs.lookup(encoding).name
+    if not expected.options.encoding and source.encoding not in UNICODE:
+        source.notices.append(f"guessed that {name} is in {encoding}; if not, use --encoding")
     return source
+
+
+def _guess_encoding(file: Path, name: str, code_page: str | None) -> str:
+    import chardet
+
+    start, pages = _start(file, _GUESS_BYTES), [code_page] if code_page else CODE_PAGES
+    guess = chardet.detect(
+        start,
+        max_bytes=len(start) + 1,
+        include_encodings=[*UNICODE, *pages],
+        no_match_encoding=None,
+    )
+    if (encoding := guess["encoding"]) is None:
+        raise InputError(f"{name} is not a table in a known format; if it is text, use --encoding")
+    return "utf-8" if encoding == "ascii" else encoding
+
+
+@contextmanager
+def _decoding(name: str, encoding: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        advice = "save it as UTF-8, or name its encoding, as in --encoding cp1252"
+        raise InputError(f"{name} is not valid {encoding} text; {advice}") from error
