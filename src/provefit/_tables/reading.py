@@ -22,7 +22,7 @@ from provefit._tables.labels import (
     whole_number,
 )
 from provefit._tables.numerals import ANY_NUMBER
-from provefit._tables.options import CODE_PAGES, Batch, ReadOptions
+from provefit._tables.options import CODE_PAGES, UNICODE, Batch, ReadOptions
 from provefit._tables.parser import Parser
 from provefit._tables.readers import open_source
 from provefit._tables.readers.source import (
@@ -78,7 +78,9 @@ def read_training(path: PathLike, options: ReadOptions) -> Sample:
     skipped = [*expected.skips.met.items(), *islice(others, _MOST_REMEMBERED)]
     known, commas = tuple((i, marks(row)) for i, row in skipped), reader.parser.mark == ","
     options = replace(options, decimal_commas=commas, skip_rows=(), skipped=known)
-    if source.encoding in CODE_PAGES:
+    if source.encoding in UNICODE:
+        options = replace(options, encoding=None)
+    elif source.encoding in (*CODE_PAGES, "iso8859-1", "iso8859-15"):
         options = replace(options, encoding=None, code_page=source.encoding)
     return dataclasses.replace(data, options=options)
 
