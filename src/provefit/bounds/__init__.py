@@ -40,6 +40,7 @@ from provefit.bounds._paper import (
     srm_penalty,
     uniform_deviation,
 )
+from provefit.bounds._survival import kaplan_meier, risk_limits
 
 __all__ = [
     "binomial_upper",
@@ -51,6 +52,7 @@ __all__ = [
     "estimation_error",
     "hypergeometric_tail_inverse",
     "hypergeometric_upper",
+    "kaplan_meier",
     "linear_excess_risk",
     "log_growth_halfspaces",
     "log_growth_sauer",
@@ -60,6 +62,7 @@ __all__ = [
     "log_shatter_pairs",
     "log_shatter_spheres",
     "per_class_upper",
+    "risk_limits",
     "srm_excess_risk",
     "srm_penalty",
     "srm_tree_excess_risk",
