@@ -1,5 +1,6 @@
 """A printed card, read by itself, gives every row the label that `predict` does."""
 
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from provefit._report.families import FAMILIES
 from provefit._report.rule_text import describe_rule
 from provefit._rules.branches import Clause, Fork, Leaf, RuleList, Tree
+from provefit._rules.chart import chart_of
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.decision import FAMILY_NAMES
 from provefit._rules.features import Features
@@ -158,23 +160,45 @@ def test_a_card_worked_by_hand_gives_every_row_its_label(build, classes):
     assert seen == set(classes)
 
 
-def test_a_scorecard_reads_as_a_form():
+def test_a_scorecard_reads_as_a_chart():
     lines = (
         Line((Condition(5, ">", 0.0),), (4,)),
-        Line((Steps(0, 0.0, 0.3, 5),), (-1,)),
+        Line((Steps(0, 0.0, 0.3, 2),), (-1,)),
         Line((Condition(0, "<", 0.9, missing=True),), (3,)),
         Line((Condition(1, ">", 1200.0), Condition(3, ">", 0.0, missing=True)), (12,)),
     )
-    assert printed(Rule(Features(INPUTS), Scorecard(lines, (-4,)))).splitlines()[:8] == [
-        'Is the label "yes"? Add up the points.',
+    assert printed(Rule(Features(INPUTS), Scorecard(lines, (-4,)))).splitlines() == [
+        'Is the label "yes"? Find each value, and add up the points.',
         "",
-        '  colour is "missing", "not red" or "black and white"             +4',
-        "  dose, each full 0.3 up to 1.5                                   -1",
-        "  dose below 0.9, or missing                                      +3",
-        '  "profit and loss" above 1,200 and smoker is true (or missing)  +12',
+        '  colour   missing, "not red" or "black and white"   any other   not known',
+        "                              4                          0           0",
+        "  dose     under 0.3   0.3 to <0.6   0.6 to <0.9   0.9 or more   not known",
+        "               5            4             3             0            5",
+        "  profit and loss is over 1,200        both   otherwise",
+        "    and smoker is yes (or not known)    12        0",
         "",
-        'Predict "yes" at 5 points or more, and "no" otherwise.',
+        'Predict "yes" at 7 points or more, and "no" otherwise.',
     ]
+
+
+def test_a_charts_total_is_the_cards_from_zero():
+    rng = np.random.default_rng(1)
+    for _ in range(100):
+        rule, table = scorecard(rng, 2), random_table(rng)
+        chart, X = chart_of(rule, COLUMNS), rule.features(table)
+        assert np.array_equal(chart.totals(X) + chart.origin, rule.hypothesis.totals(X))
+        assert all(min(box.points for box in block.boxes) == (0,) for block in chart.blocks)
+        assert 0 <= chart.totals(X).min() <= chart.totals(X).max() <= chart.most
+
+
+@pytest.mark.parametrize("points", [3, -9])
+def test_a_pair_never_takes_back_what_its_column_gives(points):
+    smoker, dosed = Condition(3, ">", 0.0), Condition(0, ">=", 0.5)
+    lines = Line((smoker,), (5,)), Line((smoker.negated(), dosed), (points,))
+    text = printed(Rule(Features(INPUTS), Scorecard(lines, (-4,))))
+    assert "smoker is yes" in text
+    assert "smoker is no" not in text
+    assert not re.search(r"-\d", text)
 
 
 def test_a_long_rule_goes_on_below():

@@ -63,7 +63,7 @@ def test_the_first_page_stands_alone_and_the_rest_follows():
         'Predicting state: "ill" or "well"',
         "True error at most",
         "Always saying",
-        'Is state "ill"? Add up the points.',
+        'Is state "ill"? Find each value, and add up the points.',
         "95% range",
         "Passed, with a condition",
     ):

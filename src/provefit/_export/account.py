@@ -8,11 +8,11 @@ from jinja2 import Environment, PackageLoader, select_autoescape
 
 from provefit._base.version import __version__
 from provefit._export.expression import ExpMinus, Highest, Program
-from provefit._report import goal, guarantee_text, statement_text, wording
+from provefit._report import goal, guarantee_text, wording
 from provefit._report.families import view_of
 from provefit._report.layout import Block, Bullets, Sentences, as_text
 from provefit._report.page import templates as report_templates
-from provefit._report.rule_text import rule_blocks
+from provefit._report.rule_text import card_blocks, with_bands
 from provefit._report.screen import summary_sections
 from provefit._store.document import as_document
 from provefit._store.model import Model
@@ -38,7 +38,7 @@ def account_of(model: Model) -> Account:
     promises = [wording.sentence(goal.headline(model) + doubt)]
     if certificate.referral:
         promises.append(_REFERRAL)
-    tables = [*statement_text.risk_blocks(model), *statement_text.referral_blocks(model)]
+    tables = [] if model.rule.is_card else with_bands(model, [])
     small_print: list[Block] = [
         *summary["Guarantee"],
         *summary.get("Subgroups", ()),
@@ -52,7 +52,7 @@ def account_of(model: Model) -> Account:
         title=wording.capital(view.measured()) + (f" that predicts {target}" if target else ""),
         promises=promises,
         warnings=[f"Warning: {wording.sentence(warning)}" for warning in warnings],
-        rule=rule_blocks(model) if model.rule.is_card else [],
+        rule=card_blocks(model) if model.rule.is_card else [],
         tables=tables,
         small_print=small_print,
         origin=f"Exported by provefit {__version__} from the model with the seal "

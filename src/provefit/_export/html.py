@@ -8,7 +8,8 @@ from provefit._export import expression as tree
 from provefit._export.account import account_of, render
 from provefit._export.expression import Expr, Field, Program
 from provefit._export.translate import risk_event, translate
-from provefit._report import statement_text, wording
+from provefit._report import wording
+from provefit._report.bands import bands_of
 from provefit._report.families import view_of
 from provefit._rules.decision import NO_PART
 from provefit._store.model import Model
@@ -36,7 +37,7 @@ def write(model: Model) -> str:
         account=account_of(model),
         questions=questions,
         working=_working(model, program),
-        risks=statement_text.risk_grid(model.certificate, model),
+        risks=model.certificate.risks is not None,
         data={
             "questions": [question._asdict() for question in questions],
             "definitions": [
@@ -82,15 +83,15 @@ def _part_names(model: Model) -> list[str]:
     return [*decided, "No rule applies."]
 
 
-def _risk_texts(model: Model) -> list[str]:
-    grid = statement_text.risk_grid(model.certificate, model)
-    scope = wording.scope(model.certificate)
-    return [
-        f"Chance of {risk_event(model)}{scope}: {'unknown' if rate == '-' else rate} "
-        f"({grid.header[-1]} {span})"
-        for *_, rate, span in (grid.rows if grid else ())
-        if grid
-    ]
+def _risk_texts(model: Model) -> dict[int, str]:
+    certificate = model.certificate
+    chance = f"Chance of {risk_event(model)}{wording.scope(certificate)}"
+    level = wording.confidence(certificate.delta)
+    return {
+        band.position: f"{chance}: {'unknown' if band.risk == '-' else band.risk} "
+        f"({level} range {band.span})"
+        for band in bands_of(certificate, model)
+    }
 
 
 def _in_words(node: Expr) -> Expr:

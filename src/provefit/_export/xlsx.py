@@ -21,7 +21,7 @@ from provefit._export.account import Account, account_of, lowered_limits
 from provefit._export.expression import Definition, Field, Program
 from provefit._export.outcomes import RISKS
 from provefit._export.translate import translate
-from provefit._report.layout import Block, Bullets, Grid, Note, Sentences, as_text
+from provefit._report.layout import Block, Bullets, Grid, LookUp, Note, Sentences, as_text
 from provefit._store.model import Model
 from provefit._tables import Table
 
@@ -291,6 +291,12 @@ class _Card:
             case Bullets(texts) | Sentences(texts):
                 for text in texts:
                     self._paragraph("\N{BULLET} " * isinstance(block, Bullets) + text, "text")
+            case LookUp(entries):
+                for entry in entries:
+                    names, *points = block.rows(entry)
+                    self._cells([" ".join(entry.title), *names], 1, "heading", "right heading")
+                    for row in points:
+                        self._cells(["", *row], 1, "text", "right")
             case Grid():
                 if any(block.header):
                     self._cells(block.header, block.left, "heading", "right heading")

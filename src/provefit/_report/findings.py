@@ -14,6 +14,7 @@ from provefit._report import (
     frontier_text,
     goal,
     guarantee_text,
+    rule_text,
     statement_text,
     wording,
 )
@@ -72,13 +73,8 @@ class Findings:
         return [*guarantee_text.origin(self.model), *guarantee_text.other_notices(self.model)]
 
     @cached_property
-    def risks(self) -> list[Block]:
-        constant = self.model.rule.constant
-        return [] if constant else list(statement_text.risk_blocks(self.model, self.prevalence))
-
-    @cached_property
-    def referral(self) -> list[Block]:
-        return list(statement_text.referral_blocks(self.model))
+    def card(self) -> list[Block]:
+        return rule_text.with_bands(self.model, rule_text.short_blocks(self.model), self.prevalence)
 
     @cached_property
     def subgroups(self) -> list[Block]:

@@ -3,21 +3,25 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby, zip_longest
 from typing import NamedTuple, TypeAlias, assert_never
 
 from rich.cells import cell_len
 
 _PARAGRAPH_WIDTH = 88
 _GRID_WIDTH = 100
+_CHART_WIDTH, _TITLE_WIDTH, _PAIR_WIDTH = 96, 28, 64
 _GUTTER = "  "
-_JOINTS = re.compile(r" (?=and )|(?<=,) (?=if |times )")
+_BOX_GAP = "   "
+_JOINTS = re.compile(" (?=and )")
 
 
 class Grid(NamedTuple):
     """A table. The first `left` columns are set flush left, and `noun` says what a row is.
 
     A header of empty cells is not shown. A `whole` table stays in one piece, however wide, and
-    so does a `card`, whose long lines are folded.
+    so does a `card`, whose long lines are folded. A table of `totals` has a column for each band
+    of a chart.
     """
 
     header: Sequence[str]
@@ -26,6 +30,7 @@ class Grid(NamedTuple):
     left: int = 1
     card: bool = False
     whole: bool = False
+    totals: bool = False
 
     def widths(self) -> list[int]:
         return [max(map(cell_len, cells)) for cells in zip(self.header, *self.rows, strict=True)]
@@ -88,7 +93,32 @@ class Outline(NamedTuple):
     twigs: Sequence[Twig]
 
 
-Block: TypeAlias = str | Grid | Lines | Sentences | Bullets | Note | Outline
+class Entry(NamedTuple):
+    """A block of a look-up chart: the lines of its title, and each box's name and points."""
+
+    title: Sequence[str]
+    boxes: Sequence[str]
+    points: Sequence[Sequence[int]]
+
+
+class LookUp(NamedTuple):
+    """A look-up chart. A box has one number, or one for each of `classes`."""
+
+    entries: Sequence[Entry]
+    classes: Sequence[str] = ()
+
+    def rows(self, entry: Entry) -> list[list[str]]:
+        """An entry as rows of cells: the names of its boxes, and then their points."""
+        rows = [
+            list(entry.boxes),
+            *([f"{n:,}" for n in row] for row in zip(*entry.points, strict=True)),
+        ]
+        if not self.classes:
+            return rows
+        return [[name, *row] for name, row in zip(["", *self.classes], rows, strict=True)]
+
+
+Block: TypeAlias = str | Grid | LookUp | Lines | Sentences | Bullets | Note | Outline
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -99,6 +129,8 @@ def _lines(block: Block) -> Iterable[str]:
     match block:
         case Grid():
             return _grid_lines(block)
+        case LookUp():
+            return _chart_lines(block)
         case Lines(lines):
             return lines
         case Sentences(sentences):
@@ -118,10 +150,12 @@ def _lines(block: Block) -> Iterable[str]:
             assert_never(block)
 
 
-def _wrap(text: str, bullet: str = "", indent: str = "") -> list[str]:
+def _wrap(
+    text: str, bullet: str = "", indent: str = "", width: int = _PARAGRAPH_WIDTH
+) -> list[str]:
     return textwrap.wrap(
         text,
-        _PARAGRAPH_WIDTH,
+        width,
         initial_indent=bullet,
         subsequent_indent=indent,
         break_long_words=False,
@@ -140,6 +174,45 @@ def _grid_lines(grid: Grid) -> Iterator[str]:
                 for j, (cell, width) in enumerate(zip(row, widths, strict=True))
             )
             yield "".join(_GUTTER + cell for cell in cells).rstrip()
+
+
+def _chart_lines(chart: LookUp) -> Iterator[str]:
+    # Pairs have long titles and two short boxes, so they line up among themselves.
+    for _, group in groupby(chart.entries, key=lambda entry: len(entry.title)):
+        entries = list(group)
+        titles = [_title_lines(entry.title) for entry in entries]
+        width = max(cell_len(line) for title in titles for line in title)
+        room = _CHART_WIDTH - len(_GUTTER) - width
+        for title, entry in zip(titles, entries, strict=True):
+            boxes = _box_lines(chart.rows(entry), room, headed=bool(chart.classes))
+            for left, right in zip_longest(title, boxes, fillvalue=""):
+                yield f"{_GUTTER}{_padded(left, width, flush_left=True)}{right}".rstrip()
+
+
+def _title_lines(title: Sequence[str]) -> list[str]:
+    first, *others = title
+    width = _PAIR_WIDTH if others else _TITLE_WIDTH
+    lines = _wrap(first, "", _GUTTER, width) or [""]
+    return lines + [line for text in others for line in _wrap(text, _GUTTER, _GUTTER, width)]
+
+
+def _box_lines(rows: Sequence[Sequence[str]], room: int, headed: bool) -> Iterator[str]:
+    """Points stand centred under their box. Boxes that do not fit in `room` go on below."""
+    widths = [max(map(cell_len, cells)) for cells in zip(*rows, strict=True)]
+    head = [0] if headed else []
+    groups = [head.copy()]
+    for j in range(len(head), len(widths)):
+        needed = sum(widths[k] + len(_BOX_GAP) for k in [*groups[-1], j])
+        if needed > room and groups[-1] != head:
+            groups.append(head.copy())
+        groups[-1].append(j)
+    for group in groups:
+        for row in rows:
+            indents = [0 if j in head else (widths[j] - cell_len(row[j])) // 2 for j in group]
+            yield "".join(
+                _BOX_GAP + _padded(" " * indent + row[j], widths[j], flush_left=True)
+                for j, indent in zip(group, indents, strict=True)
+            )
 
 
 def _folded(grid: Grid) -> Grid:

@@ -5,10 +5,13 @@ from numbers import Integral
 
 from provefit._base.errors import InputError
 from provefit._report import wording
+from provefit._report.bands import band_blocks
 from provefit._report.families import view_of
+from provefit._report.families.scorecard import ScorecardView
 from provefit._report.families.view import Described
-from provefit._report.layout import Block, Grid, as_text
+from provefit._report.layout import Block, Grid, Note, as_text
 from provefit._rules.decision import NO_PART
+from provefit._store.model import Model
 
 DIGITS = 6
 # A longer table is cut to its first rows unless every digit was asked for.
@@ -36,7 +39,33 @@ def rule_blocks(model: Described, digits: int | None = DIGITS) -> list[Block]:
 def short_blocks(model: Described) -> list[Block]:
     """The rule if it is a card or leaves room on a screen for its guarantee, or else nothing."""
     blocks = rule_blocks(model)
-    return blocks if model.rule.is_card or as_text(blocks).count("\n") < _MOST_LINES else []
+    is_chart = model.rule.family == "scorecard"
+    return (
+        blocks
+        if is_chart or model.rule.is_card or as_text(blocks).count("\n") < _MOST_LINES
+        else []
+    )
+
+
+def card_blocks(model: Model, prevalence: float | None = None) -> list[Block]:
+    """What goes on the desk: the rule, and under it the risks and actions.
+
+    It is empty if the rule is too long for that.
+    """
+    rule = short_blocks(model)
+    return with_bands(model, rule, prevalence) if rule else []
+
+
+def with_bands(model: Model, rule: list[Block], prevalence: float | None = None) -> list[Block]:
+    """The blocks of a rule, with its bands. A chart's bands take the place of its cut-off."""
+    view, bands = view_of(model), list(band_blocks(model.certificate, model, prevalence))
+    if not (
+        isinstance(view, ScorecardView) and view.rule.one_total and view.rule.by_hand and bands
+    ):
+        return [*rule, *bands]
+    notes = [block.note for block in bands if isinstance(block, Note)]
+    tables = [block for block in bands if not isinstance(block, Note)]
+    return [view.question(), view.look_up(), *tables, Note(" ".join([*view.notes(), *notes]))]
 
 
 def model_title(model: Described) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from provefit._report import frontier_text, goal, guarantee_text, statement_text, wording
 from provefit._report.families import view_of
 from provefit._report.layout import Block, Bullets, Lines, Sentences, as_text
-from provefit._report.rule_text import DIGITS, rule_blocks, short_blocks
+from provefit._report.rule_text import DIGITS, card_blocks, rule_blocks, with_bands
 from provefit._report.validation_text import validation_blocks
 from provefit._report.wording import count
 from provefit._store.model import Model
@@ -17,15 +17,13 @@ _TOO_LONG = "This model is too long for one screen; provefit show prints it."
 
 def screen(model: Model, prevalence: float | None = None, said: Collection[str] = ()) -> str:
     """`said` are the notices that the user has seen already."""
-    rule = short_blocks(model)
-    # Bands of a score mean nothing beside a rule that is not shown.
-    above = [*rule, *_decisions(model, prevalence)] if rule else [_TOO_LONG]
+    above = card_blocks(model, prevalence) or [_TOO_LONG]
     return as_text([*above, *_claims(model, prevalence, said, advice=True)])
 
 
 def guarantee_blocks(model: Model) -> list[Block]:
-    """The screen below the rule, for a reader who will not fit again."""
-    return [*_decisions(model, None), *_claims(model, None, (), advice=False)]
+    """The screen below the card, for a reader who will not fit again."""
+    return _claims(model, None, (), advice=False)
 
 
 def summary(model: Model, *, prevalence: float | None = None, digits: int | None = DIGITS) -> str:
@@ -42,7 +40,7 @@ def summary_sections(
 ) -> dict[str, Sequence[Block]]:
     certificate, notices = model.certificate, guarantee_text.other_notices(model)
     sections: dict[str, Sequence[Block]] = {
-        "Rule": [*rule_blocks(model, digits), *_decisions(model, prevalence)],
+        "Rule": with_bands(model, rule_blocks(model, digits), prevalence),
         "Guarantee": [
             guarantee_text.meaning(certificate),
             guarantee_text.baseline(certificate),
@@ -83,12 +81,6 @@ def _claims(
 def _headline(model: Model) -> str:
     doubt = " (in doubt: see the warning)" if model.warnings else ""
     return f"{wording.capital(view_of(model).measured())}: {goal.headline(model)}{doubt}."
-
-
-def _decisions(model: Model, prevalence: float | None) -> Iterator[Block]:
-    if not model.rule.constant:
-        yield from statement_text.risk_blocks(model, prevalence)
-    yield from statement_text.referral_blocks(model)
 
 
 def _warnings(model: Model, advice: bool) -> list[str]:

@@ -1,28 +1,19 @@
 """Risks, referral, subgroups and the floor, for a reader who knows no theory."""
 
-import math
 from collections.abc import Iterator
 from itertools import groupby
 
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.records import Decided, Statement, Subgroup
-from provefit._certify.statements.risks import ranges
 from provefit._certify.statements.subgroups import by_group, served_worse, too_small
 from provefit._report import wording
+from provefit._report.bands import band_blocks
 from provefit._report.families.view import Described
 from provefit._report.layout import Block, Grid, Note, Sentences
 from provefit._report.wording import at_least, at_most, count
-from provefit._report.zone_text import subgroup_name, zone_heading, zone_name
+from provefit._report.zone_text import subgroup_name
 from provefit._store.model import Model
 from provefit._tables import printable
-
-
-def risk_blocks(model: Model, prevalence: float | None = None) -> Iterator[Block]:
-    return _risk_blocks(model.certificate, model, prevalence)
-
-
-def referral_blocks(model: Model) -> Iterator[Block]:
-    return _referral_blocks(model.certificate, model)
 
 
 def subgroup_blocks(model: Model) -> Iterator[Block]:
@@ -34,8 +25,7 @@ def certificate_blocks(
 ) -> Iterator[Block]:
     """All the statements of a certificate by itself. Without `model`, zones go by margins."""
     positive = certificate.risks.positive if certificate.risks else 1
-    yield from _risk_blocks(certificate, model, prevalence)
-    yield from _referral_blocks(certificate, model)
+    yield from band_blocks(certificate, model, prevalence)
     yield from _subgroup_blocks(certificate, positive)
     if notes := subgroup_notes(certificate, positive):
         yield Sentences(notes)
@@ -44,48 +34,6 @@ def certificate_blocks(
 def statement_notes(model: Model) -> list[str]:
     """Sentences that deserve a warning."""
     return subgroup_notes(model.certificate, model.goal.positive)
-
-
-def band_names(model: Model) -> list[str]:
-    risks = model.certificate.risks
-    return [zone_name(model, zone) for zone in risks.zones] if risks else []
-
-
-def risk_grid(
-    certificate: Certificate, model: Described | None, prevalence: float | None = None
-) -> Grid | None:
-    if (risks := certificate.risks) is None:
-        return None
-    two = len(certificate.per_class) == 2
-    found = ranges(certificate, risks, prevalence if two else None)
-    rows = [
-        (
-            zone_name(model, zone),
-            wording.bare(certificate.per_class[zone.label].label),
-            f"{band.rows:,}",
-            "-" if math.isnan(rate) else f"{rate:.1%}",
-            _range(lower, upper),
-        )
-        for zone, band, (rate, lower, upper) in zip(risks.zones, risks.bands, found, strict=True)
-    ]
-    event = f"were {_named(certificate, risks.positive)}" if two else "were wrong"
-    event = "risk" if two and prevalence is not None else event
-    level = f"{wording.confidence(certificate.delta)} range"
-    return Grid([zone_heading(model), "predict", "scored rows", event, level], rows, "band", left=2)
-
-
-def _risk_blocks(
-    certificate: Certificate, model: Described | None, prevalence: float | None
-) -> Iterator[Block]:
-    grid = risk_grid(certificate, model, prevalence)
-    if grid is None or certificate.risks is None:
-        return
-    yield grid
-    shares = "where the classes are as common as in these rows"
-    if prevalence is not None and len(certificate.per_class) == 2:
-        positive = _named(certificate, certificate.risks.positive)
-        shares = f"where {100 * prevalence:.10g}% of rows are {positive}"
-    yield Note(f"The ranges all hold at once{wording.scope(certificate)}, {shares}.")
 
 
 def referral_headline(certificate: Certificate) -> str | None:
@@ -109,33 +57,6 @@ def _promise(certificate: Certificate, decided: Decided) -> str:
     verb = "in" if label == positive else "out"
     right = at_least(round(1 - upper, 15))
     return f"at least {right} of the rows it rules {verb} are {_named(certificate, label)}"
-
-
-def referral_grid(certificate: Certificate, model: Described | None) -> Grid | None:
-    if certificate.referral is None or not (zones := certificate.referral.zones):
-        return None
-    rows = [
-        (zone_name(model, zone), f"decide {wording.bare(certificate.per_class[zone.label].label)}")
-        for zone in sorted(zones, key=lambda zone: zone.label)
-    ]
-    if certificate.referral.referred.events or any(z.low or z.parts for z in zones):
-        rows.append(("any other", "leave to a person"))
-    return Grid([zone_heading(model), "action"], rows, left=2)
-
-
-def _referral_blocks(certificate: Certificate, model: Described | None) -> Iterator[Block]:
-    grid, referral = referral_grid(certificate, model), certificate.referral
-    if grid is None or referral is None:
-        return
-    yield grid
-    errors = sum(each.error.events for each in referral.decided)
-    decided = referral.referred.rows - referral.referred.events
-    yield Note(
-        f"Of {count(certificate.scored, 'scored row')} it decided {decided:,} "
-        f"({wording.observed(decided, certificate.scored)}), with {count(errors, 'error')}. "
-        f"The least share decided has its own {wording.confidence(certificate.delta)} confidence. "
-        "Both hold where the classes are as common as in these rows."
-    )
 
 
 def subgroup_grid(certificate: Certificate, positive: int) -> Grid | None:
@@ -225,16 +146,11 @@ def _full_name(group: Subgroup) -> str:
     return f"{printable(group.column.name)}: {subgroup_name(group)}"
 
 
-def _range(lower: float, upper: float) -> str:
-    """Rounded outward, to whole percents where they say enough."""
-    parts = 10 if upper - lower < 0.05 else 1
-    low, high = math.floor(100 * parts * lower) / parts, math.ceil(100 * parts * upper) / parts
-    return f"{low:g} to {high:g}%"
-
-
 def _figure(statement: Statement, flipped: bool) -> str:
     if not statement.rows:
         return "-"
     if flipped:
-        return f"{1 - statement.rate:.0%} ({_range(1 - statement.upper, 1 - statement.lower)})"
-    return f"{statement.rate:.0%} ({_range(statement.lower, statement.upper)})"
+        return (
+            f"{1 - statement.rate:.0%} ({wording.span(1 - statement.upper, 1 - statement.lower)})"
+        )
+    return f"{statement.rate:.0%} ({wording.span(statement.lower, statement.upper)})"

@@ -9,7 +9,7 @@ from typing import Literal
 from provefit._base.text import exact
 from provefit._certify.certificate import Certificate
 from provefit._store.model import Schema
-from provefit._tables import Label, printable
+from provefit._tables import Column, Label, printable
 from provefit._tables.spelling import counted
 
 count = counted  # the templates reach it through this module
@@ -17,12 +17,12 @@ count = counted  # the templates reach it through this module
 _EPOCH = dt.datetime(1970, 1, 1)
 _DAY = dt.timedelta(days=1)
 _MOST_PLACES = 12
-_YEARS = range(1900, 2100)
+_YEARS = frozenset(range(1900, 2100))
 
 
 def number(value: float) -> str:
     """`value` exactly, as a card writes it: 1,200 or 0.00005, but the year 1997."""
-    if value in _YEARS or not 1e-9 < abs(value) < 1e15:
+    if 1e-4 <= abs(value) < 1000 or value in _YEARS or not 1e-9 < abs(value) < 1e15:
         return exact(value)
     return f"{Decimal(exact(value)):,f}"
 
@@ -65,6 +65,22 @@ def _percent(share: float, rounding: str) -> str:
     distance = min(percent, 100 - percent)
     places = min(max(1, 1 - distance.adjusted()), _MOST_PLACES) if distance > 0 else 0
     return f"{percent.quantize(Decimal(10) ** -places, rounding):f}%"
+
+
+def span(lower: float, upper: float) -> str:
+    """A range of shares, rounded outward, to whole percents where they say enough."""
+    parts = 10 if upper - lower < 0.05 else 1
+    low, high = math.floor(100 * parts * lower) / parts, math.ceil(100 * parts * upper) / parts
+    return f"{low:g} to {high:g}%"
+
+
+def risk(share: float) -> str:
+    """An estimated risk, to a whole percent unless it is within 10% of either end."""
+    if math.isnan(share):
+        return "-"
+    distance = min(share, 1 - share)
+    places = 0 if distance >= 0.1 or not distance else 1 if distance >= 0.001 else 3
+    return f"{share:.{places}%}"
 
 
 def confidence(delta: float) -> str:
@@ -110,6 +126,24 @@ def target(schema: Schema) -> str:
     # The column that a file's labels are read from counts for more than what the file calls it.
     read = schema.reading.target if schema.reading and schema.named else None
     return printable(read or schema.target)
+
+
+def heading(column: Column) -> str:
+    """A column as a chart names it."""
+    return printable(column.name)
+
+
+def is_yes_or_no(classes: Sequence[Label]) -> bool:
+    """Whether the labels mean nothing without the name of their column."""
+    words = [str(label).lower().removesuffix(".0") for label in classes]
+    return words in (["0", "1"], ["false", "true"], ["no", "yes"], ["n", "y"])
+
+
+def outcome(schema: Schema, code: int) -> str:
+    """A class as the thing that a risk is of: `"malignant"`, or `died: yes`."""
+    if target(schema) and is_yes_or_no(schema.classes):
+        return f"{target(schema)}: {('no', 'yes')[code]}"
+    return named(schema.classes[code])
 
 
 def scope(certificate: Certificate) -> str:

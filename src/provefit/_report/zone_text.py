@@ -7,9 +7,11 @@ from provefit._certify.statements.records import Subgroup, Zone
 from provefit._report import wording
 from provefit._report.families import view_of
 from provefit._report.families.view import Described
+from provefit._rules.chart import chart_of
 from provefit._rules.linear import Linear
-from provefit._rules.scorecard import Scorecard
 from provefit._tables import printable
+
+NO_TOTAL = "no total"
 
 
 def zone_heading(model: Described | None) -> str:
@@ -19,6 +21,8 @@ def zone_heading(model: Described | None) -> str:
     hypothesis, two = model.rule.hypothesis, len(model.schema.classes) == 2
     if model.rule.part_labels is not None or not model.rule.size:
         return "rows"
+    if model.rule.one_total:
+        return "total"
     if name := hypothesis.sum_name:
         return name if two else f"lead in {name}"
     return "distance from the border"
@@ -32,8 +36,8 @@ def zone_name(model: Described | None, zone: Zone) -> str:
         if zone.parts is not None:
             names = [*map(view_of(model).part_tag, zone.parts)]
             return wording.joined(names, most=16)
-        if card := model.rule.one_total:
-            return _points(zone, card)
+        if model.rule.one_total:
+            return _points(*chart_totals(model, zone))
         if isinstance(hypothesis, Linear) and two:
             return _score(zone, -hypothesis.intercepts[0] if model.rule.by_hand else 0.0)
     return _between(
@@ -67,10 +71,22 @@ def _numbered(zone: Zone) -> str:
     return f"part {wording.joined([str(part + 1) for part in zone.parts or ()], most=16)}"
 
 
-def _points(zone: Zone, card: Scorecard) -> str:
-    least, most = (None if t is None else t - card.base[0] for t in totals_in(zone, card))
-    if least is None or most is None:
-        return f"up to {most:,}" if least is None else f"{least:,} or more"
+def chart_totals(model: Described, zone: Zone) -> tuple[int, int | None]:
+    """The least and the greatest total of a chart in a zone. None is the chart's own greatest."""
+    card, chart = model.rule.one_total, chart_of(model.rule, model.schema.columns)
+    assert card is not None
+    least, most = (None if t is None else t - chart.origin[0] for t in totals_in(zone, card))
+    least = max(least or 0, 0)
+    if most is None or most >= chart.most:
+        return least, None if least <= chart.most else least - 1
+    return least, most
+
+
+def _points(least: int, most: int | None) -> str:
+    if most is None:
+        return f"{least:,} or more"
+    if most < least:
+        return NO_TOTAL
     return f"{least:,}" if least == most else f"{least:,} to {most:,}"
 
 

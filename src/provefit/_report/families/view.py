@@ -137,9 +137,11 @@ class View(ABC, Generic[H]):
     def opening(self, instruction: str, toward: int | None = None) -> str:
         """A card's first line: what it predicts, and how it is worked."""
         target = wording.target(self.schema)
-        if toward is not None:
-            return f"Is {target or 'the label'} {self.named(toward)}? {instruction}."
-        return f"What is {target or 'the label'}? {instruction}."
+        if toward is None:
+            return f"What is {target or 'the label'}? {instruction}."
+        if target and wording.is_yes_or_no(self.schema.classes):
+            return f"{target}: {('no or yes', 'yes or no')[toward]}? {instruction}."
+        return f"Is {target or 'the label'} {self.named(toward)}? {instruction}."
 
     def small_print(self, tests: Sequence[Test], missing: str, digits: int | None) -> list[Block]:
         """The conventions of a rule made of tests, and the features that are not plain columns."""
