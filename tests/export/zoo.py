@@ -5,16 +5,11 @@ from functools import cache
 import numpy as np
 from msgspec.structs import replace
 
-from provefit._certify.statements.records import (
-    Curve,
-    Decided,
-    PartRates,
-    Referral,
-    Risks,
-    Statement,
-    Walk,
-    Zone,
-)
+from provefit._certify.statements import Statement
+from provefit._certify.statements.estimates import Curve, PartRates
+from provefit._certify.statements.referral import Decided, Referral, Walk
+from provefit._certify.statements.risks import Risks
+from provefit._certify.zones import Zone
 from provefit._export.check import with_probes
 from provefit._rules import steps
 from provefit._rules.branches import Clause, DyadicTree, Fork, Leaf, RuleList, Tree

@@ -8,7 +8,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import provefit
-from provefit._certify.issue import Issuer
+from provefit._certify.trial import Trial
 from provefit._fit import design_stage
 from provefit._learners.design import Proposal
 from provefit._rules.branches import Fork, Leaf, Tree
@@ -93,7 +93,7 @@ def test_bound_holds_with_groups(make):
 
 
 def drop_from_ledger(monkeypatch, name):
-    honest = Issuer.issue
+    honest = Trial.issue
 
     def issue(self, predicted, used_rows, price, *threshold):
         choices, description = (
@@ -103,7 +103,7 @@ def drop_from_ledger(monkeypatch, name):
         cheaper = replace(price, choices=choices, description=description)
         return honest(self, predicted, used_rows, cheaper, *threshold)
 
-    monkeypatch.setattr(Issuer, "issue", issue)
+    monkeypatch.setattr(Trial, "issue", issue)
 
 
 def stumps_on_useless_columns(_):

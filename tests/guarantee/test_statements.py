@@ -2,9 +2,8 @@
 
 import pytest
 
-from provefit._certify.statements import floor, referral
-from provefit._certify.statements.limits import Limits
-from provefit._estimators import outside
+from provefit._certify import trial
+from provefit._certify.statements import Limits, floor, referral
 from validity.scenarios import DELTA, SCENARIOS, most_failures, power, simulate
 
 TRIALS = 30
@@ -38,12 +37,12 @@ def test_ranges_that_do_not_share_delta_are_caught(monkeypatch):
 
 
 def test_a_threshold_at_the_observed_sensitivity_is_caught(monkeypatch):
-    honest = outside.strictest
+    honest = trial.strictest
 
     def strictest(misses_at, *about):
         return honest(lambda rung: misses_at(rung) * 0.7, *about)
 
-    monkeypatch.setattr(outside, "strictest", strictest)
+    monkeypatch.setattr(trial, "strictest", strictest)
     assert "classes" in false_too_often("black box, sensitivity")
 
 

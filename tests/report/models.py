@@ -3,9 +3,9 @@
 import numpy as np
 from msgspec.structs import replace
 
-from provefit._certify.issue import Issuer
 from provefit._certify.plan import Claim, Option
 from provefit._certify.price import Price
+from provefit._certify.trial import Trial
 from provefit._rules.branches import Fork, Leaf, Tree
 from provefit._rules.features import Features
 from provefit._rules.geometry.kernels import LinearKernel
@@ -17,7 +17,7 @@ from provefit._rules.rule import Rule
 from provefit._rules.steps import Standardize, as_matrix, as_vector
 from provefit._store.model import FrontierRow, Goal, Model, Schema, Search
 from provefit._tables import Column, Table
-from provefit._tables.sample import Draw
+from provefit._tables.sample import Draw, Sample
 from provefit._verify import Check, Verdict
 
 HOSTILE = ("<script>", "[red]", "$x$", "=1+1", "_hidden", "体重", "$\\nope{$", "a\x1b[2Jb")
@@ -118,8 +118,9 @@ def noisy_labels(table, rule):
 
 def model_of(table, rule, classes=("no", "yes"), **changes):
     labels, predicted = noisy_labels(table, rule), rule.decide(table).labels
-    issuer = Issuer(Draw.of_format_1(0, labels, None), 0, labels, classes, 0.05, "ab", "all")
-    certificate = issuer.issue(predicted, rule.rows, Price({"size": 1.0}, {"thresholds": 4.0}))
+    sample, draw = Sample(table, labels, classes, None), Draw.of_format_1(0, labels, None)
+    trial = Trial(sample, draw, Goal(1), 0.05, route="all", digest="ab")
+    certificate = trial.issue(predicted, rule.rows, Price({"size": 1.0}, {"thresholds": 4.0}))
     errors, scored, bound = certificate.errors, certificate.scored, certificate.bound
     class_bounds = tuple(certificate.class_bounds.values())
     own = FrontierRow(rule.family, rule.size, "all", errors, scored, 0, bound, class_bounds)

@@ -9,17 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import beta, binom
 
+from provefit._certify.layout import at_points
 from provefit._certify.price import ONE_MODEL, Price
-from provefit._certify.statements.cuts import cuts_at
+from provefit._certify.statements import Limits
 from provefit._certify.statements.floor import floor_of
-from provefit._certify.statements.layout import Ladder
-from provefit._certify.statements.limits import Limits
-from provefit._certify.statements.placing import Observed, inside, positions, totals_in
-from provefit._certify.statements.planning import at_points
-from provefit._certify.statements.records import Walk, Zone
-from provefit._certify.statements.referral import referral_of
+from provefit._certify.statements.referral import Walk, referral_of
 from provefit._certify.statements.risks import bands_of
-from provefit._certify.statements.thresholds import at_rung, ladder_of, strictest
+from provefit._certify.statements.thresholds import Ladder, at_rung, ladder_of, strictest
+from provefit._certify.zones import Observed, Zone, cuts_at, inside, positions, totals_in
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.decision import Decision
 from provefit._rules.features import Features

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 import provefit
 from provefit import DataWarning, InputError
-from provefit._certify.statements.layout import Layout
+from provefit._certify.layout import Layout
 from provefit._rules.branches import Clause, Fork, Leaf, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.features import Features

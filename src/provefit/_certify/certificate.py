@@ -1,13 +1,19 @@
 """The guarantee, with everything that it was computed from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
 
 from provefit._base.errors import InputError
 from provefit._base.record import Chance, Count, Record
-from provefit._certify.statements.records import Floor, Referral, Risks, Statement, Threshold
+from provefit._certify.goal import Goal
+from provefit._certify.statements import Evidence, Statement, referral, risks, subgroups, thresholds
+from provefit._certify.statements.floor import Floor
+from provefit._certify.statements.referral import Referral
+from provefit._certify.statements.risks import Risks
+from provefit._certify.statements.thresholds import Threshold
+from provefit._rules.rule import Rule
 from provefit._tables.table import Label
 
 
@@ -167,3 +173,66 @@ class Certificate(Record, frozen=True):
         if positive not in others:
             raise InputError(f"the positive class {positive!r} is not one of {list(others)}")
         return others.pop(positive), max(others.values(), default=1.0)
+
+
+class Kind(NamedTuple):
+    """A kind of statement.
+
+    `state` makes it from the scored rows, given the certificate so far. The kinds that set a rule's
+    threshold or referral lack it, as they come before any choice among rules. `check` raises
+    ValueError unless a file's statement fits its rule, so that using it cannot fail.
+    """
+
+    state: Callable[[Evidence, Certificate], object] | None = None
+    check: Callable[[Certificate, Rule], None] | None = None
+
+
+# By the field of a certificate that holds each, in the order in which they are made.
+KINDS = {
+    "threshold": Kind(check=thresholds.check),
+    "referral": Kind(check=referral.check),
+    "risks": Kind(risks.state, risks.check),
+    "subgroups": Kind(subgroups.state, subgroups.check),
+}
+
+
+def check_statements(certificate: Certificate, rule: Rule) -> None:
+    for kind in KINDS.values():
+        if kind.check is not None:
+            kind.check(certificate, rule)
+
+
+def missed_targets(certificate: Certificate, goal: Goal) -> list[str]:
+    """The targets that the rows could not support, in words."""
+    return [*thresholds.shortfalls(certificate, goal), *referral.shortfalls(certificate, goal)]
+
+
+def assumptions(route: str, grouped: bool, given: Sequence[str], foreign: bool) -> tuple[str, ...]:
+    if grouped:
+        sampling = (
+            "The groups are drawn independently from the population in which the model is used. "
+            "The bound covers a random row of a new group, not the error per row."
+        )
+    else:
+        sampling = (
+            "The rows are drawn independently from the population in which the model is used: "
+            "none was repeated, dropped or added because of what it holds or of a result."
+        )
+    found = [sampling, "The columns, their types and the set of labels count as declared."]
+    if foreign:
+        found.append("The user's code treats each row by itself, whatever rows come with it.")
+    if route == "fresh":
+        found.append("These rows played no part in fitting or choosing the model.")
+        return tuple(found)
+    found.append(
+        "Nothing was fitted to these rows beforehand, and the settings and the seed were not "
+        "chosen by trying others on them."
+    )
+    if given:
+        found.append(f"Chosen without seeing any row but design rows: the {', the '.join(given)}.")
+    if route != "all":
+        learned = "The model was" if route == "design" else "The features were"
+        found.append(f"{learned} learned from the design rows alone.")
+    if route != "all" or grouped:
+        found.append("The probability is over the sample and over the draw of the rows' roles.")
+    return tuple(found)

@@ -16,7 +16,7 @@ from provefit._base.arrays import Bools, Floats, Ints
 from provefit._base.errors import DataWarning, InputError
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.estimates import probabilities
-from provefit._certify.statements.placing import positions
+from provefit._certify.zones import positions
 from provefit._estimators import decisions
 from provefit._estimators.pickling import PicklesByName
 from provefit._fit.settings import Settings, is_precomputed

@@ -15,31 +15,34 @@ from sklearn.utils.validation import check_is_fitted
 from provefit._base import checks
 from provefit._base.arrays import Bools, Ints
 from provefit._base.errors import CertificateWarning, InputError
-from provefit._certify.certificate import Certificate
-from provefit._certify.issue import Issuer
-from provefit._certify.statements.placing import Observed, positions
-from provefit._certify.statements.shortfalls import missed_targets
-from provefit._certify.statements.subgroups import Subgroups
-from provefit._certify.statements.thresholds import signed_margins
+from provefit._certify.certificate import Certificate, missed_targets
+from provefit._certify.goal import Goal
+from provefit._certify.trial import Trial
+from provefit._certify.zones import positions, signed_margins
 from provefit._estimators import decisions
-from provefit._estimators.foreign import (
+from provefit._estimators.pickling import PicklesByName
+from provefit._fit.outside import (
+    Shift,
+    certify_outputs,
     draw_for,
     fingerprint_of,
     group_arguments,
+    outputs_of,
+    outside_rule,
+    placed,
     predicted_row_by_row,
     sliceable,
     table_of,
 )
-from provefit._estimators.outside import Shift, certify_outside, said_by
-from provefit._estimators.pickling import PicklesByName
 from provefit._fit.signs import warning_signs
 from provefit._fit.task import goal_of, subgroup_cuts
 from provefit._fit.transformers import seeded_clone
 from provefit._report.guarantee_text import describe_certificate
 from provefit._rules.decision import Decision
 from provefit._store.history import Sketch
+from provefit._store.overlap import FITTED_ON, NEEDS_FRESH, Met, refuse_met_rows, require_groups
 from provefit._store.rows import require_same_length, subgroup_columns, training_labels
-from provefit._tables import Labels, as_groups
+from provefit._tables import Labels, Table, as_groups, as_labels, code_labels
 from provefit._tables.labels import by_first_appearance
 from provefit._tables.sample import Sample
 
@@ -125,17 +128,24 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         self.estimator_ = fitted = self._fitted(
             X, labels.array[labels.codes], groups, design, draw.seed
         )
-        issuer = Issuer(
-            draw, units, labels.codes, labels.classes, delta, None, "design", foreign=True
+        others, probabilistic = draw.other_rows(units), hasattr(fitted, "predict_proba")
+        scored = _safe_indexing(X, others)
+        said = outputs_of(fitted, scored, labels.classes, predicted_row_by_row(fitted, scored))
+        outputs = placed(said, others, draw.n_rows)
+        trial = Trial(
+            Sample(outputs, labels.codes, labels.classes, groups, subgroups=by),
+            draw,
+            goal,
+            delta,
+            route="design",
+            design_units=units,
+            subgroup_cuts=cuts,
+            foreign=True,
         )
-        scored, probabilistic = _safe_indexing(X, issuer.rows), hasattr(fitted, "predict_proba")
-        said = said_by(fitted, scored, labels.classes, predicted_row_by_row(fitted, scored))
         seen = None
         if goal.has_targets or not probabilistic:
             seen = self._on_design(X, labels, groups, design, draw.seed, goal.has_targets)
-        self.certificate_, self._shift = certify_outside(
-            issuer, said, probabilistic, goal, seen, Subgroups(by, cuts) if by else None
-        )
+        self.certificate_, self._shift = certify_outputs(trial, probabilistic, seen)
         for shortfall in missed_targets(self.certificate_, goal):
             warnings.warn(shortfall, CertificateWarning, stacklevel=2)
         self._sketch = Sketch.of(table) if table else None
@@ -222,7 +232,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
 
     def _on_design(
         self, X: Any, labels: Labels, groups: Ints | None, rows: Ints, seed: int, held_out: bool
-    ) -> Observed:
+    ) -> Sample:
         """With `held_out`, what copies say of design rows that they were not fitted on."""
         truth, y = labels.codes[rows], labels.array[labels.codes]
         folds = (
@@ -231,21 +241,20 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         if not held_out or any(
             len(set(truth[folds != k])) < 2 or k not in folds for k in range(_FOLDS)
         ):
-            return Observed(
-                said_by(self.estimator_, _safe_indexing(X, rows), labels.classes), truth
-            )
+            outputs = outputs_of(self.estimator_, _safe_indexing(X, rows), labels.classes)
+            return Sample(outputs, truth, labels.classes, None)
         parts = []
         for k in range(_FOLDS):
             copy = self._fitted(X, y, groups, rows[folds != k], seed)
-            parts.append(said_by(copy, _safe_indexing(X, rows[folds == k]), labels.classes))
-        said = Decision(*map(np.concatenate, zip(*parts, strict=True)))
-        return Observed(said, truth[np.argsort(folds, kind="stable")])
+            parts.append(outputs_of(copy, _safe_indexing(X, rows[folds == k]), labels.classes))
+        outputs = Table(parts[0].columns, np.concatenate([part.values for part in parts]))
+        return Sample(outputs, truth[np.argsort(folds, kind="stable")], labels.classes, None)
 
     def _said(self, X: Any) -> Decision:
         check_is_fitted(self)
         classes = [entry.label for entry in self.certificate_.per_class]
-        said = said_by(self.estimator_, X, classes)
-        return self._shift.moved(said) if self.certificate_.threshold and self._shift else said
+        shift = self._shift if self.certificate_.threshold else None
+        return outside_rule(shift).place(outputs_of(self.estimator_, X, classes))
 
     def _for_all_classes(self, scores: np.ndarray, absent: float) -> np.ndarray:
         """A rare class may be missing from the design rows, and so from the inner scores."""
@@ -255,3 +264,37 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         whole = np.full((len(scores), len(seen)), absent)
         whole[:, seen] = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         return whole
+
+
+def certify_foreign(
+    model: Any, X: Any, y: Any, groups: Any, subgroups: Any, delta: float, seed: int
+) -> Certificate:
+    """The statements about a classifier of which only its predictions and scores are known."""
+    if not hasattr(model, "predict"):
+        raise InputError(f"model must be a fitted classifier, not {model!r}")
+    X = sliceable(X)
+    table = table_of(X)
+    if isinstance(model, CertifiedClassifier):
+        check_is_fitted(model)
+        require_groups(model.certificate_.groups is not None, groups)
+        if model._fingerprint and model._fingerprint == fingerprint_of(X, table):
+            raise InputError(f"these are {FITTED_ON}; {NEEDS_FRESH}")
+        if table is not None:
+            met = Met(FITTED_ON, getattr(model, "_sketch", None))
+            refuse_met_rows(table, as_groups(groups, len(table)), None, [met], NEEDS_FRESH)
+    predicted, truth = as_labels(predicted_row_by_row(model, X)), as_labels(y)
+    require_same_length(len(predicted.codes), truth.codes)
+    known = np.asarray(getattr(model, "classes_", ())).tolist()
+    if len({isinstance(label, str) for label in (*predicted.classes, *truth.classes)}) > 1:
+        raise InputError("the model's labels and y differ in kind: one is text, the other is not")
+    classes = tuple(sorted({*known, *predicted.classes, *truth.classes}))
+    labels = code_labels(y, classes)
+    groups = as_groups(groups, len(labels))
+    by = subgroup_columns(subgroups, X, len(labels))
+    codes = code_labels(predicted.array, classes)[predicted.codes]
+    outputs = outputs_of(model, X, classes, np.array(classes, dtype=object)[codes])
+    asked = model.pos_label if isinstance(model, CertifiedClassifier) else None
+    goal = Goal(classes.index(asked) if asked in classes else min(len(classes) - 1, 1))
+    sample = Sample(outputs, labels, classes, groups, subgroups=by)
+    trial = Trial(sample, draw_for(X, table, labels, groups, seed), goal, delta, foreign=True)
+    return certify_outputs(trial, hasattr(model, "predict_proba"))[0]

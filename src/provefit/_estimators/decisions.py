@@ -7,8 +7,8 @@ import numpy as np
 from provefit._base.arrays import Bools
 from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
-from provefit._certify.statements.placing import inside
-from provefit._certify.statements.records import Risks
+from provefit._certify.statements.risks import Risks
+from provefit._certify.zones import inside
 from provefit._report.families.view import Described
 from provefit._report.statement_rows import risk_rows, subgroup_rows
 from provefit._rules.decision import Decision

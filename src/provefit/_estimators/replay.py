@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from provefit._certify.layout import design_bands
 from provefit._certify.statements.estimates import fit_estimates
-from provefit._certify.statements.placing import Observed
-from provefit._certify.statements.planning import design_bands
+from provefit._certify.zones import Observed
 from provefit._fit.families.family import equal_costs
 from provefit._fit.settings import settings_of
 from provefit._store.model import Model

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from provefit._certify.assumptions import assumptions
-from provefit._certify.statements.records import Floor
+from provefit._certify.certificate import assumptions
+from provefit._certify.statements.floor import Floor
 from provefit._estimators.storage import model_of
 from provefit._fit.settings import settings_of, supplied
 from provefit._fit.signs import signs_for, warning_signs

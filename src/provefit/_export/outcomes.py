@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from provefit._certify.statements.placing import inside, positions
-from provefit._certify.statements.records import Statement
+from provefit._certify.statements import Statement
+from provefit._certify.zones import inside, positions
 from provefit._store.model import Model
 from provefit._tables import Table
 

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.errors import InputError
-from provefit._certify.statements.placing import totals_in
-from provefit._certify.statements.records import Zone
+from provefit._certify.zones import Zone, totals_in
 from provefit._export.expression import (
     ALWAYS,
     Answer,

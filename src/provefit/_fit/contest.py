@@ -12,14 +12,10 @@ from provefit._base.budget import WORK_PER_SECOND, Budget
 from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._certify.classes import Shape
-from provefit._certify.issue import Issuer
 from provefit._certify.plan import Claim, Plan, Route, claim_costs
-from provefit._certify.price import ONE_MODEL, Price
-from provefit._certify.statements.layout import Layout
-from provefit._certify.statements.planning import design_bands, lay_out
-from provefit._certify.statements.records import Floor
-from provefit._certify.statements.stating import Certified, Trial
-from provefit._certify.statements.subgroups import Subgroups
+from provefit._certify.price import ONE_MODEL
+from provefit._certify.statements.floor import Floor
+from provefit._certify.trial import Trial
 from provefit._fit.design_stage import DesignStage, Learned, class_costs
 from provefit._fit.families.family import Finding
 from provefit._fit.proofs import (
@@ -41,7 +37,6 @@ _LEARNING_WORK = 40 * WORK_PER_SECOND
 # The part of a time limit that learning may use when a search follows.
 _LEARNING_TIME = 0.7
 _MOST_FLOOR_EFFORT = 20.0
-_DEAREST_FORECAST = 30.0
 
 
 class Candidate(NamedTuple):
@@ -90,30 +85,21 @@ class Contest:
         task = self.task
         source = DesignSource(self.draw.n_units, self._design)
         learned = self._learn(source, budget)
-        units: dict[Route, int] = {"all": 0, "rest": source.taken, "design": source.taken}
-        rows_beside = cache(self._rows_beside)
 
         @cache
-        def judge_for(route: Route) -> _Judge:
-            trial = Trial(
-                self._issuer(route, units[route]),
-                rows_beside(units[route]).table,
-                self.task.goal,
-                self._subgroups(),
-            )
-            agree = self.task.class_weights is None and self.task.goal.recall is None
-            return _Judge(trial, learned.design_rows if units[route] else None, agree)
+        def trial_for(route: Route) -> Trial:
+            return self._trial(route, 0 if route == "all" else source.taken)
 
         candidates: list[Candidate] = []
         if learned.proposals:
-            candidates += _each_rule_once(_proposed(learned, judge_for("design")))
+            candidates += _each_rule_once(_proposed(learned, trial_for("design")))
         searching, floor = budget.at_most(self.effort * task.work), None
         for (index, searcher), part in searching.shared_among(list(learned.searchers.items())):
-            route = learned.plan[index].route
-            judge, rows = judge_for(route), rows_beside(units[route])
+            trial = trial_for(learned.plan[index].route)
+            rows = self._rows_of(trial)
             findings = searcher.search(rows, part)
             for finding in _distinct(findings, keep_last=task.fixed):
-                candidates.append(_searched(finding, learned.plan, Claim(index), judge, rows))
+                candidates.append(_searched(finding, learned, Claim(index), trial, rows))
             if len(learned.searchers) == 1 and self._wants_floor:
                 about = (learned.plan, index, task.fixed, self.task.delta)
                 floor = searched_floor(findings, rows, *about)
@@ -140,12 +126,6 @@ class Contest:
         """A floor is about the plain error rate, which other goals do not aim at."""
         return self.task.class_weights is None and not self.task.goal.has_targets
 
-    def _subgroups(self) -> Subgroups | None:
-        if (table := self.sample.subgroups) is None:
-            return None
-        # A copy, since statements may be made after the fit, when the user's array has changed.
-        return Subgroups(table.take(np.arange(len(table))), self.task.subgroup_cuts)
-
     def _design(self, units: int) -> Design:
         sample, positions = self.sample, self.draw.design_rows(units)
         # Renumbered, since the codes of the whole table say where other groups lie.
@@ -161,56 +141,41 @@ class Contest:
         stage = DesignStage(self.task, source, table.columns, len(self.sample.classes), *form)
         return stage.run(budget.part(fraction, "learning on design rows"))
 
-    def _issuer(self, route: Route, design_units: int) -> Issuer:
-        task, sample = self.task, self.sample
+    def _trial(self, route: Route, design_units: int) -> Trial:
+        task = self.task
         foreign = "feature map" in task.supplied
         if task.transformer is not None:
             from provefit._fit.transformers import runs_foreign_code
 
             foreign = foreign or runs_foreign_code(task.transformer)
-        about = (sample.labels, sample.classes, task.delta, self.digest)
-        return Issuer(self.draw, design_units, *about, route, task.supplied, foreign)
+        return Trial(
+            self.sample,
+            self.draw,
+            task.goal,
+            task.delta,
+            route=route,
+            design_units=design_units,
+            digest=self.digest,
+            subgroup_cuts=task.subgroup_cuts,
+            given=task.supplied,
+            foreign=foreign,
+            agree=task.class_weights is None and task.goal.recall is None,
+        )
 
-    def _rows_beside(self, design_units: int) -> Rows:
-        sample, positions = self.sample, self.draw.other_rows(design_units)
-        costs = class_costs(self.task, sample.labels[positions], len(sample.classes))
-        return sample.rows(positions, costs)
-
-
-@dataclass(frozen=True)
-class _Judge:
-    """Certifies the rules of one route."""
-
-    trial: Trial
-    design: Rows | None
-    agree: bool
-
-    def certify(self, rule: Rule, price: Price) -> tuple[Certified, Callable[[], Certificate]]:
-        issuer, goal = self.trial.issuer, self.trial.goal
-        # A growth function covers the rule's own border, and no other cut of its score.
-        design = None if price.log_growth else self.design
-        n_scored, n_classes, layout = len(issuer.rows), len(issuer.classes), Layout()
-        if goal.errors or (goal.recall and issuer.route == "design"):
-            delta = issuer.delta * math.exp(-min(sum(price.choices.values()), _DEAREST_FORECAST))
-            layout = lay_out(rule, goal, design, n_scored, delta, n_classes=n_classes)
-        certified = self.trial.certify(rule, price, layout)
-
-        def completed() -> Certificate:
-            about = (n_scored, n_classes, goal.positive)
-            bands = layout.bands or design_bands(certified.rule, design, *about)
-            return self.trial.complete(certified, bands, self.agree)
-
-        return certified, completed
+    def _rows_of(self, trial: Trial) -> Rows:
+        labels = self.sample.labels[trial.rows]
+        costs = class_costs(self.task, labels, len(self.sample.classes))
+        return Rows(trial.table, labels, trial.rows, costs)
 
 
-def _proposed(learned: Learned, judge: _Judge) -> Iterable[Candidate]:
+def _proposed(learned: Learned, trial: Trial) -> Iterable[Candidate]:
     design, total = learned.design_rows, sum(weight for _, weight in learned.proposals)
     assert design is not None
     for finding, weight in learned.proposals:
         claim = Claim(len(learned.plan) - 1, weight, total)
         price = ONE_MODEL.after(claim_costs(learned.plan, claim))
         try:
-            (rule, certificate, _, labels), completed = judge.certify(finding.rule, price)
+            rule, certificate, labels, completed = trial.certify(finding.rule, price, design=design)
         except TooLarge:
             continue  # its weight stays in the total
         fitted = rule.decide(design.table).labels
@@ -229,11 +194,14 @@ def _each_rule_once(candidates: Iterable[Candidate]) -> Iterable[Candidate]:
     return kept.values()
 
 
-def _searched(finding: Finding, plan: Plan, claim: Claim, judge: _Judge, rows: Rows) -> Candidate:
-    rule = finding.rule
+def _searched(
+    finding: Finding, learned: Learned, claim: Claim, trial: Trial, rows: Rows
+) -> Candidate:
+    rule, plan = finding.rule, learned.plan
+    design = learned.design_rows if trial.design_units else None
     searched: Any = plan[claim.option].searched
     price = searched.price(rule.hypothesis, shape_of(rule, rows)).after(claim_costs(plan, claim))
-    (_, certificate, _, labels), completed = judge.certify(rule, price)
+    _, certificate, labels, completed = trial.certify(rule, price, design=design)
     wrong = np.array([entry.errors for entry in certificate.per_class])
     if certificate.anchor_rows:
         anchors = np.flatnonzero(np.isin(rows.positions, certificate.anchor_rows))

@@ -11,8 +11,7 @@ from provefit._base.budget import Budget
 from provefit._base.work import WORK_PER_SECOND
 from provefit._certify.classes import HypothesisClass, LinearClass, PairClass, SphereClass
 from provefit._certify.plan import Plan
-from provefit._certify.statements.floor import floor_of
-from provefit._certify.statements.records import Floor
+from provefit._certify.statements.floor import Floor, floor_of
 from provefit._fit.families import family_module
 from provefit._fit.families.family import Finding, equal_costs, narrowed
 from provefit._rules.rule import Rule

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provefit._certify.certificate import Certificate
-from provefit._certify.statements.placing import totals_in
-from provefit._certify.statements.records import Zone
 from provefit._certify.statements.risks import ranges
+from provefit._certify.zones import Zone, totals_in
 from provefit._report import wording
 from provefit._report.families.view import Described
 from provefit._report.layout import Block, Grid, Note

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from provefit._certify.certificate import Certificate
-from provefit._certify.statements.shortfalls import missed_targets
+from provefit._certify.certificate import Certificate, missed_targets
 from provefit._report import goal, statement_text, wording
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
 from provefit._report.wording import at_least, at_most, count

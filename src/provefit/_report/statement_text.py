@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from provefit._certify.certificate import Certificate
-from provefit._certify.statements.records import Decided, Statement, Subgroup
+from provefit._certify.statements import Statement, Subgroup
+from provefit._certify.statements.referral import Decided
 from provefit._certify.statements.subgroups import by_group, served_worse, too_small
 from provefit._report import wording
 from provefit._report.bands import band_blocks

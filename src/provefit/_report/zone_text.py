@@ -2,8 +2,8 @@
 
 from decimal import Decimal
 
-from provefit._certify.statements.placing import totals_in
-from provefit._certify.statements.records import Subgroup, Zone
+from provefit._certify.statements import Subgroup
+from provefit._certify.zones import Zone, totals_in
 from provefit._report import wording
 from provefit._report.families import view_of
 from provefit._report.families.view import Described

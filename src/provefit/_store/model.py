@@ -8,10 +8,9 @@ import numpy as np
 from provefit._base.arrays import Ints
 from provefit._base.record import Chance, Count, Record, require
 from provefit._base.work import Trace
-from provefit._certify.certificate import Certificate
+from provefit._certify.certificate import Certificate, check_statements
 from provefit._certify.goal import Goal
 from provefit._certify.plan import Claim, Plan, Route
-from provefit._certify.statements.shapes import check_statements
 from provefit._rules.decision import FamilyName
 from provefit._rules.inputs import Number
 from provefit._rules.rule import Kind, Rule

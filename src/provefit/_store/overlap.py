@@ -19,6 +19,8 @@ from provefit._tables.table import Table
 
 # The share of fresh tables that may be taken for copies.
 FALSE_REFUSALS = 1e-3
+NEEDS_FRESH = "certify needs fresh rows"
+FITTED_ON = "the rows the model was fitted on"
 _RARE_COUNTS = (2, 3, 4)
 # The tests share that chance: one for each rare count, one of common marks, one of any matches,
 # and one of the rows' order.
@@ -171,3 +173,11 @@ def _too_varied(table: Table, n_met: int) -> bool:
 def _at_least(successes: float, trials: float, chance: float) -> float:
     """The binomial tail, also between whole counts."""
     return float(special.betainc(successes, trials - successes + 1, chance)) if successes else 1.0
+
+
+def require_groups(grouped: bool, groups: object) -> None:
+    if grouped and groups is None:
+        raise InputError(
+            "the model was made from groups of rows, so these rows need theirs too: give groups "
+            "(--group), with a different one for each row if no subject has several"
+        )

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._certify.plan import Claim, Option
-from provefit._certify.statements.records import Zone
+from provefit._certify.zones import Zone
 from provefit._rules.rule import Rule
 from provefit._store.history import Origin, Validation, order_digest
 from provefit._store.model import FrontierRow, Model, Search, WeightedSearch

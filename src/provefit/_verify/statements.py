@@ -12,8 +12,7 @@ import numpy as np
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._verify.case import Case
 from provefit._verify.claims import Json, demand, demand_equal
-from provefit._verify.limits import Limit
-from provefit._verify.tails import Real, log, mp
+from provefit._verify.tails import Limit, Real, log, mp
 from provefit._verify.zones import margins_of, part_labels, parts_of
 
 _TARGET_SHARE = Fraction(4, 5)

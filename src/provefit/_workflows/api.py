@@ -14,9 +14,9 @@ from provefit._base.errors import DataWarning, InputError
 from provefit._base.files import PathLike
 from provefit._certify.certificate import Certificate
 from provefit._estimators.base import ProvenClassifier
-from provefit._estimators.foreign import sliceable
-from provefit._estimators.fresh import certify_foreign
+from provefit._estimators.black_box import certify_foreign
 from provefit._estimators.storage import estimator_of, model_of
+from provefit._fit.outside import sliceable
 from provefit._fit.settings import is_precomputed
 from provefit._store.drift import drift_notices
 from provefit._store.model import Model, Schema

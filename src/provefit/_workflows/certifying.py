@@ -5,22 +5,30 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from provefit._base.errors import CertificateWarning, InputError
 from provefit._base.files import PathLike
-from provefit._certify.issue import Issuer
-from provefit._certify.statements.shortfalls import missed_targets
-from provefit._certify.statements.stating import certify_fixed
-from provefit._certify.statements.subgroups import Subgroups
-from provefit._estimators.fresh import NEEDS_FRESH, check_unsketched, require_groups
+from provefit._certify.certificate import missed_targets
+from provefit._certify.trial import Trial
 from provefit._fit.signs import warning_signs
 from provefit._fit.task import subgroup_cuts
+from provefit._rules.rule import Rule
 from provefit._store.document import as_model, read_sealed
 from provefit._store.history import Origin, Sketch, order_digest
-from provefit._store.model import Model, as_order
-from provefit._store.overlap import FALSE_REFUSALS, chance_of_recurring, refuse_met_rows
+from provefit._store.model import Model, Schema, as_order
+from provefit._store.overlap import (
+    FALSE_REFUSALS,
+    FITTED_ON,
+    NEEDS_FRESH,
+    chance_of_recurring,
+    refuse_met_rows,
+    require_groups,
+)
+from provefit._store.rows import fingerprint
 from provefit._store.validations import fresh_certificates, fresh_fields, made_from, met_by
+from provefit._tables import digest
 from provefit._tables.content import row_keys
 from provefit._tables.sample import Sample
 from provefit._workflows.drafts import Draft, as_draft
@@ -83,13 +91,19 @@ class Certification:
 
     def _model(self, draft: Draft, name: str, doubts: Sequence[str] = ()) -> Model:
         sample, draw = self.sample, self.sample.draw(self.seed)
-        about = (sample.labels, sample.classes, self.delta, sample.content.digest)
-        issuer = Issuer(draw, 0, *about, "fresh", foreign=draft.rule.features.foreign)
-        table = sample.subgroups
-        by = Subgroups(table, subgroup_cuts(self.cuts, table.columns)) if table else None
-        rule, certificate = certify_fixed(
-            draft.rule, draft.layout, draft.goal, issuer, sample.table, by
+        trial = Trial(
+            sample,
+            draw,
+            draft.goal,
+            self.delta,
+            digest=sample.content.digest,
+            subgroup_cuts=subgroup_cuts(self.cuts, sample.subgroups.columns)
+            if sample.subgroups
+            else {},
+            foreign=draft.rule.features.foreign,
         )
+        certified = trial.certify(draft.rule, layout=draft.layout)
+        rule, certificate = certified.rule, certified.completed()
         found = () if draft.schema.precomputed else warning_signs(sample, scale_matters=False)
         signs = (*found, *doubts)
         shortfalls = list(missed_targets(certificate, draft.goal))
@@ -133,3 +147,23 @@ def read_source(path: PathLike) -> Draft | Model:
     if "draft" in document:
         return record_in(document, "draft", Draft, path)
     return as_model(document, path)
+
+
+def check_unsketched(rule: Rule, schema: Schema, known: str | None, sample: Sample) -> None:
+    """What can be told without a sketch, which format 1 and precomputed matrices lack."""
+    same_values = schema.fingerprint == fingerprint(sample.table, schema.precomputed) != ""
+    if same_values or known == digest(sample.table, sample.labels, sample.groups):
+        raise InputError(f"these are {FITTED_ON}; {NEEDS_FRESH}")
+    if _holds_model_rows(rule, sample):
+        text = "some of these rows are not fresh: they went into the model, so the bound is void"
+        warnings.warn(text, CertificateWarning, stacklevel=4)
+
+
+def _holds_model_rows(rule: Rule, sample: Sample) -> bool:
+    """Whether a centre or a pair's end recurs here, in values too fine to recur by chance."""
+    points = rule.hypothesis.held_points
+    fine = [point for point in points if np.count_nonzero(np.array(point) % 1) > 2]
+    if not fine:
+        return False
+    rows = rule.features.encode(sample.table)
+    return any((rows == point).all(axis=1).any() for point in fine)

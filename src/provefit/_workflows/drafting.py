@@ -18,11 +18,9 @@ from provefit._base.work import Pace, Trace
 from provefit._base.workers import available_workers
 from provefit._certify.certificate import Certificate
 from provefit._certify.goal import Goal
-from provefit._certify.issue import Issuer
-from provefit._certify.statements.layout import Layout
-from provefit._certify.statements.planning import design_bands, lay_out
-from provefit._certify.statements.stating import certify_fixed
+from provefit._certify.layout import Layout, design_bands, lay_out
 from provefit._certify.statements.subgroups import Subgroups
+from provefit._certify.trial import Trial
 from provefit._fit.choice import shortest_good
 from provefit._fit.contest import default_work
 from provefit._fit.design_stage import DesignStage, class_costs
@@ -68,8 +66,9 @@ class Rehearsal:
         count = min(self.locked, _MOST_REHEARSED)
         again = np.resize(np.arange(len(rows.labels)), count)
         draw = Draw(0, b"", np.arange(count), None)
-        issuer = Issuer(draw, 0, rows.labels[again], rows.classes, self.delta, None, "fresh")
-        return certify_fixed(rule, layout, self.goal, issuer, rows.table.take(again))
+        repeated = Sample(rows.table.take(again), rows.labels[again], rows.classes, None)
+        certified = Trial(repeated, draw, self.goal, self.delta).certify(rule, layout=layout)
+        return certified.rule, certified.certificate
 
     def estimate(self, trials: Sequence[tuple[Rule, Layout, Sample]], folds: int) -> Estimate:
         certificates, truths, mistakes = [], [], []

@@ -11,8 +11,7 @@ from provefit._base.errors import InputError
 from provefit._base.files import PathLike, check_output, replacing
 from provefit._base.record import Chance, Count, Record, require
 from provefit._certify.goal import Goal
-from provefit._certify.statements.layout import Layout
-from provefit._certify.statements.planning import layout_of
+from provefit._certify.layout import Layout, layout_of
 from provefit._rules.rule import Rule
 from provefit._store.document import write_document
 from provefit._store.history import Origin, Sketch, order_digest

@@ -12,7 +12,7 @@ from provefit._base.environment import one_thread, this_platform, versions
 from provefit._base.errors import CertificateWarning
 from provefit._base.work import Trace
 from provefit._base.workers import Threads, available_workers
-from provefit._certify.statements.shortfalls import missed_targets
+from provefit._certify.certificate import missed_targets
 from provefit._fit.choice import choose
 from provefit._fit.contest import Candidate, Contest, default_work
 from provefit._fit.families.family import narrowed

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from provefit._base.arrays import Floats
-from provefit._certify.statements.estimates import probabilities
-from provefit._certify.statements.records import PartRates
+from provefit._certify.statements.estimates import PartRates, probabilities
 from provefit._export.outcomes import outcomes
 from provefit._report.reasons import reasons
 from provefit._report.rule_text import part_names

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.arrays import Bools
-from provefit._certify.statements.placing import inside
+from provefit._certify.zones import inside
 from provefit._report import wording
 from provefit._store.drift import Drift
 from provefit._store.model import Model

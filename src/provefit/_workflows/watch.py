@@ -12,14 +12,12 @@ from provefit._base.arrays import Bools, Floats
 from provefit._base.errors import CertificateWarning, InputError
 from provefit._base.files import PathLike, sole_writer
 from provefit._base.record import Chance, Count, Record, require
-from provefit._certify.statements.placing import inside
-from provefit._certify.statements.records import Zone
-from provefit._estimators.fresh import require_groups
+from provefit._certify.zones import Zone, inside
 from provefit._fit.subjects import subject_signs
 from provefit._store.document import write_document
 from provefit._store.history import Sketch
 from provefit._store.model import Model
-from provefit._store.overlap import Met, chance_of_recurring, refuse_met_rows
+from provefit._store.overlap import Met, chance_of_recurring, refuse_met_rows, require_groups
 from provefit._store.validations import fresh_certificates, met_by, validated
 from provefit._tables.content import row_keys
 from provefit._tables.sample import Sample

@@ -8,7 +8,12 @@ are those published by Cannon, Ettinger, Hush and Scovel (JMLR 2, 2002), "the pa
 (*Applications of VC Bound*, Connexions m16262), "the lecture"; they serve selection and study.
 """
 
-from provefit.bounds._binomial import binomial_upper
+from provefit.bounds._binomial import (
+    binomial_upper,
+    compression_upper,
+    dyadic_upper,
+    per_class_upper,
+)
 from provefit.bounds._counts import (
     log_growth_halfspaces,
     log_growth_sauer,
@@ -17,28 +22,25 @@ from provefit.bounds._counts import (
     log_shatter_pairs,
     log_shatter_spheres,
 )
-from provefit.bounds._descriptions import compression_upper, dyadic_upper, per_class_upper
 from provefit.bounds._hypergeometric import (
     hypergeometric_tail_inverse,
     hypergeometric_upper,
     log_hypergeometric_tail,
 )
-from provefit.bounds._lecture import (
+from provefit.bounds._published import (
+    deviation_probability,
     dyadic_excess_risk,
     dyadic_penalty,
+    estimation_error,
     linear_excess_risk,
     srm_excess_risk,
+    srm_penalty,
     srm_tree_excess_risk,
     tree_excess_risk,
     tree_penalty,
     tree_vc_dimension,
-    vc_penalty,
-)
-from provefit.bounds._paper import (
-    deviation_probability,
-    estimation_error,
-    srm_penalty,
     uniform_deviation,
+    vc_penalty,
 )
 from provefit.bounds._survival import kaplan_meier, risk_limits
 

@@ -1,16 +1,20 @@
 """Calibrated probabilities. They guarantee nothing, so they may be fitted to scored rows."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import InputError
-from provefit._certify.certificate import Certificate
-from provefit._certify.statements.placing import Observed
-from provefit._certify.statements.records import Curve, PartRates
+from provefit._base.record import Record, require
+from provefit._certify.zones import Observed
 from provefit._rules.decision import Decision
 from provefit._rules.rule import Rule
-from provefit._rules.steps import as_matrix, as_vector
+from provefit._rules.steps import Matrix, Vector, as_matrix, as_vector
 from provefit._tables.table import Table
+
+if TYPE_CHECKING:
+    from provefit._certify.certificate import Certificate
 
 _MOST_ROWS, _MOST_SCORES = 20_000, 1_000_000
 # A part's rates lean on those of all parts with its label, as if by this many rows.
@@ -19,6 +23,26 @@ _RIDGE = 0.02
 _LARGEST_GAP = 1e4
 _DIGITS = 4
 _LEAD = 1e-6
+
+
+class PartRates(Record, frozen=True, tag="parts"):
+    """Each class's estimated chance in each part, in the order of `parts`."""
+
+    parts: tuple[int, ...]
+    rates: Matrix
+
+
+class Curve(Record, frozen=True, tag="curve"):
+    """A class that trails the predicted one by `gap` has the logit
+
+    bias - step - slope * gap / scale - bend * asinh(gap / scale); the predicted one has its bias.
+    """
+
+    bias: Vector
+    step: float
+    slope: float
+    bend: float
+    scale: float
 
 
 def fit_estimates(rule: Rule, table: Table, seen: Observed, n_classes: int) -> PartRates | Curve:
@@ -80,7 +104,7 @@ def chances(
 
 def probabilities(
     rule: Rule,
-    certificate: Certificate,
+    certificate: "Certificate",
     table: Table,
     prevalence: float | None = None,
     positive: int = 1,
@@ -96,7 +120,7 @@ def probabilities(
     return found if prevalence is None else restated(found, certificate, prevalence, positive)
 
 
-def restated(found: Floats, certificate: Certificate, prevalence: float, positive: int) -> Floats:
+def restated(found: Floats, certificate: "Certificate", prevalence: float, positive: int) -> Floats:
     if not 0 < prevalence < 1:
         raise InputError(f"the prevalence must be between 0 and 1, not {prevalence}")
     share = (certificate.per_class[positive].scored + 0.5) / (certificate.scored + 1)
@@ -105,7 +129,7 @@ def restated(found: Floats, certificate: Certificate, prevalence: float, positiv
     return found * factors / (found * factors).sum(axis=1, keepdims=True)
 
 
-def _by_prediction(certificate: Certificate) -> Floats:
+def _by_prediction(certificate: "Certificate") -> Floats:
     """For a file of format 1, which holds only each class's errors: those are spread evenly."""
     errors, scored = np.array([(each.errors, each.scored) for each in certificate.per_class]).T
     counts = np.where(np.eye(len(errors)), scored - errors, errors / (len(errors) - 1)) + 0.5
@@ -143,3 +167,13 @@ def _log_softmax(logits: Floats) -> Floats:
 
 def _short(value: float) -> float:
     return float(f"{value:.{_DIGITS}g}")
+
+
+def check_estimates(estimates: PartRates | Curve, rule: Rule, n_classes: int) -> None:
+    if isinstance(estimates, PartRates):
+        parts = sorted(rule.part_labels or ())
+        same_parts = sorted(estimates.parts) == parts and len(estimates.rates) == len(parts) > 0
+        fits = same_parts and all(len(row) == n_classes for row in estimates.rates)
+    else:
+        fits = len(estimates.bias) == n_classes and estimates.scale > 0
+    require(fits, "the estimates do not fit the rule")

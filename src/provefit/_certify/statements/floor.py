@@ -2,9 +2,34 @@
 
 import math
 
+from provefit._base.record import Chance, Count, Record
 from provefit._certify.price import Price
-from provefit._certify.statements.limits import Limits
-from provefit._certify.statements.records import Floor
+from provefit._certify.statements import Limits
+
+
+class Floor(Record, frozen=True):
+    """With probability 1 - delta, no rule `among` a class has a true error below `bound`.
+
+    Attributes
+    ----------
+    bound, delta : float
+    among : str
+        The class, in words.
+    errors, rows : int
+        A search proved that every member makes at least `errors` errors on `rows` rows.
+    anchors : int
+        The number of those rows that a member may be built from.
+    share : float
+        This class's part of delta, where it was one of several that might have been named.
+    """
+
+    bound: Chance
+    delta: Chance
+    among: str
+    errors: Count
+    rows: Count
+    anchors: Count = 0
+    share: Chance = 1.0
 
 
 def floor_of(

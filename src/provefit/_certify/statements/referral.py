@@ -2,18 +2,29 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.special import bdtrik, ndtri
 
 from provefit._base.arrays import Floats, Ints
-from provefit._certify.statements.cuts import cuts_at
-from provefit._certify.statements.limits import Limits, rows_needed
-from provefit._certify.statements.placing import Observed, inside, positions
-from provefit._certify.statements.records import Decided, Referral, Statement, Walk, Zone, merged
+from provefit._base.record import Chance, Count, Record, require
+from provefit._certify.goal import Goal
+from provefit._certify.statements import Limits, Statement, rows_needed
+from provefit._certify.zones import (
+    Observed,
+    Zone,
+    check_zones,
+    cuts_at,
+    inside,
+    merged,
+    positions,
+)
+from provefit._rules.rule import Rule
+
+if TYPE_CHECKING:
+    from provefit._certify.certificate import Certificate
 
 _STEPS = 60
 # The true error rises less steeply along the steps than design rows forecast.
@@ -22,6 +33,48 @@ _FLATTER, _BASE_ERROR = 0.85, 0.1
 # these multiples of its rows, rescue a large sample from a bad forecast.
 _MAIN_PARTS, _SPARE_STARTS = 18, (0.5, 1.6)
 _ENOUGH_TO_EXTRAPOLATE = 20
+
+
+class Walk(Record, frozen=True):
+    """The sets of rows that may be decided: the first of `steps`, the first two, and so on.
+
+    They are fixed beforehand, and each is tested for an error of at most `target`. Each of `starts`
+    brings an equal part of delta to the step that it names, and under the binomial tail a step
+    that passes hands on all it has. Without starts all steps are taken untested. `label` is the
+    class predicted in all steps, or None for any.
+    """
+
+    label: Count | None
+    target: Chance
+    steps: tuple[Zone, ...]
+    starts: tuple[Count, ...]
+
+    def __post_init__(self) -> None:
+        require(all(start < len(self.steps) for start in self.starts), "a start names no step")
+
+
+class Decided(Record, frozen=True):
+    """The first `taken` steps of `walk` are decided, with the error in `error`.
+
+    Where none passed, `needed` estimates how many scored rows it would take, if any number would.
+    """
+
+    walk: Walk
+    taken: Count
+    error: Statement
+    needed: Count | None = None
+
+
+class Referral(Record, frozen=True):
+    """The errors of all of `decided` hold at once; `referred` is a statement of its own."""
+
+    decided: tuple[Decided, ...]
+    referred: Statement
+
+    @property
+    def zones(self) -> tuple[Zone, ...]:
+        """A row that lies in none of these is left to a person."""
+        return tuple(zone for each in self.decided for zone in each.error.zones or ())
 
 
 class Step(NamedTuple):
@@ -61,6 +114,8 @@ def walk_along(
     steps: Sequence[Step], label: int | None, target: float, n_scored: int, delta: float
 ) -> Walk:
     """Start where the scored rows are likeliest to pass the test."""
+    from scipy.special import ndtri
+
     steps = [step for step in steps if label in (None, step.zone.label)]
     if not steps:
         return Walk(label, target, (), ())
@@ -79,6 +134,8 @@ def walk_along(
 
 def allowed_errors(rows: Ints, target: float, delta: float) -> Ints:
     """About the most errors that certify the target, or -1. It is for forecasts only."""
+    from scipy.special import bdtrik
+
     possible = rows * math.log1p(-target) <= math.log(delta)
     most = np.nan_to_num(bdtrik(delta, rows, target))
     return np.where(possible, np.floor(most), -1).astype(int)
@@ -147,3 +204,34 @@ def _scored_rows_needed(
     if wanted is None:
         return None
     return int(float(f"{max(wanted / met, 1.5) * limits.scored:.2g}"))
+
+
+def check(certificate: "Certificate", rule: Rule) -> None:
+    if (referral := certificate.referral) is not None:
+        n_classes = len(certificate.per_class)
+        check_zones(referral.zones, rule, n_classes)
+        labels = [each.walk.label or 0 for each in referral.decided]
+        require(labels and max(labels) < n_classes, "a referral has no target, or names no class")
+
+
+def shortfalls(certificate: "Certificate", goal: Goal) -> Iterator[str]:
+    """The targets for decided rows that these rows could not support, in words."""
+    for decided in certificate.referral.decided if certificate.referral else ():
+        walk = decided.walk
+        if decided.taken or (walk.steps and not walk.starts):
+            continue
+        wanted, verb = f"an error of {100 * walk.target:g}%", "decided"
+        if walk.label is not None:
+            kind, verb = ("positive", "in") if walk.label == goal.positive else ("negative", "out")
+            wanted = f"a {kind} predictive value of {100 * (1 - walk.target):.10g}%"
+            verb = f"ruled {verb}"
+        remedy = "even the surest rows are wrong too often, so that takes a better model"
+        if not walk.steps:
+            remedy = "the model has no such rows to offer"
+        elif decided.needed is not None:
+            # More rows of the same groups would not help.
+            units = certificate.groups or certificate.rows
+            unit = "rows" if certificate.groups is None else "groups"
+            needed = decided.needed * units / max(certificate.scored, 1)
+            remedy = f"that would take about {float(f'{needed:.2g}'):,.0f} {unit} like these"
+        yield f"these rows cannot certify {wanted}, so no row is {verb}; {remedy}"

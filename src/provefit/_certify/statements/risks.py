@@ -3,21 +3,52 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from provefit._base.errors import InputError
-from provefit._certify.certificate import Certificate
-from provefit._certify.statements.cuts import cuts_at
-from provefit._certify.statements.limits import Limits
-from provefit._certify.statements.placing import Observed, inside
-from provefit._certify.statements.records import Risks, Statement, Zone
+from provefit._base.record import Count, Record, require
+from provefit._certify.statements import Evidence, Limits, Statement
+from provefit._certify.statements.estimates import Curve, PartRates, check_estimates, fit_estimates
+from provefit._certify.zones import (
+    Observed,
+    Zone,
+    check_zones,
+    cuts_at,
+    inside,
+    part_errors,
+)
 from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Scorecard
 
+if TYPE_CHECKING:
+    from provefit._certify.certificate import Certificate
+
 _MOST_PARTS = 16
 _FEWEST_BANDS, _MOST_BANDS = 2, 7
+
+
+class Risks(Record, frozen=True):
+    """`bands` hold at once. Each has one zone, and every row lies in exactly one of them.
+
+    With two classes their event is "positive", and they run from low risk to high, or by leaf or
+    clause. With more it is "wrong". `estimates` give probabilities and guarantee nothing; if
+    `agree`, they are held to the side of the predicted class.
+    """
+
+    positive: Count
+    bands: tuple[Statement, ...]
+    estimates: PartRates | Curve
+    agree: bool
+
+    def __post_init__(self) -> None:
+        one_each = all(len(band.zones or ()) == 1 for band in self.bands)
+        require(self.bands and one_each, "each risk band needs one zone")
+
+    @property
+    def zones(self) -> tuple[Zone, ...]:
+        return tuple(zone for band in self.bands for zone in band.zones or ())
 
 
 class Range(NamedTuple):
@@ -81,18 +112,28 @@ def total_cuts(card: Scorecard, firsts: Sequence[int]) -> dict[int, list[float]]
     }
 
 
-def band_statements(
-    zones: Sequence[Zone], scored: Observed, limits: Limits, n_classes: int, positive: int
-) -> tuple[Statement, ...]:
-    each, two = limits.shared(2 * len(zones)), n_classes == 2
-    happened = scored.truth == positive if two else scored.wrong
-    return tuple(
-        each.state("positive" if two else "wrong", happened[inside([z], scored.said)], zones=(z,))
-        for z in zones
+def state(evidence: Evidence, _: "Certificate") -> Risks:
+    seen, positive = evidence.seen, evidence.goal.positive
+    limits = evidence.limits.shared(2 * len(evidence.bands))
+    two = evidence.n_classes == 2
+    happened = seen.truth == positive if two else seen.wrong
+    bands = tuple(
+        limits.state("positive" if two else "wrong", happened[inside([z], seen.said)], zones=(z,))
+        for z in evidence.bands
     )
+    estimates = fit_estimates(evidence.rule, evidence.table, seen, evidence.n_classes)
+    return Risks(positive, bands, estimates, evidence.agree)
 
 
-def ranges(certificate: Certificate, risks: Risks, prevalence: float | None) -> list[Range]:
+def check(certificate: "Certificate", rule: Rule) -> None:
+    if (risks := certificate.risks) is not None:
+        n_classes = len(certificate.per_class)
+        check_zones(risks.zones, rule, n_classes)
+        require(risks.positive < n_classes, "the risks are of no class")
+        check_estimates(risks.estimates, rule, n_classes)
+
+
+def ranges(certificate: "Certificate", risks: Risks, prevalence: float | None) -> list[Range]:
     """Each band's risk as it was certified, or where the positive class has that share.
 
     The latter rests on the share of each class that falls in the band, so it holds under
@@ -119,13 +160,6 @@ def ranges(certificate: Certificate, risks: Risks, prevalence: float | None) -> 
         lower = risk(limits.lower(*yes), limits.upper(*no), 0.0)
         found.append(Range(rate, lower, risk(limits.upper(*yes), limits.lower(*no), 1.0)))
     return found
-
-
-def part_errors(labels: Mapping[int, int], design: Observed) -> dict[int, float]:
-    """Each part's error on design rows, drawn toward a half where it has few."""
-    wrong = design.wrong
-    rows = {part: design.said.parts == part for part in labels}
-    return {part: float((wrong[at].sum() + 1) / (at.sum() + 2)) for part, at in rows.items()}
 
 
 def _part_bands(labels: dict[int, int], design: Observed | None, count: int) -> tuple[Zone, ...]:

@@ -4,16 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._base.errors import InputError
-from provefit._certify.statements.cuts import cuts_at
-from provefit._certify.statements.limits import Limits
-from provefit._certify.statements.placing import Observed
-from provefit._certify.statements.records import Statement, Subgroup
+from provefit._base.record import require
+from provefit._certify.statements import Evidence, Limits, Statement, Subgroup
+from provefit._certify.zones import Observed, cuts_at
+from provefit._rules.rule import Rule
+from provefit._rules.steps import Vector
 from provefit._tables.table import Table
+
+if TYPE_CHECKING:
+    from provefit._certify.certificate import Certificate
 
 MOST_GROUPS = 20
 # A numeric column with so few values holds codes, such as 0 and 1.
@@ -37,9 +42,11 @@ class Subgroups:
             if kinds.get(name) in ("category", "boolean"):
                 raise InputError(f"the subgroup column {name!r} is no number, so it takes no cuts")
 
-    def cut_on(self, design_rows: Ints) -> "Subgroups":
-        """With thirds of the design rows, for numeric columns that have no cuts yet."""
-        cuts = dict(self.cuts)
+    def cut_on(self, design_rows: Ints, earlier: Mapping[str, Vector] | None = None) -> "Subgroups":
+        """A numeric column without cuts gets the `earlier` ones, or thirds of the design rows."""
+        numeric = {c.name for c in self.table.columns if c.kind in ("number", "date")}
+        cuts = {name: at for name, at in (earlier or {}).items() if name in numeric}
+        cuts.update(self.cuts)
         for j, column in enumerate(self.table.columns):
             cells = self.table.values[:, j]
             if column.name in cuts or j in self.table.levels or _holds_codes(cells):
@@ -156,3 +163,17 @@ def _round_grid(values: Floats) -> tuple[list[float], Ints]:
         if len(counts) > _FEW_VALUES or counts[:-1].sum() >= _SECOND_SHARE * len(values):
             break
     return edges, places
+
+
+def state(evidence: Evidence, _: "Certificate") -> tuple[Statement, ...]:
+    if evidence.subgroups is None:
+        return ()
+    return evidence.subgroups.statements(
+        evidence.unit_rows, evidence.positions, evidence.seen, evidence.limits, evidence.n_classes
+    )
+
+
+def check(certificate: "Certificate", _: Rule) -> None:
+    wanted = {None, 0, 1} if len(certificate.per_class) == 2 else {None}
+    groups = by_group(certificate.subgroups).values()
+    require(all(set(stated) == wanted for stated in groups), "a subgroup lacks a statement")

@@ -1,24 +1,62 @@
 """Meeting a sensitivity or specificity target by moving a rule's threshold on scored rows."""
 
+import math
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from provefit._base.arrays import Floats
-from provefit._certify.issue import TARGET_SHARE
-from provefit._certify.statements.cuts import cuts_at
-from provefit._certify.statements.layout import Ladder
-from provefit._certify.statements.limits import Limits
-from provefit._certify.statements.placing import Observed
-from provefit._certify.statements.records import Threshold
-from provefit._certify.statements.risks import part_errors
-from provefit._rules.decision import Decision
+from provefit._base.record import Chance, Count, Record, require
+from provefit._certify.goal import Goal
+from provefit._certify.statements import Limits
+from provefit._certify.zones import (
+    Observed,
+    cuts_at,
+    part_errors,
+    signed_margins,
+)
 from provefit._rules.rule import Rule
+from provefit._rules.steps import Vector
 
+if TYPE_CHECKING:
+    from provefit._certify.certificate import Certificate
+
+# Under a sensitivity target, this part of delta goes to the class that must be found. Its limit
+# sets the threshold, so its width costs far more specificity than the other class's does.
+TARGET_SHARE = 0.8
 # A rung between two rows of the other class gives up about 1 / this of that class.
 _RUNGS_AMONG_OTHERS, _RUNGS_AMONG_OWN = 160, 24
 _MOST_TOTALS = 1000
+
+
+class Ladder(Record, frozen=True):
+    """Nested rules made from one, each of which gives class `label` to more rows than the last.
+
+    A rule of margins has each of `shifts` added to that class's score. A tree or a list gives
+    the class to the first of `parts`, to the first two, and so on. A last rung gives it to all.
+    """
+
+    label: int
+    shifts: Vector = ()
+    parts: tuple[int, ...] = ()
+
+    @property
+    def rungs(self) -> int:
+        return len(self.shifts) + len(self.parts) + 1
+
+
+class Threshold(Record, frozen=True):
+    """The rule is the strictest of `rungs` nested ones to miss at most `allowed` rows of `label`.
+
+    That class's bound counts `allowed` errors, and has most of delta. Neither class's bound pays
+    for the choice of the rung; every other statement does.
+    """
+
+    label: Count
+    target: Chance
+    rungs: Count
+    allowed: Count
 
 
 def ladder_of(rule: Rule, design: Observed | None, label: int) -> Ladder:
@@ -46,10 +84,6 @@ def shifts_among(design: Observed, label: int) -> tuple[float, ...]:
     return tuple(sorted({0.0, *(-cut for cut in cuts)}))
 
 
-def signed_margins(said: Decision, label: int) -> Floats:
-    return np.where(said.labels == label, said.margins, -said.margins)
-
-
 def strictest(
     misses_at: Callable[[int], int], ladder: Ladder, target: float, n_rows: int, limits: Limits
 ) -> tuple[int, Threshold]:
@@ -71,3 +105,30 @@ def at_rung(rule: Rule, ladder: Ladder, rung: int) -> Rule:
     if ladder.parts:
         return rule.relabelled(set(ladder.parts[: rung + 1]), ladder.label)
     return rule.shifted(ladder.shifts[rung], ladder.label)
+
+
+def check(certificate: "Certificate", _: Rule) -> None:
+    require(not certificate.threshold or certificate.threshold.label < 2, "no such class")
+
+
+def shortfalls(certificate: "Certificate", goal: Goal) -> Iterator[str]:
+    """A sensitivity or specificity target that these rows could not support, in words."""
+    if goal.recall is None:
+        return
+    code, target = goal.recall
+    entry = certificate.per_class[code]
+    if 1 - entry.bound >= target:
+        return
+    name = "sensitivity" if code == goal.positive else "specificity"
+    paid = sum(e.log_cost for e in certificate.ledger if e.name != "threshold")
+    level = math.log(certificate.delta * TARGET_SHARE) - paid
+    scope = one_each = ""
+    if certificate.groups is not None:
+        scope, one_each = " for a random row of a new group", ", one from each group,"
+    yield (
+        f"this model does not certify a {name} of {100 * target:g}% for the class "
+        f"{certificate.per_class[goal.positive].label!r}, only "
+        f"{math.floor(1000 * (1 - entry.bound)) / 10:g}%{scope}; that target takes at least "
+        f"{math.ceil(level / math.log(target)):,} scored rows{one_each} of the class "
+        f"{entry.label!r} with none missed, and there are {entry.scored:,}"
+    )

@@ -8,9 +8,9 @@ import numpy as np
 
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._certify.goal import Goal
-from provefit._certify.issue import TARGET_SHARE
 from provefit._certify.statements.referral import allowed_errors
-from provefit._certify.statements.thresholds import signed_margins
+from provefit._certify.statements.thresholds import TARGET_SHARE
+from provefit._certify.zones import signed_margins
 from provefit._learners.design import LearnerSettings
 from provefit._learners.rounding import coarse
 from provefit._learners.sample import DesignSample

@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from provefit._base.errors import InputError
 from provefit._certify.goal import Goal
-from provefit._certify.statements.planning import at_points
-from provefit._certify.statements.records import Zone
+from provefit._certify.layout import at_points
+from provefit._certify.zones import Zone
 from provefit._rules.branches import Clause, Fork, Leaf, Node, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps, Test
 from provefit._rules.features import Features

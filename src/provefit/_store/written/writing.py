@@ -9,9 +9,8 @@ import numpy as np
 
 from provefit._base.errors import InputError
 from provefit._certify.goal import Goal
-from provefit._certify.statements.layout import Layout
-from provefit._certify.statements.placing import totals_in
-from provefit._certify.statements.records import Zone
+from provefit._certify.layout import Layout
+from provefit._certify.zones import Zone, totals_in
 from provefit._rules.branches import Fork, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps, Test
 from provefit._rules.inputs import Cell, Input, Level, Levels, Missing, Number

@@ -1,4 +1,4 @@
-"""From a rule and its design rows to the conditions of its statements."""
+"""The conditions of a rule's statements, which design rows fix before any scored row is read."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -6,22 +6,31 @@ from typing import Protocol
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
+from provefit._base.record import Record
 from provefit._certify.certificate import Certificate
 from provefit._certify.goal import Goal
 from provefit._certify.statements.estimates import chances, fit_estimates
-from provefit._certify.statements.layout import Layout
-from provefit._certify.statements.placing import Observed
-from provefit._certify.statements.records import Walk, Zone
-from provefit._certify.statements.referral import blind_walk, steps_of, walk_along
+from provefit._certify.statements.referral import Walk, blind_walk, steps_of, walk_along
 from provefit._certify.statements.risks import bands_of, margin_bands, total_cuts
 from provefit._certify.statements.subgroups import Subgroups
-from provefit._certify.statements.thresholds import ladder_of
+from provefit._certify.statements.thresholds import Ladder, ladder_of
+from provefit._certify.zones import Observed, Zone, totals_in
 from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Scorecard
+from provefit._rules.steps import Vector
 from provefit._tables.table import Table
 
 # More design rows than this move no cut by much.
 _MOST_ROWS = 20_000
+
+
+class Layout(Record, frozen=True):
+    """Without `bands` they follow from the rule alone. `cuts` divide numeric subgroup columns."""
+
+    bands: tuple[Zone, ...] = ()
+    walks: tuple[Walk, ...] = ()
+    ladder: Ladder | None = None
+    cuts: dict[str, Vector] = {}  # noqa: RUF012
 
 
 class Labelled(Protocol):
@@ -93,3 +102,13 @@ def _observed(rule: Rule, design: Labelled | None) -> tuple[Table, Observed] | t
         return None, None
     table = design.table.take(slice(_MOST_ROWS))
     return table, Observed(rule.place(table), design.labels[:_MOST_ROWS])
+
+
+def carried_bands(layout: Layout, before: Rule, after: Rule, goal: Goal) -> tuple[Zone, ...]:
+    """A scorecard's bands begin at the same points wherever its threshold has moved."""
+    card, moved = before.one_total, after.one_total
+    if card is None or moved is None or not moved.lines:
+        return ()
+    firsts = [totals_in(zone, card)[0] for zone in layout.bands]
+    shifted = [first + moved.base[0] - card.base[0] for first in firsts if first is not None]
+    return at_points(moved, shifted, goal.positive).bands if shifted else ()
