@@ -20,7 +20,7 @@ from ._estimators.classifiers import TreeClassifier as TreeClassifier
 from ._estimators.storage import export as export
 from ._estimators.storage import load as load
 from ._estimators.storage import save as save
-from ._estimators.verification import verify as verify
+from ._estimators.storage import verify as verify
 from ._report.displays import DecisionRegionDisplay as DecisionRegionDisplay
 from ._report.displays import FrontierDisplay as FrontierDisplay
 from ._store.model import Search as Search

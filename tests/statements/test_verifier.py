@@ -13,7 +13,7 @@ from provefit._certify.statements import risks, subgroups
 from provefit._cli import main
 from provefit._store.document import as_document, as_model
 from provefit._tables import as_table
-from provefit._verify import check
+from provefit._verify import Case, check
 from tests.samples import QUICK
 from tests.verify.files import change, failed, resealed
 from validity.worlds import slope
@@ -35,7 +35,7 @@ def honest(name):
 
 
 def verdict(document):
-    return check(resealed(document), as_table(X), Y, None, as_table(BY))
+    return check(Case(resealed(document), as_table(X), Y, None, as_table(BY)))
 
 
 @pytest.mark.parametrize("name", FITS)

@@ -18,7 +18,7 @@ from sklearn.preprocessing import Normalizer, PolynomialFeatures, StandardScaler
 import provefit
 from provefit._store.document import as_document, seal
 from provefit._store.rows import same_data
-from provefit._verify import check
+from provefit._verify import Case, check
 
 ROWS = 120
 _RNG = np.random.default_rng(0)
@@ -177,7 +177,7 @@ def resealed(document):
 
 def verdict_on(document, sample):
     """Without the reader, whose range checks would stop some alterations first."""
-    return check(document, sample.table, sample.labels, sample.groups)
+    return check(Case(document, sample.table, sample.labels, sample.groups))
 
 
 def failed(verdict):

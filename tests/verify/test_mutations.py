@@ -10,7 +10,7 @@ import pytest
 from provefit import InputError, bounds
 from provefit._certify.plan import claim_costs
 from provefit._store.document import as_model
-from provefit._verify import check
+from provefit._verify import Case, check
 from tests.verify.files import RECIPES, at, change, document_of, resealed, sample_of
 
 WELL_FORMED = 10
@@ -83,7 +83,7 @@ def test_mutations(name):
             model = as_model(document, "the file")
         except InputError:
             continue
-        verdict = check(document, sample.table, sample.labels, sample.groups)
+        verdict = check(Case(document, sample.table, sample.labels, sample.groups))
         assert str(verdict).encode()
         if verdict.ok:
             assert_true(model, honest, sample)

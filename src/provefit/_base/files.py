@@ -7,6 +7,7 @@ import stat
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,9 +21,12 @@ _LARGEST_MARKED = 1 << 27
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """Open a scratch file that takes the place of `path` only once it is whole and on disk."""
-    if not _is_replaced(Path(path)):
+def replacing(path: PathLike, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Open a scratch file that takes the place of `path` only once it is whole and on disk.
+
+    A `private` file can be read by its owner only.
+    """
+    if not is_replaced(Path(path)):
         descriptor = _descriptor(Path(path))
         opened = os.open(path, os.O_WRONLY) if descriptor is None else os.dup(descriptor)
         with os.fdopen(opened, "wb") as device:
@@ -30,9 +34,10 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         return
     target = Path(path).resolve()
     scratch = target.with_name(f".provefit-{secrets.token_hex(8)}.tmp")
+    mode = 0o600 if private else 0o666
     try:
-        with scratch.open("xb") as stream:
-            if target.exists():
+        with open(scratch, "xb", opener=partial(os.open, mode=mode)) as stream:
+            if target.exists() and not private:
                 scratch.chmod(stat.S_IMODE(target.stat().st_mode))
             yield stream
             stream.flush()
@@ -64,7 +69,7 @@ def _is_open_as(path: Path, descriptor: int) -> bool:
 @contextmanager
 def sole_writer(path: PathLike | None) -> Iterator[None]:
     """Runs that read and then replace one file take turns, or one would lose the other's work."""
-    if path is None or not _is_replaced(Path(path)):
+    if path is None or not is_replaced(Path(path)):
         yield
         return
     from filelock import FileLock  # It loads asyncio, which most commands can do without.
@@ -74,7 +79,7 @@ def sole_writer(path: PathLike | None) -> Iterator[None]:
         yield
 
 
-def _is_replaced(path: Path) -> bool:
+def is_replaced(path: Path) -> bool:
     """A device, a pipe or a file that the shell opened is written to instead."""
     return _descriptor(path) is None and (path.is_file() or not path.exists())
 
@@ -95,7 +100,7 @@ def check_output(
         raise InputError(f"{output} is a folder; name a file to write")
     if not target.absolute().parent.is_dir():
         raise InputError(f"cannot write {output}: the folder {target.parent} does not exist")
-    if _is_replaced(target) and not os.access(target.resolve().parent, os.W_OK):
+    if is_replaced(target) and not os.access(target.resolve().parent, os.W_OK):
         raise InputError(f"cannot write {output}: its folder is read-only")
     if not target.is_file():
         return
@@ -104,7 +109,7 @@ def check_output(
             raise InputError(f"the output {output} would overwrite the standard input")
         if Path(source).exists() and target.samefile(source):
             raise InputError(f"the output {output} would overwrite the input {source}")
-    if guard and not force and _is_replaced(target) and (reason := _why_kept(target, guard)):
+    if guard and not force and is_replaced(target) and (reason := _why_kept(target, guard)):
         raise InputError(
             f"{output} exists and {reason}, so it was kept; name another file, or replace it "
             "with --force (force=True)"

@@ -14,6 +14,8 @@ MAX_POLYNOMIAL_TERMS = 10_000
 MAX_SIZE = 4_096
 MAX_MODEL_BYTES = 256 << 20
 MAX_MODEL_NESTING = 32
+# Nothing that is handed over tells of a category, band or subgroup with fewer rows.
+FEWEST_ROWS = 10
 # A search that would need more works in blocks, or stops early with a valid lower bound.
 SEARCH_BYTES = 1 << 30
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from provefit._base.errors import InputError
 from provefit._base.record import Chance, Count, Record
@@ -68,8 +69,10 @@ class Certificate(Record, frozen=True):
         The size of the data; `groups` is None without groups.
     seed : int
         The seed of the draw.
-    design_rows, anchor_rows : tuple of int
-        Positions, from 0, of the rows that were not scored.
+    design_rows, anchor_rows : tuple of int, or None
+        Positions, from 0, of the rows that were not scored. They are private, and so None in a
+        model that was loaded without its private file.
+    n_design_rows, n_anchor_rows : int
     digest : str or None
         SHA-256 of the parsed data.
     assumptions : tuple of str
@@ -97,8 +100,8 @@ class Certificate(Record, frozen=True):
     rows: Count
     groups: Count | None
     seed: Count
-    design_rows: tuple[Count, ...]
-    anchor_rows: tuple[Count, ...]
+    design_rows: tuple[Count, ...] | None
+    anchor_rows: tuple[Count, ...] | None
     digest: str | None
     assumptions: tuple[str, ...]
     risks: Risks | None = None
@@ -106,6 +109,14 @@ class Certificate(Record, frozen=True):
     referral: Referral | None = None
     threshold: Threshold | None = None
     floor: Floor | None = None
+    n_design_rows: Count = 0
+    n_anchor_rows: Count = 0
+
+    def __post_init__(self) -> None:
+        if self.design_rows is not None:
+            force_setattr(self, "n_design_rows", len(self.design_rows))
+        if self.anchor_rows is not None:
+            force_setattr(self, "n_anchor_rows", len(self.anchor_rows))
 
     def __repr__(self) -> str:
         counts = f"errors={self.errors}, scored={self.scored}, route={self.route!r}"

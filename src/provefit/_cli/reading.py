@@ -112,7 +112,7 @@ def read_options(given: dict[str, Any], stored: "ReadOptions | None" = None) -> 
 def model_options(model: "Model", given: dict[str, Any]) -> "ReadOptions":
     """The same for a model. One that was fitted in Python reads as others of its format do."""
     stored = model.schema.reading
-    return read_options(given if stored else {"edition": min(model.format, 2)} | given, stored)
+    return read_options(given if stored else {"edition": min(model.run.format, 2)} | given, stored)
 
 
 def labelled_rows(model: "Model", data: str, reading: dict[str, Any]) -> "Sample":

@@ -50,11 +50,11 @@ def command(
     from provefit._store.outputs import over_report
 
     check_output(output, [model_path, data, *validations], over_report, force=force)
-    model, rows, verdict = verified(model_path, data, reading, replay)
+    model, rows, verdict, scored = verified(model_path, data, reading, replay)
     others = dict(_validated(model_path, path, reading) for path in validations)
     page = render_page(
         model,
-        CertifiedRows(rows.table, rows.labels, rows.groups, rows.subgroups),
+        CertifiedRows(rows.table, rows.labels, rows.groups, rows.subgroups, scored),
         verdict,
         model_name=Path(model_path).name,
         data_name=Path(data).name,
@@ -72,7 +72,7 @@ def command(
 
 
 def _validated(model_path: str, data: str, reading: dict[str, Any]) -> "tuple[str | None, Verdict]":
-    model, rows, verdict = verified(model_path, data, reading)
+    model, rows, verdict, _ = verified(model_path, data, reading)
     if model.certificate.digest != rows.content.digest:
         raise InputError(
             f"--validation: no certificate in {model_path} is about the rows of {data}"

@@ -23,7 +23,7 @@ def of_certificate(
     certificate: Certificate, positive: Label, prevalence: float | None, model: Model | None = None
 ) -> dict[str, Any]:
     content = msgspec.structs.asdict(certificate)
-    content |= {roles: len(content[roles]) for roles in ("design_rows", "anchor_rows")}
+    content |= {roles: content.pop(f"n_{roles}") for roles in ("design_rows", "anchor_rows")}
     content["class_bounds"] = {str(label): b for label, b in certificate.class_bounds.items()}
     if len(certificate.per_class) == 2:
         content["positive"] = positive

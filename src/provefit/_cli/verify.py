@@ -7,9 +7,8 @@ import click
 from provefit._cli import options
 
 if TYPE_CHECKING:
-    from provefit._store.model import Model
-    from provefit._tables.sample import Sample
     from provefit._verify import Verdict
+    from provefit._workflows.verify import Verified
 
 
 _EXIT_CODES = {"holds": 0, "fails": 1, "not repeated": 3}
@@ -35,7 +34,7 @@ def command(
     """
     from provefit._cli.results import print_json
 
-    verdict = verified(model_path, data, reading, replay)[2]
+    verdict = verified(model_path, data, reading, replay).verdict
     if as_json:
         checks = [found._asdict() for found in verdict.checks]
         print_json(
@@ -52,12 +51,9 @@ def exit_by(verdict: "Verdict") -> NoReturn:
 
 def verified(
     model_path: str, data: str, reading: dict[str, Any], replay: bool = False
-) -> "tuple[Model, Sample, Verdict]":
-    """A file's model, even with a broken seal, its rows as they were fitted, and the verdict."""
-    from provefit._estimators.verification import examined
-    from provefit._store.document import as_model, read_document
+) -> "Verified":
+    from provefit._workflows.verify import Claimed, verify_sample
 
-    document = read_document(model_path)
-    model = as_model(document, model_path)
-    rows = options.labelled_rows(model, data, reading)
-    return examined(document, model, rows, rows.left_out, replay, verbose=True)
+    claimed = Claimed.in_file(model_path)
+    rows = options.labelled_rows(claimed.model, data, reading)
+    return verify_sample(claimed, rows, replay=replay, verbose=True)

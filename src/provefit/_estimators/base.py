@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-import msgspec
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
@@ -22,10 +21,9 @@ from provefit._estimators.pickling import PicklesByName
 from provefit._fit.settings import Settings, is_precomputed
 from provefit._fit.transformers import addresses_columns
 from provefit._report.screen import summary
+from provefit._store.document import packed, unpickled
 from provefit._store.drift import drift_notices
 from provefit._store.model import Model
-from provefit._store.old.migrations import settings_now
-from provefit._store.pickles import packed, unpacked
 from provefit._store.rows import new_rows, training_sample
 from provefit._store.validations import fresh_certificates
 from provefit._tables import Table
@@ -187,12 +185,8 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        models = unpacked(state["_records"]) if "_records" in state else []
-        if "max_terms" not in state:  # release 0.1 pickled the records themselves
-            state = settings_now(state, self.ESTIMATOR, 1)
-            held = [state["_model"], *state["_on_offer"].values()] if "_model" in state else []
-            models = [msgspec.structs.replace(model, format=1) for model in held]
-        self.__dict__.update({key: value for key, value in state.items() if key != "_records"})
+        attributes, models = unpickled(state, self.ESTIMATOR)
+        self.__dict__.update(attributes)
         if models:
             self._adopt(models[0], models[::-1])
 

@@ -1,6 +1,8 @@
-"""Saving, loading and exporting estimators."""
+"""Saving, loading, verifying and exporting estimators."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
@@ -15,12 +17,16 @@ from provefit._estimators.classifiers import (
 from provefit._fit.settings import settings_of
 from provefit._store.document import read_model, write_model
 from provefit._store.model import Model
+from provefit._store.rows import same_data, subgroup_columns
+from provefit._verify import Verdict
+from provefit._workflows.verify import Claimed, verify_sample
 
 
 def save(model: Any, path: PathLike) -> None:
     """Write a fitted model, with its certificate, as JSON. A failed save leaves `path` as it was.
 
-    Spheres and pair hyperplanes are made of training rows, so the file holds those.
+    The file may be handed over. What only its author needs goes to a second file, which for
+    "m.json" is "m.private.json". A rule that is made of rows, as spheres are, comes with a warning.
     """
     record = model_of(model)
     check_output(path)
@@ -30,6 +36,39 @@ def save(model: Any, path: PathLike) -> None:
 def load(path: PathLike) -> Any:
     """The fitted estimator in a model file. Loading runs no code from the file."""
     return estimator_of(read_model(path))
+
+
+def verify(
+    model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = False, subgroups: Any = None
+) -> Verdict:
+    """Check a model's certificate against the rows it was fitted on.
+
+    Parameters
+    ----------
+    model : path of a model file, or a fitted estimator
+    X, y, groups, subgroups : as given to `fit`, with the rows in any order
+        Without `subgroups`, the counts in them stay unchecked.
+    replay : bool, default=False
+        Also fit again with the recorded settings, seed and work. That confirms what was learned
+        on design rows and the optimality claim.
+
+    Returns
+    -------
+    Verdict
+        `outcome` says whether the certificate holds; printing it lists the checks and their limits.
+    """
+    is_path = isinstance(model, str | os.PathLike)
+    claimed = Claimed.in_file(model) if is_path else Claimed.of(model_of(model))
+    schema = claimed.model.schema
+    sample = same_data(X, y, groups, schema)
+    used = {column.name for column in schema.columns}
+    given = getattr(X, "columns", ()) if schema.named else ()
+    sample = replace(
+        sample,
+        subgroups=subgroup_columns(subgroups, X, len(sample.labels)),
+        left_out={str(name): "not read" for name in given if str(name) not in used},
+    )
+    return verify_sample(claimed, sample, replay=replay).verdict
 
 
 def export(

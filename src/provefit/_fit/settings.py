@@ -14,7 +14,6 @@ from provefit._base.errors import InputError
 from provefit._fit.recording import restored
 from provefit._rules.rule import CARD_TERMS
 from provefit._store.model import Model
-from provefit._store.old.migrations import settings_now
 
 MaxTerms: TypeAlias = int | Literal["auto"] | None
 
@@ -186,8 +185,7 @@ def settings_of(model: Model, *, strict: bool = False) -> Settings:
     """What the fit of `model` was asked. If `strict`, all that a replay needs must be there."""
     kinds = {kind.ESTIMATOR: kind for kind in BY_FAMILY.values()}
     try:
-        values = settings_now(model.run.settings, model.run.estimator, model.format)
-        return kinds[model.run.estimator](**restored(values, strict))
+        return kinds[model.run.estimator](**restored(model.run.settings, strict))
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, AttributeError) as error:

@@ -20,7 +20,7 @@ from provefit._report.families import FAMILIES, view_of
 from provefit._rules.decision import FAMILY_NAMES, FamilyName
 from provefit._rules.inputs import Cell, Number
 from provefit._store.model import FrontierRow, Model
-from provefit._tables import Column, Label, Table, code_labels, conform, digest
+from provefit._tables import Column, Label, Table, code_labels, conform
 from provefit._tables.content import content_of, row_keys
 from provefit._tables.spelling import quoted, suggestion
 
@@ -176,7 +176,7 @@ class DecisionRegionDisplay:
         if codes is not None and len(codes) != len(table):
             raise InputError(f"X has {len(table)} rows, but y has {len(codes)}")
         points, marks = table.values[:, chosen], landmarks(model, chosen)
-        anchors = list(model.certificate.anchor_rows)
+        anchors = list(model.certificate.anchor_rows or ())
         if anchors and codes is not None and _as_fitted(model, table, codes):
             marks[_ANCHOR] = points[anchors]
         shown = np.vstack([points, *marks.values()])
@@ -272,8 +272,6 @@ def _legend(ax: Axes, keys: Sequence[Artist], names: Sequence[str]) -> None:
 
 def _as_fitted(model: Model, table: Table, codes: Ints) -> bool:
     """Whether these are the training rows, in their order."""
-    if model.format == 1:
-        return digest(table, codes, None) == model.certificate.digest
     content = content_of(row_keys(table, codes), None)
     return content.digest == model.certificate.digest and (content.order == model.positions).all()
 

@@ -25,31 +25,18 @@ from provefit._report.layout import Block
 from provefit._report.performance import Confusion
 from provefit._store.model import Model
 from provefit._tables import Table
-from provefit._tables.content import Content
-from provefit._tables.labels import by_first_appearance
-from provefit._tables.sample import Draw
 
 _MOST_CURVES = 8
 
 
 class CertifiedRows(NamedTuple):
-    """The table that a certificate is about, in the order of the fit."""
+    """The table that a certificate is about, with the positions of its scored rows."""
 
     table: Table
     labels: Ints
     groups: Ints | None = None
     subgroups: Table | None = None
-
-    def scored(self, model: Model) -> Ints:
-        certificate, groups = model.certificate, self.groups
-        drawn = np.arange(len(self.labels))
-        if groups is not None and model.format == 1:
-            drawn = Draw.of_format_1(certificate.seed, self.labels, groups).other_rows(0)
-        elif groups is not None:
-            order, digest = model.positions, certificate.digest or ""
-            content = Content(digest, order, by_first_appearance(groups[order]))
-            drawn = Draw.of(certificate.seed, content).other_rows(0)
-        return np.setdiff1d(drawn, [*certificate.design_rows, *certificate.anchor_rows])
+    scored: Ints | None = None
 
 
 class Findings:
@@ -59,7 +46,7 @@ class Findings:
         given = {column.name for column in rows.subgroups.columns} if rows.subgroups else set()
         named = {s.subgroup.column.name for s in model.certificate.subgroups if s.subgroup}
         self.absent_subgroups = sorted(named - given)
-        scored = rows.scored(model)
+        scored = np.arange(len(rows.labels)) if rows.scored is None else rows.scored
         self._rows, self._truth = rows.table.take(scored), rows.labels[scored]
         self._predicted = model.rule.decide(self._rows).labels
 

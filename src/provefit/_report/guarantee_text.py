@@ -113,7 +113,7 @@ def _positive(certificate: Certificate, positive: Label | None) -> str:
 
 def row_use(certificate: Certificate) -> str:
     """What became of the rows. It also introduces the words "design" and "scored"."""
-    design, anchors = len(certificate.design_rows), len(certificate.anchor_rows)
+    design, anchors = certificate.n_design_rows, certificate.n_anchor_rows
     unused = certificate.rows - design - anchors - certificate.scored
     learned = "the model" if certificate.route == "design" else "how to prepare the columns"
     uses = [
@@ -183,16 +183,16 @@ def origin(model: Model) -> Iterator[str]:
             "drafted": "drafted from",
             "written": "written or edited by hand, after a look at",
         }
-        made, sketch = model.origin.made, model.origin.sketch
-        rows = count(sketch.rows, "other row") if sketch else "other rows"
-        by_hand = made == "written" and sketch is None
+        made, seen = model.origin.made, model.origin.rows
+        rows = count(seen, "other row") if seen else "other rows"
+        by_hand = made == "written" and not seen
         yield "The rule was written by hand." if by_hand else f"The rule was {how[made]} {rows}."
 
 
 def cautions(model: Model, advice: bool) -> list[str]:
     """Targets that were missed, and whom the model serves badly. `advice` adds what to try."""
     # Format 1 shared delta otherwise, and tells of a missed target in its notices.
-    missed = missed_targets(model.certificate, model.goal) if model.format > 1 else ()
+    missed = missed_targets(model.certificate, model.goal) if model.run.format > 1 else ()
     return [*missed, *_mostly_missed(model, advice), *statement_text.statement_notes(model)]
 
 

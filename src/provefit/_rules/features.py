@@ -9,7 +9,7 @@ from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
 from provefit._base.record import Record, require
 from provefit._rules.inputs import Cell, Input, Levels, Number, Transformed
-from provefit._rules.steps import Mapped, Step
+from provefit._rules.steps import Mapped, Step, UnitLength
 from provefit._tables.table import Column, Table
 
 # Sums of squares of numbers up to this size stay finite.
@@ -38,6 +38,11 @@ class Features(Record, frozen=True):
     def incomplete(self) -> bool:
         """Whether a missing cell stays missing, for the hypothesis to deal with."""
         return any(isinstance(item, Cell | Levels) for item in self.inputs)
+
+    @property
+    def mixed(self) -> bool:
+        """Whether a step lets every input change every feature."""
+        return any(isinstance(step, UnitLength | Mapped) for step in self.steps)
 
     def mentioned(self, mentions: Callable[[int], Sequence[int]]) -> Counter[Input]:
         """How often each input occurs in the features that `mentions(n_features)` lists."""

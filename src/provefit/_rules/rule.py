@@ -14,7 +14,7 @@ from provefit._rules.inputs import Transformed, terms_of
 from provefit._rules.linear import Linear
 from provefit._rules.regions import Planes, Spheres
 from provefit._rules.scorecard import Scorecard
-from provefit._rules.steps import Mapped, Polynomial, Prototypes, Select, UnitLength
+from provefit._rules.steps import Polynomial, Prototypes, Select
 from provefit._tables.table import Column, Table
 
 Hypothesis: TypeAlias = Scorecard | RuleList | Linear | Tree | Spheres | Planes | DyadicTree
@@ -105,8 +105,8 @@ class Rule(Record, frozen=True):
 
     def used_columns(self, n_columns: int) -> list[int]:
         """The table's columns that can change a prediction."""
-        mixed = any(isinstance(step, UnitLength | Mapped) for step in self.features.steps)
-        items = self.features.inputs if mixed else self.features.mentioned(self.hypothesis.mentions)
+        features = self.features
+        items = features.inputs if features.mixed else features.mentioned(self.hypothesis.mentions)
         columns: set[int] = set()
         for item in items:
             columns.update(range(n_columns) if isinstance(item, Transformed) else [item.column])

@@ -1,29 +1,36 @@
-"""A model as a sealed JSON document, and back. Reading one runs no code from it."""
+"""A model as a sealed JSON document or as the plain data of a pickle, and back.
+
+Reading a document runs no code from it.
+"""
 
 import hashlib
 import json
+import os
+import re
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 import msgspec
 import numpy as np
 
-from provefit._base.errors import InputError
-from provefit._base.files import PathLike, replacing
+from provefit._base.errors import DataWarning, InputError
+from provefit._base.files import PathLike, is_replaced, replacing
 from provefit._base.limits import MAX_MODEL_BYTES, MAX_MODEL_NESTING
 from provefit._base.record import Opaque
 from provefit._store.model import FORMAT, Model
-from provefit._store.old.migrations import in_format_1
+from provefit._store.old.migrations import upgraded, upgraded_fields, upgraded_state
+from provefit._store.private import disclosures, private_part, published, rejoined
 
 Document = dict[str, Any]
 
+_PRIVATE_START = re.compile(rb'\s*\{\s*"format": *\d+,\s*"private":')
+
 
 def as_document(model: Model) -> Document:
-    try:
-        content = in_format_1(model) if model.format == 1 else model
-    except ValueError as error:
-        raise InputError(f"this model was made by release 0.1, and {error}") from None
-    return sealed({"format": model.format} | msgspec.to_builtins(content, enc_hook=_refuse))
+    """The model file: what may be handed over."""
+    return sealed({"format": FORMAT} | msgspec.to_builtins(published(model), enc_hook=_refuse))
 
 
 def sealed(content: Any) -> Document:
@@ -42,27 +49,76 @@ def seal(document: Document) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def private_path(path: PathLike) -> Path:
+    """Where the private part of the model at `path` is kept."""
+    target = Path(path).resolve()
+    return target.with_name(f"{target.name.removesuffix('.json')}.private.json")
+
+
 def write_model(model: Model, path: PathLike) -> None:
-    _write(as_document(model), path)
+    """Write the model file, and beside it the private file if there is anything private."""
+    text, whole = _text(as_document(model)), private_part(model)
+    with replacing(path) as stream:
+        stream.write(text)
+        stream.flush()
+        if whole is not None and is_replaced(Path(path)):
+            _write_private(whole, private_path(path))
+    if held := "; and ".join(disclosures(model)):
+        message = f"{path} is as private as the data, since this rule holds {held}"
+        warnings.warn(message, DataWarning, stacklevel=3)
+
+
+def _write_private(whole: Model, path: Path) -> None:
+    if path.exists() and not _is_private_file(path):
+        raise InputError(
+            f"{path} exists and is not the private file of a model, so nothing was saved; move "
+            "it, or give the model another name"
+        )
+    write_document({"private": whole}, path)
+
+
+def _is_private_file(path: Path) -> bool:
+    # By its start, so that a damaged one can be replaced.
+    with path.open("rb") as stream:
+        return bool(_PRIVATE_START.match(stream.read(100)))
 
 
 def write_document(content: Document, path: PathLike) -> None:
-    """Seal and save other records than a model's, in this release's format."""
-    _write(sealed({"format": FORMAT, **content}), path)
+    """Seal and save another record than a model. One with sketches is for its owner alone."""
+    text = _text(sealed({"format": FORMAT, **content}))
+    with replacing(path, private="split" not in content) as stream:
+        stream.write(text)
 
 
-def _write(document: Document, path: PathLike) -> None:
+def _text(document: Document) -> bytes:
     text = _layout(document) + "\n"
     if len(text) > MAX_MODEL_BYTES:
         raise InputError(f"the model is larger than the limit of {MAX_MODEL_BYTES >> 20} MB")
-    with replacing(path) as stream:
-        stream.write(text.encode())
+    return text.encode()
 
 
-def read_model(path: PathLike) -> Model:
+def read_model(path: PathLike, *, private: bool = True) -> Model:
+    """With `private`, the model is made whole from its private file, if that can be read."""
     document = read_document(path)
     model = as_model(document, path)
     _require_seal(document, path)
+    return with_private_part(model, path) if private else published(model)
+
+
+def with_private_part(model: Model, path: PathLike) -> Model:
+    beside = private_path(path)
+    if not beside.is_file() or not os.access(beside, os.R_OK):
+        return model
+    try:
+        document = read_sealed(beside)
+        whole = as_model({"format": document["format"], **document["private"]}, beside)
+    except (InputError, KeyError, TypeError):
+        problem = "is damaged"
+    else:
+        if joined := rejoined(model, whole):
+            return joined
+        problem = "belongs to another model"
+    warnings.warn(f"{beside.name} {problem}, and is not used", DataWarning, stacklevel=4)
     return model
 
 
@@ -70,6 +126,14 @@ def read_sealed(path: PathLike) -> Document:
     document = read_document(path)
     _require_seal(document, path)
     return document
+
+
+def upgraded_document(document: Document, path: PathLike) -> Document:
+    """The same content, as the current format has it."""
+    try:
+        return upgraded(document)
+    except (ValueError, KeyError, TypeError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"{path} is damaged: {error!r}") from None
 
 
 def _require_seal(document: Document, path: PathLike) -> None:
@@ -112,11 +176,11 @@ def as_model(document: Document, path: PathLike) -> Model:
         )
     if kind := next((key for key in ("log", "split") if key in document), None):
         raise InputError(f"{path} is the record of a {kind}, not a draft or a model")
+    if "private" in document:
+        raise InputError(f"{path} is the private file of a model; name the model's own file")
+    fields = upgraded_document(document, path).items()
     try:
-        model = msgspec.convert({k: v for k, v in document.items() if k != "seal"}, Model)
-        if model.format == 1:
-            in_format_1(model)
-        return model
+        return msgspec.convert({k: v for k, v in fields if k not in ("format", "seal")}, Model)
     except (msgspec.ValidationError, ValueError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
 
@@ -161,3 +225,50 @@ def _layout(value: Any, indent: str = "") -> str:
     if isinstance(value, list) and any(isinstance(item, dict | list | str) for item in value):
         return "[\n" + ",\n".join(inner + _layout(item, inner) for item in value) + f"\n{indent}]"
     return json.dumps(value)
+
+
+def packed(models: Sequence[Model]) -> dict[str, Any]:
+    """The rows of one frontier: the first whole, and of each other what differs from it."""
+    objects: list[tuple[Any, str]] = []
+    design_rows: dict[object, object] = {}
+
+    def held(value: Opaque) -> int:
+        objects.append((value.value, value.role))
+        return len(objects) - 1
+
+    first, contents = models[0], []
+    for model in models:
+        fields = msgspec.structs.asdict(model)
+        own = {k: v for k, v in fields.items() if model is first or v is not getattr(first, k)}
+        content = msgspec.to_builtins(own, enc_hook=held, builtin_types=[bytes])
+        if "certificate" in content:  # pickle writes one object once
+            rows = model.certificate.design_rows
+            content["certificate"]["design_rows"] = design_rows.setdefault(rows, rows)
+        contents.append(content)
+    return {"format": FORMAT, "models": contents, "objects": objects}
+
+
+def _unpacked(content: dict[str, Any]) -> list[Model]:
+    if content["format"] > FORMAT:
+        raise InputError("this estimator was pickled by a later provefit; upgrade provefit")
+    types = {field.name: field.type for field in msgspec.structs.fields(Model)}
+
+    def held(_: type, index: int) -> Opaque:
+        return Opaque(*content["objects"][index])
+
+    first, *others = (
+        {
+            key: msgspec.convert(value, types[key], dec_hook=held)
+            for key, value in upgraded_fields(fields, content["format"]).items()
+            if key != "format"
+        }
+        for fields in content["models"]
+    )
+    return [Model(**first), *(Model(**first | own) for own in others)]
+
+
+def unpickled(state: dict[str, Any], estimator: str) -> tuple[dict[str, Any], list[Model]]:
+    """An estimator's own attributes and its models, from the state that any release pickled."""
+    state = upgraded_state(state, estimator, packed)
+    models = _unpacked(state["_records"]) if "_records" in state else []
+    return {key: value for key, value in state.items() if key != "_records"}, models

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from provefit._base.arrays import Ints
 from provefit._base.record import Count, Record, require
@@ -107,6 +108,7 @@ class Origin(Record, frozen=True):
     """How a model came to be, before fresh rows certified it.
 
     `sketch` and `digest` are of the rows that it was made from; a written rule may name none.
+    The sketch is private, and `rows` keeps their number.
     `order` is the `order_digest` of those rows. `certified_on` names the fresh rows.
     """
 
@@ -115,6 +117,11 @@ class Origin(Record, frozen=True):
     digest: str | None = None
     certified_on: str = ""
     order: str = ""
+    rows: Count | None = None
+
+    def __post_init__(self) -> None:
+        if self.sketch is not None:
+            force_setattr(self, "rows", self.sketch.rows)
 
 
 def order_digest(positions: Ints) -> str:
@@ -130,7 +137,7 @@ class Validation(Record, frozen=True):
 
     name: str
     certificate: Certificate
-    sketch: Sketch
+    sketch: Sketch | None
     warnings: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
 

@@ -16,7 +16,7 @@ from provefit._rules.inputs import Number
 from provefit._rules.rule import Kind, Rule
 from provefit._store.history import Origin, Sketch, Validation
 from provefit._tables import ReadOptions
-from provefit._tables.table import Column, Label, Table
+from provefit._tables.table import Column, Label, Profile, Table
 
 FORMAT = 3
 
@@ -70,7 +70,7 @@ class Search(Record, frozen=True):
 class FrontierRow(Record, frozen=True):
     """One of the models on offer. The bounds of all rows hold at once.
 
-    Format 1 has none of the fields from `terms` on.
+    `terms` is None for a fit of release 0.1.
     """
 
     family: FamilyName
@@ -88,13 +88,17 @@ class FrontierRow(Record, frozen=True):
 
 
 class Run(Record, frozen=True):
-    """What a replay needs: the estimator and its settings, the work done, and where it ran."""
+    """What a replay needs: the estimator and its settings, the work done, and where it ran.
+
+    `format` is the one that the release which made the fit wrote.
+    """
 
     estimator: str
     settings: dict[str, Any]
     versions: dict[str, str]
     trace: Trace
     platform: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    format: int = FORMAT
 
 
 class Schema(Record, frozen=True):
@@ -104,7 +108,8 @@ class Schema(Record, frozen=True):
     `fingerprint` lets `certify` know the training rows in any order.
     `precomputed` marks a matrix against the training rows, to which two columns were added:
     k(x, x) and the row's position. `diagonal` is k(x, x) if all training rows agreed on it.
-    `target` names the labels' column, if it had a name.
+    `target` names the labels' column, if it had a name. `profiles` are the columns' full
+    profiles, which are private.
     """
 
     columns: tuple[Column, ...]
@@ -117,8 +122,11 @@ class Schema(Record, frozen=True):
     precomputed: bool = False
     diagonal: float | None = None
     target: str = ""
+    sparse: bool = False
+    profiles: tuple[Profile | None, ...] = ()
 
     def __post_init__(self) -> None:
+        require(len(self.profiles) in (0, len(self.columns)), "a column lacks its profile")
         require(_LABEL_TYPE.fullmatch(self.label_type), "the labels have no known type")
         require(self.labels().tolist() == list(self.classes), "the labels do not fit their type")
 
@@ -132,7 +140,8 @@ class Model(Record, frozen=True):
 
     `notices` are remarks for whoever reads it, and `warnings` signs that its guarantee is void.
     `order` lists the position that each row had in the user's table, by the rank of its content.
-    `sketch` is of the rows that the certificate is about.
+    `sketch` is of the rows that the certificate is about. Those two are private. Without `order`,
+    a rule names its rows by rank, and otherwise by position.
     """
 
     certificate: Certificate
@@ -146,7 +155,6 @@ class Model(Record, frozen=True):
     goal: Goal
     notices: tuple[str, ...]
     run: Run
-    format: int = FORMAT
     warnings: tuple[str, ...] = ()
     order: bytes = b""
     sketch: Sketch | None = None

@@ -80,14 +80,17 @@ def schema_of(sample: Sample) -> Schema:
     table = sample.table
     _require_two_classes(sample.classes)
     _require_room(table)
+    columns, profiles = (table.columns, ()) if sample.precomputed else profiled(table)
     schema = Schema(
-        table.columns if sample.precomputed else profiled(table),
+        columns,
         table.named,
         sample.classes,
         sample.label_type,
         sample.left_out,
         reading=None if sample.options is IN_MEMORY else sample.options,
         target=sample.target,
+        sparse=table.sparse is not None,
+        profiles=profiles,
     )
     if not sample.precomputed:
         return schema

@@ -52,8 +52,9 @@ def costs_of(model: Model) -> tuple[int, ...] | None:
 
 
 def origin_of(model: Model) -> Origin:
-    digest, order = model.certificate.digest, order_digest(model.positions)
-    return model.origin or Origin("fitted", model.sketch, digest, order=order)
+    order = order_digest(model.positions) if model.order else ""
+    digest, rows = model.certificate.digest, model.certificate.rows
+    return model.origin or Origin("fitted", model.sketch, digest, order=order, rows=rows)
 
 
 def validated(model: Model, validation: Validation) -> Model:
@@ -99,7 +100,7 @@ def _decided(certificate: Certificate) -> list[set[Zone]]:
 
 def fresh_certificates(model: Model) -> list[Validation]:
     """The model's own certificate if it is from fresh rows, and then its validations."""
-    if model.certificate.route != "fresh" or model.sketch is None:
+    if model.certificate.route != "fresh":
         return list(model.validations)
     name = origin_of(model).certified_on or "fresh rows"
     own = Validation(name, model.certificate, model.sketch, model.warnings, model.notices)

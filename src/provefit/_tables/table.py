@@ -18,6 +18,8 @@ class Profile(Record, frozen=True, omit_defaults=True):
     """What a column held in training. `typical` is the median size of its nonzero numbers.
 
     `shares` are those of the filled cells at or below each of `cuts`, or in each of `levels`.
+    A column's own profile may be handed over: its `extent` is the usual range, which leaves out
+    a few rows at each end, and `pooled` says that there were rare levels beside `levels`.
     """
 
     rows: Count
@@ -27,6 +29,16 @@ class Profile(Record, frozen=True, omit_defaults=True):
     extent: tuple[float, float] | None = None
     typical: float | None = None
     levels: tuple[str, ...] | None = None
+    pooled: bool = False
+
+    @property
+    def filled(self) -> int:
+        return self.rows - round(self.missing * self.rows)
+
+    @property
+    def level_counts(self) -> dict[str, int]:
+        pairs = zip(self.levels or (), self.shares, strict=False)
+        return {level: round(share * self.filled) for level, share in pairs}
 
 
 class Column(Record, frozen=True):

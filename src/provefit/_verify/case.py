@@ -1,6 +1,6 @@
 """What follows from a file and its data, worked out as the checks ask for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from provefit._base.arrays import Bools, Ints
 from provefit._tables import Table
 from provefit._tables.content import Content, content_of, matrix_keys, row_keys
+from provefit._verify import old
 from provefit._verify.claims import Json, by_type, demand
-from provefit._verify.draw import Roles, by_content, by_position, redraw
+from provefit._verify.draw import Ranking, Roles, located, redraw
 from provefit._verify.families import FAMILIES
 from provefit._verify.families.family import Family, Ledger
 from provefit._verify.features import Space
@@ -18,7 +19,11 @@ from provefit._verify.validations import document_for
 
 @dataclass
 class Case:
-    """`document` becomes the part of the `sealed` file about these rows.
+    """A well-formed model file, and data in its schema's columns and class codes.
+
+    `subgroups` are all the columns of the certificate's subgroups, if they are at hand. `sealed` is
+    the file as it was read, if `document` is its upgrade to the current format. `document` becomes
+    the part of it that is about these rows.
 
     Any property may raise `Refuted`.
     """
@@ -28,15 +33,12 @@ class Case:
     labels: Ints
     groups: Ints | None
     subgroups: Table | None = None
+    sealed: Json = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.sealed = self.document
+        self.whole, self.sealed = self.document, self.sealed or self.document
         if self.document.get("validations"):
             self.document = document_for(self.document, self.content)
-
-    @property
-    def format(self) -> int:
-        return self.document["format"]
 
     @property
     def certificate(self) -> Json:
@@ -74,14 +76,14 @@ class Case:
         return (matrix_keys if square else row_keys)(self.table, self.labels)
 
     @cached_property
+    def ranking(self) -> Ranking:
+        if old.goes_by_position(self.document):
+            return old.by_position(self.labels, self.groups)
+        return Ranking(self.content.order, self.content.groups, self.content.digest.encode())
+
+    @cached_property
     def roles(self) -> Roles:
-        seed, listed = self.certificate["seed"], self.certificate["design_rows"]
-        if self.format == 1:
-            return redraw(seed, by_position(self.labels, self.groups), listed)
-        keys = [self._keys] if self.ties is None else [self._keys, self.ties]
-        return redraw(
-            seed, by_content(self.document["order"], self.content, keys, self.groups), listed
-        )
+        return redraw(self.certificate["seed"], self.ranking, self.certificate["n_design_rows"])
 
     @cached_property
     def n(self) -> int:
@@ -92,6 +94,8 @@ class Case:
     def rule(self) -> Family:
         features, hypothesis = (self.document["rule"][key] for key in ("features", "hypothesis"))
         family = by_type(FAMILIES, hypothesis)
+        if not self.fresh:
+            hypothesis = located(hypothesis, self.ranking)
         return family(hypothesis, Space(features, self.table), self.roles, len(self.classes))
 
     @cached_property

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._base.arrays import Ints
-from provefit._tables import Table, digest
+from provefit._tables import digest
+from provefit._verify import old
 from provefit._verify.case import Case
-from provefit._verify.claims import Json, Refuted, demand, demand_equal
+from provefit._verify.claims import Refuted, demand, demand_equal
 from provefit._verify.statements import (
     ESTIMATES,
     check_statements,
@@ -25,15 +25,7 @@ from provefit._verify.verdict import Check, Verdict
 _MADE_UP_NAME = re.compile(r"(x|column_)[0-9]+|k\(x, x\)|position")
 
 
-def check(
-    document: Json, table: Table, labels: Ints, groups: Ints | None, subgroups: Table | None = None
-) -> Verdict:
-    """Check a well-formed model file against data in its schema's columns and class codes.
-
-    The rows come in the order of the fit. `subgroups` are all the columns of the certificate's
-    subgroups, in their order, if they are at hand.
-    """
-    case = Case(document, table, labels, groups, subgroups)
+def check(case: Case) -> Verdict:
     checks, skipped = [], []
     # A validation tells of no search and no frontier.
     stages = _STAGES[:-2] if "validation" in case.document else _STAGES
@@ -44,14 +36,15 @@ def check(
             skipped = [f"These checks build on the one that failed, and were not made: {names}."]
             break
     certificate = case.certificate
-    conditional = bool(certificate["design_rows"])
+    conditional = bool(certificate["n_design_rows"])
     fitted = (*([_DESIGN] if conditional else []), _SEARCH, _SAMPLING, _ONLY_TRY)
     unchecked = (
         *skipped,
         *((_SAMPLING, _FRESH) if case.fresh else fitted),
         *_skipped_rows(case),
+        *_matrix_order(case, checks),
         *unchecked_statements(case),
-        *other_certificates(case.sealed, case.document),
+        *other_certificates(case.whole, case.document),
     )
     bound, delta = float(certificate["bound"]), float(certificate["delta"])
     return Verdict(
@@ -60,9 +53,22 @@ def check(
         bound,
         delta,
         conditional,
+        warnings=_warnings(case),
         grouped=certificate["groups"] is not None,
         fresh=case.fresh,
     )
+
+
+def _matrix_order(case: Case, checks: list[Check]) -> list[str]:
+    if case.document["schema"]["precomputed"] and checks[-1].name == "decoding":
+        return ["That this matrix has its rows in the order of the fit, which its rule needs."]
+    return []
+
+
+def _warnings(case: Case) -> tuple[str, ...]:
+    is_sorted = np.count_nonzero(np.diff(case.labels)) < len(case.classes)
+    weak = old.goes_by_position(case.document) and case.certificate["n_design_rows"] and is_sorted
+    return (old.SORTED,) if weak else ()
 
 
 def _skipped_rows(case: Case) -> list[str]:
@@ -95,7 +101,7 @@ def _seal(case: Case) -> str:
         text = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
     except ValueError:
         raise Refuted("the file holds a number that is not finite") from None
-    if case.format > 1:
+    if not old.seals_numbers_as_written(case.sealed):
         as_floats = json.loads(text, parse_int=_plain_float, parse_float=_plain_float)
         text = json.dumps(as_floats, sort_keys=True, separators=(",", ":"))
     intact = sha256(text.encode()).hexdigest() == case.sealed["seal"]
@@ -124,26 +130,28 @@ def _data(case: Case) -> str:
     if schema["precomputed"] and not case.fresh:
         square = len(kinds) == len(table) + 2 and (table.values[:, -1] == range(len(table))).all()
         demand(square, "the data are not a matrix of the training rows against themselves")
-    found = digest(table, case.labels, case.groups) if case.format == 1 else case.content.digest
-    demand(
-        certificate["digest"] == found,
-        "these are not the data that the certificate is about: their digest differs"
-        + " (a file of format 1 needs its rows in the order of the fit)" * (case.format == 1),
-    )
-    name = case.document.get("validation")
-    return f"{len(table)} rows match the digest" + f" of the validation {name!r}" * bool(name)
+    differs = "these are not the data that the certificate is about: their digest differs"
+    if old.goes_by_position(case.document):
+        same = certificate["digest"] == digest(table, case.labels, case.groups)
+        demand(same, f"{differs} (a fit of release 0.1 needs its rows in their first order)")
+    else:
+        demand(certificate["digest"] == case.content.digest, differs)
+    if name := case.document.get("validation"):
+        return f"{len(table)} rows match the digest of the validation {name!r}"
+    return f"{len(table)} rows match the digest"
 
 
 def _draw(case: Case) -> str:
     route, n_design = case.option["route"], int(case.roles.design.sum())
     demand_equal("the route", case.certificate["route"], route)
-    demand(case.format > 1 or not case.fresh, "format 1 has no certificates from fresh rows")
+    if "validation" not in case.document:
+        old.check_listed_rows(case.sealed, case.ranking, case.roles)
     learns = route in ("rest", "design")
     demand(learns or not n_design, f"the route {route!r} has no design rows")
     demand(not learns or n_design, f"the route {route!r} needs design rows, but has none")
     if not n_design:
         return "there are no design rows"
-    return f"seed {case.certificate['seed']} draws the {n_design} design rows listed"
+    return f"seed {case.certificate['seed']} draws the {n_design} design rows"
 
 
 def _class(case: Case) -> str:
@@ -171,7 +179,7 @@ def _class(case: Case) -> str:
 
 
 def _decoding(case: Case) -> str:
-    demand_equal("the anchor rows", case.certificate["anchor_rows"], case.anchors)
+    demand_equal("the number of anchor rows", case.certificate["n_anchor_rows"], len(case.anchors))
     if case.designed:
         return "the rule names no row but design rows"
     if not case.anchors:
@@ -246,9 +254,8 @@ def _frontier(case: Case) -> str:
         "size": case.rule.size,
         "class_bounds": [entry["bound"] for entry in certificate["per_class"]],
     }
-    if case.format > 1:
-        referral = certificate["referral"]
-        expected["decided_share"] = referral and 1 - referral["referred"]["upper"]
+    referral = certificate["referral"]
+    expected["decided_share"] = referral and 1 - referral["referred"]["upper"]
     for key, value in expected.items():
         demand_equal(f"{key!r} in the model's row", listed[key], value)
     gap = search["errors"] - search["lower_bound"]

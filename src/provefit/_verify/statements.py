@@ -28,8 +28,6 @@ _CONDITIONS_FIRST = (
 
 
 def check_statements(case: Case) -> str:
-    if case.format == 1:
-        return "format 1 has none"
     certificate, rows, found = case.certificate, _ScoredRows(case), []
     level = mp.log(certificate["delta"]) - case.ledger.log_cost
     if (risks := certificate["risks"]) is not None:

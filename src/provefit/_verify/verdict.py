@@ -44,8 +44,6 @@ class Verdict:
         The bound is about a random row of a new group.
     fresh : bool
         The rule is said to be older than these rows, which no check and no replay can confirm.
-    reordered : bool
-        The rows came in another order than at the fit, which changes nothing.
     replayed : bool
         A replay confirmed the learning, the optimality claim and the frontier.
     remedy : str
@@ -62,7 +60,6 @@ class Verdict:
     left_out: dict[str, str] = field(default_factory=dict, hash=False)
     grouped: bool = False
     fresh: bool = False
-    reordered: bool = False
     replayed: bool = False
     remedy: str = ""
 
@@ -89,8 +86,6 @@ class Verdict:
         for name, passed, detail in self.checks:
             mark = "ok" if passed else "?" if self.remedy else "FAILED"
             lines.append(f"  {mark:6} {name:{width}}  {detail}")
-        if self.reordered:
-            lines += ["", "The rows are in another order than at the fit, which changes nothing."]
         if self.left_out:
             names = ", ".join(map(repr, list(self.left_out)[:_NAMES_SHOWN]))
             more = len(self.left_out) - _NAMES_SHOWN

@@ -15,7 +15,7 @@ from provefit._certify.trial import Trial
 from provefit._fit.signs import warning_signs
 from provefit._fit.task import subgroup_cuts
 from provefit._rules.rule import Rule
-from provefit._store.document import as_model, read_sealed
+from provefit._store.document import as_model, read_sealed, with_private_part
 from provefit._store.history import Origin, Sketch, order_digest
 from provefit._store.model import Model, Schema, as_order
 from provefit._store.overlap import (
@@ -128,7 +128,7 @@ class Certification:
 def _equal_by_chance(sample: Sample, origin: Origin) -> bool:
     """With very few kinds of row, a fresh sample may have the same counts in another order."""
     content = sample.content
-    if content.digest != origin.digest or order_digest(content.order) == origin.order:
+    if content.digest != origin.digest or origin.order in ("", order_digest(content.order)):
         return False
     return (
         chance_of_recurring(row_keys(sample.table, sample.labels), origin.sketch) > FALSE_REFUSALS
@@ -137,7 +137,7 @@ def _equal_by_chance(sample: Sample, origin: Origin) -> bool:
 
 def adds_validation(source: object, name: str | None) -> bool:
     """Whether a model keeps its certificate beside the new one. A plain fitted one gives it up."""
-    if not isinstance(source, Model) or source.format == 1:  # that format has no validations
+    if not isinstance(source, Model):
         return False
     return name is not None or bool(fresh_certificates(source))
 
@@ -146,7 +146,7 @@ def read_source(path: PathLike) -> Draft | Model:
     document = read_sealed(path)
     if "draft" in document:
         return record_in(document, "draft", Draft, path)
-    return as_model(document, path)
+    return with_private_part(as_model(document, path), path)
 
 
 def check_unsketched(rule: Rule, schema: Schema, known: str | None, sample: Sample) -> None:

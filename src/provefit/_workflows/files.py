@@ -8,7 +8,7 @@ import msgspec
 
 from provefit._base.errors import InputError
 from provefit._base.files import PathLike
-from provefit._store.document import Document, read_sealed
+from provefit._store.document import Document, read_sealed, upgraded_document
 
 R = TypeVar("R")
 
@@ -24,8 +24,9 @@ def read_record(path: PathLike, key: str, kind: type[R]) -> R:
 def record_in(document: Document, key: str, kind: type[R], path: PathLike) -> R:
     if key not in document:
         raise InputError(f"{path} is another kind of provefit file than a {key}")
+    content = upgraded_document(document, path)[key]
     try:
-        return msgspec.convert(document[key], kind)
+        return msgspec.convert(content, kind)
     except (ValueError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
 

@@ -33,8 +33,7 @@ from provefit._store.model import (
     as_order,
 )
 from provefit._store.rows import schema_of
-from provefit._tables import digest
-from provefit._tables.sample import Draw, Sample
+from provefit._tables.sample import Sample
 
 
 class Offers(Mapping[int, Model]):
@@ -66,7 +65,7 @@ class Offers(Mapping[int, Model]):
 def fit(settings: Settings, sample: Sample, replayed: Model | None = None) -> Offers:
     """Find models and certify them. Warns of a guarantee that looks void, or of a missed target.
 
-    With `replayed`, the fit takes that model's draw, and stops where that one was stopped.
+    With `replayed`, the fit stops where that model's was stopped.
     """
     schema = replayed.schema if replayed else schema_of(sample)
     task, signs = task_for(settings, sample), signs_for(settings, sample)
@@ -89,7 +88,7 @@ def offers_for(
     effort = task.effort if task.seconds is None else math.inf
     trace = _stops(replayed.run.trace, task) if replayed else None
     workers = Threads(task.threads, trace.pace) if trace else available_workers(task.threads)
-    contest = Contest(sample, task, effort, *_draw_and_digest(sample, task.seed, replayed))
+    contest = Contest(sample, task, effort, sample.draw(task.seed), sample.content.digest)
     with one_thread(), showing_progress(task.verbose) as watch:
         work = effort * default_work(task)
         budget = Budget(work, task.seconds or math.inf, workers, watch, trace)
@@ -127,16 +126,6 @@ def offers_for(
 
     chosen_row = next(row for row, candidate in enumerate(candidates) if candidate is chosen)
     return Offers([partial(finished, row) for row in range(len(candidates))], chosen_row)
-
-
-def _draw_and_digest(sample: Sample, seed: int, replayed: Model | None) -> tuple[Draw, str]:
-    if replayed is None or replayed.format > 1:
-        draw = sample.draw(seed)
-        if replayed is not None:  # subgroups ordered the equal rows, and may be absent here
-            draw.order = replayed.positions
-        return draw, sample.content.digest
-    draw = Draw.of_format_1(seed, sample.labels, sample.groups)
-    return draw, digest(sample.table, sample.labels, sample.groups)
 
 
 def _stops(trace: Trace, task: Task) -> Trace:

@@ -67,7 +67,7 @@ def _same_rows(earlier: Model, model: Model) -> bool:
         return True
     # A digest covers the columns that are read, in order, so --ignore or a new order hides rows.
     layouts = [each.schema.reading and each.schema.reading.layout for each in (earlier, model)]
-    other_columns = _columns(earlier) != _columns(model) or earlier.format != model.format
+    other_columns = _columns(earlier) != _columns(model) or earlier.run.format != model.run.format
     same_layout = bool(layouts[0]) and layouts[0] == layouts[1]
     reordered = sorted(_columns(earlier)) == sorted(_columns(model))
     return first.rows == second.rows and (same_layout or reordered) and other_columns

@@ -1,67 +1,69 @@
-"""Older formats. Records only ever gain fields at their end, with defaults that mean no change.
+"""Brings the plain data of an earlier format up to the current one, as a file or pickle is read.
 
-So an older file opens as it is, and is written again by leaving the later fields out.
+A key that a later format only added needs no step here: its record gives it a default.
 """
 
-from functools import cache
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
-from provefit._base.record import Record, require
+from provefit._store.drift import public_profile
+from provefit._tables.table import Profile
 
-# The records of format 1, by the number of their fields.
-_FORMAT_1 = {
-    0: "Chebyshev Cosine Euclidean LinearKernel Manhattan PairClass PrecomputedDistance "
-    "PrecomputedKernel UnitLength",
-    1: "CallableDistance KernelDistance Leaf LinearClass Missing Polynomial Project RbfKernel Root "
-    "Select Tree",
-    2: "CallableKernel Column Features Goal LedgerEntry Level Linear Mapped Number Rule "
-    "Standardize TreeClass",
-    3: "Claim DyadicTree Option Pace Planes PolynomialKernel Prototypes Spheres Transformed "
-    "WeightedSearch",
-    4: "ClassBound DyadicClass Fork Run Trace",
-    5: "Plane Sphere",
-    6: "Search SphereClass",
-    8: "FrontierRow",
-    9: "Schema",
-    11: "Model",
-    14: "ReadOptions",
-    16: "Certificate",
-}
-_FIELDS_IN_FORMAT_1 = {name: count for count, names in _FORMAT_1.items() for name in names.split()}
+Json = dict[str, Any]
 
 
-def in_format_1(value: Any) -> Any:
-    """The plain data of a record of format 1. Raises ValueError if it holds anything later."""
-    if isinstance(value, tuple):
-        return [in_format_1(item) for item in value]
-    if not isinstance(value, Record):
-        return value
-    name, tag = type(value).__name__, value.__struct_config__.tag
-    require(name in _FIELDS_IN_FORMAT_1, f"format 1 has no record {tag or name!r}")
-    kept, content = format_1_keys(value), {"type": tag} if tag else {}
-    for key, default in _defaults(type(value)).items():
-        unset = getattr(value, key) == default
-        require(key in kept or unset or key == "format", f"format 1 has no key {key!r}")
-        if key in kept and not (unset and value.__struct_config__.omit_defaults):
-            content[key] = in_format_1(getattr(value, key))
-    return content
+def upgraded(document: Json) -> Json:
+    """A model or a draft with all that it held, private parts included. Others have not changed."""
+    version = document["format"]
+    if version > 2:
+        return document
+    if "draft" in document:
+        return document | {"draft": upgraded_fields(document["draft"], version)}
+    return upgraded_fields(document, version)
 
 
-def format_1_keys(record: msgspec.Struct) -> tuple[str, ...]:
-    return record.__struct_fields__[: _FIELDS_IN_FORMAT_1[type(record).__name__]]
-
-
-@cache
-def _defaults(kind: type[Record]) -> dict[str, Any]:
+def upgraded_fields(fields: Json, version: int) -> Json:
+    """The same for some of a model's keys."""
+    if version > 2:
+        return fields
+    steps = {"run": _run, "schema": _schema}
     return {
-        field.name: field.default_factory() if callable(field.default_factory) else field.default
-        for field in msgspec.structs.fields(kind)
+        key: steps[key](value, version) if key in steps else value for key, value in fields.items()
     }
 
 
-def settings_now(settings: dict[str, Any], estimator: str, version: int) -> dict[str, Any]:
-    """The settings that ask this release for what a release of that format did."""
-    lowest_bound = version == 1 and estimator == "AutoClassifier"
-    return {"max_terms": None, **settings} if lowest_bound else settings
+def upgraded_state(state: Json, estimator: str, packed: Callable[[list[Any]], Json]) -> Json:
+    """Release 0.1 pickled the records themselves, and later ones what `packed` makes of them."""
+    if "max_terms" in state:
+        return state
+    state = _settings_of_format_1(state, estimator)
+    if "_model" not in state:
+        return state
+    models = [state["_model"], *state["_on_offer"].values()]
+    return state | {"_records": packed(models) | {"format": 1}}
+
+
+def _settings_of_format_1(settings: Json, estimator: str) -> Json:
+    """Release 0.1 had no `max_terms`, and its default fit took the lowest bound of any length."""
+    return {"max_terms": None, **settings} if estimator == "AutoClassifier" else settings
+
+
+def _run(run: Json, version: int) -> Json:
+    if version == 1:
+        run = run | {"settings": _settings_of_format_1(run["settings"], run["estimator"])}
+    return run | {"format": version}
+
+
+def _schema(schema: Json, version: int) -> Json:
+    """Format 2 kept the full profiles in the columns, and none for a sparse table."""
+    full = [msgspec.convert(column.get("profile"), Profile | None) for column in schema["columns"]]
+    if not any(full):
+        return schema | {"sparse": version == 2 and not schema.get("precomputed")}
+    columns = [
+        column
+        | {"profile": profile and msgspec.to_builtins(public_profile(profile, column["kind"]))}
+        for column, profile in zip(schema["columns"], full, strict=True)
+    ]
+    return schema | {"columns": columns, "profiles": msgspec.to_builtins(full)}
