@@ -10,9 +10,9 @@ import provefit
 from benchmarks.harness import print_header, print_row
 from provefit._store.history import Sketch
 from provefit._store.overlap import FALSE_REFUSALS, overlap
-from provefit._tables import Table, as_table
+from provefit._tables import Sample, Table, as_table
 from provefit._tables.content import row_keys
-from provefit._workflows.watch import Batch, Log, Watched
+from provefit._workflows.monitor import Batch, Log, Watched
 
 DRAFTED = ("australian", "credit", "german", "hmda", "labour", "titanic")
 _FLAGS, _EDITS = 12, 200
@@ -89,7 +89,10 @@ def overlaps(tables: dict[str, pd.DataFrame], splits: int = 100) -> None:
         for seed in range(splits):
             order = np.random.default_rng(seed).permutation(len(table))
             new, old = np.split(order, [len(order) // 5])
-            sketch, tenth = Sketch.of(table.take(old)), len(new) // 10
+            sketch, tenth = (
+                Sketch.of(Sample(table.take(old), np.zeros(len(old), int), (0,), None)),
+                len(new) // 10,
+            )
             rolling = np.r_[old[-tenth:], new[tenth:]]
             given = (new, rolling, np.sort(rolling), order)
             counts += [refused(sketch, table.take(rows)) for rows in given]

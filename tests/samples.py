@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 import provefit
+from provefit._store.history import Sketch
+from provefit._tables.labels import by_first_appearance
+from provefit._tables.sample import Draw, Sample
 
 QUICK = {"effort": 0.02, "n_jobs": 1}
 
@@ -52,3 +55,13 @@ def clinic(n=120, seed=0):
     )
     frame.loc[rng.random(n) < 0.1, "age"] = np.nan
     return frame, pd.Series(np.where(ill, "ill", "well"), name="state")
+
+
+def plain_draw(labels, groups):
+    """A draw that the cells have no say in."""
+    pattern = by_first_appearance(labels).astype("<u4").tobytes()
+    return Draw(0, pattern, np.arange(len(labels)), groups)
+
+
+def sketch_of(table):
+    return Sketch.of(Sample(table, np.zeros(len(table), int), (0,), None))

@@ -56,13 +56,17 @@ def test_loading_and_predicting_import_no_search_and_no_learner(tmp_path):
     for name, make in MAKERS.items():
         provefit.save(make().fit(*blobs()), tmp_path / f"{name}.json")
     script = (
-        "import sys, pathlib, provefit\n"
-        "for path in pathlib.Path(sys.argv[1]).iterdir():\n"
+        "import sys, provefit\n"
+        "for path in sys.argv[1:]:\n"
         "    model = provefit.load(path)\n"
         "    model.predict([[0, 0]]), model.predict_proba([[0, 0]]), model.describe()\n"
         "print([m for m in sys.modules if m.startswith(('provefit._search', 'provefit._learn'))])"
     )
-    done = subprocess.run([sys.executable, "-c", script, tmp_path], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script, *(tmp_path / f"{name}.json" for name in MAKERS)],
+        capture_output=True,
+        text=True,
+    )
     assert done.stdout == "[]\n", done.stderr
 
 

@@ -97,7 +97,7 @@ SCENARIOS: dict[str, Scenario] = {
 def simulate(scenario: Scenario, trials: int) -> dict[str, int]:
     """For each family of statements that any fit made, the fits in which it was false.
 
-    Every fit has the default seed, as users' fits do.
+    Every fit has the default seed, as users' fits do. A world's points recur, as copies would.
     """
     world, rng = scenario.world(), np.random.default_rng(scenario.rows)
     made: Counter[str] = Counter()
@@ -106,7 +106,9 @@ def simulate(scenario: Scenario, trials: int) -> dict[str, int]:
         X, y, groups, subgroups = getattr(world, scenario.sampling)(scenario.rows, rng)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)
-            model = scenario.make(delta=scenario.delta).fit(X, y, groups, subgroups=subgroups)
+            model = scenario.make(delta=scenario.delta, independent=True).fit(
+                X, y, groups, subgroups=subgroups
+            )
             offered = map(model.select, model.frontier_.index) if scenario.frontier else [model]
             found = [pair for each in offered for pair in falsehoods(each, world)]
         made.update(dict.fromkeys((name for name, _ in found), 1))

@@ -66,6 +66,6 @@ def test_a_kill_during_a_save_leaves_the_old_file(run):
     result = python(
         "import os, provefit\n"
         "os.fsync = lambda _: os.kill(os.getpid(), 9)\n"
-        "provefit.save(provefit.load('m.json'), 'old.json')"
+        "provefit.save(provefit.load('m.json'), 'old.json', force=True)"
     )
     assert (result.returncode, Path("old.json").read_text()) == (-9, "old")

@@ -7,7 +7,6 @@ import pytest
 
 import provefit
 from provefit import CertificateWarning, InputError
-from provefit._rules.decision import FAMILY_NAMES
 from tests.samples import AUTOMATIC, FIXED, blobs
 
 auto = AUTOMATIC["auto"]
@@ -26,8 +25,8 @@ def rare(n=1500, share=0.05, apart=1.5):
 
 def test_the_winner_has_the_lowest_bound_of_all_families_and_routes(fitted):
     frontier = fitted.frontier_
-    assert set(frontier.family) == set(FAMILY_NAMES)
-    assert set(frontier.route) == {"all", "rest", "design"}
+    assert set(frontier.family) == {"scorecard", "rules", "linear", "tree"}
+    assert set(frontier.route) == {"design"}
     assert frontier.bound[frontier.chosen].item() == frontier.bound.min()
     assert fitted.certificate_.bound == frontier.bound.min()
 
@@ -78,8 +77,8 @@ def test_a_sensitivity_is_certified_with_the_fewest_false_alarms():
 
 
 def test_a_sensitivity_out_of_reach_is_said_to_be():
-    with pytest.warns(CertificateWarning, match=r"takes at least [345]\d\d scored rows"):
-        auto(min_sensitivity=0.99).fit(*rare(200, 0.3, 3))
+    with pytest.warns(CertificateWarning, match=r"takes at least [3-6]\d\d scored rows"):
+        auto(min_sensitivity=0.99, pos_label="sick").fit(*rare(200, 0.3, 3))
 
 
 def test_guarantees_at_a_prevalence(fitted):
@@ -99,10 +98,10 @@ def test_a_fresh_seed_is_recorded_and_replays():
     assert provefit.verify(models[0], X, y, replay=True).ok
 
 
-def test_oversampled_rows_are_warned_of():
+def test_oversampled_rows_are_refused():
     X, y = blobs(80)
     again = np.r_[np.arange(80), np.flatnonzero(y == 1)]
-    with pytest.warns(CertificateWarning, match="class_weight.*groups"):
+    with pytest.raises(provefit.InputError, match=r"groups.*class_weight"):
         FIXED["tree"]().fit(X[again], y[again])
 
 

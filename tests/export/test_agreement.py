@@ -12,7 +12,7 @@ import provefit
 from provefit._estimators.storage import model_of
 from provefit._export import check, export, running, xlsx
 from provefit._export.outcomes import RISKS, outcomes
-from provefit._store.document import read_model
+from provefit._store.document import as_document, read_model
 from provefit._tables import ReadOptions, read_batches
 from tests.export.zoo import zoo
 
@@ -123,7 +123,7 @@ def test_models_of_the_first_release(path):
     how = model.schema.reading or ReadOptions()
     table = next(read_batches(data, how, model.schema.columns, model.schema.named)).table
     assert not check.check(model, "sql", table).differences
-    assert json.loads(path.read_text())["seal"] in export(model, "python")
+    assert as_document(model)["seal"] in export(model, "python")
 
 
 def test_a_real_table_as_the_sqlite_shell_imports_it(shared):

@@ -84,7 +84,7 @@ def test_every_family_gives_each_row_the_same_line_of_reasons_alone_as_among_oth
     for name, (model, rows) in zoo().items():
         rows = rows.take(slice(80))
         if with_profiles:
-            model = replace(model, schema=replace(model.schema, columns=profiled(rows)))
+            model = replace(model, schema=replace(model.schema, columns=profiled(rows)[0]))
         texts = reasons(model, rows)
         assert len(texts) == len(rows), name
         assert all(text and text.isprintable() for text in texts), name

@@ -8,7 +8,7 @@ from sklearn.feature_selection import SelectKBest
 from sklearn.pipeline import make_pipeline
 
 import provefit
-from provefit._fit import contest
+from provefit._certify import trial
 from provefit._store.rows import training_sample
 from provefit._tables import as_table
 from provefit._tables.sample import Draw, Sample
@@ -16,7 +16,7 @@ from tests.samples import AUTOMATIC, FIXED, QUICK, blobs, clinic, each
 
 LEARNING = AUTOMATIC | {
     "weighted": lambda: AUTOMATIC["auto"](class_weight="balanced"),
-    "sensitivity": lambda: AUTOMATIC["auto"](min_sensitivity=0.6),
+    "sensitivity": lambda: AUTOMATIC["auto"](min_sensitivity=0.6, pos_label="ill"),
     "referral": lambda: AUTOMATIC["auto"](max_error=0.2),
     "scaled": lambda: provefit.SphereClassifier(1, **QUICK),
     "gamma": lambda: provefit.PairHyperplaneClassifier(kernel="rbf", gamma="scale", **QUICK),
@@ -33,7 +33,7 @@ def learned(estimator):
         rule, route = model.rule, model.certificate.route
         found.add((route, model.certificate.design_rows, model.plan))
         if route == "design" and model.certificate.threshold is None:
-            found.add((rule, model.claim, model.certificate.risks.zones))
+            found.add((rule, model.claim, model.certificate.risks.planned))
         elif route != "design" and not getattr(model.plan[model.claim.option].searched, "cells", 0):
             extras = (getattr(rule.hypothesis, name, None) for name in ("kernel", "low", "high"))
             found.add((rule.features, *extras))
@@ -55,13 +55,13 @@ def with_other_scored_rows(monkeypatch, make, X, y):
 
 @each(LEARNING)
 def test_scored_rows_change_nothing_learned(monkeypatch, make):
-    layouts, honest = [], contest.lay_out
+    layouts, honest = [], trial.lay_out
 
     def lay_out(rule, *about, **more):
         layouts.append((rule, honest(rule, *about, **more)))
         return layouts[-1][1]
 
-    monkeypatch.setattr(contest, "lay_out", lay_out)
+    monkeypatch.setattr(trial, "lay_out", lay_out)
     first, second = with_other_scored_rows(monkeypatch, make, *clinic())
     assert learned(first) == learned(second)
     assert layouts[: len(layouts) // 2] == layouts[len(layouts) // 2 :]
@@ -74,7 +74,9 @@ def test_numeric_subgroups_are_cut_on_design_rows():
     make = FIXED["linear"](design_size=0.4)
     first = make.fit(X, y, subgroups=X.age).subgroup_table_.group.tolist()
     design = X.index.isin(make.certificate_.design_rows)
-    other = make.fit(X, y, subgroups=X.age.where(design, X.age * 3))
+    other = make.fit(
+        X, y, subgroups=X.age.where(design, X.age.sample(frac=1, random_state=0).to_numpy())
+    )
     assert other.subgroup_table_.group.tolist() == first
 
 

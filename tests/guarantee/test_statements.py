@@ -1,5 +1,7 @@
 """Short runs of the long simulations, and proof that they see a statement that is too bold."""
 
+from dataclasses import replace
+
 import pytest
 
 from provefit._certify import trial
@@ -47,10 +49,9 @@ def test_a_threshold_at_the_observed_sensitivity_is_caught(monkeypatch):
 
 
 def test_taking_the_last_step_that_looks_good_is_caught(monkeypatch):
-    def last_passed(walk, errors, rows, limits):
-        return max(
-            i for i, (k, m) in enumerate(zip(errors, rows, strict=True)) if k <= walk.target * m
-        )
+    def last_passed(walk, error_limit, limits):
+        careless, steps = replace(limits, delta=0.7), range(1, len(walk.steps) + 1)
+        return max((i for i in steps if error_limit(i, careless) <= walk.target), default=0)
 
     monkeypatch.setattr(referral, "_last_passed", last_passed)
     assert "error on decided rows" in false_too_often("black box, referral", 60)

@@ -15,8 +15,8 @@ from provefit._learners.teachers.committee import fit_committee, with_slow_exper
 from provefit._learners.teachers.synthetic import RowMaker
 from provefit._rules.features import Features
 from provefit._rules.inputs import learn_inputs
-from provefit._tables.sample import Draw
 from provefit._tables.table import Column, Table
+from tests.samples import plain_draw
 
 ALL = ("spheres", "linear", "tree")
 EVERY_FAMILY = ("scorecard", "rules", *ALL)
@@ -76,7 +76,7 @@ def learn(X, y, groups=None, budget=None, draw=None, **changes):
     table, settings, draw = (
         as_table(X),
         settings_for(y, **changes),
-        draw or Draw.of_format_1(0, y, groups),
+        draw or plain_draw(y, groups),
     )
     source = source_for(table, y, draw)
     proposals = propose(source, settings, budget or Budget(40e9))

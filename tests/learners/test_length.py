@@ -62,14 +62,14 @@ def test_a_cap_holds_in_every_family(max_terms):
 
 def with_many_levels(telling):
     rng = np.random.default_rng(0)
-    codes, sides = rng.integers(200, size=2000), rng.integers(2, size=200)
+    codes, sides = rng.integers(50, size=2000), rng.integers(2, size=50)
     y = sides[codes] if telling else rng.integers(2, size=2000)
     columns = (Column("ward", "category"), Column("age"))
     values = np.column_stack([codes, rng.integers(90, size=2000)]).astype(float)
-    return Table(columns, values, {0: tuple(f"w{code}" for code in range(200))}), y
+    return Table(columns, values, {0: tuple(f"w{code}" for code in range(50))}), y
 
 
-def test_hundreds_of_levels_that_decide_the_label_are_grouped():
+def test_dozens_of_levels_that_decide_the_label_are_grouped():
     result = learn(
         *with_many_levels(True), families=EVERY_FAMILY, max_terms="auto", design_size=900
     )
@@ -78,11 +78,11 @@ def test_hundreds_of_levels_that_decide_the_label_are_grouped():
     assert min(map(result.error, short)) < 0.03
 
 
-def test_hundreds_of_idle_levels_get_no_more_flags():
+def test_dozens_of_idle_levels_get_no_more_flags():
     result = learn(*with_many_levels(False), families=("linear",), design_size=900)
     assert max(len(rule.features.inputs) for rule, _ in result.proposals) <= 33
     notices = [text for rule, _ in result.proposals for text in lumped_levels(rule, result.table)]
-    assert "'ward' has 200 levels, of which the model tells apart the 32 commonest" in notices[0]
+    assert "'ward' has 50 levels, of which the model tells apart the 32 commonest" in notices[0]
 
 
 _PROPOSALS = """

@@ -16,13 +16,13 @@ from provefit._learners.teachers.linear import LinearModel
 from provefit._learners.teachers.regression import Logistic, with_ones
 from provefit._learners.teachers.synthetic import RowMaker
 from provefit._learners.trees.long import TreeGrower, short_decimal
-from provefit._tables.sample import Draw
 from provefit.bounds import binomial_upper
 from tests.learners.bench import as_table, blobs, settings_for, source_for
+from tests.samples import plain_draw
 
 
 def sample_of(X, y, size, groups=None):
-    design = source_for(as_table(X), y, Draw.of_format_1(0, y, groups)).take(size)
+    design = source_for(as_table(X), y, plain_draw(y, groups)).take(size)
     return DesignSample.of(design, settings_for(y))
 
 

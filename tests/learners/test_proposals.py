@@ -5,15 +5,15 @@ from provefit._base.budget import Budget
 from provefit._base.workers import Threads
 from provefit._rules.branches import Fork
 from provefit._rules.steps import Prototypes
-from provefit._tables.sample import Draw
 from tests.learners.bench import blobs, learn, noisy_plane
+from tests.samples import plain_draw
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def test_scored_rows_and_threads_change_nothing():
     X, y = noisy_plane(240, 3)
-    draw = Draw.of_format_1(0, y, None)
+    draw = plain_draw(y, None)
     first = learn(X, y, draw=draw)
     X[first.scored], y[first.scored] = 1e6, 1 - y[first.scored]
     second = learn(X, y, draw=draw, budget=Budget(40e9, workers=Threads(2)))

@@ -113,8 +113,8 @@ def test_a_full_disk_leaves_the_old_file_whole(path, monkeypatch):
 
     path.write_text("old")
     monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError, match=r"No space.*model\.json"):
-        provefit.save(FIXED["tree"]().fit(*blobs()), path)
+    with pytest.raises(OSError, match=r"No space.*model\."):
+        provefit.save(FIXED["tree"]().fit(*blobs()), path, force=True)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
 
 

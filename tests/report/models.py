@@ -15,10 +15,12 @@ from provefit._rules.linear import Linear
 from provefit._rules.regions import Plane, Planes, Sphere, Spheres
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Standardize, as_matrix, as_vector
-from provefit._store.model import FrontierRow, Goal, Model, Schema, Search
+from provefit._store.model import FrontierRow, Goal, Model, Run, Schema, Search
 from provefit._tables import Column, Table
-from provefit._tables.sample import Draw, Sample
+from provefit._tables.sample import Sample
 from provefit._verify import Check, Verdict
+from provefit._workflows.drafting import NO_WORK
+from tests.samples import plain_draw
 
 HOSTILE = ("<script>", "[red]", "$x$", "=1+1", "_hidden", "体重", "$\\nope{$", "a\x1b[2Jb")
 VERDICT = Verdict(
@@ -118,7 +120,7 @@ def noisy_labels(table, rule):
 
 def model_of(table, rule, classes=("no", "yes"), **changes):
     labels, predicted = noisy_labels(table, rule), rule.decide(table).labels
-    sample, draw = Sample(table, labels, classes, None), Draw.of_format_1(0, labels, None)
+    sample, draw = Sample(table, labels, classes, None), plain_draw(labels, None)
     trial = Trial(sample, draw, Goal(1), 0.05, route="all", digest="ab")
     certificate = trial.issue(predicted, rule.rows, Price({"size": 1.0}, {"thresholds": 4.0}))
     errors, scored, bound = certificate.errors, certificate.scored, certificate.bound
@@ -135,6 +137,6 @@ def model_of(table, rule, classes=("no", "yes"), **changes):
         row=1,
         goal=Goal(1),
         notices=(),
-        run=None,
+        run=Run("AutoClassifier", {}, {}, NO_WORK),
     )
     return replace(model, **changes)

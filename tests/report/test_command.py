@@ -11,9 +11,8 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from provefit._cli import main
-from provefit._cli.verify import verified
-from provefit._report.findings import CertifiedRows
 from provefit._store.document import read_model, write_model
+from provefit._workflows.verify import verify_file
 from tests.report.test_page import Parsed
 
 FORMAT_1 = Path(__file__).parents[1] / "modelfile" / "format-1"
@@ -78,8 +77,7 @@ def test_another_order_of_rows_gives_the_same_findings():
     first = report("m.json d.csv")
     cohort(0).sort_values("age").to_csv("d.csv", index=False)
     again = report("m.json d.csv")
-    assert "another order" in again.pop("verification")
-    assert again.items() < first.items()
+    assert again == first
 
 
 def test_what_the_file_merely_asserts_is_never_shown_as_checked():
@@ -107,11 +105,13 @@ def test_a_replay_confirms_the_frontier():
 
 def test_warnings_come_from_the_data_though_the_file_drops_them():
     pd.concat([cohort(0, 150)] * 3).to_csv("d.csv", index=False)
-    run(f"fit d.csv {FIT} -o copies.json")
-    write_model(replace(read_model("copies.json"), warnings=()), "copies.json")
+    run(f"fit d.csv {FIT} --independent -o copies.json")
+    model = read_model("copies.json")
+    undeclared = replace(model.certificate, independent=False)
+    write_model(replace(model, certificate=undeclared), "copies.json")
     front = report("copies.json d.csv")["front"]
     assert "Claimed, but in doubt" in front
-    assert "occur more than once" in front
+    assert "copies of each other" in front
     assert "Passed" not in front
 
 
@@ -142,8 +142,7 @@ def test_a_validation_is_checked_only_against_its_own_rows():
 
 
 def assert_scored_rows_are_the_certificates(model_path, data):
-    model, rows, verdict = verified(str(model_path), str(data), {})
-    scored = CertifiedRows(rows.table, rows.labels, rows.groups).scored(model)
+    model, rows, verdict, scored, _ = verify_file(model_path, data, {})
     truth, predicted = rows.labels[scored], model.rule.decide(rows.table).labels[scored]
     assert verdict.ok
     for code, entry in enumerate(model.certificate.per_class):

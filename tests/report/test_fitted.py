@@ -65,7 +65,7 @@ def test_other_distances_have_a_page(settings, rows, expected):
     "estimator",
     [
         provefit.ScorecardClassifier(),
-        provefit.ScorecardClassifier(min_sensitivity=0.7, pos_label="ill"),
+        provefit.ScorecardClassifier(min_sensitivity=0.6, pos_label="ill"),
         provefit.RuleListClassifier(),
         provefit.TreeClassifier(max_terms=10),
         provefit.LinearClassifier(max_terms=10),

@@ -55,22 +55,21 @@ def test_the_headline(bound, delta, expected):
 
 def test_sensitivity_and_specificity_follow_the_positive_class():
     assert "sensitivity at least 79.9%" in describe_certificate(certificate())
-    text = describe_certificate(certificate(), positive="no")
+    text = describe_certificate(replace(certificate(), positive=0))
     assert "sensitivity at least 89.9%" in text
     assert "specificity at least 79.9%" in text
 
 
 def test_guarantees_at_a_prevalence():
-    text = describe_certificate(certificate(), prevalence=0.1)
+    text = describe_certificate(certificate().restated(0.1, 1))
     assert "true error at most 11.1%" in text
     assert "positive predictive value at least 47.0%" in text
     assert "negative predictive value at least 97.5%" in text
 
 
-def test_several_classes_have_a_sensitivity_only_when_asked():
+def test_several_classes_have_no_sensitivity():
     model = models.model_of(TABLE, models.tree(TABLE, models.plain(TABLE), 4, 3), (1, 2, 3))
     assert "sensitivity" not in summary(model)
-    assert 'with "2" as the positive class' in summary(model, prevalence=0.5)
 
 
 def test_the_use_of_rows_adds_up_and_groups_change_the_claim():

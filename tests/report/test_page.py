@@ -16,11 +16,12 @@ from provefit._report.reaches import sphere_reaches
 from provefit._rules.branches import Leaf, Tree
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Project, Prototypes, Root
-from provefit._store.history import Sketch, Validation
+from provefit._store.history import Validation
 from provefit._tables import Table
 from provefit._verify import Check
 from provefit.bounds import binomial_upper
 from tests.report import models
+from tests.samples import sketch_of
 
 TABLE = models.mixed_table()
 TREE = models.model_of(TABLE, models.tree(TABLE, models.plain(TABLE)))
@@ -50,10 +51,10 @@ class Parsed(HTMLParser):
         self.text += data if "style" not in self.open else ""
 
 
-def page(model, table=TABLE, verdict=models.VERDICT, **changes):
+def page(model, table=TABLE, verdict=models.VERDICT, prevalence=None, **changes):
     rows = CertifiedRows(table, models.noisy_labels(table, model.rule))
     names = {"model_name": "m.json", "data_name": "d.csv"}
-    return render_page(model, rows, verdict, **names | changes)
+    return render_page(model.restated(prevalence), rows, verdict, **names | changes)
 
 
 @pytest.mark.parametrize("build", FAMILIES)
@@ -149,11 +150,13 @@ def test_the_slack_runs_from_zero_to_the_bound():
 
 
 @pytest.mark.parametrize("build", FAMILIES)
-def test_the_parts_share_out_all_rows_and_errors(build):
+def test_the_parts_tell_of_no_few_rows(build):
     model = models.model_of(TABLE, build(TABLE, models.scaled(TABLE)))
     labels = models.noisy_labels(TABLE, model.rule)
     parts = view_of(model).counted_parts(TABLE, labels)
-    assert (sum(p.rows for p in parts), sum(p.errors for p in parts)) == (200, 8)
+    withheld = 200 - sum(part.rows for part in parts)
+    assert not any(0 < rows < 10 for rows in (withheld, *(part.rows for part in parts)))
+    assert withheld or sum(part.errors for part in parts) == 8
 
 
 @pytest.mark.parametrize("step", [Root((1, 0, 2)), Project(((1.0, 2.0, 0.5), (0.0, -3.0, 1.0)))])
@@ -190,8 +193,11 @@ def test_a_weight_on_a_root_is_not_shown_as_one_on_the_column():
 
 def test_a_validation_above_the_bound_is_named_on_the_first_page():
     fresh = replace(TREE.certificate, route="fresh", digest="cd")
-    sketch = Sketch.of(TABLE)
-    found = Validation("east", fresh, sketch), Validation("west", replace(fresh, errors=99), sketch)
+    sketch = sketch_of(TABLE)
+    found = (
+        Validation("east", fresh, sketch),
+        Validation("west", replace(fresh, errors=TREE.certificate.errors + 30), sketch),
+    )
     front = page(replace(TREE, validations=found)).partition("<main>")[0]
     assert "west" in front
     assert "east" not in Parsed(front.partition("<body>")[2]).text.replace("least", "")

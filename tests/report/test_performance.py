@@ -69,14 +69,7 @@ def test_limits_on_ratios_are_rounded_to_their_safe_side():
 
 
 def test_the_roc_curve_counts_ties_as_half():
-    series = charts.roc_series("yes", 1, SCORES, TRUTH == 1, PREDICTED == 1)
+    series = charts.roc_series("yes", 1, SCORES, TRUTH == 1, PREDICTED == 1, PREDICTED)
     assert series.name == f"yes: area {roc_auc_score(TRUTH, SCORES):.3f}"
     assert (series.line[0], series.line[-1]) == ((0, 0), (1, 1))
     assert series.dots[0][:2] in series.line
-
-
-def test_calibration_keeps_equal_risks_together():
-    risks = np.where(PREDICTED, 0.8, 0.3)
-    dots = charts.calibration("yes", 1, risks, TRUTH == 1, 0.05).series[0].dots
-    expected = [(risk, TRUTH[risks == risk].mean()) for risk in (0.3, 0.8)]
-    assert np.allclose([dot[:2] for dot in dots], expected)

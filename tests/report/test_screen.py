@@ -119,7 +119,7 @@ def test_the_frontier_keeps_the_numbers_that_select_takes():
 @pytest.mark.parametrize("goal", [Goal(1), Goal(1, 0.1)])
 def test_with_groups_every_limit_says_what_it_is_about(goal):
     model = offered(OWN, LONG, goal=goal, certificate=replace(MODEL.certificate, groups=200))
-    texts = screen(model, prevalence=0.1), summary(model, prevalence=0.1)
+    texts = screen(model.restated(0.1)), summary(model.restated(0.1))
     sentences = [s for text in texts for s in re.split(r"\. |: - | - ", flat(text))]
     limits = [s for s in sentences if re.search(r"(error|ity|value) at (most|least) \d", s)]
     assert len(limits) > 10

@@ -268,4 +268,4 @@ def test_a_black_box_has_the_same_statements(inner):
     counts = np.bincount(triage.risk_band(X)[rows], minlength=len(triage.risk_table_))
     assert triage.risk_table_.rows.tolist() == counts.tolist()
     assert triage.refers(X)[rows].sum() == triage.certificate_.referral.referred.events
-    assert "leave to a person" in triage.describe()
+    assert "leave the row to a person" in triage.describe()

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import beta, binom
 
+from provefit._certify.goal import Goal
 from provefit._certify.layout import at_points
 from provefit._certify.price import ONE_MODEL, Price
 from provefit._certify.statements import Limits
@@ -102,7 +103,7 @@ def walked(errors, starts, rows=12, target=0.3, delta=0.3, price=ONE_MODEL):
     truth = np.concatenate([np.arange(rows) < k for k in errors]).astype(int)
     scored = Observed(Decision(np.zeros_like(parts), parts, np.ones(len(parts))), truth)
     limits = Limits(price, delta, len(truth))
-    return referral_of([Walk(None, target, steps, starts)], scored, limits).decided[0]
+    return referral_of([Walk(None, target, steps, starts)], scored, limits, Goal(1)).decided[0]
 
 
 def test_a_walk_stops_at_a_failure_unless_a_later_start_passes():

@@ -96,7 +96,7 @@ def refitted():
 
 def test_a_subgroup_may_not_be_dropped_though_the_limits_agree(monkeypatch):
     monkeypatch.setattr(subgroups, "MOST_GROUPS", 1)
-    assert "each scored row once" in verdict(refitted()).problems[0]
+    assert "is not listed" in verdict(refitted()).problems[0]
 
 
 @pytest.mark.parametrize(("route", "problem"), [("all", "nothing fixes"), ("rest", "has none")])

@@ -11,7 +11,7 @@ from scipy.stats import binom
 import provefit
 from benchmarks.study import false_alarms, median_delay
 from provefit import InputError
-from provefit._workflows.evidence import log_evidence
+from provefit._workflows.monitor import log_evidence
 from tests.study.wards import SCORE, by_score, patients, saved, written, xy
 
 
@@ -168,9 +168,9 @@ def noisy_at_the_border(n, seed):
     return clean.mask((clean.age >= 60) & (clean.marker <= 1.5), noisy)
 
 
-def test_several_rows_of_one_subject_are_told_of(model):
+def test_several_rows_of_one_subject_are_grouped(model):
     rows = patients(100, 1).assign(patient_id=[f"P{i // 2}" for i in range(100)])
-    with pytest.warns(provefit.CertificateWarning, match="in May, column 'patient_id'"):
+    with pytest.warns(provefit.DataWarning, match="'patient_id' names 50 subjects"):
         provefit.Monitor(model).update(*xy(rows), name="May")
 
 

@@ -9,10 +9,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import provefit
 from provefit import InputError
-from provefit._store.history import Sketch, marks_of
+from provefit._store.history import marks_of
 from provefit._store.overlap import FALSE_REFUSALS, overlap
 from provefit._tables import as_table
 from provefit._tables.content import row_keys
+from tests.samples import sketch_of
 from tests.study.wards import SCORE, patients, saved, written, xy
 
 TITANIC = Path(__file__).parents[3] / "shared/data/everyday/titanic.csv"
@@ -20,7 +21,7 @@ TITANIC = Path(__file__).parents[3] / "shared/data/everyday/titanic.csv"
 
 def refused(old, new, groups=None):
     table = as_table(new)
-    return overlap(Sketch.of(as_table(old)), table, row_keys(table), groups).chance < FALSE_REFUSALS
+    return overlap(sketch_of(as_table(old)), table, row_keys(table), groups).chance < FALSE_REFUSALS
 
 
 def coarse(n, seed):
@@ -32,7 +33,7 @@ def coarse(n, seed):
 @pytest.mark.parametrize("n", [1, 2, 7, 1000])
 def test_a_sketch_gives_back_its_marks_in_under_two_bytes_a_row(n):
     table = as_table(np.random.default_rng(n).integers(9, size=(n, 3)))
-    sketch = Sketch.of(table)
+    sketch = sketch_of(table)
     assert (sketch.marks == marks_of(row_keys(table), n)).all()
     assert len(sketch.low) + len(sketch.high) <= 1.75 * n + 2
 

@@ -16,7 +16,7 @@ def lines(path, delimiter=","):
 
 
 def test_cells_stay_as_they_were_written(run):
-    notes = ["n/a", "=1+1", 'a; "b"\nc', "é", "-"]
+    notes = ["n/a", "=1+1", 'a; "b"\nc', "café très sucré", "-"]
     rows = [[f"{i:04}", f"{i % 9},50", notes[i % 5], ["x", "y", ""][i % 3]] for i in range(60)]
     with Path("data.csv").open("w", encoding="cp1252", newline="") as stream:
         csv.writer(stream, delimiter=";").writerows([["id", "dose", "note", "y"], *rows])
@@ -69,9 +69,9 @@ def test_each_row_is_as_likely_to_be_locked():
     assert {side[3].sum() for side in sides} == {0, 1, 2, 3}
 
 
-def test_repeated_subjects_without_groups_are_pointed_out():
+def test_repeated_subjects_without_groups_are_refused():
     rows = patients(100, 0)
-    with pytest.warns(provefit.CertificateWarning, match="group"):
+    with pytest.raises(provefit.InputError, match="group"):
         provefit.split(*xy(pd.concat([rows, rows])))
 
 

@@ -180,32 +180,6 @@ def test_rows_that_were_left_out_leave_a_table_to_verify(run, study):
     run("verify model.json model.rows.csv")
 
 
-def test_a_second_rule_on_the_locked_rows_is_a_second_try(run, study):
-    for _ in range(2):
-        assert "second try" not in run("certify rule.toml study/locked.csv -o a.json").stderr
-    written(SCORE.replace("60", "55"))
-    assert "second try" in run("certify rule.toml study/locked.csv -o b.json").output
-    assert "second try" in run("verify b.json study/locked.csv").output
-    shutil.copy("study/locked.csv", "copy.csv")
-    written(SCORE.replace("60", "50"))
-    assert "b.json held a model" in run("certify rule.toml copy.csv -o b.json").output
-
-
-def test_a_second_fit_with_other_settings_is_a_second_try(run):
-    def warns(flags, data="a.csv"):
-        said = run(f"fit {data} --target state --family tree -o m.json {flags}").output
-        return "second try" in said and "provefit draft" in " ".join(said.split())
-
-    saved(patients(60, 0), "a.csv")
-    assert not warns("--size 2")
-    assert not warns("--size 2 --jobs 1")
-    assert warns("--size 3")
-    assert warns("--size 3")
-    assert warns("--size 3 --ignore age")
-    assert not warns("--size 2 --ignore age", saved(patients(60, 1), "b.csv"))
-    assert warns("--size 2 --ignore age", saved(patients(60, 1).iloc[:, ::-1], "c.csv"))
-
-
 def test_bad_requests(run, study):
     assert "does not apply to --rule" in run("draft all.csv --rule rule.toml --terms 3", 2).stderr
     Path("study/design.csv").unlink()
@@ -230,17 +204,17 @@ def test_a_validation_cannot_borrow_a_verdict_or_refer_other_rows(run):
         assert cause in run("report model.json a.csv", 2).stderr
 
 
-def test_a_validation_that_is_drawn_again_is_a_second_try(run):
+def test_a_validation_that_is_drawn_again_is_refused(run):
     for name, seed in (("a.csv", 0), ("b.csv", 1)):
-        saved(patients(300, seed, 0.3).assign(patient=np.arange(300) // 3), name)
+        saved(patients(300, seed, 0.3).assign(patient=np.arange(300) // 3 + 100 * seed), name)
     run(f"certify {written()} a.csv --group patient -o model.json")
-    assert "second try" not in run("certify model.json b.csv -o two.json").stderr
-    assert "second try" in run("certify model.json b.csv --seed 1 -o two.json").stderr
+    run("certify model.json b.csv -o two.json")
+    assert "holds a validation" in run("certify model.json b.csv --seed 1 -o two.json", 2).stderr
 
 
 def test_a_draft_on_the_locked_rows_is_their_first_try(run, study):
     run("draft study/locked.csv --rule rule.toml")
-    assert "second try" in run("certify rule.toml study/locked.csv").stderr
+    assert "for a draft already" in run("certify rule.toml study/locked.csv", 2).stderr
 
 
 def test_rows_that_were_locked_by_group_are_certified_by_group(run):

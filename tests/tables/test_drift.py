@@ -26,7 +26,8 @@ def rows(n, seed):
 
 def reading_all(table):
     rule = SimpleNamespace(used_columns=range)
-    return SimpleNamespace(rule=rule, schema=SimpleNamespace(columns=profiled(table)))
+    columns, profiles = profiled(table)
+    return SimpleNamespace(rule=rule, schema=SimpleNamespace(columns=columns, profiles=profiles))
 
 
 MODEL, NEW = reading_all(as_table(rows(300, 0))), rows(50, 1)

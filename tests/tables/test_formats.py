@@ -123,7 +123,7 @@ def test_legacy_encodings(read):
 
 def test_an_encoding_is_used_as_given(read, save):
     assert read("x,y\n1,é\n", encoding="cp1252").classes == ("Ã©",)
-    with pytest.raises(InputError, match="not valid utf-8 text"):
+    with pytest.raises(InputError, match="nor valid utf-8 text"):
         read(CSV.encode("cp1252"), encoding="utf-8")
     # A later file may be in the code page of training, however short it is, or in Unicode.
     data = read("c,y\né,a\n".encode("cp1252"), encoding="cp1252")
@@ -173,8 +173,7 @@ OBJECTS = np.array([[{}, 1]], dtype=object)
         (CSV + CSV, "y", "row 6, column 'größe': 'größe' is not a number"),
         ("x,y\n1,5,a\n2,5,b\n", "y", "row 2 has 3 cells"),
         ('x,y\n1,a\n2,"b\n3,a\n', "y", "row 3: a quoted cell is not closed"),
-        (CSV.encode("utf-8-sig") + b"1,\xff,True,,malin\n", "y", "not valid UTF.*--encoding"),
-        (bytes(range(32)) * 9, "y", "not a table"),
+        (bytes(range(32)) * 9, "y", "not a table|no column"),
         (SAVED_AGAIN["xlsx"][:999], "y", "cannot be read as a workbook"),
         (SAVED_AGAIN["pandas parquet"][:-9], "y", "cannot be read as Parquet"),
         (dumped(np.save, OBJECTS), "last", "numbers or strings"),

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from provefit import CertificateWarning, TreeClassifier
 from provefit._fit import leaks
 from provefit._fit.signs import warning_signs
 from provefit._store.rows import same_data, schema_of, training_sample
 from provefit._tables import ReadOptions, read_training
-from tests.tables.reading import rescored
 
 pytestmark = pytest.mark.filterwarnings("ignore::provefit.DataWarning")
 RNG = np.random.default_rng(0)
@@ -75,51 +73,6 @@ def test_the_errors_of_a_column_against_enumeration():
         ranges = [r for r in rules if np.count_nonzero(np.diff(r[~np.isnan(values)])) <= 1]
         least = min((rule[places] != y).sum() for rule in ranges)
         assert leaks._errors_by_range(values, places, y, False) == least
-
-
-def visits(heading, patients=30, each=20, alike=True):
-    who = np.repeat(np.arange(patients), each)
-    X = alike * RNG.normal(size=(patients, 3))[who] + 0.1 * RNG.normal(size=(len(who), 3))
-    y = RNG.integers(2, size=patients)[who] if alike else RNG.integers(2, size=len(who))
-    return pd.DataFrame(X, columns=list("abc")).assign(**{heading: who}), y, who
-
-
-@pytest.mark.parametrize("heading", ["patient_id", "SubjectID", "Patient", "id", "mouse_id"])
-@pytest.mark.parametrize(("patients", "each"), [(30, 20), (8, 20), (100, 2)])
-def test_repeated_subjects_are_told_to_be_groups(heading, patients, each):
-    X, y, who = visits(heading, patients, each)
-    assert f"--group {heading}" in signs(X, y)[0]
-    assert not any("--group" in sign for sign in signs(X.drop(columns=heading), y, who))
-
-
-def test_subjects_under_any_heading_show_in_their_labels():
-    X, y, who = visits("who")
-    (sign,) = signs(X.assign(who=[f"P{i}" for i in who]), y)
-    assert "'who'" in sign
-    assert "--group" in sign
-
-
-def test_only_subjects_need_no_evidence():
-    assert signs(*visits("patient_id", alike=False)[:2])
-    assert not signs(*visits("store_id", alike=False)[:2])
-    assert not signs(*visits("patient_id", 200, 1)[:2])
-    assert not signs(beside_noise(Y).assign(after=0, patient=RNG.poisson(0.3, 200).cumsum() % 6), Y)
-
-
-@pytest.mark.parametrize("flags", [{}, {"ignore": ("patient_id",)}, {"keep": ("patient_id",)}])
-def test_a_file_shows_its_subjects_to_whoever_reads_it(read, save, flags):
-    X, y, _ = visits("patient_id")
-    text = X.assign(y=y).to_csv(index=False)
-    data = read(text, **flags)
-    (sign,) = warning_signs(data, False)
-    assert warning_signs(rescored(save(text), data), False) == [sign]
-    assert "--group patient_id" in sign
-    assert not any("--keep" in notice for notice in data.notices)
-
-
-def test_a_fit_warns():
-    with pytest.warns(CertificateWarning, match="--group patient_id"):
-        TreeClassifier(max_leaves=2).fit(*visits("patient_id")[:2])
 
 
 def test_a_column_that_follows_another_is_no_oversampling():

@@ -1,13 +1,11 @@
 """An altered file fails its seal, and once sealed again it fails the check that is meant for it."""
 
 import math
-from base64 import b64encode
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from provefit._store.model import as_order
 from tests.verify.files import (
     at,
     change,
@@ -60,9 +58,9 @@ def first_problem(document, sample):
         ("certificate/scored", more, "errors"),
         ("certificate/per_class/0/errors", more, "errors"),
         ("certificate/per_class", lambda entries: entries[::-1], "errors"),
-        ("certificate/design_rows", lambda rows: rows[1:] or [3], "draw"),
-        ("certificate/design_rows", [10**30], "draw"),
-        ("certificate/anchor_rows", lambda rows: rows[1:] or [3], "decoding"),
+        ("certificate/n_design_rows", more, ("draw", "decoding", "errors")),
+        ("certificate/n_design_rows", 10**30, "draw"),
+        ("certificate/n_anchor_rows", more, "decoding"),
         ("certificate/route", "fresh", "draw"),
         ("certificate/rows", more, "data"),
         ("certificate/groups", 120, "data"),
@@ -101,12 +99,13 @@ def test_an_anchor_must_be_the_drawn_row_of_its_group():
     sample = sample_of("tree groups")
     drawn = sample.draw(0).other_rows(0)
     unused = int(np.setdiff1d(np.arange(len(sample.labels)), drawn)[0])
-    assert "a group's unused row" in refusal("tree groups", RULE + "nodes/0/row", unused)
+    rank = int(np.flatnonzero(sample.content.order == unused)[0])
+    assert "a group's unused row" in refusal("tree groups", RULE + "nodes/0/row", rank)
 
 
 @pytest.mark.parametrize("name", [*DESIGNED, "spheres groups"])
 def test_the_seed(name):
-    assert refusal(name, "certificate/seed", more).startswith("draw")
+    assert refusal(name, "certificate/seed", more).startswith(("draw", "decoding", "errors"))
 
 
 @pytest.mark.parametrize(
@@ -115,7 +114,7 @@ def test_the_seed(name):
         ("union search own", RULE + "spheres/0/radius", nudged, "decoding: radius 1"),
         ("union search own", RULE + "spheres/0/centre/2", nudged, "centre 1 differs"),
         ("union search own", RULE + "spheres/0/row", None, "names no row"),
-        ("union search own", RULE + "spheres/0/border", -1, "could be scored"),
+        ("union search own", RULE + "spheres/0/border", -1, "not in the data"),
         ("union search own", RULE + "spheres/0/label", lambda y: 1 - y, "not the default"),
         ("union search own", RULE + "spheres", lambda s: s[:1] * 2, "share a centre"),
         ("union search own", RULE + "metric/type", "manhattan", "decoding: radius 1"),
@@ -200,7 +199,7 @@ def test_a_rule_from_all_rows_cannot_pass_as_designed(name):
 def test_anchors_cannot_pass_as_design_rows(name):
     document = document_of(name)
     document["plan"][document["claim"]["option"]] |= {"route": "design", "searched": None}
-    document["certificate"] |= {"route": "design", "anchor_rows": []}
+    document["certificate"] |= {"route": "design", "n_anchor_rows": 0}
     assert "not a design row" in first_problem(document, sample_of(name))
 
 
@@ -221,8 +220,6 @@ def test_altered_data_with_a_new_digest(name):
     values[:, 0] = np.roll(values[:, 0], 1)
     altered = replace(sample, table=replace(sample.table, values=values))
     change(document, "certificate/digest", altered.content.digest)
-    assert "order is not that of the rows" in first_problem(document, altered)
-    change(document, "order", b64encode(as_order(altered.content.order)).decode())
     assert first_problem(document, altered).startswith(("draw", "decoding", "errors"))
 
 

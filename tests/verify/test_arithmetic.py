@@ -13,7 +13,7 @@ from provefit._rules.linear import Linear
 from provefit._tables import Column, Table
 from provefit._tables.sample import Draw
 from provefit._verify.arithmetic import distance_of, kernel_of
-from provefit._verify.draw import by_position, redraw
+from provefit._verify.draw import Ranking, redraw, turns
 from provefit._verify.families import FAMILIES
 from provefit._verify.features import Space
 from tests.verify.files import plain
@@ -101,8 +101,11 @@ def test_linear_scores_are_exact_where_floats_cancel_underflow_or_overflow(n_cla
 
 @pytest.mark.parametrize("groups", [None, np.arange(60) % 17])
 @pytest.mark.parametrize("units", [0, 1, 9])
-def test_the_draw_of_format_1(groups, units):
-    labels = np.random.default_rng(1).integers(3, size=60)
-    draw = Draw.of_format_1(2**70, labels, groups)
-    roles = redraw(2**70, by_position(labels, groups), sorted(draw.design_rows(units).tolist()))
+def test_the_draw(groups, units):
+    draw, ranking = (
+        Draw(2**70, b"salt", np.arange(60), groups),
+        Ranking(np.arange(60), groups, b"salt"),
+    )
+    roles = redraw(2**70, ranking, len(draw.design_rows(units)))
+    assert np.array_equal(turns(2**70, ranking), draw.turns(np.arange(60)))
     assert np.array_equal(np.flatnonzero(roles.drawn), draw.other_rows(units))

@@ -97,9 +97,9 @@ def test_columns_that_match_by_position_have_no_names_of_their_own(verify):
 def test_rows_that_the_file_skips_are_told_of(run, tmp_path):
     pd.DataFrame(X).add_prefix("c").assign(y=TWO).to_csv("t.csv", index=False)
     run("fit t.csv --target y --family tree --size 2 --skip-rows 10-49 -o m.json")
-    assert "passes over (40)" in run("verify m.json t.csv")
+    assert "on the file's word: 40 rows" in run("verify m.json t.csv")
     run("report m.json t.csv -o r.html")
-    assert "passes over (40)" in (tmp_path / "r.html").read_text()
+    assert "on the file's word: 40 rows" in (tmp_path / "r.html").read_text()
 
 
 ELSEWHERE = {"run/versions/provefit": "0.1.9"}
@@ -111,7 +111,7 @@ RISKS = "certificate/risks"
     [
         ("tree", {"certificate/floor": FLOOR}),
         ("tree", {f"{RISKS}/estimates/rates/0": [0.5, 0.5]}),
-        ("spheres manhattan", {f"{RISKS}/bands": lambda bands: bands[::-1]}),
+        ("spheres manhattan", {f"{RISKS}/planned": lambda zones: zones[::-1]}),
         ("tree", {"frontier/2/terms": 1}),
         ("tree", {"goal/min_sensitivity": 0.1}),
         ("spheres manhattan", {f"{RISKS}/estimates/slope": 9.0}),
@@ -164,7 +164,11 @@ def test_a_setting_that_the_file_only_names_stops_no_verdict(verify):
 
 def test_the_report_on_a_validation_with_groups(run):
     for name, shift in (("a.csv", 0), ("b.csv", 0.01)):
-        table = pd.DataFrame(X + shift).add_prefix("c").assign(y=TWO, g=np.arange(len(X)) % 70)
+        table = (
+            pd.DataFrame(X + shift)
+            .add_prefix("c")
+            .assign(y=TWO, g=np.arange(len(X)) % 70 + int(7000 * shift))
+        )
         table.to_csv(name, index=False)
     run("fit a.csv --target y --group g --family tree --size 2 -o m.json")
     run("certify m.json b.csv --name b -o m.json")
@@ -178,19 +182,10 @@ def spheres_on_bits(bits, y, **more):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_matrix_of_few_values_verifies_in_any_order(seed):
-    rng = np.random.default_rng(seed)
-    bits, order = rng.integers(2, size=(40, 5)), rng.permutation(40)
+def test_a_matrix_of_few_values_verifies(seed):
+    bits = np.random.default_rng(seed).integers(2, size=(40, 5))
     model, distances = spheres_on_bits(bits, y := bits[:, 0] | bits[:, 1])
-    assert provefit.verify(model, distances[order][:, order], y[order]).ok
-
-
-def test_rows_that_only_subgroups_ordered_stay_in_place():
-    bits = np.arange(64)[:, None] >> np.arange(6) & 1
-    y = bits[:, :3].sum(axis=1) > 1
-    model, distances = spheres_on_bits(bits, y, subgroups=np.arange(64) % 3)
-    found = provefit.verify(model, distances, y)
-    assert (found.outcome, found.reordered) == ("holds", False)
+    assert provefit.verify(model, distances, y).ok
 
 
 def test_a_table_that_is_held_otherwise_accuses_nobody(monkeypatch):
@@ -204,5 +199,5 @@ def test_a_table_that_is_held_otherwise_accuses_nobody(monkeypatch):
 
 def test_scored_rows_do_not_order_the_plain_zones(verify):
     """A walk follows the bands, so their order would be a choice that nothing pays for."""
-    found = verify(document_of("tree"), {f"{RISKS}/bands": lambda bands: bands[::-1]})
+    found = verify(document_of("tree"), {f"{RISKS}/planned": lambda zones: zones[::-1]})
     assert failed(found) == ["statements"]

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -62,8 +63,10 @@ def assert_true(model, honest, sample):
     certificate = model.certificate
     assert (certificate.errors, certificate.scored) == (honest["errors"], honest["scored"])
     if sample.groups is None:
-        unscored = certificate.design_rows + certificate.anchor_rows
-        rows = np.setdiff1d(np.arange(len(sample.labels)), unscored)
+        draw = replace(sample, precomputed=model.schema.precomputed).draw(certificate.seed)
+        rows = draw.other_rows(certificate.n_design_rows)
+        if certificate.n_anchor_rows:
+            rows = np.setdiff1d(rows, draw.order[list(model.rule.rows)])
         with np.errstate(all="ignore"):
             predicted = model.rule.decide(sample.table.take(rows)).labels
         assert np.count_nonzero(predicted != sample.labels[rows]) == certificate.errors

@@ -80,10 +80,13 @@ def test_a_false_optimum_fails_wherever_it_is_from(tmp_path):
 def test_warnings_come_from_the_data_and_not_from_the_file(tmp_path):
     rng = np.random.default_rng(0)
     X, y = np.repeat(rng.normal(size=(40, 3)), 8, axis=0), np.repeat(rng.integers(2, size=40), 8)
-    provefit.save(provefit.TreeClassifier(**QUICK).fit(X, y), path := tmp_path / "m.json")
-    path.write_text(json.dumps(resealed(json.loads(path.read_text()) | {"warnings": []})))
+    model = provefit.TreeClassifier(independent=True, **QUICK).fit(X, y)
+    provefit.save(model, path := tmp_path / "m.json")
+    assert "declared" in provefit.verify(path, X, y).remarks[0]
+    path.write_text(path.read_text().replace('"independent": true', '"independent": false'))
+    path.write_text(json.dumps(resealed(json.loads(path.read_text()))))
     found = provefit.verify(path, X, y)
-    assert "more than once" in found.warnings[0]
+    assert "copies" in found.warnings[0]
     assert "ONLY IF the warnings" in found.headline
     assert found.warnings[0] in str(found)
 

@@ -1,20 +1,30 @@
 """The guarantee, with everything that it was computed from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from provefit._base.errors import InputError
-from provefit._base.record import Chance, Count, Record
+from provefit._base.record import Chance, Count, Record, require
 from provefit._certify.goal import Goal
-from provefit._certify.statements import Evidence, Statement, referral, risks, subgroups, thresholds
+from provefit._certify.price import ONE_MODEL
+from provefit._certify.statements import (
+    Evidence,
+    Limits,
+    Statement,
+    referral,
+    risks,
+    subgroups,
+    thresholds,
+)
 from provefit._certify.statements.floor import Floor
 from provefit._certify.statements.referral import Referral
 from provefit._certify.statements.risks import Risks
 from provefit._certify.statements.thresholds import Threshold
 from provefit._rules.rule import Rule
+from provefit._tables.spelling import quoted
 from provefit._tables.table import Label
 
 
@@ -86,6 +96,19 @@ class Certificate(Record, frozen=True):
         How the threshold was set for a sensitivity or specificity target.
     floor : object or None
         No rule `among` a class has a true error below its `bound`, at its own `delta`.
+    positive : int
+        The position of the positive class in `per_class`.
+    prevalence : float or None
+        The share of positives that the risks and targets are for, if one was given. `bound` is
+        for the shares in the sample; `at_prevalence` restates it.
+    group_column : str
+    unlabelled : int
+        The rows of the table that had no label. No statement is about rows like those.
+    independent : bool
+        The author declared that rows which look alike are separate draws.
+    overlap_checked : bool
+        False if fresh rows could not be compared with the earlier ones, for want of the private
+        file.
     """
 
     bound: Chance
@@ -111,8 +134,16 @@ class Certificate(Record, frozen=True):
     floor: Floor | None = None
     n_design_rows: Count = 0
     n_anchor_rows: Count = 0
+    positive: Count = 1
+    prevalence: Chance | None = None
+    group_column: str = ""
+    unlabelled: Count = 0
+    independent: bool = False
+    overlap_checked: bool = True
 
     def __post_init__(self) -> None:
+        if self.risks is not None:
+            force_setattr(self, "positive", self.risks.positive)
         if self.design_rows is not None:
             force_setattr(self, "n_design_rows", len(self.design_rows))
         if self.anchor_rows is not None:
@@ -121,6 +152,20 @@ class Certificate(Record, frozen=True):
     def __repr__(self) -> str:
         counts = f"errors={self.errors}, scored={self.scored}, route={self.route!r}"
         return f"Certificate(bound={self.bound!r}, delta={self.delta!r}, {counts})"
+
+    @property
+    def headline_error(self) -> float:
+        """The bound on the error where the model is to be used: at `prevalence`, if given."""
+        if self.prevalence is None:
+            return self.bound
+        return self.at_prevalence(self.prevalence, self.per_class[self.positive].label).error
+
+    @property
+    def error_with_unlabelled(self) -> float:
+        """A bound on the error for all rows, if every row without a label were an error."""
+        total = self.rows + self.unlabelled
+        share = Limits(ONE_MODEL, self.delta / 2, total).upper(self.unlabelled, total)
+        return share + (1 - share) * Limits.of(self).shared(2).upper(self.errors, self.scored)
 
     @property
     def class_bounds(self) -> dict[Label, float]:
@@ -167,6 +212,13 @@ class Certificate(Record, frozen=True):
             positive_predictive_value=found / (found + false_alarms),
             negative_predictive_value=cleared / (cleared + missed),
         )
+
+    def restated(self, prevalence: float, positive: int) -> "Certificate":
+        """With its risks for that share of positives. What was decided for a target stays."""
+        self.at_prevalence(prevalence, self.per_class[positive].label)  # for its checks
+        if len(self.per_class) != 2:
+            raise InputError(f"a prevalence needs two classes, not {len(self.per_class)}")
+        return replace(self, prevalence=prevalence, positive=positive)
 
     def error_at(self, shares: Mapping[Label, float]) -> float:
         """An upper bound on the error where the classes occur in the ratio of `shares`."""
@@ -218,18 +270,44 @@ def missed_targets(certificate: Certificate, goal: Goal) -> list[str]:
     return [*thresholds.shortfalls(certificate, goal), *referral.shortfalls(certificate, goal)]
 
 
-def assumptions(route: str, grouped: bool, given: Sequence[str], foreign: bool) -> tuple[str, ...]:
+def check_arithmetic(certificate: Certificate) -> None:
+    """Raise ValueError unless the limits follow from the file's own counts and ledger."""
+    limits, per_class = Limits.of(certificate), certificate.per_class
+    totals = sum(entry.errors for entry in per_class), sum(entry.scored for entry in per_class)
+    require(totals == (certificate.errors, certificate.scored), "its counts do not add up")
+    loosest = Limits(ONE_MODEL, certificate.delta, certificate.scored)
+    if certificate.tail != "binomial":  # the ledger does not tell the whole growth function
+        limits = loosest
+    stated = [(certificate.bound, limits.upper(certificate.errors, certificate.scored))]
+    each = limits.shared(len(per_class)) if certificate.threshold is None else loosest
+    stated += [(entry.bound, each.upper(entry.errors, entry.scored)) for entry in per_class]
+    for said in (*(certificate.risks.bands if certificate.risks else ()), *certificate.subgroups):
+        stated.append((said.upper, loosest.upper(said.events, said.rows)))
+        stated.append((1 - said.lower, loosest.upper(said.rows - said.events, said.rows)))
+    for decided in certificate.referral.decided if certificate.referral else ():
+        if decided.taken and certificate.referral and not certificate.referral.prevalence:
+            said = decided.error
+            stated.append((said.upper, loosest.upper(said.events, said.rows)))
+    follow = all(claimed >= least - 1e-9 for claimed, least in stated)
+    require(follow, "a bound is lower than its own counts allow")
+
+
+def assumptions(certificate: Certificate, given: Sequence[str], foreign: bool) -> tuple[str, ...]:
+    route, grouped = certificate.route, certificate.groups is not None
     if grouped:
+        named = f" (by {quoted(certificate.group_column)})" if certificate.group_column else ""
         sampling = (
-            "The groups are drawn independently from the population in which the model is used. "
-            "The bound covers a random row of a new group, not the error per row."
+            f"The {certificate.groups:,} groups{named} are drawn independently from the population "
+            "in which the model is used. The bound covers a random row of a new group, not the "
+            "error per row."
         )
     else:
         sampling = (
             "The rows are drawn independently from the population in which the model is used: "
             "none was repeated, dropped or added because of what it holds or of a result."
         )
-    found = [sampling, "The columns, their types and the set of labels count as declared."]
+    found = [sampling, *declarations(certificate)]
+    found.append("The columns, their types and the set of labels count as declared.")
     if foreign:
         found.append("The user's code treats each row by itself, whatever rows come with it.")
     if route == "fresh":
@@ -247,3 +325,17 @@ def assumptions(route: str, grouped: bool, given: Sequence[str], foreign: bool) 
     if route != "all" or grouped:
         found.append("The probability is over the sample and over the draw of the rows' roles.")
     return tuple(found)
+
+
+def declarations(certificate: Certificate) -> Iterator[str]:
+    """The checks that were not made for this certificate, which its reviewer must hear of."""
+    if certificate.independent:
+        yield (
+            "The author declared that rows which look alike are independent, so copies and "
+            "repeated subjects were not checked for."
+        )
+    if not certificate.overlap_checked:
+        yield (
+            "Overlap with the rows that the model met before was not checked, since its private "
+            "file was not at hand."
+        )

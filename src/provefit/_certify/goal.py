@@ -1,6 +1,14 @@
 """What the user wants certified."""
 
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from provefit._base import checks
+from provefit._base.errors import InputError
 from provefit._base.record import Chance, Record
+from provefit._tables.labels import positive_needed
+from provefit._tables.table import Label
 
 
 class Goal(Record, frozen=True):
@@ -20,9 +28,23 @@ class Goal(Record, frozen=True):
     prevalence: Chance | None = None
     named: bool = True
 
+    def at_prevalence(self, prevalence: float, classes: Sequence[Label]) -> "Goal":
+        if len(classes) != 2:
+            raise InputError(f"a prevalence needs two classes, not {len(classes)}")
+        if not self.named:
+            raise positive_needed("prevalence", classes)
+        return replace(self, prevalence=checks.between("the prevalence", prevalence, 0, 1))
+
     @property
     def has_targets(self) -> bool:
         return bool(self.recall or self.errors)
+
+    @property
+    def shares(self) -> tuple[float, float] | None:
+        """Of the two classes, by their codes, where the model is to be used."""
+        if (share := self.prevalence) is None:
+            return None
+        return (1 - share, share) if self.positive else (share, 1 - share)
 
     @property
     def recall(self) -> tuple[int, float] | None:

@@ -63,7 +63,7 @@ def lay_out(
     if table is None or seen is None or not targets:
         return Layout(bands, tuple(blind_walk(bands, *target) for target in targets), cuts=cuts)
     steps = steps_of(seen, doubts_of(rule, table, seen, n_classes), rule.part_labels)
-    walks = tuple(walk_along(steps, *target, n_scored, delta / len(targets)) for target in targets)
+    walks = tuple(walk_along(steps, y, goal, n_scored, delta / len(targets)) for y in goal.errors)
     return Layout(bands, walks, cuts=cuts)
 
 

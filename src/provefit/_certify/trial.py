@@ -66,6 +66,7 @@ class Trial:
     given: Sequence[str] = ()
     foreign: bool = False
     agree: bool = False
+    overlap_checked: bool = True
 
     def __post_init__(self) -> None:
         sample = self.sample
@@ -103,7 +104,7 @@ class Trial:
         limits = Limits(_with_threshold(price, threshold), self.delta, certificate.scored)
         if layout.walks:
             scored = Observed(said, self._truth).take(self._scored(anchors))
-            referral = referral_of(layout.walks, scored, limits)
+            referral = referral_of(layout.walks, scored, limits, self.goal)
             certificate = structs.replace(certificate, referral=referral)
 
         def completed() -> Certificate:
@@ -143,7 +144,7 @@ class Trial:
                 delta = self.delta * (TARGET_SHARE if found else 1 - TARGET_SHARE)
             per_class.append(ClassBound(label, k, n, price.bound(counted, n, delta)))
         price, grouped = _with_threshold(price, threshold), self.draw.groups is not None
-        return Certificate(
+        certificate = Certificate(
             bound=price.bound(sum(errors), sum(scored), self.delta),
             delta=self.delta,
             errors=sum(errors),
@@ -159,9 +160,16 @@ class Trial:
             design_rows=self._listed_design_rows,
             anchor_rows=tuple(np.sort(self.rows[anchor]).tolist()),
             digest=self.digest,
-            assumptions=assumptions(self.route, grouped, self.given, self.foreign),
+            assumptions=(),
             threshold=threshold,
+            prevalence=self.goal.prevalence,
+            group_column=self.sample.group_column,
+            unlabelled=self.sample.unlabelled,
+            independent=self.sample.independent,
+            overlap_checked=self.overlap_checked,
         )
+        assumed = assumptions(certificate, self.given, self.foreign)
+        return structs.replace(certificate, assumptions=assumed)
 
     @property
     def _n_classes(self) -> int:
@@ -215,7 +223,7 @@ class Trial:
             table=table,
             seen=Observed(rule.place(table), self._truth[places]),
             positions=self.rows[places],
-            unit_rows=np.concatenate([self.design_rows, self.rows]),
+            drawn=np.argsort(self.draw.turns(self.rows[places])),
             bands=layout.bands,
             subgroups=self._subgroups and self._subgroups.cut_on(self.design_rows, layout.cuts),
             agree=self.agree,

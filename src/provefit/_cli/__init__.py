@@ -15,7 +15,7 @@ import click
 
 from provefit._base.errors import InputError
 from provefit._base.version import __version__
-from provefit._cli.messages import warn
+from provefit._cli.options import warn
 
 _COMMANDS = (
     *("demo", "fit", "show", "predict", "verify", "report", "export"),

@@ -1,21 +1,20 @@
 """provefit certify"""
 
-import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from provefit._base.errors import InputError
-from provefit._base.files import check_output, replacing
+from provefit._base.files import check_output, sole_writer
+from provefit._base.text import printable
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
 from provefit._cli.learning import By, by_flag
-from provefit._cli.messages import note, notices, warn
+from provefit._cli.options import note, notices
 
 if TYPE_CHECKING:
-    from provefit._store.model import Model
+    from provefit._store.model import Model, Schema
     from provefit._tables import Sample
     from provefit._workflows.drafts import Draft
 
@@ -31,10 +30,14 @@ without_flag = click.option(
 @options.model_file
 @options.data_file
 @click.option("-o", "--output", metavar="FILE", help="Save the certified model here.")
+@options.force
 @click.option("--name", help="Of these rows. A model then keeps its certificate beside this one.")
 @without_flag
 @by_flag
-@options.delta
+@click.option(
+    "--delta", type=options.FRACTION, help="Chance of a false guarantee.  [default: 0.05]"
+)
+@options.independent
 @options.prevalence
 @options.seed
 @options.as_json
@@ -43,10 +46,12 @@ def command(
     model_path: str,
     data: str,
     output: str | None,
+    force: bool,
     name: str | None,
     without: tuple[str, ...],
     by: By,
-    delta: float,
+    delta: float | None,
+    independent: bool,
     prevalence: float | None,
     seed: int | None,
     as_json: bool,
@@ -55,106 +60,91 @@ def command(
     """Bound the true error of MODEL from DATA: labelled rows that played no part in making it.
 
     MODEL is a draft, a rule written as a .toml file, or a model file. Certify one rule on these
-    rows, once. A model that was certified before gains a further validation.
+    rows, once. A model that was certified before gains a further validation. The exit status is 1
+    if the rows contradict its certificate.
     """
     from provefit._base import checks
     from provefit._cli.show import print_model
     from provefit._report.guarantee_text import describe_certificate
     from provefit._store.document import write_model
-    from provefit._store.drift import drift_notices
+    from provefit._store.outputs import over_model
     from provefit._store.written.reading import is_rule_file
-    from provefit._workflows import tries
-    from provefit._workflows.certifying import Certification, adds_validation, read_source
+    from provefit._workflows.certify import Certification, leave_out, save_fresh_rows
     from provefit._workflows.drafts import Draft
-    from provefit._workflows.locking import LOCKED, split_beside, with_flags
+    from provefit._workflows.reading import without_folders
+    from provefit._workflows.split import use_locked_rows
 
     reading = by.reading(reading)
-    source = None if is_rule_file(model_path) else read_source(model_path)
     if output is not None:
-        check_output(output, [data, *without, *[model_path] * (not adds_validation(source, name))])
-    if source is None:
-        source, rows = _written(model_path, data, reading, delta)
-    else:
-        # Rows that were locked by group are no sample of rows, however the model was made.
-        if (split := split_beside(data, LOCKED)) and split.reading.group:
-            reading = {"group": split.reading.group} | reading
-        given = with_flags(source.schema.reading, reading)
-        rows = reading_flags.labelled_rows(cast("Model", source), data, given)
-        if rows.options.group and not adds_validation(source, name):  # for its verifier
-            source = _reading_with(source, rows, group=rows.options.group)
-    source, names = _with_subgroups(source, rows, by)
-    unset = click.get_current_context().get_parameter_source("delta") is ParameterSource.DEFAULT
-    if unset and isinstance(source, Draft) and source.estimate:
-        delta = source.estimate.delta
-    sample, kept, dropped = leave_out(source, rows, without, reading)
-    notices(drift_notices(source, sample.table))
-
-    # The model file travels, and should not show the user's folders.
-    said = [notice.replace(data, Path(data).name) for notice in rows.notices] + dropped
-    label = "" if data == "-" else Path(data).stem
-    whole, view = Certification(
-        sample, delta, checks.seed(seed), name, label, said, by.cuts_by_name(names)
-    ).of(source)
-    if text := tries.record_try(data, view) or (output and tries.second_try(output, view)):
-        warn(text)
-        whole, view = tries.confessed(whole, view, text)
-    if output is not None:
-        if not kept.all():
-            _write_rows(rows, data, kept, Path(output).with_suffix(".rows.csv"))
-        write_model(whole, output)
+        check_output(output, [data, *without, *filter(is_rule_file, [model_path])])
+    with sole_writer(output):
+        source, rows = _source_and_rows(model_path, data, reading, name, delta)
+        source, names = _with_subgroups(source, rows, by)
+        sample = leave_out(source, without_folders(rows, data), without, reading)
+        whole, view, contradiction = Certification(
+            delta=delta,
+            seed=checks.seed(seed),
+            name=name,
+            label="" if data == "-" else Path(data).stem,
+            cuts=by.cuts_by_name(names),
+            prevalence=prevalence,
+            independent=independent,
+        ).of(source, sample)
+        if output is not None:
+            kept = [model_path] if whole is view else []
+            check_output(output, kept, over_model(whole), force=force)
+        use_locked_rows(sample, view, data, model_path, *filter(None, [output]))
+        if output is not None:
+            if len(sample.labels) < len(rows.labels):
+                path = save_fresh_rows(sample, data, Path(output))
+                note(f"Wrote the fresh rows to {path}; give that table to verify and report.")
+            write_model(whole, output)
+    if contradiction is not None and not as_json:
+        click.echo(printable(f"These rows CONTRADICT the model's certificate: {contradiction}."))
+        click.echo()
     if output is None and not as_json and not isinstance(source, Draft):
-        positive = view.schema.classes[view.goal.positive]
-        click.echo(describe_certificate(view.certificate, positive=positive, prevalence=prevalence))
+        click.echo(describe_certificate(view.certificate))
     else:
-        print_model(view, prevalence, False, as_json, said=view.notices)
+        print_model(view, False, as_json, said=view.notices, contradiction=contradiction)
     if output is None:
         note("Nothing was saved; -o FILE saves the model with this certificate.")
     elif whole is not view:
         note(f"{output} holds this as the validation {whole.validations[-1].name!r}.")
+    click.get_current_context().exit(int(contradiction is not None))
 
 
-def leave_out(
-    source: "Draft | Model", rows: "Sample", tables: tuple[str, ...], reading: dict[str, Any]
-) -> Any:
-    """The rows that are in none of `tables`, which of all rows those are, and notices of it."""
-    import numpy as np
-
-    from provefit._tables.spelling import counted
-    from provefit._workflows.freshness import unmet
-
-    sample, kept = rows, np.ones(len(rows.table), dtype=bool)
-    roles: dict[str, Any] = {role: reading[role] for role in ("target", "group") if role in reading}
-    said = []
-    for table in tables:
-        met = reading_flags.labelled_rows(cast("Model", source), table, roles)
-        fresh = unmet(sample, met)
-        said.append(f"left out {counted(int((~fresh).sum()), 'row')} because of {Path(table).name}")
-        notices(said[-1:])
-        sample, kept[kept] = sample.take(np.flatnonzero(fresh)), fresh
-    return sample, kept, said
-
-
-def _written(path: str, data: str, reading: dict[str, Any], delta: float) -> "tuple[Draft, Sample]":
-    from provefit._store.written.reading import read_written
+def _source_and_rows(
+    path: str, data: str, reading: dict[str, Any], name: str | None, delta: float | None
+) -> "tuple[Draft | Model, Sample]":
+    from provefit._store.written.reading import is_rule_file, read_written
     from provefit._tables import read_scored
-    from provefit._workflows.binding import UNCHECKED, design_of, draft_of, read_for
-    from provefit._workflows.drafts import described
-    from provefit._workflows.locking import LOCKED, split_beside, with_flags
+    from provefit._workflows.certify import adds_validation, read_source
+    from provefit._workflows.drafts import with_split_classes
+    from provefit._workflows.reading import read_labelled, read_options, with_flags
+    from provefit._workflows.split import LOCKED, split_beside
+    from provefit._workflows.written import read_for, to_certify
 
-    written = read_written(path)
-    if split := split_beside(data, LOCKED):
-        reading = split.flags_with(reading)
-    if design := design_of(written, reading):
-        seen, schema = design
-        how = reading_flags.read_options(with_flags(schema.reading, reading), schema.reading)
-        rows = read_scored(data, how, schema.columns, schema.named, schema.classes)
+    split, source = split_beside(data, LOCKED), None if is_rule_file(path) else read_source(path)
+    if source is None:
+        written, given = read_written(path), split.flags_with(reading) if split else reading
+
+        def read_like(schema: "Schema") -> "Sample":
+            how = read_options(with_flags(schema.reading, given), schema.reading)
+            return read_scored(data, how, schema.columns, schema.named, schema.classes)
+
+        def read_alone() -> "Sample":
+            return with_split_classes(read_for(written, data, given, alone=True), data)
+
+        source, rows = to_certify(written, given, read_alone, read_like, delta)
     else:
-        rows = read_for(written, data, reading, alone=True)
-        rows = dataclasses.replace(rows, notices=(*rows.notices, UNCHECKED))
-        seen, schema = described(rows, data)
+        # Rows that were locked by group are no sample of rows, however the model was made.
+        if split and split.reading.group:
+            reading = {"group": split.reading.group} | reading
+        rows = read_labelled(source, data, with_flags(source.schema.reading, reading))
+        if rows.options.group and not adds_validation(source, name):  # for its verifier
+            source = _reading_with(source, rows, group=rows.options.group)
     notices(rows.notices)
-    locked = len(rows.table) if rows.groups is None else int(rows.groups.max()) + 1
-    return draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta), rows
+    return source, rows
 
 
 def _with_subgroups(
@@ -180,15 +170,3 @@ def _reading_with(source: "Draft | Model", rows: "Sample", **changes: Any) -> "D
 
     how = replace(source.schema.reading or rows.options, **changes)
     return replace(source, schema=replace(source.schema, reading=how))
-
-
-def _write_rows(rows: "Sample", data: str, kept: Any, path: Path) -> None:
-    """A verifier needs exactly the rows that were certified."""
-    from provefit._workflows.verbatim import read_verbatim, require_file
-
-    require_file(data)
-    check_output(path, [data])
-    assert rows.row_numbers is not None
-    with replacing(path) as stream:
-        stream.write(read_verbatim(data, rows.options).csv(rows.row_numbers[kept]))
-    note(f"Wrote the fresh rows to {path}; give that table to verify and report.")

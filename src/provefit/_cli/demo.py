@@ -8,7 +8,7 @@ import click
 
 from provefit._base.errors import InputError
 from provefit._base.files import replacing
-from provefit._cli.messages import note
+from provefit._cli.options import note
 
 _DATA, _MODEL = "breast-cancer.csv", "model.json"
 
@@ -35,6 +35,7 @@ def _run(folder: Path) -> None:
     from sklearn.datasets import load_breast_cancer
 
     from provefit._cli import fit, verify
+    from provefit._workflows.verify import verify_file
 
     cancer = load_breast_cancer(as_frame=True)
     table = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
@@ -45,7 +46,7 @@ def _run(folder: Path) -> None:
     click.echo(f"\n$ provefit fit {shlex.join([_DATA, *card, '-o', _MODEL])}\n")
     fit.command.main([data, *card, "-o", model], standalone_mode=False)
     click.echo(f"\n$ provefit verify {_MODEL} {_DATA}\n")
-    verdict = verify.verified(model, data, {})[2]
+    verdict = verify_file(model, data, {}).verdict
     if not verdict.ok:
         click.echo(str(verdict))
         verify.exit_by(verdict)

@@ -7,11 +7,10 @@ import click
 from click.core import ParameterSource
 
 from provefit._base.errors import InputError
-from provefit._base.files import check_output
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
 from provefit._cli.learning import By, by_flag, cluster, learning_flags, settings_for
-from provefit._cli.messages import note, notices, warn
+from provefit._cli.options import note, notices, warn
 
 
 @click.command("draft", short_help="Learn a rule from all rows, and claim nothing yet.")
@@ -24,6 +23,7 @@ from provefit._cli.messages import note, notices, warn
     metavar="FILE",
     help="Save the draft here; in a .toml file you can edit it. May be repeated.",
 )
+@options.force
 @click.option("--rule", metavar="FILE", help="Try this TOML rule instead of learning one.")
 @click.option(
     "--locked",
@@ -38,6 +38,7 @@ from provefit._cli.messages import note, notices, warn
 def command(
     data: str,
     outputs: tuple[str, ...],
+    force: bool,
     rule: str | None,
     locked: int | None,
     by: By,
@@ -51,44 +52,46 @@ def command(
     Draft as often as you like, with any flags of fit. Then certify one draft, once, on rows that
     split locked away. On split's design.csv, the reading flags of the split apply.
     """
-    for output in outputs:
-        check_output(output, [data, *filter(None, [rule])])
-    from provefit._cli.results import print_json
+    from provefit._cli.options import print_json
+    from provefit._fit.subjects import as_separate_draws
+    from provefit._report.draft_text import describe_draft, draft_as_data
     from provefit._store.written.reading import is_rule_file, read_written
     from provefit._tables import read_training
-    from provefit._workflows import locking, tries
-    from provefit._workflows.binding import draft_of, forgotten, read_for
-    from provefit._workflows.draft_text import describe_draft, draft_as_data
+    from provefit._workflows import split as locking
     from provefit._workflows.drafting import learn_draft
-    from provefit._workflows.drafts import described
+    from provefit._workflows.drafts import check_draft_output, with_split_classes
+    from provefit._workflows.reading import read_options
+    from provefit._workflows.written import draft_of, forgotten, read_for
 
+    for output in outputs:
+        check_draft_output(output, [data, *filter(None, [rule])], force=force)
     reading = by.reading(reading)
-    if locking.split_beside(data, locking.LOCKED):
-        warn(f"{data} holds the locked rows; once drafted from, they can certify nothing")
     if split := locking.split_beside(data, locking.DESIGN):
         reading, locked = split.flags_with(reading), locked or split.locked
     if rule is not None and not is_rule_file(rule):
         raise InputError(f"--rule takes a .toml file, not {rule}")
     written = None if rule is None else read_written(rule)
     if written is None:
-        sample = read_training(data, reading_flags.read_options(reading))
+        sample = read_training(data, read_options(reading))
     else:
         sample = read_for(written, data, reading, alone=False)
     notices(sample.notices)
-    sample, schema = described(sample, data)
+    sample = with_split_classes(sample, data)
     if written is None:
         settings = settings_for(flags, by, sample)
         with cluster(scheduler):
-            draft = learn_draft(settings, sample, schema, locked, any(map(is_rule_file, outputs)))
+            draft = learn_draft(settings, sample, locked, any(map(is_rule_file, outputs)))
     else:
         _refuse_flags("scheduler", *flags.keys() - {"delta", "seed", "quiet", "independent"})
         if by.cuts:
             raise InputError("with --rule, give the cuts of --by to certify")
-        draft = draft_of(written, schema, sample, met=True, locked=locked, delta=flags["delta"])
+        sample = as_separate_draws(sample, flags["independent"])
+        draft = draft_of(written, sample, met=True, locked=locked, delta=flags["delta"])
         origin = written.made_from
         if outputs and origin and origin.resolve() != Path(data).resolve():
             warn(forgotten(written))
-    tries.record_try(data, None)
+    if locking.use_locked_rows(sample, None, data):
+        warn(f"{data} holds the locked rows; once drafted from, they can certify nothing")
 
     if as_json:
         print_json(draft_as_data(draft))
@@ -98,7 +101,7 @@ def command(
         note("That assumes as many locked rows as there are here; --locked N gives their number.")
     # A rule that TOML cannot hold is refused, and that must not cost the other files.
     for output in sorted(outputs, key=is_rule_file):
-        draft.save(output, made_from=data if Path(data).is_file() else None)
+        draft.save(output, made_from=data if Path(data).is_file() else None, force=force)
     if not outputs:
         note("Nothing was saved; -o draft.json saves the draft, and -o rule.toml one to edit.")
 

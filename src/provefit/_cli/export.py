@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,8 +9,8 @@ import click
 from provefit._base.errors import InputError
 from provefit._base.files import check_output
 from provefit._cli import options
-from provefit._cli.messages import note, notices, warn
-from provefit._cli.reading import model_options, reading_new_rows, tabular
+from provefit._cli.options import note, notices, warn
+from provefit._cli.reading import reading_new_rows
 from provefit._export import DIALECT, SUFFIXES, TABLE, as_bytes, export, target_of
 
 if TYPE_CHECKING:
@@ -62,6 +61,7 @@ def command(
     With --check the exit status is 1 if a row differs, and 3 if the export cannot be run here.
     """
     from provefit._store.document import read_model
+    from provefit._workflows.reading import read_new
 
     output = None if output == "-" else output
     to = to or (output and target_of(output))
@@ -72,7 +72,7 @@ def command(
     elif to in ("xlsx", "onnx") and sys.stdout.isatty():
         raise InputError(f"{to} is not text; name a file, as in -o model{SUFFIXES[to]}")
     model = read_model(model_path)
-    batches = None if data is None else _batches(model, data, reading)
+    batches = None if data is None else read_new(model, data, reading)
     content = export(model, to, output, dialect=dialect, table=table, keep=kept, force=force)
     if output is None:
         sys.stdout.buffer.write(as_bytes(content))
@@ -87,14 +87,6 @@ def command(
         )
     if batches is not None:
         click.get_current_context().exit(_check(model, to, dialect or DIALECT, str(data), batches))
-
-
-def _batches(model: "Model", data: str, reading: dict[str, Any]) -> Iterator["Batch"]:
-    from provefit._tables import read_batches
-
-    schema = tabular(model.schema)
-    batches = read_batches(data, model_options(model, reading), schema.columns, schema.named)
-    return chain([next(batches)], batches)  # so that a file that does not fit writes nothing
 
 
 def _check(model: "Model", to: str, dialect: str, data: str, batches: Iterator["Batch"]) -> int:

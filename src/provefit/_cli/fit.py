@@ -1,6 +1,5 @@
 """provefit fit"""
 
-import dataclasses
 import sys
 import warnings
 from pathlib import Path
@@ -9,18 +8,19 @@ from typing import Any
 import click
 
 from provefit._base.errors import CertificateWarning
-from provefit._base.files import check_output
+from provefit._base.files import check_output, is_replaced
 from provefit._cli import options
 from provefit._cli.learning import By, by_flag, cluster, learning_flags, settings_for
-from provefit._cli.messages import note, notices, warn
-from provefit._cli.options import number
+from provefit._cli.options import note, notices, number
+from provefit._cli.reading import reading_training_rows
 from provefit._cli.show import frontier_flag, print_model
 
 
 @click.command("fit", short_help="Find a model for a table, and certify it.")
 @options.data_file
 @click.option("-o", "--output", metavar="FILE", help="Save the model here, as JSON.")
-@options.reading_training_rows
+@options.force
+@reading_training_rows
 @learning_flags
 @click.option("--design-size", type=number, metavar="N|SHARE", help="Rows set aside to learn from.")
 @by_flag
@@ -30,6 +30,7 @@ from provefit._cli.show import frontier_flag, print_model
 def command(
     data: str,
     output: str | None,
+    force: bool,
     by: By,
     frontier: bool,
     row: int | None,
@@ -44,38 +45,36 @@ def command(
     file, or - for standard input.
     Ctrl-C ends the search and keeps the best model so far.
     """
-    if output is not None:
-        check_output(output, [data])
-    from provefit._tables import read_training
-
-    sample = read_training(data, options.read_options(by.reading(reading)))
-    notices(sample.notices)
-
-    from msgspec.structs import replace
-
     from provefit._base.budget import stopping_on_interrupt
     from provefit._base.checks import whole
     from provefit._store.document import write_model
-    from provefit._workflows.fit import fit
-    from provefit._workflows.tries import record_try, second_try
+    from provefit._store.outputs import over_model
+    from provefit._tables import read_training
+    from provefit._workflows.fit import counted_fit
+    from provefit._workflows.reading import read_options, without_folders
+    from provefit._workflows.split import use_locked_rows
 
-    settings = settings_for(flags, by, sample)
-    # The model file travels, and should not show the user's folders.
-    said = tuple(notice.replace(data, Path(data).name) for notice in sample.notices)
+    if output is not None:
+        check_output(output, [data], over_model(), force=force)
+    sample = read_training(data, read_options(by.reading(reading)))
+    notices(sample.notices)
+    sample, settings = without_folders(sample, data), settings_for(flags, by, sample)
     if sys.stdout.isatty() and not as_json:  # the screen repeats them
         warnings.simplefilter("ignore", CertificateWarning)
-    with cluster(scheduler), stopping_on_interrupt() as interrupted:
-        offers = fit(settings, dataclasses.replace(sample, notices=said))
+    folder = Path(output).resolve().parent if output and is_replaced(Path(output)) else None
+    with (
+        cluster(scheduler),
+        stopping_on_interrupt() as interrupted,
+        counted_fit(settings, sample, folder) as offers,
+    ):
         model = offers.chosen
         if row is not None:
             model = offers[whole("the frontier's row", row, 0, len(offers) - 1)]
         if interrupted.is_set():
             note("Interrupted: this is the best model so far, and its guarantee holds.")
-    if text := record_try(data, model) or (output and second_try(output, model)):
-        warn(text)
-        model = replace(model, warnings=(*model.warnings, text))
+        use_locked_rows(sample, offers.chosen, data, *filter(None, [output]))
     if output is not None:
         write_model(model, output)
-    print_model(model, settings.prevalence, frontier, as_json, said=said)
+    print_model(model, frontier, as_json, said=sample.notices)
     if output is None:
         note("Nothing was saved; -o FILE saves the model.")

@@ -10,19 +10,20 @@ import click
 from provefit import lab
 from provefit._base.errors import InputError
 from provefit._base.files import check_output
-from provefit._base.plots import plot_format
+from provefit._base.plots import check_plot
 from provefit._cli import options
-from provefit._cli.messages import note, notices
+from provefit._cli.options import note, notices
+from provefit._cli.reading import reading_training_rows
 
 
 def option(name: str, default: Any, text: str, **more: Any) -> Any:
     return click.option(name, default=default, help=text, show_default=True, **more)
 
 
-def run(name: str, output: str | None, as_json: bool, **settings: Any) -> None:
+def run(name: str, output: str | None, as_json: bool, force: bool, **settings: Any) -> None:
     """Print the result of the function of that name in `provefit.lab`, and write its plot."""
     if output is not None:
-        plot_format(output)
+        check_plot(output, force=force)
     with _showing_progress():
         result = getattr(lab, name)(**settings)
     click.echo(result.to_json() if as_json else str(result))
@@ -76,7 +77,7 @@ def _experiment(function: Callable[..., None]) -> click.Command:
     click.option("-o", "--output", default=plot, show_default=True, metavar="FILE", help=text)(
         experiment
     )
-    return options.as_json(experiment)
+    return options.as_json(options.force(experiment))
 
 
 def _distribution_options(shape: str) -> Callable[[Any], Any]:
@@ -151,7 +152,7 @@ def consistency(distribution: str, dimension: int, noise: float, **settings: Any
 
 @_experiment
 @click.argument("data", required=False)
-@options.reading_training_rows
+@reading_training_rows
 @click.option("--inside", metavar="LABEL", help="The class to cover, against all others.")
 @option("--size", 3, "The most spheres.")
 @options.delta
@@ -165,6 +166,7 @@ def tradeoff(
     Without DATA, it uses the breast cancer set that comes with scikit-learn.
     """
     from provefit._tables import code_labels, read_training
+    from provefit._workflows.reading import read_options
 
     if data is None:
         if reading:
@@ -172,7 +174,7 @@ def tradeoff(
         run("tradeoff", inside=inside, **settings)
         return
     check_output(settings["output"], [data])
-    read = read_training(data, options.read_options(reading))
+    read = read_training(data, read_options(reading))
     notices(read.notices)
     label = None if inside is None else read.classes[code_labels([inside], read.classes)[0]]
     y = [read.classes[code] for code in read.labels]

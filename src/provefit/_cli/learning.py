@@ -8,7 +8,8 @@ import click
 
 from provefit._base.errors import InputError
 from provefit._cli import options
-from provefit._cli.options import FRACTION, assignment, number
+from provefit._cli.options import FRACTION, number
+from provefit._cli.reading import assignment
 
 if TYPE_CHECKING:
     from provefit._fit.settings import Settings

@@ -1,7 +1,7 @@
 """provefit monitor"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,12 +9,8 @@ from provefit._base.errors import InputError
 from provefit._base.files import check_output
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
-from provefit._cli.certify import leave_out, without_flag
-from provefit._cli.messages import note, notices
-
-if TYPE_CHECKING:
-    from provefit._store.model import Model
-    from provefit._tables import Sample
+from provefit._cli.certify import without_flag
+from provefit._cli.options import note, notices
 
 
 @click.command("monitor", short_help="Watch a model's error on new batches.")
@@ -28,6 +24,7 @@ if TYPE_CHECKING:
     "--delta", type=options.FRACTION, help="Chance of ever a false alarm.  [default: 0.05]"
 )
 @without_flag
+@options.independent
 @options.as_json
 @reading_flags.reading_labelled_rows
 def command(
@@ -39,6 +36,7 @@ def command(
     against: str | None,
     delta: float | None,
     without: tuple[str, ...],
+    independent: bool,
     as_json: bool,
     reading: dict[str, Any],
 ) -> None:
@@ -53,32 +51,33 @@ def command(
         raise InputError("--log and --plot name the same file")
     if not batches and not (log and Path(log).exists()):
         raise InputError("give a table of new rows, or with --log a log that exists")
-    from provefit._cli.results import print_json
+    from provefit._cli.options import print_json
     from provefit._report.layout import as_text
+    from provefit._report.monitoring import describe_hints, log_as_data, log_blocks
     from provefit._store.document import read_model
-    from provefit._tables import read_batches
+    from provefit._workflows.certify import leave_out
+    from provefit._workflows.monitor import Watch
+    from provefit._workflows.reading import read_if_labelled, read_new
     from provefit._workflows.shifts import shifts
-    from provefit._workflows.watch import Watch
-    from provefit._workflows.watch_text import describe_hints, log_as_data, log_blocks
 
     if plot is not None:
         from provefit._base.plots import check_plot, save_figure
-        from provefit._workflows.watch_plot import plot_log
+        from provefit._report.monitoring_plot import plot_log
 
         check_plot(plot, force=force)
     watch = Watch(read_model(model_path), log, delta, against)
     model, hints = watch.model, {}
     for data in batches:
         name = "standard input" if data == "-" else Path(data).name
-        if rows := _labelled(model, data, reading):
-            sample = leave_out(model, rows, without, reading)[0]
-            if earlier := watch.add(sample, None if data == "-" else name):
+        if rows := read_if_labelled(model, data, reading):
+            notices(rows.notices)
+            sample = leave_out(model, rows, without, reading)
+            if earlier := watch.add(sample, None if data == "-" else name, independent):
                 notices([f"{name} is in the log already, as {earlier.name}, and counts once"])
             hints[name] = shifts(model, sample.table)
         else:
             notices([f"{name} has no labels, so it gives only hints, and is not counted"])
-            how, schema = reading_flags.model_options(model, reading), model.schema
-            parts = read_batches(data, how, schema.columns, schema.named)
+            parts = read_new(model, data, reading)
             hints[name] = shifts(model, *(part.table for part in parts))
 
     if as_json:
@@ -92,16 +91,3 @@ def command(
     if log is None and watch.log.batches:
         note("Nothing was saved; --log FILE keeps these batches for the next run.")
     click.get_current_context().exit(int(watch.log.alarm))
-
-
-def _labelled(model: "Model", data: str, reading: dict[str, Any]) -> "Sample | None":
-    """None if the table has no labels. Any doubt about that is an error, not a quiet month."""
-    from provefit._workflows.unlabelled import lacks_labels
-
-    try:
-        return reading_flags.labelled_rows(model, data, reading)
-    except InputError:
-        how = reading_flags.model_options(model, reading)
-        if Path(data).is_file() and lacks_labels(data, how, model.schema, "target" in reading):
-            return None
-        raise

@@ -1,21 +1,10 @@
-"""Arguments and flags that several commands share."""
+"""Arguments and flags that several commands share, and their remarks on standard error."""
 
+import json
+from collections.abc import Iterable
 from typing import Any
 
 import click
-
-from provefit._cli.reading import (  # noqa: F401
-    Decorator,
-    as_flags,
-    assignment,
-    labelled_rows,
-    model_options,
-    read_options,
-    reading_labelled_rows,
-    reading_new_rows,
-    reading_training_rows,
-    tabular,
-)
 
 FRACTION = click.FloatRange(0, 1, min_open=True, max_open=True)
 
@@ -51,3 +40,35 @@ def number(text: str | None) -> Any:
         except ValueError:
             continue
     return text
+
+
+def warned() -> set[str]:
+    """What this command has warned of so far, which its screen need not repeat."""
+    context = click.get_current_context(silent=True)
+    return context.meta.setdefault("warned", set()) if context else set()
+
+
+def warn(message: str) -> None:
+    warned().add(message)
+    _say(f"Warning: {message}")
+
+
+def note(*messages: str) -> None:
+    for message in messages:
+        _say(message)
+
+
+def notices(messages: Iterable[str]) -> None:
+    note(*(f"Note: {message}" for message in messages))
+
+
+def _say(message: str) -> None:
+    from provefit._tables import printable
+
+    click.echo(printable(message), err=True)
+
+
+def print_json(content: dict[str, Any]) -> None:
+    import msgspec
+
+    click.echo(json.dumps(msgspec.to_builtins(content), indent=2))

@@ -36,6 +36,7 @@ class _Share(click.ParamType):
 @option("--classes", 2, "Different labels.")
 @options.delta
 @click.option("-o", "--output", metavar="FILE", help="Plot bound against rows: .png, .svg or .pdf.")
+@options.force
 @options.as_json
 def command(**settings: Any) -> None:
     """Say how many rows a certificate needs, or what bound your rows can give.

@@ -12,8 +12,8 @@ import click
 from provefit._base.errors import InputError
 from provefit._base.files import check_output, replacing
 from provefit._cli import options
-from provefit._cli.messages import notices, warn
-from provefit._cli.reading import model_options, reading_new_rows, tabular
+from provefit._cli.options import notices, warn
+from provefit._cli.reading import reading_new_rows
 
 _NOT_CSV = (".xlsx", ".xls", ".parquet", ".npy", ".npz")
 
@@ -22,6 +22,7 @@ _NOT_CSV = (".xlsx", ".xls", ".parquet", ".npy", ".npz")
 @options.model_file
 @options.data_file
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of standard output.")
+@options.force
 @click.option("--id", "--keep", "kept", multiple=True, metavar="COLUMN", help="Copy this column.")
 @click.option("--risk", is_flag=True, help="Add the row's risk band, with its rate and its range.")
 @click.option("--explain", is_flag=True, help="Add what decided, the margin, and the reasons.")
@@ -30,6 +31,7 @@ def command(
     model_path: str,
     data: str,
     output: str | None,
+    force: bool,
     kept: tuple[str, ...],
     risk: bool,
     explain: bool,
@@ -42,21 +44,23 @@ def command(
     memory.
     """
     from provefit._store.document import read_model
-    from provefit._tables import printable, read_batches, write_csv
+    from provefit._store.outputs import over_predictions
+    from provefit._tables import printable, write_csv
     from provefit._workflows.predict import answers
+    from provefit._workflows.reading import read_new
 
     output = None if output == "-" else output
     if output is not None:
-        check_output(output, [model_path, data])
+        copied = [*kept, *(f"{name} (input)" for name in kept)]
+        check_output(output, [model_path, data], over_predictions(copied), force=force)
         if Path(output).suffix.lower() in _NOT_CSV:
             raise InputError(f"predictions are written as CSV, so {output} should end in .csv")
     model = read_model(model_path)
-    schema = tabular(model.schema)
     if risk and model.certificate.risks is None:
         raise InputError(f"{model_path} holds no risks; a model from provefit 0.2 or later does")
     if risk and model.certificate.groups is not None:
         notices(["the risks are those of a random row of a new group"])
-    batches = read_batches(data, model_options(model, reading), schema.columns, schema.named, kept)
+    batches = read_new(model, data, reading, kept)
     found = answers(model, batches, risk=risk, explain=explain, note=notices, warn=warn)
     first = next(found)  # so that a file that does not fit writes nothing
     rows = (row for columns in chain([first], found) for row in zip(*columns.values(), strict=True))

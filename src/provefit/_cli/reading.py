@@ -3,16 +3,11 @@
 import functools
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from provefit._base.errors import InputError
-from provefit._cli.messages import notices
-
-if TYPE_CHECKING:
-    from provefit._store.model import Model, Schema
-    from provefit._tables import ReadOptions, Sample
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -98,38 +93,6 @@ def as_flags(reading: dict[str, Any]) -> list[str]:
         flag = (_ROLE_FLAGS | _FORMAT_FLAGS)[name][0]
         words += [f"{flag}={item}" for item in (value if isinstance(value, tuple) else [value])]
     return words
-
-
-def read_options(given: dict[str, Any], stored: "ReadOptions | None" = None) -> "ReadOptions":
-    """The options that a model's file was read with, overruled by the flags given now."""
-    from msgspec.structs import asdict
-
-    from provefit._tables import ReadOptions
-
-    return ReadOptions(**(asdict(stored) if stored else {}) | given)
-
-
-def model_options(model: "Model", given: dict[str, Any]) -> "ReadOptions":
-    """The same for a model. One that was fitted in Python reads as others of its format do."""
-    stored = model.schema.reading
-    return read_options(given if stored else {"edition": min(model.run.format, 2)} | given, stored)
-
-
-def labelled_rows(model: "Model", data: str, reading: dict[str, Any]) -> "Sample":
-    """A file's labelled rows, as the columns and classes of `model`."""
-    from provefit._tables import read_scored
-
-    schema = tabular(model.schema)
-    how = model_options(model, reading)
-    sample = read_scored(data, how, schema.columns, schema.named, schema.classes)
-    notices(sample.notices)
-    return sample
-
-
-def tabular(schema: "Schema") -> "Schema":
-    if schema.precomputed:
-        raise InputError("this model reads a precomputed matrix, so it is used from Python only")
-    return schema
 
 
 def assignment(flag: str, text: str) -> tuple[str, str]:

@@ -8,8 +8,9 @@ import click
 from provefit._base.errors import InputError
 from provefit._base.files import check_output, replacing
 from provefit._cli import options
-from provefit._cli.messages import note, warn
-from provefit._cli.verify import exit_by, replay_flag, verified
+from provefit._cli.options import note, notices, warn
+from provefit._cli.reading import as_flags, reading_labelled_rows
+from provefit._cli.verify import exit_by, replay_flag
 
 if TYPE_CHECKING:
     from provefit._verify import Verdict
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 )
 @replay_flag
 @options.prevalence
-@options.reading_labelled_rows
+@reading_labelled_rows
 def command(
     model_path: str,
     data: str,
@@ -48,18 +49,19 @@ def command(
     from provefit._report.findings import CertifiedRows
     from provefit._report.page import render_page
     from provefit._store.outputs import over_report
+    from provefit._workflows.verify import verify_file
 
     check_output(output, [model_path, data, *validations], over_report, force=force)
-    model, rows, verdict, scored = verified(model_path, data, reading, replay)
+    model, rows, verdict, scored, first = verify_file(model_path, data, reading, replay)
+    notices(rows.notices)
     others = dict(_validated(model_path, path, reading) for path in validations)
     page = render_page(
-        model,
-        CertifiedRows(rows.table, rows.labels, rows.groups, rows.subgroups, scored),
+        model.restated(prevalence),
+        CertifiedRows(rows.table, rows.labels, rows.groups, rows.subgroups, scored, first),
         verdict,
         model_name=Path(model_path).name,
         data_name=Path(data).name,
-        prevalence=prevalence,
-        flags=options.as_flags(reading),
+        flags=as_flags(reading),
         others=others,
     )
     with replacing(output) as stream:
@@ -72,7 +74,9 @@ def command(
 
 
 def _validated(model_path: str, data: str, reading: dict[str, Any]) -> "tuple[str | None, Verdict]":
-    model, rows, verdict, _ = verified(model_path, data, reading)
+    from provefit._workflows.verify import verify_file
+
+    model, rows, verdict, *_ = verify_file(model_path, data, reading)
     if model.certificate.digest != rows.content.digest:
         raise InputError(
             f"--validation: no certificate in {model_path} is about the rows of {data}"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from provefit._cli import options
-from provefit._cli.messages import note
+from provefit._cli.options import note
 
 if TYPE_CHECKING:
     from provefit._store.model import Model
@@ -26,35 +26,37 @@ def command(
     """Print the rule and the guarantee that MODEL claims; `verify` checks them."""
     from provefit._store.document import read_model
 
-    print_model(read_model(model_path), prevalence, frontier, as_json, whole=True, exact=exact)
+    print_model(
+        read_model(model_path).restated(prevalence), frontier, as_json, whole=True, exact=exact
+    )
     if not as_json:
         note("", "This is what the file states; provefit verify checks it against the data.")
 
 
 def print_model(
     model: "Model",
-    prevalence: float | None,
     frontier: bool,
     as_json: bool,
     *,
     said: Collection[str] = (),
     whole: bool = False,
     exact: bool = False,
+    contradiction: str | None = None,
 ) -> None:
     """One screen, unless the `whole` account is asked for."""
-    from provefit._cli import results
+    from provefit._report.as_data import of_model
     from provefit._report.frontier_text import describe_frontier
     from provefit._report.rule_text import DIGITS
     from provefit._report.screen import screen, summary
 
     if as_json:
-        results.print_json(results.of_model(model, prevalence))
+        content = of_model(model)
+        content["contradictions"] += filter(None, [contradiction])
+        options.print_json(content)
         return
     digits = None if exact else DIGITS
     click.echo(
-        summary(model, prevalence=prevalence, digits=digits)
-        if whole
-        else screen(model, prevalence, said)
+        summary(model, digits=digits) if whole else screen(model, {*said, *options.warned()})
     )
     if frontier:
         click.echo(f"\nFrontier\n--------\n\n{describe_frontier(model)}")

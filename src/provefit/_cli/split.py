@@ -9,7 +9,7 @@ import click
 from provefit._base.errors import InputError
 from provefit._cli import options
 from provefit._cli import reading as flags
-from provefit._cli.messages import notices
+from provefit._cli.options import notices
 
 
 @click.command("split", short_help="Lock rows away, to certify a draft on later.")
@@ -22,29 +22,38 @@ from provefit._cli.messages import notices
     help="The rows, or groups, to lock away.  [default: 0.5]",
 )
 @options.seed
+@options.independent
 @options.as_json
 @flags.reading_training_rows
 def command(
-    data: str, output: str, locked: Any, seed: Any, as_json: bool, reading: dict[str, Any]
+    data: str,
+    output: str,
+    locked: Any,
+    seed: Any,
+    independent: bool,
+    as_json: bool,
+    reading: dict[str, Any],
 ) -> None:
     """Divide DATA at random into design.csv, to draft from, and locked.csv, to certify on once.
 
     With --group, all the rows of a group go the same way. Cells are copied as they were written.
     """
     from provefit._base import checks
-    from provefit._cli.results import print_json
+    from provefit._cli.options import print_json
+    from provefit._fit.subjects import as_separate_draws
     from provefit._tables import printable, read_training
     from provefit._tables.spelling import counted
-    from provefit._workflows import locking
-    from provefit._workflows.verbatim import read_verbatim, require_file
+    from provefit._tables.verbatim import read_verbatim, require_file
+    from provefit._workflows import split as locking
+    from provefit._workflows.reading import read_options
 
     folder = Path(output)
     if folder.is_file():
         raise InputError(f"{output} is a file; name a folder for the two tables")
     require_file(data)
-    rows = read_training(data, flags.read_options(reading))
+    rows = read_training(data, read_options(reading))
     notices(rows.notices)
-    seed = checks.seed(seed)
+    rows, seed = as_separate_draws(rows, independent, training=True), checks.seed(seed)
     away = locking.lock(rows, locking.LOCKED_SHARE if locked is None else locked, seed)
     split = locking.write_split(folder, rows, read_verbatim(data, rows.options), away, seed)
 

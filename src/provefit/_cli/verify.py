@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from provefit._cli import options
+from provefit._cli.options import notices
+from provefit._cli.reading import reading_labelled_rows
 
 if TYPE_CHECKING:
     from provefit._verify import Verdict
-    from provefit._workflows.verify import Verified
 
 
 _EXIT_CODES = {"holds": 0, "fails": 1, "not repeated": 3}
@@ -23,7 +24,7 @@ replay_flag = click.option(
 @options.data_file
 @replay_flag
 @options.as_json
-@options.reading_labelled_rows
+@reading_labelled_rows
 def command(
     model_path: str, data: str, replay: bool, as_json: bool, reading: dict[str, Any]
 ) -> None:
@@ -32,9 +33,11 @@ def command(
     Exits with 0 if it holds, 1 if it does not, 2 if a file cannot be read, and 3 if a replay
     with another release or platform did not repeat the fit.
     """
-    from provefit._cli.results import print_json
+    from provefit._cli.options import print_json
+    from provefit._workflows.verify import verify_file
 
-    verdict = verified(model_path, data, reading, replay).verdict
+    _, rows, verdict, *_ = verify_file(model_path, data, reading, replay)
+    notices(rows.notices)
     if as_json:
         checks = [found._asdict() for found in verdict.checks]
         print_json(
@@ -47,13 +50,3 @@ def command(
 
 def exit_by(verdict: "Verdict") -> NoReturn:
     click.get_current_context().exit(_EXIT_CODES[verdict.outcome])
-
-
-def verified(
-    model_path: str, data: str, reading: dict[str, Any], replay: bool = False
-) -> "Verified":
-    from provefit._workflows.verify import Claimed, verify_sample
-
-    claimed = Claimed.in_file(model_path)
-    rows = options.labelled_rows(claimed.model, data, reading)
-    return verify_sample(claimed, rows, replay=replay, verbose=True)

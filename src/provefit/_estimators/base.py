@@ -72,10 +72,10 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
 
         These are true risks under `class_weight` and a sensitivity target too, so there the
         likeliest class need not be the one predicted. `prevalence` restates them for a population
-        with that share of `pos_label`.
+        with that share of `pos_label`, in place of the one given to the estimator.
         """
-        table, model = self._table(X), self._model
-        return probabilities(model.rule, model.certificate, table, prevalence, model.goal.positive)
+        table, model = self._table(X), self._model.restated(prevalence)
+        return probabilities(model.rule, model.certificate, table)
 
     def risk_band(self, X: Any) -> Ints:
         """Each row's position in `risk_table_`."""
@@ -90,7 +90,7 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
     def risk_table(self, *, prevalence: float | None = None) -> "pd.DataFrame":
         """`risk_table_`, or the same for a population with that share of `pos_label`."""
         check_is_fitted(self)
-        return decisions.risk_table(self.certificate_, self._model, prevalence)
+        return decisions.risk_table(self._model.restated(prevalence).certificate, self._model)
 
     @property
     def risk_table_(self) -> "pd.DataFrame":
@@ -138,7 +138,7 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
         `prevalence` adds the guarantees at that share of positives. `digits=None` rounds nothing.
         """
         check_is_fitted(self)
-        return summary(self._model, prevalence=prevalence, digits=digits)
+        return summary(self._model.restated(prevalence), digits=digits)
 
     @property
     def frontier_(self) -> "pd.DataFrame":

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
@@ -35,16 +35,18 @@ from provefit._fit.outside import (
     table_of,
 )
 from provefit._fit.signs import warning_signs
+from provefit._fit.subjects import as_separate_draws
 from provefit._fit.task import goal_of, subgroup_cuts
 from provefit._fit.transformers import seeded_clone
 from provefit._report.guarantee_text import describe_certificate
 from provefit._rules.decision import Decision
 from provefit._store.history import Sketch
 from provefit._store.overlap import FITTED_ON, NEEDS_FRESH, Met, refuse_met_rows, require_groups
-from provefit._store.rows import require_same_length, subgroup_columns, training_labels
-from provefit._tables import Labels, Table, as_groups, as_labels, code_labels
+from provefit._store.rows import require_same_length, subgroup_columns, training_labels, with_groups
+from provefit._tables import Label, Labels, Table, as_labels, code_labels
 from provefit._tables.labels import by_first_appearance
 from provefit._tables.sample import Sample
+from provefit._workflows.certify import Certification
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,7 +80,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     min_sensitivity, min_specificity, max_error, min_npv, min_ppv : float, optional
         As in `AutoClassifier`, by the estimator's probabilities or scores. A target costs three
         more fits, which show how it scores rows that it has not seen.
-    pos_label : label, optional
+    pos_label, prevalence, independent : as in `AutoClassifier`
     subgroup_cuts : dict, optional
 
     Attributes
@@ -101,6 +103,8 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     min_npv: float | None = None
     min_ppv: float | None = None
     pos_label: Any = None
+    prevalence: float | None = None
+    independent: bool = False
     subgroup_cuts: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None, *, subgroups: Any = None) -> Self:
@@ -111,8 +115,9 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         goal = goal_of(vars(self), labels.classes)
         X = sliceable(X)
         require_same_length(X.shape[0] if hasattr(X, "shape") else len(X), labels.codes)
-        groups = as_groups(groups, len(labels.codes))
         table, by = table_of(X), subgroup_columns(subgroups, X, len(labels.codes))
+        sample = _checked(table, labels.codes, labels.classes, groups, self.independent)
+        groups = sample.groups
         cuts = subgroup_cuts(self.subgroup_cuts, by.columns) if by else {}
         draw = draw_for(X, table, labels.codes, groups, checks.seed(self.random_state))
         units = checks.design_size(self.design_size, draw.n_units)
@@ -120,7 +125,6 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         if not units:
             raise InputError("CertifiedClassifier needs design rows to fit on, and there are none")
         if table:
-            sample = Sample(table, labels.codes, labels.classes, groups)
             for sign in warning_signs(sample, scale_matters=True):
                 warnings.warn(sign, CertificateWarning, stacklevel=2)
 
@@ -133,7 +137,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         said = outputs_of(fitted, scored, labels.classes, predicted_row_by_row(fitted, scored))
         outputs = placed(said, others, draw.n_rows)
         trial = Trial(
-            Sample(outputs, labels.codes, labels.classes, groups, subgroups=by),
+            replace(sample, table=outputs, subgroups=by),
             draw,
             goal,
             delta,
@@ -148,7 +152,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         self.certificate_, self._shift = certify_outputs(trial, probabilistic, seen)
         for shortfall in missed_targets(self.certificate_, goal):
             warnings.warn(shortfall, CertificateWarning, stacklevel=2)
-        self._sketch = Sketch.of(table) if table else None
+        self._sketch = Sketch.of(sample) if table else None
         self.classes_ = labels.array
         self._fingerprint = fingerprint_of(X, table)
         for name in ("n_features_in_", "feature_names_in_"):
@@ -176,7 +180,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     def risk_table(self, *, prevalence: float | None = None) -> "pd.DataFrame":
         """`risk_table_`, or the same for a population with that share of `pos_label`."""
         check_is_fitted(self)
-        return decisions.risk_table(self.certificate_, None, prevalence)
+        return decisions.risk_table(self._restated(prevalence), None)
 
     @property
     def risk_table_(self) -> "pd.DataFrame":
@@ -204,9 +208,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     def describe(self, *, prevalence: float | None = None) -> str:
         """The guarantee in plain words."""
         check_is_fitted(self)
-        risks = self.certificate_.risks
-        positive = self.certificate_.per_class[risks.positive].label if risks else None
-        return describe_certificate(self.certificate_, positive=positive, prevalence=prevalence)
+        return describe_certificate(self._restated(prevalence))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -224,6 +226,13 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         self.__dict__.update(state)
         for name in _RECORDS.keys() & state.keys():
             setattr(self, name, msgspec.convert(state[name], _RECORDS[name]))
+
+    def _restated(self, prevalence: float | None) -> Certificate:
+        certificate = self.certificate_
+        if prevalence is None:
+            return certificate
+        goal_of(vars(self) | {"prevalence": prevalence}, self.classes_.tolist())  # for its checks
+        return certificate.restated(prevalence, certificate.positive)
 
     def _fitted(self, X: Any, y: np.ndarray, groups: Ints | None, rows: Ints, seed: int) -> Any:
         fitted = seeded_clone(self.estimator, seed)
@@ -267,21 +276,13 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
 
 
 def certify_foreign(
-    model: Any, X: Any, y: Any, groups: Any, subgroups: Any, delta: float, seed: int
+    model: Any, X: Any, y: Any, groups: Any, subgroups: Any, asked: Certification
 ) -> Certificate:
     """The statements about a classifier of which only its predictions and scores are known."""
     if not hasattr(model, "predict"):
         raise InputError(f"model must be a fitted classifier, not {model!r}")
     X = sliceable(X)
     table = table_of(X)
-    if isinstance(model, CertifiedClassifier):
-        check_is_fitted(model)
-        require_groups(model.certificate_.groups is not None, groups)
-        if model._fingerprint and model._fingerprint == fingerprint_of(X, table):
-            raise InputError(f"these are {FITTED_ON}; {NEEDS_FRESH}")
-        if table is not None:
-            met = Met(FITTED_ON, getattr(model, "_sketch", None))
-            refuse_met_rows(table, as_groups(groups, len(table)), None, [met], NEEDS_FRESH)
     predicted, truth = as_labels(predicted_row_by_row(model, X)), as_labels(y)
     require_same_length(len(predicted.codes), truth.codes)
     known = np.asarray(getattr(model, "classes_", ())).tolist()
@@ -289,12 +290,31 @@ def certify_foreign(
         raise InputError("the model's labels and y differ in kind: one is text, the other is not")
     classes = tuple(sorted({*known, *predicted.classes, *truth.classes}))
     labels = code_labels(y, classes)
-    groups = as_groups(groups, len(labels))
-    by = subgroup_columns(subgroups, X, len(labels))
+    sample = _checked(table, labels, classes, groups, asked.independent)
+    if isinstance(model, CertifiedClassifier):
+        require_groups(model.certificate_.groups is not None, sample.groups)
+        if model._fingerprint and model._fingerprint == fingerprint_of(X, table):
+            raise InputError(f"these are {FITTED_ON}; {NEEDS_FRESH}")
+        if table is not None:
+            met = Met(FITTED_ON, getattr(model, "_sketch", None))
+            refuse_met_rows(sample, None, [met], NEEDS_FRESH)
     codes = code_labels(predicted.array, classes)[predicted.codes]
     outputs = outputs_of(model, X, classes, np.array(classes, dtype=object)[codes])
-    asked = model.pos_label if isinstance(model, CertifiedClassifier) else None
-    goal = Goal(classes.index(asked) if asked in classes else min(len(classes) - 1, 1))
-    sample = Sample(outputs, labels, classes, groups, subgroups=by)
-    trial = Trial(sample, draw_for(X, table, labels, groups, seed), goal, delta, foreign=True)
+    positive = model.pos_label if isinstance(model, CertifiedClassifier) else None
+    goal = Goal(0)
+    if len(classes) > 1:
+        goal = goal_of({"pos_label": positive, "prevalence": asked.prevalence}, classes)
+    draw = draw_for(X, table, labels, sample.groups, asked.seed)
+    sample = replace(sample, table=outputs, subgroups=subgroup_columns(subgroups, X, len(labels)))
+    trial = Trial(sample, draw, goal, asked.delta or 0.05, foreign=True)
     return certify_outputs(trial, hasattr(model, "predict_proba"))[0]
+
+
+def _checked(
+    table: Table | None, labels: Ints, classes: tuple[Label, ...], groups: Any, independent: Any
+) -> Sample:
+    """Rows that are no table, such as texts, have no columns to show dependence."""
+    declared = checks.yes_or_no("independent", independent)
+    rows = table or Table((), np.empty((len(labels), 0)))
+    sample = with_groups(Sample(rows, labels, classes, None, independent=declared), groups)
+    return as_separate_draws(sample, declared) if table else sample

@@ -9,8 +9,8 @@ from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.risks import Risks
 from provefit._certify.zones import inside
+from provefit._report.as_data import risk_rows, subgroup_rows
 from provefit._report.families.view import Described
-from provefit._report.statement_rows import risk_rows, subgroup_rows
 from provefit._rules.decision import Decision
 
 if TYPE_CHECKING:
@@ -33,13 +33,11 @@ def referred(certificate: Certificate, said: Decision) -> Bools:
     return ~inside(certificate.referral.zones, said)
 
 
-def risk_table(
-    certificate: Certificate, model: Described | None, prevalence: float | None
-) -> "pd.DataFrame":
+def risk_table(certificate: Certificate, model: Described | None) -> "pd.DataFrame":
     import pandas as pd
 
     risks_of(certificate)
-    return pd.DataFrame(risk_rows(certificate, model, prevalence))
+    return pd.DataFrame(risk_rows(certificate, model))
 
 
 def subgroup_table(certificate: Certificate) -> "pd.DataFrame":

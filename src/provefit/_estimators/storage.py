@@ -17,19 +17,21 @@ from provefit._estimators.classifiers import (
 from provefit._fit.settings import settings_of
 from provefit._store.document import read_model, write_model
 from provefit._store.model import Model
+from provefit._store.outputs import over_model
 from provefit._store.rows import same_data, subgroup_columns
 from provefit._verify import Verdict
 from provefit._workflows.verify import Claimed, verify_sample
 
 
-def save(model: Any, path: PathLike) -> None:
+def save(model: Any, path: PathLike, *, force: bool = False) -> None:
     """Write a fitted model, with its certificate, as JSON. A failed save leaves `path` as it was.
 
     The file may be handed over. What only its author needs goes to a second file, which for
     "m.json" is "m.private.json". A rule that is made of rows, as spheres are, comes with a warning.
+    Without `force`, only a model file that holds no other certificate from fresh rows is replaced.
     """
     record = model_of(model)
-    check_output(path)
+    check_output(path, (), over_model(record), force=force)
     write_model(record, path)
 
 
@@ -66,6 +68,7 @@ def verify(
     sample = replace(
         sample,
         subgroups=subgroup_columns(subgroups, X, len(sample.labels)),
+        by_name=schema.named and hasattr(X, "columns"),
         left_out={str(name): "not read" for name in given if str(name) not in used},
     )
     return verify_sample(claimed, sample, replay=replay).verdict
@@ -79,6 +82,7 @@ def export(
     dialect: str | None = None,
     table: str | None = None,
     keep: Sequence[str] | str = (),
+    force: bool = False,
 ) -> str | bytes:
     """A fitted model, with its guarantee, in a form that runs without provefit.
 
@@ -94,13 +98,17 @@ def export(
         For SQL: the table to read, perhaps as "schema.table".
     keep : str or list of str, optional
         For SQL: columns to copy into the result, such as a key.
+    force : bool, default=False
+        Replace a file at `path` even if it is no export of provefit's.
 
     Returns
     -------
     str or bytes
         Bytes for "xlsx" and "onnx".
     """
-    return _export.export(model_of(model), to, path, dialect=dialect, table=table, keep=keep)
+    return _export.export(
+        model_of(model), to, path, dialect=dialect, table=table, keep=keep, force=force
+    )
 
 
 def model_of(estimator: Any) -> Model:

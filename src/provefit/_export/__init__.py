@@ -45,9 +45,11 @@ def export(
         raise InputError(
             "export to onnx needs onnx; install provefit with its extra [onnx]"
         ) from None
+    from provefit._store.private import published
+
     kept = [keep] if isinstance(keep, str) else list(keep)
     settings = (dialect or DIALECT, TABLE if table is None else table, kept) if to == "sql" else ()
-    content: str | bytes = printer.write(model, *settings)
+    content: str | bytes = printer.write(published(model), *settings)
     if path is not None:
         with replacing(path) as stream:
             stream.write(as_bytes(content))

@@ -14,6 +14,7 @@ from provefit._report.layout import Block, Bullets, Sentences, as_text
 from provefit._report.page import templates as report_templates
 from provefit._report.rule_text import card_blocks, with_bands
 from provefit._report.screen import summary_sections
+from provefit._report.validation_text import contradictions
 from provefit._store.document import as_document
 from provefit._store.model import Model
 
@@ -36,6 +37,8 @@ def account_of(model: Model) -> Account:
     certificate, view, summary = model.certificate, view_of(model), summary_sections(model)
     doubt = " (in doubt: see the warning)" if model.warnings else ""
     promises = [wording.sentence(goal.headline(model) + doubt)]
+    promises += contradictions(model)
+    promises += filter(None, [guarantee_text.unlabelled_sentence(certificate)])
     if certificate.referral:
         promises.append(_REFERRAL)
     tables = [] if model.rule.is_card else with_bands(model, [])

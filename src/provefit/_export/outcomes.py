@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from provefit._certify.statements import Statement
+from provefit._certify.certificate import Certificate
+from provefit._certify.statements.risks import ranges
 from provefit._certify.zones import inside, positions
 from provefit._store.model import Model
 from provefit._tables import Table
@@ -22,13 +23,12 @@ def outcomes(model: Model, table: Table, risk: bool = True) -> Outcomes:
         found["referred"] = (~inside(referral.zones, said)).tolist()
     if risks is not None:
         bands = found["risk_band"] = positions(risks.zones, said).tolist()
-        for name, figures in zip(
-            RISKS, zip(*map(risk_figures, risks.bands), strict=True), strict=True
-        ):
+        for name, figures in zip(RISKS, risk_figures(model.certificate), strict=True):
             found[name] = [figures[band] for band in bands]
     return found
 
 
-def risk_figures(band: Statement) -> tuple[float | None, float, float]:
-    """The values of `RISKS`. A band without a scored row has no rate."""
-    return None if math.isnan(band.rate) else band.rate, float(band.lower), float(band.upper)
+def risk_figures(certificate: Certificate) -> list[tuple[float | None, ...]]:
+    """Each of `RISKS`, band by band. A band without a scored row has no rate."""
+    columns = zip(*ranges(certificate), strict=True)
+    return [tuple(None if math.isnan(x) else float(x) for x in column) for column in columns]

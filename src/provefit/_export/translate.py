@@ -67,7 +67,7 @@ def translate(model: Model, reserved: Sequence[str] = ()) -> Program:
         *first, last = [(zone, Const(i)) for i, zone in enumerate(risks.zones)]
         note = "The row of the risk table, from 0"
         band = program.output("risk_band", zones.choose(first, last[1]), note, whole=True)
-        columns = zip(*map(risk_figures, risks.bands), strict=True)
+        columns = risk_figures(model.certificate)
         for name, values, note in zip(RISKS, columns, risk_notes(model), strict=True):
             program.output(name, Lookup(band, values), note)
     program.prune()
@@ -79,7 +79,13 @@ def risk_event(model: Model) -> str:
     risks = model.certificate.risks
     if risks is None or risks.bands[0].event == "wrong":
         return "a wrong prediction"
-    return wording.named(model.schema.classes[risks.positive])
+    event, prevalence = (
+        wording.named(model.schema.classes[risks.positive]),
+        model.certificate.prevalence,
+    )
+    return (
+        event if prevalence is None else f"{event} at a prevalence of {wording.given(prevalence)}"
+    )
 
 
 def risk_notes(model: Model) -> tuple[str, str, str]:

@@ -295,8 +295,8 @@ class _Card:
                 for entry in entries:
                     names, *points = block.rows(entry)
                     self._cells([" ".join(entry.title), *names], 1, "heading", "right heading")
-                    for row in points:
-                        self._cells(["", *row], 1, "text", "right")
+                    for numbers in points:
+                        self._cells(["", *numbers], 1, "text", "right")
             case Grid():
                 if any(block.header):
                     self._cells(block.header, block.left, "heading", "right heading")

@@ -18,8 +18,7 @@ _FEW_VALUES = 10
 _SIEVE = 8
 
 
-def leak_signs(sample: Sample, repeating: bool) -> list[str]:
-    """Where rows are `repeating`, whatever tells subjects apart also tells their labels."""
+def leak_signs(sample: Sample) -> list[str]:
     table, labels, groups = sample.table, sample.labels, sample.groups
     units = labels if groups is None else np.unique([groups, labels], axis=1)[1]
     misses = len(units) - np.bincount(units).max()
@@ -31,7 +30,7 @@ def leak_signs(sample: Sample, repeating: bool) -> list[str]:
         values, places = np.unique(table.values[:, j], return_inverse=True)
         few = len(values) <= _FEW_VALUES
         seen = len(labels) if groups is None else len(np.unique(groups * len(values) + places))
-        by_value = _ROWS_PER_VALUE * len(values) <= seen and (few or not repeating)
+        by_value = _ROWS_PER_VALUE * len(values) <= seen and (few or not sample.independent)
         by_value = by_value and _errors_by_value(places, labels) <= allowed
         by_range = _errors_by_range(values, places, labels, j in table.levels) <= allowed
         # Arrays are often made up, with labels that follow one column; there only a copy counts.

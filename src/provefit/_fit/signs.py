@@ -8,17 +8,15 @@ import math
 
 import numpy as np
 
-from provefit._base.arrays import Floats, Ints
+from provefit._base.arrays import Floats
 from provefit._fit.families.geometry import given_centres
 from provefit._fit.leaks import leak_signs
 from provefit._fit.settings import Settings, SphereSettings
-from provefit._fit.subjects import subject_signs
 from provefit._tables import Table
 from provefit._tables.sample import Sample
 
 # Fewer rows or distinct values than this show nothing that chance could not.
 _ENOUGH = 12
-_REPEATED_SHARE = 0.25
 _UNLIKELY = 1e-3
 
 
@@ -44,15 +42,7 @@ def warning_signs(sample: Sample, scale_matters: bool) -> list[str]:
             "and voids the guarantee; give the raw columns, and pass the transformer as "
             "preprocess, which is fitted on design rows only"
         )
-    repeats = subject_signs(sample, varied[:_ENOUGH])
-    finest = varied[np.argsort(-distinct[varied], kind="stable")[:_ENOUGH]]
-    if sample.groups is None and len(finest) > 1 and not repeats and _repeated(sample, finest):
-        repeats.append(
-            "many rows of continuous values occur more than once, so they are not independent "
-            "and the guarantee is void; use class_weight (--class-weight) instead of "
-            "oversampling, or groups (--group) for several rows of one subject"
-        )
-    return signs + repeats + leak_signs(sample, repeating=bool(repeats))
+    return signs + leak_signs(sample)
 
 
 def _variety(table: Table) -> np.ndarray:
@@ -108,23 +98,3 @@ def _fitted_to_these_rows(X: Floats, varied: np.ndarray) -> str | None:
     if 2 * centred > max(len(inspected), 2):
         return "centred"
     return "scaled to the range 0 to 1" if 2 * stretched > max(len(inspected), 2) else None
-
-
-def _repeated(sample: Sample, finest: Ints) -> bool:
-    X = sample.table.values
-    for label in range(len(sample.classes)):
-        rows = np.flatnonzero(sample.labels == label)
-        codes, alone = np.zeros(len(rows), int), []
-        for j in finest:
-            values, places = np.unique(X[rows, j], return_inverse=True)
-            joint = codes * len(values) + places
-            _, codes, counts = np.unique(joint, return_inverse=True, return_counts=True)
-            alone.append(len(values))
-            if not len(rows) or counts.max() == 1:
-                break
-        if len(counts) < _ENOUGH or np.mean(counts > 1) <= _REPEATED_SHARE:
-            continue
-        # Values that repeat by chance also repeat in one column alone.
-        if min(alone[:2]) > 0.7 * len(counts):
-            return True
-    return False

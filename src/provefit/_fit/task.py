@@ -73,7 +73,6 @@ class Task:
     settings : the user's settings as they are saved, with the seed that was used.
     design_size : a number of units, or None to leave it to the fit.
     supplied : what the user brought, such as centres or a box.
-    independent : whether the user declares that look-alike rows are separate draws.
     seconds : a time limit, which takes the place of `effort`.
     searched : the families that are searched on the scored rows.
     learned : the families that are learned on design rows.
@@ -96,7 +95,6 @@ class Task:
     max_terms: MaxTerms
     transformer: Any
     supplied: tuple[str, ...]
-    independent: bool
     effort: float
     seconds: float | None
     threads: int
@@ -157,7 +155,6 @@ def task_for(given: Settings, sample: Sample) -> Task:
         max_terms=settings.max_terms,
         transformer=settings.preprocess,
         supplied=supplied(settings),
-        independent=settings.independent,
         effort=settings.effort,
         seconds=settings.time_limit,
         threads=jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1),
@@ -170,6 +167,8 @@ def task_for(given: Settings, sample: Sample) -> Task:
             raise InputError(f"{name} needs design rows, and criterion='bound'")
         if not (task.learned or task.search_design or settings.FAMILY == "auto"):
             raise InputError(f"{name} needs a learned model; leave the size 'auto'")
+    if task.goal.errors and task.goal.prevalence and not (task.learned or task.search_design):
+        raise InputError("a target at a prevalence needs a learned model; leave the size 'auto'")
     if task.criterion == "auc":
         _require_ranking(task, len(sample.classes))
     if task.learned and (task.goal.has_targets or task.criterion == "auc"):

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from scipy.sparse import csr_array
 
 from provefit._base.arrays import Floats, Ints
+from provefit._base.limits import FEWEST_ROWS
 from provefit._learners.design import Design, LearnerSettings
 from provefit._rules.features import Features
 from provefit._rules.inputs import MAX_LEVELS, Input, Level, learn_inputs
@@ -100,6 +101,11 @@ class DesignSample:
             return np.arange(self.X.shape[1])
         inputs: Any = self.features.inputs
         return np.array([item.column for item in inputs])
+
+    def common_levels(self, column: int) -> Ints:
+        """The codes in `cells` of the levels that have enough rows to be named in a rule."""
+        codes = self.cells.values[:, column]
+        return np.flatnonzero(np.bincount(codes[~np.isnan(codes)].astype(int)) >= FEWEST_ROWS)
 
     def features_of(self, cells: Table) -> Floats:
         """`X` for other rows of the form of `cells`."""
@@ -191,7 +197,7 @@ def with_telling_levels(features: Features, design: Design) -> Features:
         rows = np.isin(codes, seen[left])
         if _association(codes[rows], design.labels[present][rows]) > _STANDARD_ERRORS:
             pairs = zip(counts[left].tolist(), seen[left].tolist(), strict=True)
-            rare += [(-count, column, names[code]) for count, code in pairs]
+            rare += [(-count, column, names[code]) for count, code in pairs if count >= FEWEST_ROWS]
     kept = sorted(rare)[: min(_MAX_RARE_LEVELS, _MAX_FLAG_CELLS // len(table))]
     return Features((*features.inputs, *(Level(column, level) for _, column, level in kept)))
 

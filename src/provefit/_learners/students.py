@@ -10,7 +10,7 @@ import numpy as np
 from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
 from provefit._learners.design import LearnerSettings
-from provefit._learners.geometric.prototypes import prototype_models
+from provefit._learners.geometric.prototypes import prototype_models, sits_on_a_row
 from provefit._learners.geometric.spheres import SphereGrower, sphere_cards
 from provefit._learners.geometric.sums import (
     first_chosen,
@@ -197,7 +197,9 @@ class Distiller:
 
     def _prototypes(self, budget: Budget) -> Iterable[Student]:
         space, rows = self.committee.space, self._many_rows
-        return prototype_models(space, self._size(rows), _steps(rows), rows, self.rng, budget)
+        found = prototype_models(space, self._size(rows), _steps(rows), rows, self.rng, budget)
+        design = space(self.committee.sample.X)
+        return (model for model in found if not sits_on_a_row(model.points, design))
 
     def _size(self, rows: SoftRows) -> int:
         sample = self.committee.sample

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from provefit._base.limits import FEWEST_ROWS
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.risks import ranges
 from provefit._certify.zones import Zone, totals_in
@@ -28,18 +29,16 @@ class Band(NamedTuple):
     action: str
 
 
-def bands_of(
-    certificate: Certificate, model: Described | None, prevalence: float | None = None
-) -> list[Band]:
+def bands_of(certificate: Certificate, model: Described | None) -> list[Band]:
     """The bands that a row can fall in; those of a chart from the lowest total up."""
     if (risks := certificate.risks) is None:
         return []
-    found = ranges(certificate, risks, prevalence if len(certificate.per_class) == 2 else None)
+    found = ranges(certificate)
     bands = [
         Band(
             position=i,
             name=zone_name(model, zone),
-            rows=f"{risks.bands[i].rows:,}",
+            rows=f"under {FEWEST_ROWS}" if risks.bands[i].withheld else f"{risks.bands[i].rows:,}",
             risk=wording.risk(found[i].rate),
             span=wording.span(found[i].lower, found[i].upper),
             action=_action(certificate, model, zone),
@@ -51,17 +50,15 @@ def bands_of(
     return [band for band in bands if band.name != NO_TOTAL]
 
 
-def band_blocks(
-    certificate: Certificate, model: Described | None, prevalence: float | None = None
-) -> Iterator[Block]:
+def band_blocks(certificate: Certificate, model: Described | None) -> Iterator[Block]:
     """The bands and their small print. Without `model`, they go by margins."""
     constant = model is not None and model.rule.constant
-    bands = [] if constant else bands_of(certificate, model, prevalence)
+    bands = [] if constant else bands_of(certificate, model)
     on_edges = bool(bands) and all(band.action for band in bands)
     notes = []
     if bands:
-        yield _turned(_band_grid(certificate, model, bands, prevalence, on_edges), model)
-        notes.append(_where_risks_hold(certificate, prevalence))
+        yield _turned(_band_grid(certificate, model, bands, on_edges), model)
+        notes.append(_where_risks_hold(certificate))
     if certificate.referral is not None and certificate.referral.zones:
         if not on_edges:
             yield _turned(_action_grid(certificate, model), model)
@@ -87,7 +84,6 @@ def _band_grid(
     certificate: Certificate,
     model: Described | None,
     bands: Sequence[Band],
-    prevalence: float | None,
     with_actions: bool,
 ) -> Grid:
     header = [
@@ -111,11 +107,8 @@ def _turned(grid: Grid, model: Described | None) -> Grid:
     return Grid(header, rows, totals=True)
 
 
-def _where_risks_hold(certificate: Certificate, prevalence: float | None) -> str:
-    shares = "where the classes are as common as in these rows"
-    if prevalence is not None and certificate.risks and len(certificate.per_class) == 2:
-        positive = wording.named(certificate.per_class[certificate.risks.positive].label)
-        shares = f"where {wording.given(prevalence)} of rows are {positive}"
+def _where_risks_hold(certificate: Certificate) -> str:
+    shares = wording.where(certificate, certificate.prevalence)
     return f"The ranges all hold at once{wording.scope(certificate)}, {shares}."
 
 

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from provefit._base.arrays import Bools, Floats
+from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.limits import FEWEST_ROWS
+from provefit._certify.statements.risks import Range
 from provefit._report import frontier_text, goal, wording
-from provefit._report.performance import Rate
 from provefit._store.model import Model
 
-_CALIBRATION_GROUPS = 10
-_ROWS_PER_GROUP = 30
 # Points of a curve closer than this look like one.
 _GRAIN = 1 / 300
 _MARKS = (0, 1, 3, 10, 100, 1000, 10_000)
@@ -50,36 +49,42 @@ class Chart(NamedTuple):
     diagonal: bool = False
 
 
-def roc_series(name: str, colour: int, scores: Floats, positive: Bools, said: Bools) -> Series:
-    """The curve of a score, with a ring where the model's own predictions lie."""
+def roc_series(
+    name: str, colour: int, scores: Floats, positive: Bools, said: Bools, bands: Ints
+) -> Series:
+    """The curve of a score, with a ring where the model's own predictions lie.
+
+    A step for each row would spell out the labels, so each step has many rows of one of `bands`.
+    """
     places = np.unique(-scores, return_inverse=True)[1]
     alarms, found = (
         np.cumsum(np.bincount(places + 1, rows)) / rows.sum() for rows in (~positive, positive)
     )
-    area = np.trapezoid(found, alarms)
-    apart = np.unique((alarms + found) // _GRAIN, return_index=True)[1]
-    line = [*zip(alarms[apart].tolist(), found[apart].tolist(), strict=True), (1.0, 1.0)]
+    reached = np.cumsum(np.bincount(places + 1))
+    edges = np.unique([0, *(places[bands == band].max() + 1 for band in np.unique(bands))])
+    least, kept = max(2 * FEWEST_ROWS, len(scores) * _GRAIN), [0]
+    for edge in edges[1:].tolist():
+        while (at := int(reached.searchsorted(reached[kept[-1]] + least))) < edge:
+            if reached[edge] - reached[at] < least:
+                break
+            kept.append(at)
+        if min(reached[edge] - reached[kept[-1]], reached[-1] - reached[edge]) >= FEWEST_ROWS:
+            kept.append(edge)
+    line = [*zip(alarms[kept].tolist(), found[kept].tolist(), strict=True), (1.0, 1.0)]
     own = Dot(float(said[~positive].mean()), float(said[positive].mean()), ringed=True)
-    return Series(f"{name}: area {area:.3f}", colour, line, [own])
+    return Series(f"{name}: area {np.trapezoid(found, alarms):.3f}", colour, line, [own])
 
 
 def roc(series: Sequence[Series]) -> Chart:
     return Chart(_percent("false alarms (1 - specificity)"), _percent("sensitivity"), series, True)
 
 
-def calibration(event: str, colour: int, risks: Floats, happened: Bools, delta: float) -> Chart:
-    """A point for each estimated risk if they are few, or else for groups of about equal size."""
-    n_groups = min(max(len(risks) // _ROWS_PER_GROUP, 2), _CALIBRATION_GROUPS)
-    edges = np.unique(risks)
-    if len(edges) > _CALIBRATION_GROUPS + 1:
-        edges = np.quantile(risks, np.arange(1, n_groups) / n_groups)
-    groups, dots = np.searchsorted(edges, risks), []
-    for rows in (groups == group for group in np.unique(groups)):
-        rate = Rate(int(happened[rows].sum()), int(rows.sum()))
-        middle = float(risks[rows].mean()), rate.events / rate.rows
-        dots.append(Dot(*middle, *rate.interval(math.log(delta))))
+def calibration(event: str, colour: int, stated: Sequence[float], found: Sequence[Range]) -> Chart:
+    """A point for each risk band: what the model says of it, and what these rows show."""
+    pairs = zip(stated, found, strict=True)
+    dots = sorted(Dot(risk, *seen) for risk, seen in pairs if not math.isnan(risk + seen.rate))
     series = Series(event, colour, [(dot.x, dot.y) for dot in dots], dots)
-    return Chart(_percent("estimated chance"), _percent("observed share"), [series], True)
+    return Chart(_percent("the model's risk"), _percent("observed share"), [series], True)
 
 
 def frontier(model: Model) -> Chart:

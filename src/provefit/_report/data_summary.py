@@ -1,16 +1,20 @@
 """The table that a model was certified on, a line for each column."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
+from provefit._base.limits import FEWEST_ROWS
 from provefit._report import wording
 from provefit._report.layout import Grid
+from provefit._store.drift import profiled
 from provefit._store.model import Model
-from provefit._tables import Table, printable
+from provefit._tables import Column, Table, printable
 
 _MOST_COLUMNS = 60
 _MOST_LEVELS = 3
-_DIGITS = 5
 
 
 def class_shares(model: Model, labels: Ints) -> str:
@@ -25,21 +29,28 @@ def class_shares(model: Model, labels: Ints) -> str:
 def columns_grid(model: Model, table: Table) -> Grid:
     """The columns that the rule reads come first. Of a wide table the rest are cut."""
     used = _used(model, table)
-    order = sorted(range(len(table.columns)), key=lambda j: j not in used)
-    rows = []
-    for j in order[:_MOST_COLUMNS]:
-        cells = table.values[:, j]
-        present = cells[~np.isnan(cells)]
-        missing = len(cells) - len(present)
-        rows.append(
-            (
-                printable(table.columns[j].name),
-                "yes" if j in used else "no",
-                _values(table, j, present) if len(present) else "",
-                f"{missing:,} ({wording.observed(missing, len(cells))})" if missing else "0",
-            )
+    order = sorted(range(len(table.columns)), key=lambda j: j not in used)[:_MOST_COLUMNS]
+    shown = table.select(order)
+    columns = profiled(replace(shown, values=np.asarray(shown.values[:, :])))[0]
+    rows = [
+        (
+            wording.heading(model.schema.columns[j]),
+            "yes" if j in used else "no",
+            _values(column),
+            missing_cells(table.values[:, j]),
         )
-    return Grid(["column", "in the rule", "values", "missing"], rows, "column", left=3)
+        for j, column in zip(order, columns, strict=True)
+    ]
+    return Grid(["column", "in the rule", "usual values", "missing"], rows, "column", left=3)
+
+
+def missing_cells(cells: Floats) -> str:
+    missing = int(np.isnan(cells).sum())
+    if 0 < missing < FEWEST_ROWS:
+        return f"under {FEWEST_ROWS}"
+    if 0 < len(cells) - missing < FEWEST_ROWS:
+        return "nearly all"
+    return f"{missing:,} ({wording.observed(missing, len(cells))})" if missing else "0"
 
 
 def columns_read(model: Model, table: Table) -> str:
@@ -52,23 +63,19 @@ def _used(model: Model, table: Table) -> set[int]:
     return set() if model.rule.constant else set(model.rule.used_columns(len(table.columns)))
 
 
-def _values(table: Table, j: int, present: Floats) -> str:
-    kind = table.columns[j].kind
-    if kind == "boolean":
-        return f"true {present.mean():.0%}"
-    if kind == "category":
-        codes, counts = np.unique(present.astype(int), return_counts=True)
-        ranked = sorted(zip(-counts, (table.levels[j][code] for code in codes), strict=True))
-        shares = [f"{printable(level)} {-n / len(present):.0%}" for n, level in ranked]
-        rest = len(shares) - _MOST_LEVELS
-        return ", ".join(shares if rest < 2 else [*shares[:_MOST_LEVELS], f"{rest:,} more"])
-    low, middle, high = (
-        wording.date(float(np.floor(x))) if kind == "date" else _rough(x)
-        for x in np.quantile(present, [0, 0.5, 1], method="lower").tolist()
-    )
-    return f"{low} to {high}, median {middle}"
-
-
-def _rough(value: float) -> str:
-    whole = 10**_DIGITS <= abs(value) < 1e15
-    return wording.number(round(value) if whole else float(f"{value:.{_DIGITS}g}"))
+def _values(column: Column) -> str:
+    """From the profile that may be handed over, so without extremes and rare values."""
+    profile = column.profile
+    assert profile is not None
+    if column.kind == "boolean":
+        return f"true {1 - profile.shares[0]:.0%}" if profile.shares else ""
+    if column.kind == "category":
+        ranked = sorted(zip(profile.shares, profile.levels or (), strict=False), reverse=True)
+        shares = [f"{printable(level)} {share:.0%}" for share, level in ranked[:_MOST_LEVELS]]
+        others = profile.pooled or len(ranked) > _MOST_LEVELS
+        return ", ".join([*shares, "others" if shares else "many"] if others else shares)
+    if profile.extent is None:
+        return ""
+    if column.kind == "date":
+        return " to ".join(wording.date(math.floor(end)) for end in profile.extent)
+    return " to ".join(dict.fromkeys(map(wording.number, profile.extent)))

@@ -7,7 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
+from provefit._certify.certificate import Certificate
 from provefit._certify.statements.estimates import probabilities
+from provefit._certify.statements.risks import ranges
+from provefit._certify.zones import positions
 from provefit._report import (
     charts,
     data_summary,
@@ -18,6 +21,7 @@ from provefit._report import (
     statement_text,
     wording,
 )
+from provefit._report.bands import risk_event
 from provefit._report.charts import Chart
 from provefit._report.families import view_of
 from provefit._report.families.view import Picture
@@ -30,25 +34,30 @@ _MOST_CURVES = 8
 
 
 class CertifiedRows(NamedTuple):
-    """The table that a certificate is about, with the positions of its scored rows."""
+    """The table that a certificate is about, with the positions of its scored rows.
+
+    `first` is the model's first certificate, if these rows are those of a validation.
+    """
 
     table: Table
     labels: Ints
     groups: Ints | None = None
     subgroups: Table | None = None
     scored: Ints | None = None
+    first: Certificate | None = None
 
 
 class Findings:
-    def __init__(self, model: Model, rows: CertifiedRows, prevalence: float | None) -> None:
-        self.model, self.prevalence = model, prevalence
+    def __init__(self, model: Model, rows: CertifiedRows) -> None:
+        self.model = model
         self.table, self.labels = rows.table, rows.labels
         given = {column.name for column in rows.subgroups.columns} if rows.subgroups else set()
         named = {s.subgroup.column.name for s in model.certificate.subgroups if s.subgroup}
         self.absent_subgroups = sorted(named - given)
         scored = np.arange(len(rows.labels)) if rows.scored is None else rows.scored
         self._rows, self._truth = rows.table.take(scored), rows.labels[scored]
-        self._predicted = model.rule.decide(self._rows).labels
+        self._said, self._first = model.rule.place(self._rows), rows.first
+        self._predicted = self._said.labels
 
     @cached_property
     def cautions(self) -> list[str]:
@@ -61,7 +70,7 @@ class Findings:
 
     @cached_property
     def card(self) -> list[Block]:
-        return rule_text.with_bands(self.model, rule_text.short_blocks(self.model), self.prevalence)
+        return rule_text.with_bands(self.model, rule_text.short_blocks(self.model))
 
     @cached_property
     def subgroups(self) -> list[Block]:
@@ -78,9 +87,8 @@ class Findings:
 
     @property
     def at_prevalence(self) -> Iterator[Block]:
-        if self.prevalence is not None:
-            certificate, positive = self.model.certificate, goal.positive_label(self.model)
-            yield from guarantee_text.prevalence_blocks(certificate, positive, self.prevalence)
+        certificate, positive = self.model.certificate, goal.positive_label(self.model)
+        return guarantee_text.prevalence_blocks(certificate, positive)
 
     @cached_property
     def charts(self) -> list[tuple[str, Chart, str]]:
@@ -114,6 +122,7 @@ class Findings:
                 scores[:, code] - np.delete(scores, code, axis=1).max(axis=1),
                 self._truth == code,
                 self._predicted == code,
+                self._bands,
             )
             for code in codes[:_MOST_CURVES]
         ]
@@ -124,20 +133,27 @@ class Findings:
         yield "ROC curve", charts.roc(curves), caption
 
     def _calibration(self) -> Iterator[tuple[str, Chart, str]]:
-        if (chances := self._chances) is None:
+        certificate, first = self.model.certificate, self._first
+        if (chances := self._chances) is None or certificate.risks is None:
             return
-        model, delta = self.model, self.model.certificate.delta
-        event, asked = "the prediction is right", self._predicted
-        if len(model.schema.classes) == 2:
-            event = f"the label is {wording.named(goal.positive_label(model))}"
-            asked = np.full_like(asked, model.goal.positive)
-        risks = chances[np.arange(len(asked)), asked]
-        chart = charts.calibration(event, model.goal.positive, risks, self._truth == asked, delta)
-        caption = (
-            f"Scored rows in groups by their estimate, with {wording.confidence(delta)} intervals. "
-            "The estimates were fitted to these rows, so new rows may agree less."
-        )
-        yield "Calibration", chart, caption
+        if first is not None and first.risks is not None:
+            printed = np.array([risk.rate for risk in ranges(first)])
+            risks = printed[positions(first.risks.zones, self._said)]
+            source = "The risks are those of the first certificate, which these rows had no say in."
+        else:
+            wrong = 1 - chances[np.arange(len(chances)), self._predicted]
+            risks = chances[:, certificate.positive] if chances.shape[1] == 2 else wrong
+            source = "The risks were fitted to these rows, so new rows may agree less."
+        members = (risks[self._bands == band] for band in range(len(certificate.risks.bands)))
+        stated = [float(own.mean()) if len(own) else np.nan for own in members]
+        event = f"risk of {risk_event(certificate, self.model)}"
+        chart = charts.calibration(event, certificate.positive, stated, ranges(certificate))
+        yield "Calibration", chart, f"Each risk band with its certified range. {source}"
+
+    @cached_property
+    def _bands(self) -> Ints:
+        risks = self.model.certificate.risks
+        return positions(risks.zones, self._said) if risks else self._predicted
 
     def _ranking(self) -> Floats:
         """A leaf or a clause ranks rows by its risk; its margin says nothing of that."""

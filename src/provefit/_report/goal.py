@@ -8,6 +8,9 @@ from provefit._report.wording import at_least, at_most
 from provefit._store.model import FrontierRow, Model
 from provefit._tables import Label
 
+# Up to this share of a table, the rows without a label get only a note.
+_FEW_UNLABELLED = 0.03
+
 
 def positive_label(model: Model) -> Label:
     return model.schema.classes[model.goal.positive]
@@ -25,11 +28,16 @@ def headline(model: Model) -> str:
 
 
 def headline_of(certificate: Certificate, positive: Label | None, by_class: bool = False) -> str:
+    among = "among rows that have a label, " if many_unlabelled(certificate) else ""
     if referral := statement_text.referral_headline(certificate):
-        return referral
+        return among + referral
     if by_class or certificate.threshold:
-        return rates_headline(certificate, positive)
-    return error_headline(certificate)
+        return among + rates_headline(certificate, positive)
+    return among + error_headline(certificate)
+
+
+def many_unlabelled(certificate: Certificate) -> bool:
+    return certificate.unlabelled > _FEW_UNLABELLED * (certificate.rows + certificate.unlabelled)
 
 
 def rates_headline(certificate: Certificate, positive: Label | None) -> str:
@@ -42,7 +50,11 @@ def rates_headline(certificate: Certificate, positive: Label | None) -> str:
 
 
 def error_headline(certificate: Certificate) -> str:
-    return f"true error at most {at_most(certificate.bound)}{wording.assurance(certificate)}"
+    where = ""
+    if certificate.prevalence is not None:
+        where = f" {wording.where(certificate, certificate.prevalence)},"
+    error = at_most(certificate.headline_error)
+    return f"true error at most {error}{where}{wording.assurance(certificate)}"
 
 
 def aim(model: Model) -> str:

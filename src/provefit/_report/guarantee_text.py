@@ -7,18 +7,19 @@ from provefit._report import goal, statement_text, wording
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
 from provefit._report.wording import at_least, at_most, count
 from provefit._store.model import Model
-from provefit._tables import Label
+from provefit._tables import Label, printable
 
 
-def describe_certificate(
-    certificate: Certificate, *, positive: Label | None = None, prevalence: float | None = None
-) -> str:
+def describe_certificate(certificate: Certificate) -> str:
     """The guarantee by itself, with how the rows were used and what is assumed."""
+    two = len(certificate.per_class) == 2
+    positive = certificate.per_class[certificate.positive].label if two else None
     blocks: list[Block] = [
         Lines([f"Certified: {goal.headline_of(certificate, positive)}."]),
+        *filter(None, [unlabelled_sentence(certificate)]),
         meaning(certificate),
-        *class_blocks(certificate, positive, prevalence),
-        *statement_text.certificate_blocks(certificate, prevalence),
+        *class_blocks(certificate, positive),
+        *statement_text.certificate_blocks(certificate),
         row_use(certificate),
     ]
     if certificate.assumptions:
@@ -33,6 +34,8 @@ def meaning(certificate: Certificate) -> str:
     subject = "new rows from the same source that the model gets wrong"
     if certificate.groups is not None:
         subject = "mistakes on a random row of a new group from the same source"
+    if certificate.prevalence is not None:
+        subject += f", {wording.where(certificate, None)}"
     return (
         f"The true error is the share of {subject}. It is at most {at_most(certificate.bound)}, "
         f"unless this sample was unusual: at least {wording.confidence(certificate.delta)} of "
@@ -41,12 +44,10 @@ def meaning(certificate: Certificate) -> str:
     )
 
 
-def class_blocks(
-    certificate: Certificate, positive: Label | None, prevalence: float | None
-) -> Iterator[Block]:
+def class_blocks(certificate: Certificate, positive: Label | None) -> Iterator[Block]:
     yield class_statement(certificate)
     yield class_grid(certificate)
-    yield from screening_blocks(certificate, positive, prevalence)
+    yield from screening_blocks(certificate, positive)
 
 
 def class_grid(certificate: Certificate) -> Grid:
@@ -71,11 +72,9 @@ def class_statement(certificate: Certificate) -> str:
     )
 
 
-def screening_blocks(
-    certificate: Certificate, positive: Label | None, prevalence: float | None
-) -> Iterator[Block]:
+def screening_blocks(certificate: Certificate, positive: Label | None) -> Iterator[Block]:
     """Sensitivity and specificity, and what follows from them at a stated prevalence."""
-    if len(certificate.per_class) != 2 and prevalence is None:
+    if len(certificate.per_class) != 2:
         return
     sensitivity, specificity = certificate.sensitivity(positive), certificate.specificity(positive)
     name, scope = _positive(certificate, positive), wording.scope(certificate)
@@ -86,13 +85,12 @@ def screening_blocks(
             f"specificity at least {at_least(specificity)}{scope} (other rows that raise no alarm)",
         ]
     )
-    if prevalence is not None:
-        yield from prevalence_blocks(certificate, positive, prevalence)
+    yield from prevalence_blocks(certificate, positive)
 
 
-def prevalence_blocks(
-    certificate: Certificate, positive: Label | None, prevalence: float
-) -> Iterator[Block]:
+def prevalence_blocks(certificate: Certificate, positive: Label | None) -> Iterator[Block]:
+    if (prevalence := certificate.prevalence) is None:
+        return
     found, scope = certificate.at_prevalence(prevalence, positive), wording.scope(certificate)
     alarms = at_least(found.positive_predictive_value)
     all_clears = at_least(found.negative_predictive_value)
@@ -150,7 +148,25 @@ def beside_headline(model: Model) -> list[str]:
     if certificate.referral or goal.screens(model):
         rows = "Made to decide every row" if certificate.referral else "Over both classes"
         found.append(f"{rows}, it has {goal.error_headline(certificate)}.")
-    return [*found, baseline(certificate)]
+    return [*filter(None, [unlabelled_sentence(certificate)]), *found, baseline(certificate)]
+
+
+def unlabelled_sentence(certificate: Certificate) -> str | None:
+    if not goal.many_unlabelled(certificate):
+        return None
+    total, worst = certificate.rows + certificate.unlabelled, certificate.error_with_unlabelled
+    return (
+        f"{certificate.unlabelled:,} of {total:,} rows have no label, and may differ from the rest "
+        "in risk too. If it errs on all such rows, its error on all rows is at most "
+        f"{at_most(worst)}."
+    )
+
+
+def holding_together(certificate: Certificate) -> str:
+    return (
+        f"Each sentence and each table has its own {wording.confidence(certificate.delta)} "
+        "confidence: the figures within one hold together, and those of different ones need not."
+    )
 
 
 def baseline(certificate: Certificate) -> str:
@@ -172,7 +188,10 @@ def scored_rows(certificate: Certificate) -> str:
 
 def extent(certificate: Certificate) -> str:
     rows = count(certificate.rows, "fresh row" if certificate.route == "fresh" else "row")
-    return rows if certificate.groups is None else f"{rows} in {count(certificate.groups, 'group')}"
+    if certificate.groups is None:
+        return rows
+    by = f" by {printable(certificate.group_column)}" if certificate.group_column else ""
+    return f"{rows} in {count(certificate.groups, 'group')}{by}"
 
 
 def origin(model: Model) -> Iterator[str]:

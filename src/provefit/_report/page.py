@@ -18,6 +18,7 @@ from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows, Findings
 from provefit._report.validation_text import setbacks, standing_of, validation_blocks
 from provefit._store.model import Model
+from provefit._store.private import published
 from provefit.bounds import binomial_upper
 
 if TYPE_CHECKING:
@@ -31,7 +32,6 @@ def render_page(
     *,
     model_name: str,
     data_name: str,
-    prevalence: float | None = None,
     flags: Sequence[str] = (),
     others: Mapping[str | None, Verdict] | None = None,
 ) -> str:
@@ -39,6 +39,7 @@ def render_page(
 
     `others` are the verdicts on its validations, by their certificates' digests.
     """
+    model = published(model)
     words = ["provefit", "verify", _argument(model_name), _argument(data_name), *flags]
     verdicts = {**(others or {}), model.certificate.digest: verdict}
     return _render(
@@ -46,7 +47,7 @@ def render_page(
         model,
         verdict=verdict,
         standing=standing_of(verdict),
-        found=None if verdict.outcome == "fails" else Findings(model, rows, prevalence),
+        found=None if verdict.outcome == "fails" else Findings(model, rows),
         validations=list(validation_blocks(model, verdicts)),
         setbacks=list(setbacks(model, verdicts)),
         model_name=model_name,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.arrays import Floats
+from provefit._base.limits import FEWEST_ROWS
 from provefit._report import wording
 from provefit._report.axes import Axis, Spread
 from provefit._report.conditions import FeatureText
@@ -24,7 +25,7 @@ DIFFERENCES = (
     kernels.RbfKernel,
 )
 _MOST_COLUMNS = 10
-_MIDDLE = (0.05, 0.95)
+_MIDDLE = (0.25, 0.75)
 
 
 class Stretch(NamedTuple):
@@ -74,12 +75,15 @@ def sphere_reaches(whole: Rule, schema: Schema, rule: Spheres, table: Table) -> 
     axes = [] if schema.precomputed else features.read
     strides = _strides(features, rule)
     values = whole.features.encode(table)[:, [axis.position for axis in axes]]
-    lows, highs, spread = values.min(axis=0), values.max(axis=0), Spread(values)
+    inward = min(FEWEST_ROWS - 1, (len(values) - 1) // 2)
+    (lows, highs), spread = np.sort(values, axis=0)[[inward, -1 - inward]], Spread(values)
     rulers = [_Ruler(*ends) for ends in zip(axes, lows.tolist(), highs.tolist(), strict=True)]
     found = []
     for part, sphere in enumerate(rule.spheres):
         rows = values[parts == part]
-        shown = spread.most_unusual(rows.mean(axis=0) if len(rows) else spread.means, _MOST_COLUMNS)
+        shown = spread.most_unusual(
+            rows.mean(axis=0) if len(rows) >= FEWEST_ROWS else spread.means, _MOST_COLUMNS
+        )
         found.append([_reach(sphere, rulers[j], strides.get(axes[j]), rows[:, j]) for j in shown])
     return Reaches(found, len(axes), bool(strides))
 
@@ -100,7 +104,8 @@ def _strides(features: FeatureText, rule: Spheres) -> dict[Axis, float]:
 
 def _reach(sphere: Sphere, ruler: _Ruler, stride: float | None, rows: Floats) -> Reach:
     centre = sphere.centre[ruler.axis.position]
-    middle = np.quantile(rows, _MIDDLE, method="nearest").tolist() if len(rows) else None
+    enough = len(rows) >= 4 * FEWEST_ROWS
+    middle = np.quantile(rows, _MIDDLE, method="nearest").tolist() if enough else None
     return Reach(
         ruler.axis.name,
         ruler.stretch(ruler.axis.roughly(centre, ruler.high - ruler.low, 6), centre, centre),

@@ -47,18 +47,18 @@ def short_blocks(model: Described) -> list[Block]:
     )
 
 
-def card_blocks(model: Model, prevalence: float | None = None) -> list[Block]:
+def card_blocks(model: Model) -> list[Block]:
     """What goes on the desk: the rule, and under it the risks and actions.
 
     It is empty if the rule is too long for that.
     """
     rule = short_blocks(model)
-    return with_bands(model, rule, prevalence) if rule else []
+    return with_bands(model, rule) if rule else []
 
 
-def with_bands(model: Model, rule: list[Block], prevalence: float | None = None) -> list[Block]:
+def with_bands(model: Model, rule: list[Block]) -> list[Block]:
     """The blocks of a rule, with its bands. A chart's bands take the place of its cut-off."""
-    view, bands = view_of(model), list(band_blocks(model.certificate, model, prevalence))
+    view, bands = view_of(model), list(band_blocks(model.certificate, model))
     if not (
         isinstance(view, ScorecardView) and view.rule.one_total and view.rule.by_hand and bands
     ):

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from provefit._certify.certificate import declarations
 from provefit._report import frontier_text, goal, guarantee_text, statement_text, wording
 from provefit._report.families import view_of
-from provefit._report.layout import Block, Bullets, Lines, Sentences, as_text
+from provefit._report.layout import Block, Bullets, Lines, Note, Sentences, as_text
 from provefit._report.rule_text import DIGITS, card_blocks, rule_blocks, with_bands
-from provefit._report.validation_text import validation_blocks
+from provefit._report.validation_text import contradictions, validation_blocks
 from provefit._report.wording import count
 from provefit._store.model import Model
 from provefit._tables import printable
@@ -15,36 +16,36 @@ from provefit._tables import printable
 _TOO_LONG = "This model is too long for one screen; provefit show prints it."
 
 
-def screen(model: Model, prevalence: float | None = None, said: Collection[str] = ()) -> str:
+def screen(model: Model, said: Collection[str] = ()) -> str:
     """`said` are the notices that the user has seen already."""
-    above = card_blocks(model, prevalence) or [_TOO_LONG]
-    return as_text([*above, *_claims(model, prevalence, said, advice=True)])
+    above = card_blocks(model) or [_TOO_LONG]
+    return as_text([*above, *_claims(model, said, advice=True)])
 
 
 def guarantee_blocks(model: Model) -> list[Block]:
     """The screen below the card, for a reader who will not fit again."""
-    return _claims(model, None, (), advice=False)
+    return _claims(model, (), advice=False)
 
 
-def summary(model: Model, *, prevalence: float | None = None, digits: int | None = DIGITS) -> str:
-    blocks: list[Block] = [Lines([_headline(model)])]
+def summary(model: Model, *, digits: int | None = DIGITS) -> str:
+    beside = [*contradictions(model), guarantee_text.unlabelled_sentence(model.certificate)]
+    blocks: list[Block] = [Lines([_headline(model), *filter(None, beside)])]
     if warnings := _warnings(model, advice=True):
         blocks.append(Sentences(warnings))
-    for heading, section in summary_sections(model, prevalence, digits).items():
+    for heading, section in summary_sections(model, digits).items():
         blocks += [Lines([heading, "-" * len(heading)]), *section]
     return as_text(blocks)
 
 
-def summary_sections(
-    model: Model, prevalence: float | None = None, digits: int | None = DIGITS
-) -> dict[str, Sequence[Block]]:
+def summary_sections(model: Model, digits: int | None = DIGITS) -> dict[str, Sequence[Block]]:
     certificate, notices = model.certificate, guarantee_text.other_notices(model)
     sections: dict[str, Sequence[Block]] = {
-        "Rule": with_bands(model, rule_blocks(model, digits), prevalence),
+        "Rule": with_bands(model, rule_blocks(model, digits)),
         "Guarantee": [
             guarantee_text.meaning(certificate),
+            guarantee_text.holding_together(certificate),
             guarantee_text.baseline(certificate),
-            *guarantee_text.class_blocks(certificate, goal.positive_label(model), prevalence),
+            *guarantee_text.class_blocks(certificate, goal.positive_label(model)),
             " ".join([guarantee_text.row_use(certificate), *guarantee_text.origin(model)]),
         ],
         "Subgroups": [*statement_text.subgroup_blocks(model)],
@@ -60,19 +61,16 @@ def summary_sections(
     return {heading: blocks for heading, blocks in sections.items() if blocks}
 
 
-def _claims(
-    model: Model, prevalence: float | None, said: Collection[str], advice: bool
-) -> list[Block]:
-    claims = [_headline(model), *guarantee_text.beside_headline(model)]
+def _claims(model: Model, said: Collection[str], advice: bool) -> list[Block]:
+    claims = [_headline(model), *contradictions(model), *guarantee_text.beside_headline(model)]
     claims += frontier_text.alternative(model) if advice else []
     claims += statement_text.floor_sentences(model)
     if frontier_text.proved(model) and model.search.on != "design" and not model.rule.constant:
         claims.append(frontier_text.search_claim(model))
     blocks: list[Block] = [Lines(claims)]
-    if prevalence is not None:
-        positive = goal.positive_label(model)
-        blocks += guarantee_text.prevalence_blocks(model.certificate, positive, prevalence)
+    blocks += guarantee_text.prevalence_blocks(model.certificate, goal.positive_label(model))
     blocks += statement_text.subgroup_blocks(model)
+    blocks.append(Note(guarantee_text.holding_together(model.certificate)))
     notices = [text for text in guarantee_text.other_notices(model) if text not in said]
     remarks = _warnings(model, advice) + [f"Note: {text}" for text in wording.sentences(notices)]
     return [*blocks, Sentences(remarks)] if remarks else blocks
@@ -85,6 +83,7 @@ def _headline(model: Model) -> str:
 
 def _warnings(model: Model, advice: bool) -> list[str]:
     found = [*model.warnings, *guarantee_text.cautions(model, advice)]
+    found += declarations(model.certificate)
     return [f"Warning: {text}" for text in wording.sentences(found)]
 
 

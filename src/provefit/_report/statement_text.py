@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from provefit._base.limits import FEWEST_ROWS
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements import Statement, Subgroup
 from provefit._certify.statements.referral import Decided
@@ -21,12 +22,10 @@ def subgroup_blocks(model: Model) -> Iterator[Block]:
     return _subgroup_blocks(model.certificate, model.goal.positive)
 
 
-def certificate_blocks(
-    certificate: Certificate, prevalence: float | None = None, model: Described | None = None
-) -> Iterator[Block]:
+def certificate_blocks(certificate: Certificate, model: Described | None = None) -> Iterator[Block]:
     """All the statements of a certificate by itself. Without `model`, zones go by margins."""
-    positive = certificate.risks.positive if certificate.risks else 1
-    yield from band_blocks(certificate, model, prevalence)
+    positive = certificate.positive
+    yield from band_blocks(certificate, model)
     yield from _subgroup_blocks(certificate, positive)
     if notes := subgroup_notes(certificate, positive):
         yield Sentences(notes)
@@ -43,8 +42,10 @@ def referral_headline(certificate: Certificate) -> str | None:
     met = [_promise(certificate, each) for each in referral.decided if each.taken]
     if not met:
         return "every row is left to a person, as these rows cannot support the target"
+    restated = referral.prevalence or certificate.prevalence
+    where = f", {wording.where(certificate, referral.prevalence)}," if restated else ""
     return (
-        f"{wording.joined(met)}{wording.assurance(certificate)}; "
+        f"{wording.joined(met)}{where}{wording.assurance(certificate)}; "
         f"it decides at least {at_least(certificate.decided_share or 0.0)} of "
         f"{'rows' if certificate.groups is None else 'such rows'}"
     )
@@ -54,7 +55,7 @@ def _promise(certificate: Certificate, decided: Decided) -> str:
     label, upper = decided.walk.label, decided.error.upper
     if label is None:
         return f"error at most {at_most(upper)} on the rows it decides"
-    positive = certificate.risks.positive if certificate.risks else 1
+    positive = certificate.positive
     verb = "in" if label == positive else "out"
     right = at_least(round(1 - upper, 15))
     return f"at least {right} of the rows it rules {verb} are {_named(certificate, label)}"
@@ -86,8 +87,8 @@ def _subgroup_blocks(certificate: Certificate, positive: int) -> Iterator[Block]
         notes.append(f"Too few rows to tell: {'; '.join(small)}.")
     for column, listed in groupby(groups, key=lambda group: group.column):
         if others := certificate.scored - sum(groups[group][None].rows for group in listed):
-            rare = f"{count(others, 'row')} with rarer values of {printable(column.name)}"
-            notes.append(f"Not listed: {rare}.")
+            rest = f"{count(others, 'row')} of {printable(column.name)}"
+            notes.append(f"Not listed: {rest}, so as to tell of no group of under {FEWEST_ROWS}.")
     yield Note(" ".join(notes))
 
 

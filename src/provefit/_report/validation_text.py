@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,6 +34,9 @@ def standing_of(verdict: Verdict) -> Standing:
     if verdict.outcome == "fails":
         return Standing("fails", "Failed", "The certificate does not hold.")
     proviso = f"The verifier also had to assume that {_CONDITION}." if verdict.conditional else ""
+    if verdict.contradicts:
+        sentence = "The arithmetic is right, and these rows contradict the first certificate."
+        return Standing("fails", "Contradicts the bound", sentence, proviso)
     if verdict.warnings:
         sentence = "The arithmetic is right, but there are signs that the guarantee is void."
         return Standing("doubt", "Warning signs", sentence, proviso)
@@ -58,24 +62,26 @@ def validation_blocks(
         return
     listed: list[tuple[str, Certificate, Sequence[str]]] = [("this one", model.certificate, ())]
     listed += [(wording.bare(v.name), v.certificate, v.warnings) for v in model.validations]
-    header = ["certificate", *["verifier"] * (verdicts is not None)]
+    header = ["certificate"] if verdicts is None else ["certificate", "verifier"]
     rows, warnings = [], []
     for name, certificate, signs in listed:
         verdict = (verdicts or {}).get(certificate.digest)
         word = standing_of(verdict).word if verdict is not None else "Not checked"
+        if contradiction(model.certificate, certificate) and word != "Failed":
+            word = "Contradicts the bound"
         rows.append([*[name, word][: len(header)], *_figures(model, certificate).values()])
         if verdict is not None and certificate is not model.certificate:
             signs = verdict.warnings
         warnings += [f"Warning for {name}: {sign}" for sign in signs]
     yield Grid([*header, *_figures(model, model.certificate)], rows, left=len(header))
     unchecked = verdicts is not None and any(c.digest not in verdicts for _, c, _ in listed)
-    yield Note(
-        "Each certificate is about the source of its own rows"
-        f"{wording.scope(model.certificate)}. They do not hold at once, so the best of them may "
-        "be the luckiest."
-        + " One that is not checked is as the model file states it; --validation FILE checks it."
-        * unchecked
+    note = (
+        f"Each certificate is about the source of its own rows{wording.scope(model.certificate)}. "
+        "They do not hold at once, so the best of them may be the luckiest."
     )
+    if unchecked:
+        note += " One that is not checked is as the file states it; --validation FILE checks it."
+    yield Note(note)
     if warnings:
         yield Bullets(wording.sentences(warnings))
 
@@ -93,8 +99,35 @@ def setbacks(model: Model, verdicts: Mapping[str | None, Verdict]) -> Iterator[s
             for what, rate, _ in _errors(found)
             if rate.events > limits.get(what, 1.0) * rate.rows
         ]
-        if above:
+        if above and not contradiction(model.certificate, found):
             yield f"in the validation {name}, {wording.joined(above, 3)}"
+
+
+def contradictions(model: Model) -> list[str]:
+    """A sentence for each validation that contradicts the certificate, to stand beside it."""
+    found = ((v.name, contradiction(model.certificate, v.certificate)) for v in model.validations)
+    return [
+        f"CONTRADICTED by the validation {wording.named(name)}: {how}."
+        for name, how in found
+        if how is not None
+    ]
+
+
+def contradiction(first: Certificate, later: Certificate) -> str | None:
+    """The errors that are above their first bounds by more than chance explains."""
+    if later.digest == first.digest:
+        return None
+    limits = {what: bound for what, _, bound in _errors(first)}
+    rates = {what: rate for what, rate, _ in _errors(later) if what in limits}
+    if first.prevalence is not None:  # only a class's own rate carries over between such samples
+        rates = {what: rate for what, rate in rates.items() if what.startswith('the error on "')}
+    level = math.log(2 * later.delta / max(len(rates), 1))  # an interval has two tails
+    above = [
+        f"{what} was {wording.observed(*rate)}, against at most {at_most(limits[what])}"
+        for what, rate in rates.items()
+        if rate.interval(min(level, 0.0))[0] > limits[what]
+    ]
+    return wording.joined(above, 3) or None
 
 
 def _errors(certificate: Certificate) -> Iterator[tuple[str, Rate, float]]:

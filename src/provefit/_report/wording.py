@@ -151,6 +151,14 @@ def scope(certificate: Certificate) -> str:
     return "" if certificate.groups is None else " for a random row of a new group"
 
 
+def where(certificate: Certificate, prevalence: float | None) -> str:
+    """The shares of the classes that a figure is for."""
+    if prevalence is None:
+        return "where the classes are as common as in these rows"
+    positive = certificate.per_class[certificate.positive].label
+    return f"where {given(prevalence)} of rows are {named(positive)}"
+
+
 def assurance(certificate: Certificate) -> str:
     """What ends a certified statement."""
     groups = scope(certificate)

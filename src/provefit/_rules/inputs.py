@@ -8,6 +8,7 @@ import numpy as np
 
 from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
+from provefit._base.limits import FEWEST_ROWS
 from provefit._base.record import Opaque, Record, require
 from provefit._tables.table import Column, Table
 
@@ -183,10 +184,11 @@ def as_features(output: Any, n_rows: int, source: Opaque) -> Floats:
 
 
 def _common_levels(present: Floats, levels: Sequence[str]) -> list[str]:
-    # Ties go by text: the codes follow the order of all rows, scored ones included.
+    # A rarer level must not be handed over. Ties go by text: the codes follow the order of all
+    # rows, scored ones included.
     codes, counts = np.unique(present.astype(int), return_counts=True)
     ranked = sorted((-count, levels[code]) for code, count in zip(codes, counts, strict=True))
-    return [level for _, level in ranked[:MAX_LEVELS]]
+    return [level for count, level in ranked[:MAX_LEVELS] if -count >= FEWEST_ROWS]
 
 
 def _column(columns: Sequence[Column], index: int) -> Column:

@@ -9,8 +9,9 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import msgspec
 import numpy as np
@@ -19,6 +20,7 @@ from provefit._base.errors import DataWarning, InputError
 from provefit._base.files import PathLike, is_replaced, replacing
 from provefit._base.limits import MAX_MODEL_BYTES, MAX_MODEL_NESTING
 from provefit._base.record import Opaque
+from provefit._certify.certificate import check_arithmetic
 from provefit._store.model import FORMAT, Model
 from provefit._store.old.migrations import upgraded, upgraded_fields, upgraded_state
 from provefit._store.private import disclosures, private_part, published, rejoined
@@ -26,6 +28,7 @@ from provefit._store.private import disclosures, private_part, published, rejoin
 Document = dict[str, Any]
 
 _PRIVATE_START = re.compile(rb'\s*\{\s*"format": *\d+,\s*"private":')
+R = TypeVar("R")
 
 
 def as_document(model: Model) -> Document:
@@ -97,12 +100,17 @@ def _text(document: Document) -> bytes:
     return text.encode()
 
 
-def read_model(path: PathLike, *, private: bool = True) -> Model:
-    """With `private`, the model is made whole from its private file, if that can be read."""
+def read_model(path: PathLike) -> Model:
+    """The model is made whole from its private file, if that can be read."""
     document = read_document(path)
     model = as_model(document, path)
     _require_seal(document, path)
-    return with_private_part(model, path) if private else published(model)
+    try:
+        for certificate in (model.certificate, *(each.certificate for each in model.validations)):
+            check_arithmetic(certificate)
+    except ValueError as error:
+        raise InputError(f"{path} was altered: {error}; provefit verify tells more") from None
+    return with_private_part(model, path)
 
 
 def with_private_part(model: Model, path: PathLike) -> Model:
@@ -272,3 +280,28 @@ def unpickled(state: dict[str, Any], estimator: str) -> tuple[dict[str, Any], li
     state = upgraded_state(state, estimator, packed)
     models = _unpacked(state["_records"]) if "_records" in state else []
     return {key: value for key, value in state.items() if key != "_records"}, models
+
+
+def read_record(path: PathLike, key: str, kind: type[R]) -> R:
+    try:
+        document = read_sealed(path)
+    except InputError as error:
+        raise InputError(str(error).replace("provefit model file", f"provefit {key}")) from None
+    return record_in(document, key, kind, path)
+
+
+def record_in(document: Document, key: str, kind: type[R], path: PathLike) -> R:
+    if key not in document:
+        raise InputError(f"{path} is another kind of provefit file than a {key}")
+    content = upgraded_document(document, path)[key]
+    try:
+        return msgspec.convert(content, kind)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"{path} is damaged: {error}") from None
+
+
+def digest_of(records: Any) -> str:
+    """The same for equal records, whether or not they have been through a file."""
+    text = msgspec.json.encode(records, enc_hook=lambda code: code.name)
+    plain = json.loads(text, parse_int=float, parse_float=lambda number: float(number) + 0.0)
+    return sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()

@@ -1,17 +1,19 @@
 """What a model file remembers of the tables that the model has met."""
 
-from hashlib import sha256
+from collections.abc import Collection
+from hashlib import blake2b, sha256
 from typing import Annotated, Literal
 
 import numpy as np
 from msgspec import Meta
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from provefit._base.arrays import Ints
 from provefit._base.record import Count, Record, require
 from provefit._certify.certificate import Certificate
+from provefit._tables import Sample
 from provefit._tables.content import row_keys
-from provefit._tables.table import Table
+from provefit._tables.identifiers import subject_names
 
 _LOW_BITS = 12
 # A row that was never met has the mark of one that was about once in this many rows.
@@ -49,28 +51,40 @@ class Sketch(Record, frozen=True):
     The sorted marks take 14 bits each in the Elias-Fano code: `low` has the last 12 bits of each,
     and the i-th bit that is set in `high` stands at i plus the rest of the i-th mark.
     `ends` are the table's first and last rows, which a rolling extract repeats in their order.
+    `subjects` has a keyed hash of each subject's name, where the table named its subjects.
     """
 
     rows: Annotated[int, Meta(ge=1, le=2**40)]
     low: bytes
     high: bytes
     ends: tuple[Stretch, ...] = ()
+    subjects: bytes = b""
 
     def __post_init__(self) -> None:
         marked = np.bitwise_count(np.frombuffer(self.high, np.uint8)).sum()
         whole = marked == 8 * len(self.low) // _LOW_BITS <= self.rows
-        require(whole, "the sketch's parts do not fit together")
+        require(whole and len(self.subjects) % 8 == 0, "the sketch's parts do not fit together")
 
     def __repr__(self) -> str:
         return f"Sketch(rows={self.rows})"
 
     @classmethod
-    def of(cls, table: Table) -> "Sketch":
-        keys = row_keys(table)
-        marks = marks_of(keys, len(table))
+    def of(cls, sample: Sample) -> "Sketch":
+        keys = row_keys(sample.table)
+        marks = marks_of(keys, len(keys))
         low = (marks[:, None] & _PLACE_VALUES) > 0
         high = np.bincount(marks // MARKS_PER_ROW + np.arange(len(marks))) > 0
-        return cls(len(table), np.packbits(low).tobytes(), np.packbits(high).tobytes(), _ends(keys))
+        found = cls(len(keys), np.packbits(low).tobytes(), np.packbits(high).tobytes(), _ends(keys))
+        return replace(found, subjects=np.sort(found._hashes(subject_names(sample))).tobytes())
+
+    def subjects_met(self, names: Collection[str]) -> int:
+        return int(np.isin(self._hashes(names), np.frombuffer(self.subjects, "<u8")).sum())
+
+    def _hashes(self, names: Collection[str]) -> np.ndarray:
+        # The marks are as private as the hashes, so nobody without this sketch has the key.
+        key = sha256(self.low).digest()
+        digests = (blake2b(name.encode(), digest_size=8, key=key).digest() for name in names)
+        return np.frombuffer(b"".join(digests), "<u8")
 
     @property
     def marks(self) -> Ints:

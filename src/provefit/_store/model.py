@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from provefit._base.arrays import Ints
 from provefit._base.record import Chance, Count, Record, require
@@ -181,6 +182,15 @@ class Model(Record, frozen=True):
     def positions(self) -> Ints:
         """The position that each row had in the user's table, by rank."""
         return np.frombuffer(self.order, "<u4").astype(np.int64)
+
+    def restated(self, prevalence: float | None) -> "Model":
+        """To be shown for that share of positives, in place of the one that was saved."""
+        if prevalence is None:
+            return self
+        self.goal.at_prevalence(prevalence, self.schema.classes)  # for its checks
+        about = prevalence, self.goal.positive
+        others = (replace(v, certificate=v.certificate.restated(*about)) for v in self.validations)
+        return replace(self, certificate=self.certificate.restated(*about), validations=(*others,))
 
     def remark_on(self, new_rows: Table) -> str | None:
         """What the user should know about how these rows are read."""

@@ -14,7 +14,9 @@ from scipy import special
 from provefit._base.arrays import Ints
 from provefit._base.errors import InputError
 from provefit._store.history import Sketch, marks_of
+from provefit._tables import Sample
 from provefit._tables.content import row_keys
+from provefit._tables.identifiers import subject_names
 from provefit._tables.table import Table
 
 # The share of fresh tables that may be taken for copies.
@@ -52,28 +54,30 @@ class Met(NamedTuple):
 
 
 def refuse_met_rows(
-    table: Table,
-    groups: Ints | None,
-    digest: str | None,
-    met: Sequence[Met],
-    why: str,
-    level: float = FALSE_REFUSALS,
+    sample: Sample, digest: str | None, met: Sequence[Met], why: str, level: float = FALSE_REFUSALS
 ) -> None:
-    """Raise if `table` repeats any of those tables. Fresh rows are refused with chance `level`."""
-    keys = row_keys(table)
+    """Raise if `sample` repeats any of those tables. Fresh rows are refused with chance `level`."""
+    table, keys = sample.table, row_keys(sample.table)
+    subjects = set() if sample.independent else subject_names(sample)
+    remedy = "Given that table, --without TABLE (provefit.fresh_rows) leaves them out"
     for what, sketch, known in met:
         if known is not None and known == digest:
             raise InputError(f"these are {what}; {why}")
-        if sketch and (found := overlap(sketch, table, keys, groups)).chance < level / len(met):
+        if sketch is None:
+            continue
+        if (found := overlap(sketch, table, keys, sample.groups)).chance < level / len(met):
             how = (
                 f"some of these rows are among {what}, and in the same order"
                 if found.in_order
                 else f"about {found.rows:,} of these {len(table):,} rows are among {what}, far "
                 "more than chance explains"
             )
+            raise InputError(f"{how}; {why}. {remedy}")
+        if sketch.subjects and (again := sketch.subjects_met(subjects)):
             raise InputError(
-                f"{how}; {why}. Given that table, --without TABLE (provefit.fresh_rows) leaves "
-                "them out"
+                f"{again:,} of these {len(subjects):,} subjects are among {what}; {why}. {remedy}. "
+                "If other subjects have the same names here, say so with --independent "
+                "(independent=True)"
             )
 
 

@@ -89,7 +89,7 @@ def disclosures(model: Model) -> Iterator[str]:
         )
     elif rule.rows:
         yield "cells of single rows, as the thresholds that a search chose"
-    if rule.kind == "prototypes":
+    if rule.kind == "prototypes" and model.run.format < 3:  # later learners keep them off the rows
         yield "prototypes, which may be whole rows of the table"
     if rare := _rare_levels(model):
         yield f"values that fewer than {FEWEST_ROWS} rows have: {listed(rare, 5)}"

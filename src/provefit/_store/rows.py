@@ -61,18 +61,34 @@ def training_sample(
         _warn_of_running_numbers(table)
     for name, reason in left_out.items():
         warnings.warn(f"the column {name!r} is left out: it is {reason}", DataWarning, stacklevel=3)
-    target = getattr(y, "name", None)
-    return Sample(
+    sample = Sample(
         table,
         labels.codes,
         labels.classes,
-        as_groups(groups, len(table)),
+        None,
         precomputed,
         subgroup_columns(subgroups, X, len(table)),
         label_type=labels.type_name,
-        target=target if isinstance(target, str) else "",
+        target=_name_of(y),
         left_out=left_out,
     )
+    return with_groups(sample, groups)
+
+
+def with_groups(sample: Sample, groups: Any) -> Sample:
+    if (codes := as_groups(groups, len(sample.labels))) is None:
+        return sample
+    name, cells = _name_of(groups), np.asarray(groups).ravel()
+    # Bare numbers are often counted anew for each table, and then name nobody.
+    names_subjects = bool(name) or cells.dtype.kind in "OUT"
+    return replace(
+        sample, groups=codes, group_column=name, subjects=cells if names_subjects else None
+    )
+
+
+def _name_of(column: Any) -> str:
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) else ""
 
 
 def schema_of(sample: Sample) -> Schema:
@@ -158,7 +174,7 @@ def same_data(X: Any, y: Any, groups: Any, schema: Schema) -> Sample:
 def labelled(table: Table, y: Any, groups: Any, schema: Schema) -> Sample:
     labels = code_labels(y, schema.classes)
     require_same_length(len(table), labels)
-    return Sample(table, labels, schema.classes, as_groups(groups, len(table)))
+    return with_groups(Sample(table, labels, schema.classes, None, target=_name_of(y)), groups)
 
 
 def new_rows(X: Any, model: Model, owner: str) -> Table:

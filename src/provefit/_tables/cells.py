@@ -21,7 +21,7 @@ from provefit._base.sparse import SparseCells
 from provefit._tables.identifiers import names_identifiers
 from provefit._tables.labels import is_missing
 from provefit._tables.spelling import MISSING, PADDING, CellTypeError, Place, cell_text
-from provefit._tables.table import Table
+from provefit._tables.table import Identifier, Table
 
 Cells: TypeAlias = pa.Array
 TEXT = pa.large_string()
@@ -76,14 +76,15 @@ def large_text(cells: Cells) -> Cells:
 
 def identifier_codes(
     names: list[str], column: Callable[[int, Place], Cells], but: int | None = None
-) -> dict[str, Floats]:
-    """For each column headed like an identifier, a number for each value and NaN for none."""
+) -> dict[str, Identifier]:
+    """The columns that are headed like an identifier."""
     found = {}
     for j in (j for j, name in enumerate(names) if j != but and names_identifiers(name)):
         with suppress(InputError):  # A column that no model reads may hold anything.
             if is_text(cells := plain(column(j, place := Place("", names[j])), place)):
                 cells = blank_out(cells := trimmed(cells), among(cells, ["", *MISSING]))
-            found[names[j]] = doubles(cells.dictionary_encode().indices)
+            coded = cells.dictionary_encode()
+            found[names[j]] = Identifier(doubles(coded.indices), coded.dictionary.to_pylist())
     return found
 
 

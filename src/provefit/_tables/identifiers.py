@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from provefit._base.errors import InputError
-from provefit._tables.spelling import flag, listed, quoted
+from provefit._tables.sample import Sample
+from provefit._tables.spelling import flag, level_text, listed, quoted
 from provefit._tables.table import Table
 
 _THINGS = (
@@ -28,6 +29,8 @@ _REMARK = re.compile(r"(.* )?(comments?|notes?|remarks?|description|text)")
 # A column with no more values than this is a usable category, whatever it is called.
 _FEW = 20
 _UNLIKELY_TIES = 12
+# With more rows for each subject than this, a fit groups them by itself.
+_REPEATED = 1.2
 
 
 def drop_unusable(table: Table, keep: Collection[str] = ()) -> tuple[Table, dict[str, str]]:
@@ -44,9 +47,11 @@ def drop_unusable(table: Table, keep: Collection[str] = ()) -> tuple[Table, dict
 
 
 def left_out_notice(table: Table, name: str, reason: str, grouped: bool) -> str:
-    codes = table.identifiers.get(name, np.empty(0))
+    codes = table.identifiers[name].codes if name in table.identifiers else np.empty(0)
     advice = f"to use it, add {flag('--keep', name)}"
     rows_each = np.isfinite(codes).sum() / max(len(np.unique(codes)), 1)
+    if not grouped and names_subjects(name) and rows_each > _REPEATED:
+        return f"left out column {quoted(name)}, which names subjects"
     if not grouped and rows_each > (1 if names_subjects(name) else 3):
         advice = f"if each value is one subject, add {flag('--group', name)}"
     return f"left out column {quoted(name)}, which looks like {reason}; {advice}"
@@ -64,6 +69,24 @@ def names_subjects(heading: str) -> bool:
 
 def names_identifiers(heading: str) -> bool:
     return names_subjects(heading) or bool(_IDENTIFIER.fullmatch(_words(heading)))
+
+
+def subject_cells(sample: Sample) -> np.ndarray | None:
+    """Each row's subject, if the table names its subjects so that another table could too."""
+    if sample.subjects is not None:
+        return sample.subjects
+    for name, column in sample.table.identifiers.items():
+        if names_subjects(name):
+            texts = [str(value) for value in column.values]
+            # Most studies count their subjects from 1, so such numbers name nobody elsewhere.
+            counted = all(t.isdecimal() and int(t[:18]) <= 10 * len(texts) for t in texts)
+            return None if counted else column.cells()
+    return None
+
+
+def subject_names(sample: Sample) -> set[str]:
+    cells = subject_cells(sample)
+    return set() if cells is None else {level_text(x) for x in set(cells.tolist()) - {None}}
 
 
 def is_running_number(table: Table, j: int) -> bool:

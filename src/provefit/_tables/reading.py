@@ -197,7 +197,7 @@ class _Reader:
     ) -> Sample:
         notices, j = (*self.notices(), *more), self.roles.group
         groups = None if j is None else read_groups(*self.column(chunk, j), self.missing)
-        by = [j for name in self.options.by if (j := self.file.find(name)) is not None]
+        by = [k for k in map(self.file.find, self.options.by) if k is not None]
         return Sample(
             table,
             labels.codes,
@@ -205,12 +205,16 @@ class _Reader:
             groups,
             subgroups=self.table(chunk, by) if by else None,
             label_type=labels.type_name,
-            target=self.options.target or "",
+            target=self.source.names[self.roles.target or 0],
             options=self.options,
             left_out=left_out,
             unlabelled=self.unlabelled,
             notices=notices,
             row_numbers=chunk.rows,
+            by_name=table.named and self.source.named,
+            skipped=len(self.expected.skips.met),
+            group_column="" if j is None else self.source.names[j],
+            subjects=None if j is None else _texts(*self.column(chunk, j)),
         )
 
     def unreadable(self, chunk: Chunk, kinds: Sequence[Column]) -> Iterator[tuple[int, list[str]]]:
@@ -231,6 +235,11 @@ _CODE = re.compile(r"0[0-9]+|[0-9]{19,}")
 def _distinct(cells: Cells, place: Place) -> tuple[list[str], Ints]:
     coded = as_text(plain(cells, place)).fill_null("").dictionary_encode()
     return coded.dictionary.to_pylist(), coded.indices.to_numpy().astype(np.int64)
+
+
+def _texts(cells: Cells, place: Place) -> np.ndarray:
+    raw, codes = _distinct(cells, place)
+    return np.array(raw, dtype=object)[codes]
 
 
 def unlabelled_rows(cells: Cells, place: Place, markers: Sequence[str]) -> tuple[Bools, list[str]]:

@@ -37,12 +37,6 @@ class Draw:
     def of(cls, seed: int, content: Content) -> "Draw":
         return cls(seed, content.digest.encode(), content.order, content.groups)
 
-    @classmethod
-    def of_format_1(cls, seed: int, labels: Ints, groups: Ints | None) -> "Draw":
-        """For replays only: all tables sorted by label with the same counts get this same draw."""
-        pattern = by_first_appearance(labels).astype("<u4").tobytes()
-        return cls(seed, pattern, np.arange(len(labels)), groups)
-
     def design_rows(self, n_units: int) -> Ints:
         """The positions of every row of the first `n_units` units, in the order drawn."""
         return self.order[self._design_ranks(n_units)]
@@ -51,6 +45,13 @@ class Draw:
         """The position of one row of each unit that is not a design unit, by rank."""
         design = self._design_ranks(n_design_units)
         return self.order[np.setdiff1d(self._spokesmen, design, assume_unique=True)]
+
+    def turns(self, positions: Ints) -> Ints:
+        """When the unit of each of these rows is drawn. No label or cell has a say in that."""
+        by_rank = np.argsort(self._unit_order)
+        found = np.empty(self.n_rows, dtype=np.int64)
+        found[self.order] = by_rank if self.groups is None else by_rank[self.groups]
+        return found[positions]
 
     def _design_ranks(self, n_units: int) -> Ints:
         if n_units == 0:
@@ -112,7 +113,10 @@ class Sample:
     `subgroups` are columns by which results are broken down; no model reads them. The fields
     from `label_type` on say where the rows came from: `options` is how their file was read,
     `left_out` has the reason for each unused column, and `unlabelled` counts the rows that were
-    dropped for want of a label.
+    dropped for want of a label, and `skipped` those that were passed over as no data.
+    `by_name` says that a header named the columns.
+    `group_column` names the groups' column, and `subjects` has each row's cell in it.
+    `independent` is the user's word that rows which look alike are separate draws.
     """
 
     table: Table
@@ -128,6 +132,11 @@ class Sample:
     unlabelled: int = 0
     notices: tuple[str, ...] = ()
     row_numbers: Ints | None = None
+    by_name: bool = True
+    skipped: int = 0
+    group_column: str = ""
+    subjects: np.ndarray | None = None
+    independent: bool = False
 
     @property
     def n_units(self) -> int:
@@ -160,6 +169,7 @@ class Sample:
             groups=None if self.groups is None else by_first_appearance(self.groups[positions]),
             subgroups=None if self.subgroups is None else self.subgroups.take(positions),
             row_numbers=None if self.row_numbers is None else self.row_numbers[positions],
+            subjects=None if self.subjects is None else self.subjects[positions],
         )
 
     def rows(self, positions: Ints, costs: Ints) -> Rows:

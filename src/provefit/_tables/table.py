@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -49,6 +49,18 @@ class Column(Record, frozen=True):
     profile: Profile | None = None
 
 
+class Identifier(NamedTuple):
+    """A column that is headed like one. `codes` index its `values`, and are NaN for no value."""
+
+    codes: Floats
+    values: Sequence[Any]
+
+    def cells(self) -> np.ndarray:
+        """Each row's value, or None."""
+        padded = np.array([*self.values, None], dtype=object)
+        return padded[np.nan_to_num(self.codes, nan=-1).astype(np.int64)]
+
+
 @dataclass(frozen=True)
 class Table:
     """Feature columns as one float64 matrix, with NaN for a missing cell and no infinities.
@@ -56,7 +68,7 @@ class Table:
     A boolean is 0 or 1 and a date is days since 1970-01-01. A category is an index into
     `levels[column]`; the indices mean nothing outside this table. `named` is false when the
     input had no column names, so that they are made up and columns match by position.
-    `identifiers` codes each column of the input that is headed like one, feature or not.
+    `identifiers` has each column of the input that is headed like one, feature or not.
     `frame` is the user's own data frame of these cells, where their code is to see it.
     """
 
@@ -64,7 +76,7 @@ class Table:
     values: Floats
     levels: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     named: bool = True
-    identifiers: Mapping[str, Floats] = field(default_factory=dict)
+    identifiers: Mapping[str, Identifier] = field(default_factory=dict)
     frame: Any = None
 
     def __len__(self) -> int:
@@ -81,7 +93,7 @@ class Table:
 
     def take(self, rows: Ints | slice) -> "Table":
         values = self.values[rows] if self.sparse is None else held(self.sparse[rows])
-        identifiers = {name: codes[rows] for name, codes in self.identifiers.items()}
+        identifiers = {k: v._replace(codes=v.codes[rows]) for k, v in self.identifiers.items()}
         frame = None if self.frame is None else getattr(self.frame, "iloc", self.frame)[rows]
         return replace(self, values=values, identifiers=identifiers, frame=frame)
 

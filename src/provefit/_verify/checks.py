@@ -41,7 +41,6 @@ def check(case: Case) -> Verdict:
     unchecked = (
         *skipped,
         *((_SAMPLING, _FRESH) if case.fresh else fitted),
-        *_skipped_rows(case),
         *_matrix_order(case, checks),
         *unchecked_statements(case),
         *other_certificates(case.whole, case.document),
@@ -69,14 +68,6 @@ def _warnings(case: Case) -> tuple[str, ...]:
     is_sorted = np.count_nonzero(np.diff(case.labels)) < len(case.classes)
     weak = old.goes_by_position(case.document) and case.certificate["n_design_rows"] and is_sorted
     return (old.SORTED,) if weak else ()
-
-
-def _skipped_rows(case: Case) -> list[str]:
-    """The file says how its table is read, and so could hide the rows that it gets wrong."""
-    reading = case.document["schema"].get("reading") or {}
-    count = sum(len(reading.get(key, ())) for key in ("skipped", "skip_rows"))
-    sentence = f"That the table's rows which the model file passes over ({count:,}) are no data."
-    return [sentence] if count else []
 
 
 class _Stage(NamedTuple):

@@ -22,6 +22,11 @@ def demand_equal(what: str, stored: object, found: object) -> None:
         raise Refuted(f"{what}: the file says {stored!r}, but it should be {found!r}")
 
 
+def demand_close(what: str, stored: float, found: float, tolerance: float = 1e-8) -> None:
+    if not abs(stored - found) <= tolerance:
+        raise Refuted(f"{what}: the file says {stored!r}, but it should be {found!r}")
+
+
 def by_type(known: Mapping[str, _Entry], record: Json) -> _Entry:
     """The entry for a member of a tagged union."""
     demand(record["type"] in known, f"no model file can hold the type {record['type']!r}")

@@ -35,10 +35,7 @@ class Ranking(NamedTuple):
 
 def redraw(seed: int, ranking: Ranking, n_design_rows: int) -> Roles:
     """The roles that follow from the seed. The design rows are those of the first units drawn."""
-    n_rows = len(ranking.rows)
-    units = np.empty(n_rows, dtype=np.int64)
-    units[ranking.rows] = np.arange(n_rows) if ranking.groups is None else ranking.groups
-    base = sha256(b"%d\n" % seed + ranking.salt).digest()
+    n_rows, units, base = len(ranking.rows), _units(ranking), _base(seed, ranking)
 
     design = np.zeros(n_rows, dtype=bool)
     if n_design_rows:
@@ -53,6 +50,23 @@ def redraw(seed: int, ranking: Ranking, n_design_rows: int) -> Roles:
         drawn &= np.isin(np.arange(n_rows), list(first.values()))
     demand(drawn.any(), "no row is left to score")
     return Roles(design, drawn)
+
+
+def turns(seed: int, ranking: Ranking) -> Ints:
+    """When the unit of each row is drawn."""
+    units = _units(ranking)
+    order = _shuffled(_base(seed, ranking) + b"unit", int(units.max()) + 1)
+    return order.argsort()[units]
+
+
+def _units(ranking: Ranking) -> Ints:
+    units = np.empty(len(ranking.rows), dtype=np.int64)
+    units[ranking.rows] = np.arange(len(units)) if ranking.groups is None else ranking.groups
+    return units
+
+
+def _base(seed: int, ranking: Ranking) -> bytes:
+    return sha256(b"%d\n" % seed + ranking.salt).digest()
 
 
 def _demand_role(mask: Bools, row: int | None, what: str, role: str) -> int:

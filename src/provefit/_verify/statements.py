@@ -11,12 +11,13 @@ import numpy as np
 
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._verify.case import Case
-from provefit._verify.claims import Json, demand, demand_equal
-from provefit._verify.tails import Limit, Real, log, mp
+from provefit._verify.claims import Json, demand, demand_close, demand_equal
+from provefit._verify.draw import turns
+from provefit._verify.tails import Limit, Real, log, mp, upper_limit
 from provefit._verify.zones import margins_of, part_labels, parts_of
 
 _TARGET_SHARE = Fraction(4, 5)
-_MOST_PARTS, _MOST_GROUPS = 16, 20
+_MOST_PARTS, _MOST_GROUPS, _FEWEST_ROWS = 16, 20, 10
 _CONDITIONS = ("zones", "label", "subgroup")
 
 ESTIMATES = "The estimates that predict_proba gives, which guarantee nothing."
@@ -91,6 +92,11 @@ class _ScoredRows:
         return np.flatnonzero(self.case.scored)
 
     @cached_property
+    def drawn(self) -> Ints:
+        """The places of the scored rows, in the order of the draw."""
+        return turns(self.case.certificate["seed"], self.case.ranking)[self.positions].argsort()
+
+    @cached_property
     def truth(self) -> Ints:
         return self.case.labels[self.positions]
 
@@ -135,8 +141,12 @@ class _ScoredRows:
         if said["label"] is not None:
             rows &= self.truth == said["label"]
         if (group := said["subgroup"]) is not None:
-            members = _members(self.case, group)
-            return None if members is None else rows & members[self.positions]
+            if (members := _members(self.case, group)) is None:
+                return None
+            members = members[self.positions]
+            if group["spared"]:
+                members[self.drawn[members[self.drawn]][: group["spared"]]] = False
+            rows &= members
         return rows
 
     def recount(self, what: str, said: Json, event: str, happened: Bools, given: set[str]) -> None:
@@ -144,6 +154,7 @@ class _ScoredRows:
         demand_equal(f"the event of {what}", said["event"], event)
         extra = [key for key in _CONDITIONS if said[key] is not None and key not in given]
         demand(not extra, f"{what} may not depend on {extra}")
+        demand(not said["withheld"], f"{what} may not be withheld")
         demand(said["events"] <= said["rows"] <= len(self.truth), f"{what} has impossible counts")
         if (rows := self.meeting(said)) is not None:
             demand_equal(f"the rows of {what}", said["rows"], int(rows.sum()))
@@ -153,6 +164,11 @@ class _ScoredRows:
         self, what: str, said: Json, event: str, happened: Bools, given: set[str], level: Real
     ) -> None:
         """The one rule. A lower limit of 0 needs no evidence."""
+        if said["withheld"]:
+            silent = (said["events"], said["rows"], said["lower"], said["upper"]) == (0, 0, 0, 1)
+            few = "zones" in given and self.inside(said["zones"]).sum() < _FEWEST_ROWS
+            demand(silent and few, f"{what} is withheld, yet says something or has enough rows")
+            return
         self.recount(what, said, event, happened, given)
         limit, events, rows = self.limit(level, "zones" in given), said["events"], said["rows"]
         limit.check(f"the upper limit of {what}", said["upper"], events, rows)
@@ -173,16 +189,38 @@ def _risks(rows: _ScoredRows, risks: Json, level: Real) -> None:
     )
     zones = [band["zones"][0] for band in bands]
     if _unplanned(case):
-        demand(zones == _plain_zones(case), "nothing fixes these risk bands")
+        demand((risks["planned"] or zones) == _plain_zones(case), "nothing fixes these risk bands")
     places = np.sum([rows.inside([zone]) for zone in zones], axis=0)
     demand(np.all(places == 1), "a scored row lies in no risk band, or in several")
     two = len(case.classes) == 2
     event, happened = (
         ("positive", rows.truth == risks["positive"]) if two else ("wrong", rows.wrong)
     )
-    level -= log(2 * len(bands))
-    for number, band in enumerate(bands, 1):
-        rows.check(f"risk band {number}", band, event, happened, {"zones"}, level)
+    for number, (band, zone) in enumerate(zip(bands, zones, strict=True), 1):
+        sharing = _sharing(case, zone) if risks["planned"] else len(bands)
+        rows.check(
+            f"risk band {number}", band, event, happened, {"zones"}, level - log(2 * sharing)
+        )
+
+
+def _sharing(case: Case, zone: Json) -> Fraction:
+    """A band that was not planned pays for being one of all that could have come of the plan."""
+    planned, referral = case.certificate["risks"]["planned"], case.certificate["referral"]
+    walks = [each["walk"] for each in referral["decided"]] if referral else []
+    steps = [step for walk in walks if walk["starts"] for step in walk["steps"]]
+    share, count = Fraction(6 if steps else 9, 10), len(planned)
+    if zone in planned:
+        return count / share
+    if zone["parts"] is not None:
+        n_parts, size = sum(len(each["parts"]) for each in planned), len(zone["parts"])
+        return min(comb(n_parts, size) * 2**size, 10**300) / (1 - share)
+    edges, cuts = (
+        {each[end] for each in among if each["label"] == zone["label"] for end in ("low", "high")}
+        for among in (planned, steps)
+    )
+    others = {zone["low"], zone["high"]} - edges
+    demand(len(others) < 2 and others <= cuts, "a risk band ends where nothing was planned")
+    return count * (Fraction(count + 1, 2) + len(steps)) / (1 - share)
 
 
 def _subgroups(rows: _ScoredRows, statements: list[Json], level: Real) -> None:
@@ -192,11 +230,25 @@ def _subgroups(rows: _ScoredRows, statements: list[Json], level: Real) -> None:
         limits = 2 * len(sizes) * sizes[said["subgroup"]["column"]["name"]]
         what, given = f"subgroup statement {number}", {"subgroup", "label"}
         rows.check(what, said, "wrong", rows.wrong, given, level - log(limits))
-    whole = [(s["subgroup"]["column"]["name"], s["rows"]) for s in statements if s["label"] is None]
     for name in sizes:
-        listed = [count for column, count in whole if column == name]
-        complete = len(listed) >= _MOST_GROUPS or sum(listed) == len(rows.truth)
-        demand(complete, f"the subgroups of {name!r} do not hold each scored row once")
+        whole = [s for s in statements if s["subgroup"]["column"]["name"] == name]
+        _none_hidden(rows, name, [said["subgroup"] for said in whole if said["label"] is None])
+
+
+def _none_hidden(rows: _ScoredRows, name: str, groups: list[Json]) -> None:
+    """Only a small group may go unlisted, and only a few rows be spared."""
+    demand(sum(group["spared"] for group in groups) < _FEWEST_ROWS, "too many rows are spared")
+    case = rows.case
+    if case.subgroups is None or (j := _column(case, groups[0])) is None:
+        return
+    members = np.array([_members(case, group) for group in groups])
+    times = members.sum(axis=0)[rows.positions]
+    demand(times.max() <= 1, f"the subgroups of {name!r} hold a scored row twice")
+    unlisted = case.subgroups.values[rows.positions[times == 0], j]
+    alike = np.unique(unlisted, return_counts=True)[1].max(initial=0)
+    ranged = any(group["low"] is not None or group["high"] is not None for group in groups)
+    small = alike < 2 * _FEWEST_ROWS and (not ranged or len(unlisted) < _MOST_GROUPS * _FEWEST_ROWS)
+    demand(small or len(groups) >= _MOST_GROUPS - 1, f"a subgroup of {name!r} is not listed")
 
 
 def _referral(rows: _ScoredRows, referral: Json, level: Real) -> None:
@@ -209,9 +261,32 @@ def _referral(rows: _ScoredRows, referral: Json, level: Real) -> None:
     outcomes = prod(len(d["walk"]["steps"]) + 1 for d in targets if d["walk"]["starts"])
     said = referral["referred"]
     demand(not said["lower"], "the share referred has an upper limit only")
-    rows.check(
-        "the share referred", said, "referred", ~rows.inside(zones), set(), level - log(outcomes)
-    )
+    what, referred, level = "the share referred", ~rows.inside(zones), level - log(outcomes)
+    if referral["prevalence"] is None:
+        rows.check(what, said, "referred", referred, set(), level)
+        return
+    rows.recount(what, said, "referred", referred, set())
+    most = sum(_at_prevalence(rows, referred, y, level - log(2))[1] for y in (0, 1))
+    demand_close(f"the limit of {what}", said["upper"], most)
+
+
+def _at_prevalence(rows: _ScoredRows, among: Bools, label: int, level: Real) -> tuple[float, float]:
+    """Limits on the share of the population that is of this class and like the rows `among`."""
+    case, own = rows.case, rows.truth == label
+    demand(len(case.classes) == 2 and not case.ledger.log_growth, "no prevalence applies here")
+    share = case.certificate["referral"]["prevalence"]
+    share = share if label == case.document["goal"]["positive"] else 1 - share
+    events, size = int((among & own).sum()), int(own.sum())
+    least, most = 1 - upper_limit(size - events, size, level), upper_limit(events, size, level)
+    return share * least, share * most
+
+
+def _error_at_prevalence(rows: _ScoredRows, met: Bools, label: int | None, level: Real) -> float:
+    said = (0, 1) if label is None else (label,)
+    level -= log(2 * len(said))
+    most = sum(_at_prevalence(rows, met & rows.wrong, 1 - y, level)[1] for y in said)
+    least = sum(_at_prevalence(rows, met & ~rows.wrong, y, level)[0] for y in said)
+    return most / (most + least)
 
 
 def _targets(goal: Json) -> list[tuple[int | None, float]]:
@@ -225,6 +300,7 @@ def _targets(goal: Json) -> list[tuple[int | None, float]]:
 def _decided(rows: _ScoredRows, what: str, decided: Json, level: Real) -> None:
     case, walk, taken, said = rows.case, decided["walk"], decided["taken"], decided["error"]
     steps, starts = walk["steps"], Counter(walk["starts"])
+    restated = case.certificate["referral"]["prevalence"] is not None
     demand(taken <= len(steps), f"{what} takes more steps than there are")
     demand(all(walk["label"] in (None, z["label"]) for z in steps), f"{what} decides another class")
     demand_equal(f"the zones of {what}", said["zones"], _joined(steps[:taken]))
@@ -236,7 +312,12 @@ def _decided(rows: _ScoredRows, what: str, decided: Json, level: Real) -> None:
     if not starts:
         fresh = case.option["route"] == "fresh"
         demand(taken == len(steps) and (fresh or not steps), f"{what} was not tested")
-        rows.check(what, said, "wrong", rows.wrong, {"zones"}, level)
+        if restated:
+            rows.recount(what, said, "wrong", rows.wrong, {"zones"})
+            found = _error_at_prevalence(rows, rows.inside(steps), walk["label"], level)
+            demand_close(f"the limit of {what}", said["upper"], found)
+        else:
+            rows.check(what, said, "wrong", rows.wrong, {"zones"}, level)
         return
     rows.recount(what, said, "wrong", rows.wrong, {"zones"})
     demand_equal(f"the limit of {what}", said["upper"], walk["target"])
@@ -244,10 +325,15 @@ def _decided(rows: _ScoredRows, what: str, decided: Json, level: Real) -> None:
     for position, step in enumerate(steps[:taken]):
         handed_on = 0 if case.ledger.log_growth else held
         held, met = handed_on + starts[position], met | rows.inside([step])
-        if held:
-            limit = rows.limit(level + log(Fraction(held, starts.total())), zoned=True)
+        if not held:
+            continue
+        own = level + log(Fraction(held, starts.total()))
+        if restated:
+            passes = _error_at_prevalence(rows, met, walk["label"], own) <= walk["target"] + 1e-9
+        else:
             counts = int(rows.wrong[met].sum()), int(met.sum())
-            held *= limit.is_within(*counts, Fraction(walk["target"]))
+            passes = rows.limit(own, zoned=True).is_within(*counts, Fraction(walk["target"]))
+        held = held if passes else 0
     demand(held or not taken, f"step {taken} of {what} does not pass its test")
 
 

@@ -1,6 +1,6 @@
 """Whether a stored bound is the one that the tails give, decided in 60-digit arithmetic.
 
-Nothing is inverted: a bound is right if the tail is low enough at it, and too high just below it.
+A stored bound is not inverted: it is right if the tail is low enough at it, and too high below it.
 """
 
 from bisect import bisect_left
@@ -49,6 +49,14 @@ def check_bound(
     evidence = f"{errors} errors on {scored} scored rows give at the ledger's cost"
     demand(valid, f"{what}, {bound!r}, is lower than {evidence}")
     demand(tight, f"{what}, {bound!r}, is higher than {evidence}, so it was altered")
+
+
+def upper_limit(events: int, rows: int, log_level: Real) -> float:
+    """Clopper and Pearson's, for limits that are only the parts of a stored one."""
+    from scipy.special import betainccinv
+
+    level = float(mp.exp(log_level))
+    return 1.0 if events >= rows else float(betainccinv(events + 1, rows - events, level))
 
 
 def check_theorem3(stored: float, errors: int, n: int, log_count: Real, delta: float) -> None:

@@ -48,6 +48,11 @@ class Verdict:
         A replay confirmed the learning, the optimality claim and the frontier.
     remedy : str
         What to install or where to run, if the fit was not repeated.
+    remarks : tuple of str
+        What belongs beside the headline: a validation that contradicts the certificate, a
+        declaration of the author's, and the rows of the table that were left out.
+    contradicts : bool
+        These are the rows of a validation, and they contradict the model's first certificate.
     """
 
     checks: tuple[Check, ...]
@@ -62,6 +67,8 @@ class Verdict:
     fresh: bool = False
     replayed: bool = False
     remedy: str = ""
+    remarks: tuple[str, ...] = ()
+    contradicts: bool = False
 
     @property
     def outcome(self) -> Literal["holds", "fails", "not repeated"]:
@@ -82,17 +89,15 @@ class Verdict:
 
     def __str__(self) -> str:
         width = max((len(check.name) for check in self.checks), default=0)
-        lines = [self.headline, *(f"Warning: {sign}" for sign in self.warnings), ""]
+        lines = [self.headline, *(f"Warning: {sign}" for sign in self.warnings), *self.remarks, ""]
         for name, passed, detail in self.checks:
             mark = "ok" if passed else "?" if self.remedy else "FAILED"
             lines.append(f"  {mark:6} {name:{width}}  {detail}")
         if self.left_out:
             names = ", ".join(map(repr, list(self.left_out)[:_NAMES_SHOWN]))
             more = len(self.left_out) - _NAMES_SHOWN
-            lines += [
-                "",
-                f"Columns left out of the fit: {names}" + f" and {more:,} more" * (more > 0),
-            ]
+            names += f" and {more:,} more" if more > 0 else ""
+            lines += ["", f"Columns left out of the fit: {names}"]
         for title, sentences in (("Not checked:", self.unchecked), ("Assumed:", self.assumptions)):
             lines += (
                 ["", title, *(f"  - {sentence}" for sentence in sentences)] if sentences else []
@@ -115,5 +120,6 @@ class Verdict:
         if self.warnings:
             return f"The certificate holds ONLY IF the warnings below are false alarms: {claim}."
         proviso = ", if the design stage saw design rows only" if self.conditional else ""
-        proviso += ", if the rule was made without these rows" * self.fresh
+        if self.fresh:
+            proviso += ", if the rule was made without these rows"
         return f"The certificate holds{proviso}: {claim}."

@@ -1,1 +1,1 @@
-"""The life of a model around its fit: locked rows, drafts, validations and monitoring."""
+"""Each step of a study, written once. The shells parse, call one of these, and show."""

@@ -25,12 +25,14 @@ from provefit._fit.choice import shortest_good
 from provefit._fit.contest import default_work
 from provefit._fit.design_stage import DesignStage, class_costs
 from provefit._fit.progress import showing_progress
-from provefit._fit.settings import Settings
+from provefit._fit.settings import Settings, checked
 from provefit._fit.signs import signs_for
+from provefit._fit.subjects import as_separate_draws
 from provefit._fit.task import Task, task_for
 from provefit._learners.design import Design, DesignSource
 from provefit._rules.rule import Rule
 from provefit._store.model import Run, Schema
+from provefit._store.rows import schema_of
 from provefit._store.written.writing import is_writable
 from provefit._tables.sample import Draw, Sample
 from provefit._workflows.drafts import Draft, Estimate, origin_in, require_rows
@@ -100,7 +102,6 @@ class Rehearsal:
 def learn_draft(
     settings: Settings,
     sample: Sample,
-    schema: Schema,
     locked: int | None,
     editable: bool = False,
 ) -> Draft:
@@ -108,6 +109,8 @@ def learn_draft(
 
     If `editable`, the rule is chosen among those that TOML can hold, where there are any.
     """
+    sample = as_separate_draws(sample, checked(settings).independent, training=True)
+    schema = schema_of(sample)
     require_rows(schema, "a draft")
     task, signs = task_for(settings, sample), signs_for(settings, sample)
     for sign in signs:
@@ -150,6 +153,7 @@ def learn_draft(
         estimate=estimates[chosen],
         card_estimate=estimates[0] if finalists[0].is_card and not rule.is_card else None,
         warnings=signs,
+        independent=sample.independent,
     )
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, cast
 
@@ -16,12 +17,13 @@ from provefit._rules.rule import Rule
 from provefit._store.document import write_document
 from provefit._store.history import Origin, Sketch, order_digest
 from provefit._store.model import Model, Run, Schema
-from provefit._store.rows import new_rows, schema_of
+from provefit._store.outputs import over_record, over_rule, stamped
+from provefit._store.rows import new_rows
 from provefit._store.validations import costs_of, origin_of
 from provefit._store.written.reading import is_rule_file
 from provefit._store.written.writing import rule_as_toml
 from provefit._tables import Sample
-from provefit._workflows.locking import DESIGN, split_beside
+from provefit._workflows.split import DESIGN, split_beside
 
 
 class Estimate(Record, frozen=True):
@@ -74,6 +76,7 @@ class Draft(Record, frozen=True):
     estimate: Estimate | None = None
     card_estimate: Estimate | None = None
     warnings: tuple[str, ...] = ()
+    independent: bool = False
 
     def __post_init__(self) -> None:
         n_classes = len(self.schema.classes)
@@ -103,31 +106,44 @@ class Draft(Record, frozen=True):
 
     def describe(self) -> str:
         """The rule, and what to expect of it."""
-        from provefit._workflows.draft_text import describe_draft
+        from provefit._report.draft_text import describe_draft
 
         return describe_draft(self)
 
-    def save(self, path: PathLike, *, made_from: PathLike | None = None) -> None:
+    def save(
+        self, path: PathLike, *, made_from: PathLike | None = None, force: bool = False
+    ) -> None:
         """Write the draft as JSON, or to a path that ends in .toml as a rule to edit.
 
         A TOML file remembers no rows. `made_from` puts in it the path of the table that the draft
-        came from, so that `certify` can refuse those rows.
+        came from, so that `certify` can refuse those rows. Without `force`, only a draft or an
+        unedited rule is replaced. The JSON file is as private as the data.
         """
-        check_output(path)
+        check_draft_output(path, force=force)
         if not is_rule_file(path):
             write_document({"draft": self}, path)
             return
-        source = made_from and Path(os.path.relpath(made_from, Path(path).parent)).as_posix()
-        text = rule_as_toml(
-            self.rule, self.schema, self.goal, self.layout, self.grouped, source or None
-        )
+        source = None if made_from is None else _path_from(Path(path).parent, Path(made_from))
+        text = rule_as_toml(self.rule, self.schema, self.goal, self.layout, self.grouped, source)
         with replacing(path) as stream:
-            stream.write(text.encode())
+            stream.write(stamped(text.encode()))
+
+
+def check_draft_output(path: PathLike, inputs: Iterable[PathLike] = (), *, force: bool) -> None:
+    check_output(
+        path, inputs, over_rule if is_rule_file(path) else over_record("draft"), force=force
+    )
+
+
+def _path_from(folder: Path, path: Path) -> str:
+    """On Windows, no relative path leads to another drive."""
+    path, folder = path.resolve(), folder.resolve()
+    return (path if path.drive != folder.drive else Path(os.path.relpath(path, folder))).as_posix()
 
 
 def origin_in(sample: Sample, made: Literal["drafted", "written"]) -> Origin:
     content = sample.content
-    return Origin(made, Sketch.of(sample.table), content.digest, order=order_digest(content.order))
+    return Origin(made, Sketch.of(sample), content.digest, order=order_digest(content.order))
 
 
 def as_draft(model: Model) -> Draft:
@@ -149,11 +165,11 @@ def require_rows(schema: Schema, what: str) -> None:
         raise InputError(f"{what} needs the rows' own columns, not a precomputed matrix")
 
 
-def described(sample: Sample, path: PathLike) -> tuple[Sample, Schema]:
+def with_split_classes(sample: Sample, path: PathLike) -> Sample:
     """A design table gets all the classes of its split: a rare one may be wholly locked away."""
     split = split_beside(path, DESIGN)
     same_target = split is not None and split.reading.target == sample.target
-    if split and same_target and set(sample.classes) < set(split.classes):
-        codes = np.array([split.classes.index(label) for label in sample.classes])[sample.labels]
-        sample = dataclasses.replace(sample, labels=codes, classes=split.classes)
-    return sample, schema_of(sample)
+    if not (split and same_target and set(sample.classes) < set(split.classes)):
+        return sample
+    codes = np.array([split.classes.index(label) for label in sample.classes])[sample.labels]
+    return dataclasses.replace(sample, labels=codes, classes=split.classes)

@@ -1,15 +1,19 @@
 """Fitting: from settings and labelled rows to certified models."""
 
+import dataclasses
 import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from provefit._base import checks
 from provefit._base.budget import Budget
 from provefit._base.environment import one_thread, this_platform, versions
-from provefit._base.errors import CertificateWarning
+from provefit._base.errors import CertificateWarning, DataWarning
 from provefit._base.work import Trace
 from provefit._base.workers import Threads, available_workers
 from provefit._certify.certificate import missed_targets
@@ -17,8 +21,9 @@ from provefit._fit.choice import choose
 from provefit._fit.contest import Candidate, Contest, default_work
 from provefit._fit.families.family import narrowed
 from provefit._fit.progress import showing_progress
-from provefit._fit.settings import Settings
+from provefit._fit.settings import Settings, checked
 from provefit._fit.signs import signs_for
+from provefit._fit.subjects import as_separate_draws
 from provefit._fit.task import Task, task_for
 from provefit._learners.sample import lumped_levels
 from provefit._rules.decision import FAMILY_NAMES
@@ -34,6 +39,7 @@ from provefit._store.model import (
 )
 from provefit._store.rows import schema_of
 from provefit._tables.sample import Sample
+from provefit._workflows.tries import counted_try
 
 
 class Offers(Mapping[int, Model]):
@@ -67,6 +73,8 @@ def fit(settings: Settings, sample: Sample, replayed: Model | None = None) -> Of
 
     With `replayed`, the fit stops where that model's was stopped.
     """
+    if replayed is None:
+        sample = as_separate_draws(sample, checked(settings).independent, training=True)
     schema = replayed.schema if replayed else schema_of(sample)
     task, signs = task_for(settings, sample), signs_for(settings, sample)
     for sign in signs:
@@ -76,6 +84,23 @@ def fit(settings: Settings, sample: Sample, replayed: Model | None = None) -> Of
     for shortfall in offers.chosen.notices[len(sample.notices) :]:
         warnings.warn(shortfall, category, stacklevel=3)
     return offers
+
+
+@contextmanager
+def counted_fit(settings: Settings, sample: Sample, folder: Path | None) -> Iterator[Offers]:
+    """A fit whose model is saved in `folder`. It pays for the other tries that were saved there."""
+    settings = dataclasses.replace(settings, random_state=checks.seed(settings.random_state))
+    with counted_try(folder, settings, sample) if folder else nullcontext(1) as tries:
+        if tries > 1:
+            notice = (
+                f"this folder records {tries} different tries on these rows, so delta is divided "
+                f"by {tries}, and the best of them keeps its guarantee; to explore for free, lock "
+                "rows away with provefit split, and use provefit draft"
+            )
+            warnings.warn(notice, DataWarning, stacklevel=3)
+            settings = dataclasses.replace(settings, delta=settings.delta / tries)
+            sample = dataclasses.replace(sample, notices=(*sample.notices, notice))
+        yield fit(settings, sample)
 
 
 def offers_for(
@@ -107,7 +132,7 @@ def offers_for(
         run=Run(task.estimator, task.settings, versions(), budget.trace(), this_platform()),
         warnings=signs,
         order=as_order(contest.draw.order),
-        sketch=None if schema.precomputed else Sketch.of(sample.table),
+        sketch=None if schema.precomputed else Sketch.of(sample),
     )
     notices, floor = sample.notices, outcome.floor
 

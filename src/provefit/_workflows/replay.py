@@ -31,7 +31,7 @@ _PARTS = {
     "frontier": "the frontier",
     "goal": "the goal",
 }
-_WORDS = ("assumptions", "among")
+_WORDS = ("assumptions", "among", "group_column", "unlabelled")
 
 
 class Replay(NamedTuple):
@@ -49,6 +49,10 @@ class Replay(NamedTuple):
 def replay(model: Model, sample: Sample, scored: Ints, verbose: bool) -> Replay:
     """`model` is as published, and `scored` are the positions of its scored rows."""
     settings = dataclasses.replace(settings_of(model, strict=True), verbose=verbose)
+    said = model.certificate
+    if model.goal.named and settings.pos_label is None:  # earlier releases did not ask for it
+        settings.pos_label = model.schema.classes[model.goal.positive]
+    sample = dataclasses.replace(sample, independent=said.independent)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # the verdict gives them
         offers = fit(settings, sample, replayed=model)
@@ -122,7 +126,10 @@ def _confirms_the_rest(model: Model, again: Model, sample: Sample, scored: Ints)
         risks is not None
         and (row.terms, row.card, row.kind) == (rule.terms, rule.is_card, rule.kind)
         and _agree(_apart_from_the_rule(model), _apart_from_the_rule(again))
-        and _agree((risks.zones, risks.estimates), _bands_and_estimates(model, sample, scored))
+        and _agree(
+            (risks.planned or risks.zones, risks.estimates),
+            _bands_and_estimates(model, sample, scored),
+        )
     )
 
 
@@ -147,10 +154,12 @@ def _bands_and_estimates(model: Model, sample: Sample, scored: Ints) -> tuple[An
     cut_on_design = len(taken) and said.tail == "binomial"
     design = sample.rows(taken, equal_costs(n_classes)) if cut_on_design else None
     scored = drawn[np.isin(drawn, scored)]
-    table = sample.table.take(scored)
+    table, bands = sample.table.take(scored), said.risks.bands if said.risks else ()
     return (
         design_bands(rule, design, len(drawn), n_classes, model.goal.positive),
-        fit_estimates(rule, table, Observed(rule.place(table), sample.labels[scored]), n_classes),
+        fit_estimates(
+            rule, table, Observed(rule.place(table), sample.labels[scored]), n_classes, bands
+        ),
     )
 
 

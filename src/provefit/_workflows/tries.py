@@ -1,99 +1,102 @@
-"""Noticing a second try on the same rows, which no certificate pays for."""
+"""Counting the tries on one table's rows, since the best of several is not a test of one."""
 
-from contextlib import suppress
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from msgspec.structs import replace
+import numpy as np
 
-from provefit._base.errors import InputError
-from provefit._base.files import PathLike
-from provefit._store.document import read_model, write_document
-from provefit._store.model import Model
-from provefit._store.validations import model_for
-from provefit._workflows.files import digest_of
-from provefit._workflows.locking import LOCKED, RECORD, split_beside
+from provefit._base.errors import DataWarning, InputError
+from provefit._base.files import sole_writer
+from provefit._base.record import Record
+from provefit._fit.recording import recorded
+from provefit._fit.settings import Settings, values_of
+from provefit._fit.task import goal_of
+from provefit._store.document import digest_of, read_record, write_document
+from provefit._tables import Sample
 
-_AGAIN = "this is a second try"
-_UNPAID = "A certificate assumes one try, so the best of several does not keep its guarantee"
-
-
-def second_try(output: PathLike, model: Model) -> str | None:
-    """A warning if `model` is about to replace another try on the same rows."""
-    if not Path(output).is_file():
-        return None
-    try:
-        earlier = model_for(read_model(output), model.certificate.digest or "")
-    except (InputError, OSError):
-        return None
-    if not _same_rows(earlier, model):
-        return None
-    if _try(earlier) == _try(model):  # running a second try again does not make it the first
-        return next((text for text in earlier.warnings if text.startswith(_AGAIN)), None)
-    advice = (
-        "Compare rules with provefit draft, and certify only the last"
-        if model.certificate.route == "fresh"
-        else "To explore freely, lock rows away with provefit split, and use provefit draft"
-    )
-    return (
-        f"{_AGAIN}: {Path(output).name} held a model made from the same rows with other "
-        f"settings. {_UNPAID}. {advice}."
-    )
+RECORD = ".provefit-tries.json"
+# These change what is said of a rule, and not which rule it is. A target is counted by itself.
+_NO_NEW_TRY = ("subgroup_cuts", "independent", "pos_label", "prevalence")
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def record_try(data: PathLike, model: Model | None) -> str | None:
-    """Note in a split's record that its locked rows were used, and warn if they were before.
+class RowMarks(Record, frozen=True):
+    """Knows labelled rows again, in any order, under any name and with other columns left out."""
 
-    Without a `model`, they were used for a draft.
+    rows: int
+    columns: dict[str, str]
+
+    @classmethod
+    def of(cls, sample: Sample) -> "RowMarks":
+        table, columns = sample.table, {}
+        labels = _checksums(sample.classes)[sample.labels].astype(np.uint64) * _ODD | np.uint64(1)
+        for j, column in enumerate(table.columns):
+            cells = np.nan_to_num(table.values[:, j] + 0.0, nan=-1.0)
+            if j in table.levels:
+                cells = _checksums((*table.levels[j], ""))[cells.astype(np.int64)]
+            bits = np.ascontiguousarray(cells).view(np.uint64)
+            mixed = (bits ^ (bits >> np.uint64(32))) * _ODD
+            columns[f"{column.kind} {column.name}"] = (
+                f"{(mixed ^ mixed >> np.uint64(29)) @ labels:x}"
+            )
+        return cls(len(table), columns)
+
+    def matches(self, other: "RowMarks") -> bool:
+        shared = self.columns.keys() & other.columns.keys()
+        equal = sum(self.columns[name] == other.columns[name] for name in shared)
+        return self.rows == other.rows and 2 * equal > len(shared)
+
+
+def _checksums(values: tuple) -> np.ndarray:
+    return np.array([zlib.crc32(str(value).encode()) for value in values], dtype=float)
+
+
+class Tried(Record, frozen=True):
+    """A table, and a digest of each different fit of it."""
+
+    marks: RowMarks
+    fits: tuple[str, ...]
+
+
+@contextmanager
+def counted_try(folder: Path, settings: Settings, sample: Sample) -> Iterator[int]:
+    """The number of different fits of these rows that `folder` records, this one included.
+
+    The try is noted first, so that fits which run at once count each other. One that fails is not.
     """
-    if (split := split_beside(data, LOCKED)) is None:
-        return None
-    this = "draft" if model is None else digest_of(_try(model))
-    tries = tuple(dict.fromkeys((*split.certified, this)))
-    with suppress(OSError):  # locked rows may well be kept where nothing can be written
-        write_document({"split": replace(split, certified=tries)}, Path(data).parent / RECORD)
-    if tries[0] == this:
-        return None
-    return (
-        f"{_AGAIN}: these locked rows have now been used for {len(tries)} different tries. "
-        f"{_UNPAID}. Compare rules with provefit draft on the design rows, and certify only the "
-        "last."
-    )
+    path, marks, this = folder / RECORD, RowMarks.of(sample), _identity(settings, sample)
+
+    def note(keep: bool) -> tuple[str, ...]:
+        with sole_writer(path):
+            known = _tried(path)
+            before = next((each for each in known if each.marks.matches(marks)), Tried(marks, ()))
+            fits = tuple(fit for fit in before.fits if fit != this) + ((this,) if keep else ())
+            others = [each for each in known if each is not before]
+            write_document({"tries": [*others, Tried(before.marks, fits)]}, path)
+        return before.fits
+
+    earlier = note(keep=True)
+    try:
+        yield len({*earlier, this})
+    except BaseException:
+        note(keep=this in earlier)
+        raise
 
 
-def _same_rows(earlier: Model, model: Model) -> bool:
-    first, second = earlier.certificate, model.certificate
-    if first.digest == second.digest:
-        return True
-    # A digest covers the columns that are read, in order, so --ignore or a new order hides rows.
-    layouts = [each.schema.reading and each.schema.reading.layout for each in (earlier, model)]
-    other_columns = _columns(earlier) != _columns(model) or earlier.run.format != model.run.format
-    same_layout = bool(layouts[0]) and layouts[0] == layouts[1]
-    reordered = sorted(_columns(earlier)) == sorted(_columns(model))
-    return first.rows == second.rows and (same_layout or reordered) and other_columns
+def _tried(path: Path) -> list[Tried]:
+    try:
+        return read_record(path, "tries", list[Tried]) if path.exists() else []
+    except InputError as error:
+        warnings.warn(f"{error}; tries are counted anew", DataWarning, stacklevel=2)
+        return []
 
 
-def _try(model: Model) -> Any:
-    """What a try consists of. Any row of one fit's frontier is the same try."""
-    certificate = model.certificate
-    if certificate.route == "fresh":
-        # By its results, since one rule can be written in several ways.
-        bands = certificate.risks.bands if certificate.risks else ()
-        counts = sorted((band.events, band.rows) for band in bands)
-        return certificate.delta, certificate.per_class, counts, certificate.decided_share
-    settings = {key: value for key, value in model.run.settings.items() if key != "pos_label"}
-    aimed = model.goal.recall or model.goal.errors
-    return model.run.estimator, settings, _columns(model), aimed, certificate.groups
-
-
-def _columns(model: Model) -> list[tuple[str, str]]:
-    return [(column.name, column.kind) for column in model.schema.columns]
-
-
-def confessed(whole: Model, view: Model, warning: str) -> tuple[Model, Model]:
-    """Both with the warning in the file, where whoever reviews the certificate will see it."""
-    told = replace(view, warnings=(*view.warnings, warning))
-    if whole is view:
-        return told, told
-    *others, last = whole.validations
-    return replace(whole, validations=(*others, replace(last, warnings=told.warnings))), told
+def _identity(settings: Settings, sample: Sample) -> str:
+    values, goal = values_of(settings), goal_of(vars(settings), sample.classes)
+    asked = recorded({name: value for name, value in values.items() if name not in _NO_NEW_TRY})
+    targets = goal.recall, list(goal.errors.items()), goal.errors and goal.prevalence
+    read = [(column.name, column.kind) for column in sample.table.columns], sample.group_column
+    return digest_of((settings.ESTIMATOR, asked, targets, read))

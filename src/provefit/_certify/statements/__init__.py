@@ -27,13 +27,15 @@ Event: TypeAlias = Literal["wrong", "positive", "referred"]
 class Subgroup(Record, frozen=True):
     """The rows whose cell in `column` is `level`, or lies in `low <= cell < high`.
 
-    With none of the three, the rows whose cell is missing.
+    With none of the three, the rows whose cell is missing. The first `spared` of them in the draw
+    are not counted, so that no total tells of the few rows that are in no listed group.
     """
 
     column: Column
     level: str | float | None = None
     low: float | None = None
     high: float | None = None
+    spared: Count = 0
 
 
 class Statement(Record, frozen=True):
@@ -41,6 +43,7 @@ class Statement(Record, frozen=True):
 
     The condition is to lie in one of `zones`, to be of class `label` and to belong to `subgroup`;
     None asks nothing. Of the scored rows, `rows` met it and `events` of those had the event.
+    Counts that are `withheld`, as they are of too few rows to be handed over, stand as 0.
     """
 
     event: Event
@@ -51,6 +54,7 @@ class Statement(Record, frozen=True):
     zones: tuple[Zone, ...] | None = None
     label: Count | None = None
     subgroup: Subgroup | None = None
+    withheld: bool = False
 
     @property
     def rate(self) -> float:
@@ -116,7 +120,7 @@ class Evidence:
     """What a finished rule did on the scored rows, and all that was fixed before they were read.
 
     `table` and `seen` are about the scored rows, which lie at `positions` in the sample.
-    `unit_rows` are the design rows and the rows that might have been scored.
+    `drawn` lists their places in the order of the draw.
     """
 
     rule: Rule
@@ -126,7 +130,7 @@ class Evidence:
     table: Table
     seen: Observed
     positions: Ints
-    unit_rows: Ints
+    drawn: Ints
     bands: tuple[Zone, ...]
     subgroups: "Subgroups | None"
     agree: bool

@@ -1,12 +1,13 @@
 """Calibrated probabilities. They guarantee nothing, so they may be fitted to scored rows."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
-from provefit._base.errors import InputError
 from provefit._base.record import Record, require
+from provefit._certify.statements import Statement
 from provefit._certify.zones import Observed
 from provefit._rules.decision import Decision
 from provefit._rules.rule import Rule
@@ -45,9 +46,12 @@ class Curve(Record, frozen=True, tag="curve"):
     scale: float
 
 
-def fit_estimates(rule: Rule, table: Table, seen: Observed, n_classes: int) -> PartRates | Curve:
+def fit_estimates(
+    rule: Rule, table: Table, seen: Observed, n_classes: int, bands: Sequence[Statement] = ()
+) -> PartRates | Curve:
+    """The parts of each of `bands` share their rates, so that none is that of a few rows."""
     if (labels := rule.part_labels) is not None:
-        return _part_rates(labels, seen, n_classes)
+        return _part_rates(labels, seen, n_classes, bands)
     some = spread_over(len(table), n_classes)
     return fit_curve(rule.scores(table.take(some), n_classes), seen.take(some))
 
@@ -102,29 +106,20 @@ def chances(
     return np.exp(_log_softmax(logits))
 
 
-def probabilities(
-    rule: Rule,
-    certificate: "Certificate",
-    table: Table,
-    prevalence: float | None = None,
-    positive: int = 1,
-) -> Floats:
-    """As `predict_proba`. `prevalence` restates them where that share is of class `positive`."""
+def probabilities(rule: Rule, certificate: "Certificate", table: Table) -> Floats:
+    """As `predict_proba`, at the certificate's prevalence if it has one."""
     said, risks, n_classes = rule.decide(table), certificate.risks, len(certificate.per_class)
+    prevalence, positive = certificate.prevalence, certificate.positive
     if risks is None:
         found = _by_prediction(certificate)[said.labels]
     else:
         by_parts = isinstance(risks.estimates, PartRates)
         scores = said.scores(n_classes) if by_parts else rule.scores(table, n_classes)
         found = chances(risks.estimates, said, scores, risks.agree and prevalence is None)
-    return found if prevalence is None else restated(found, certificate, prevalence, positive)
-
-
-def restated(found: Floats, certificate: "Certificate", prevalence: float, positive: int) -> Floats:
-    if not 0 < prevalence < 1:
-        raise InputError(f"the prevalence must be between 0 and 1, not {prevalence}")
+    if prevalence is None:
+        return found
     share = (certificate.per_class[positive].scored + 0.5) / (certificate.scored + 1)
-    factors = np.full(found.shape[1], (1 - prevalence) / (1 - share))
+    factors = np.full(n_classes, (1 - prevalence) / (1 - share))
     factors[positive] = prevalence / share
     return found * factors / (found * factors).sum(axis=1, keepdims=True)
 
@@ -136,15 +131,22 @@ def _by_prediction(certificate: "Certificate") -> Floats:
     return counts / counts.sum(axis=1, keepdims=True)
 
 
-def _part_rates(labels: dict[int, int], seen: Observed, n_classes: int) -> PartRates:
-    def counts(rows: np.ndarray) -> Ints:
-        return np.bincount(seen.truth[rows], minlength=n_classes)
+def _part_rates(
+    labels: dict[int, int], seen: Observed, n_classes: int, bands: Sequence[Statement]
+) -> PartRates:
+    def counts(parts: Sequence[int]) -> Ints:
+        return np.bincount(seen.truth[np.isin(seen.said.parts, parts)], minlength=n_classes)
 
+    pools = {part: [part] for part in labels}
+    for band in bands:
+        parts = [part for zone in band.zones or () for part in zone.parts or ()]
+        pools |= dict.fromkeys(parts, [] if band.withheld else parts)
     priors = {}
     for label in set(labels.values()):
-        pooled = counts(seen.said.labels == label) + (np.arange(n_classes) == label) + 1 / n_classes
-        priors[label] = _PRIOR_ROWS * pooled / pooled.sum()
-    rates = np.array([counts(seen.said.parts == part) + priors[y] for part, y in labels.items()])
+        pooled = counts([part for own, y in labels.items() if y == label for part in pools[own]])
+        leaning = pooled + (np.arange(n_classes) == label) + 1 / n_classes
+        priors[label] = _PRIOR_ROWS * leaning / leaning.sum()
+    rates = np.array([counts(pools[part]) + priors[y] for part, y in labels.items()])
     rates = np.vectorize(_short)(rates / rates.sum(axis=1, keepdims=True))
     return PartRates(tuple(labels), as_matrix(rates))
 

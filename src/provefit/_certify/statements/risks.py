@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from provefit._base.errors import InputError
+from provefit._base.limits import FEWEST_ROWS
 from provefit._base.record import Count, Record, require
-from provefit._certify.statements import Evidence, Limits, Statement
+from provefit._certify.statements import Event, Evidence, Limits, Statement
 from provefit._certify.statements.estimates import Curve, PartRates, check_estimates, fit_estimates
 from provefit._certify.zones import (
     Observed,
@@ -19,6 +19,7 @@ from provefit._certify.zones import (
     inside,
     part_errors,
 )
+from provefit._rules.decision import Decision
 from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Scorecard
 
@@ -27,6 +28,9 @@ if TYPE_CHECKING:
 
 _MOST_PARTS = 16
 _FEWEST_BANDS, _MOST_BANDS = 2, 7
+# The planned bands' part of delta. The rest is for bands that come of pooling a small one, and of
+# cutting one where a referral ends, which makes them the usual case.
+_PLANNED_SHARE, _PLANNED_SHARE_WITH_CUTS = 0.9, 0.6
 
 
 class Risks(Record, frozen=True):
@@ -34,13 +38,15 @@ class Risks(Record, frozen=True):
 
     With two classes their event is "positive", and they run from low risk to high, or by leaf or
     clause. With more it is "wrong". `estimates` give probabilities and guarantee nothing; if
-    `agree`, they are held to the side of the predicted class.
+    `agree`, they are held to the side of the predicted class. `planned` are the zones that were
+    fixed beforehand, which the bands are made from.
     """
 
     positive: Count
     bands: tuple[Statement, ...]
     estimates: PartRates | Curve
     agree: bool
+    planned: tuple[Zone, ...] = ()
 
     def __post_init__(self) -> None:
         one_each = all(len(band.zones or ()) == 1 for band in self.bands)
@@ -112,40 +118,116 @@ def total_cuts(card: Scorecard, firsts: Sequence[int]) -> dict[int, list[float]]
     }
 
 
-def state(evidence: Evidence, _: "Certificate") -> Risks:
-    seen, positive = evidence.seen, evidence.goal.positive
-    limits = evidence.limits.shared(2 * len(evidence.bands))
-    two = evidence.n_classes == 2
-    happened = seen.truth == positive if two else seen.wrong
-    bands = tuple(
-        limits.state("positive" if two else "wrong", happened[inside([z], seen.said)], zones=(z,))
-        for z in evidence.bands
+def state(evidence: Evidence, certificate: "Certificate") -> Risks:
+    seen, positive, planned = evidence.seen, evidence.goal.positive, evidence.bands
+    event: Event = "positive" if evidence.n_classes == 2 else "wrong"
+    happened = seen.truth == positive if event == "positive" else seen.wrong
+    decided = certificate.referral.zones if certificate.referral else ()
+    cuts = decided if _steps_tested(certificate) else ()
+    pieces = [piece for zone in planned for piece in _cut(zone, cuts)]
+    bands = []
+    for zone in _pooled(pieces, seen.said, decided):
+        rows = inside([zone], seen.said)
+        if 0 < rows.sum() < FEWEST_ROWS:
+            bands.append(Statement(event, 0, 0, 0.0, 1.0, (zone,), withheld=True))
+        else:
+            limits = evidence.limits.shared(2 * _sharing(zone, planned, certificate))
+            bands.append(limits.state(event, happened[rows], zones=(zone,)))
+    estimates = fit_estimates(evidence.rule, evidence.table, seen, evidence.n_classes, bands)
+    return Risks(positive, tuple(bands), estimates, evidence.agree, planned)
+
+
+def _steps_tested(certificate: "Certificate") -> int:
+    decided = certificate.referral.decided if certificate.referral else ()
+    return sum(len(each.walk.steps) for each in decided if each.walk.starts)
+
+
+def _sharing(zone: Zone, planned: Sequence[Zone], certificate: "Certificate") -> float:
+    """By how much a band divides delta. The scored rows chose it if it was not planned."""
+    steps, count = _steps_tested(certificate), len(planned)
+    share = _PLANNED_SHARE_WITH_CUTS if steps else _PLANNED_SHARE
+    if zone in planned:
+        return count / share
+    if zone.parts is None:  # it ends at two planned edges, or at one and at a step's
+        return count * ((count + 1) / 2 + steps) / (1 - share)
+    n_parts, size = sum(len(each.parts or ()) for each in planned), len(zone.parts)
+    return min(math.comb(n_parts, size) * 2**size, 10**300) / (1 - share)
+
+
+def _cut(zone: Zone, decided: Sequence[Zone]) -> list[Zone]:
+    """The zone in two pieces, from the lower margins up, if only some of its rows are decided."""
+    for other in (other for other in decided if other.label == zone.label):
+        if zone.parts is not None:
+            taken = set(other.parts or ())
+            sides = [tuple(p for p in zone.parts if (p in taken) == side) for side in (False, True)]
+            return [Zone(zone.label, parts=parts) for parts in sides if parts]
+        if other.low is not None and (zone.low or 0) < other.low < (zone.high or math.inf):
+            return [Zone(zone.label, zone.low, other.low), Zone(zone.label, other.low, zone.high)]
+    return [zone]
+
+
+def _pooled(zones: list[Zone], said: Decision, decided: Sequence[Zone]) -> list[Zone]:
+    """Joins each zone of too few rows to a neighbour with its label, and if it can its action."""
+    rows = {zone: int(inside([zone], said).sum()) for zone in zones}
+    order = list(dict.fromkeys(zone.label for zone in zones))
+    by_margins = zones[0].parts is None
+    if by_margins:  # with two classes, the risk rises toward the border and on from it
+        falls = order[0] if len(order) == 2 else None
+        zones = sorted(zones, key=lambda z: (order.index(z.label), _start(z, z.label == falls)))
+    for label in order:
+        while len(own := [zone for zone in zones if zone.label == label]) > 1:
+            at = min(range(len(own)), key=lambda i: rows[own[i]])
+            if rows[small := own[at]] >= FEWEST_ROWS:
+                break
+            mate = min(
+                (own[i] for i in (at - 1, at + 1) if 0 <= i < len(own)),
+                key=lambda z: (_is_decided(z, decided) != _is_decided(small, decided), rows[z]),
+            )
+            both = _union(small, mate)
+            rows[both] = rows[small] + rows[mate]
+            zones = [both if zone == mate else zone for zone in zones if zone != small]
+    return zones
+
+
+def _start(zone: Zone, falling: bool) -> float:
+    return -(zone.low or 0.0) if falling else zone.low or 0.0
+
+
+def _is_decided(zone: Zone, decided: Sequence[Zone]) -> bool:
+    return any(
+        other.label == zone.label
+        and set(zone.parts or ()) <= set(other.parts or ())
+        and (zone.low or 0) >= (other.low or 0)
+        for other in decided
     )
-    estimates = fit_estimates(evidence.rule, evidence.table, seen, evidence.n_classes)
-    return Risks(positive, bands, estimates, evidence.agree)
+
+
+def _union(one: Zone, other: Zone) -> Zone:
+    if one.parts is not None:
+        return Zone(one.label, parts=tuple(sorted((*one.parts, *(other.parts or ())))))
+    lower, upper = sorted((one, other), key=lambda zone: zone.low or 0.0)
+    return Zone(one.label, lower.low, upper.high)
 
 
 def check(certificate: "Certificate", rule: Rule) -> None:
     if (risks := certificate.risks) is not None:
         n_classes = len(certificate.per_class)
-        check_zones(risks.zones, rule, n_classes)
+        check_zones((*risks.zones, *risks.planned), rule, n_classes)
         require(risks.positive < n_classes, "the risks are of no class")
         check_estimates(risks.estimates, rule, n_classes)
 
 
-def ranges(certificate: "Certificate", risks: Risks, prevalence: float | None) -> list[Range]:
-    """Each band's risk as it was certified, or where the positive class has that share.
+def ranges(certificate: "Certificate") -> list[Range]:
+    """Each band's risk, at the certificate's prevalence if it has one.
 
-    The latter rests on the share of each class that falls in the band, so it holds under
-    case-control sampling too. It is a statement of its own.
+    That rests on the share of each class that falls in the band, so it holds under case-control
+    sampling too. It is a statement of its own.
     """
+    risks, prevalence = certificate.risks, certificate.prevalence
+    if risks is None:
+        return []
     if prevalence is None:
         return [Range(band.rate, band.lower, band.upper) for band in risks.bands]
-    if len(certificate.per_class) != 2:
-        raise InputError("risk bands can be restated at a prevalence for two classes only")
-    if not 0 < prevalence < 1:
-        raise InputError(f"the prevalence must be between 0 and 1, not {prevalence}")
-    limits = Limits.of(certificate).shared(4 * len(risks.bands))
     cases = certificate.per_class[risks.positive].scored
     others = certificate.scored - cases
 
@@ -154,7 +236,12 @@ def ranges(certificate: "Certificate", risks: Risks, prevalence: float | None) -
         return prevalence * among_cases / total if total else otherwise
 
     found = []
-    for band in risks.bands:
+    for zone, band in zip(risks.zones, risks.bands, strict=True):
+        if band.withheld:
+            found.append(Range(math.nan, 0.0, 1.0))
+            continue
+        sharing = _sharing(zone, risks.planned, certificate) if risks.planned else len(risks.bands)
+        limits = Limits.of(certificate).shared(4 * sharing)
         yes, no = (band.events, cases), (band.rows - band.events, others)
         rate = risk(yes[0] / cases, no[0] / others, math.nan) if cases and others else math.nan
         lower = risk(limits.lower(*yes), limits.upper(*no), 0.0)

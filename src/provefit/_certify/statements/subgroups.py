@@ -7,12 +7,14 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec import structs
 
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._base.errors import InputError
+from provefit._base.limits import FEWEST_ROWS
 from provefit._base.record import require
-from provefit._certify.statements import Evidence, Limits, Statement, Subgroup
-from provefit._certify.zones import Observed, cuts_at
+from provefit._certify.statements import Evidence, Statement, Subgroup
+from provefit._certify.zones import cuts_at
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Vector
 from provefit._tables.table import Table
@@ -55,26 +57,23 @@ class Subgroups:
                 cuts[column.name] = tuple(found)
         return replace(self, cuts=cuts)
 
-    def statements(
-        self, seen_rows: Ints, scored_rows: Ints, scored: Observed, limits: Limits, n_classes: int
-    ) -> tuple[Statement, ...]:
-        """Groups are listed if they occur in `seen_rows`, which are design rows or may be scored.
+    def statements(self, evidence: Evidence) -> tuple[Statement, ...]:
+        """Groups are listed if they have enough scored rows.
 
         That reads only who belongs to which group, and the statements hold given that. So each
         column's share of delta must not depend on the groups of another.
         """
-        found, seen, table = [], self.table.take(seen_rows), self.table.take(scored_rows)
-        labels = (None, 0, 1) if n_classes == 2 else (None,)
+        found, table = [], self.table.take(evidence.positions[evidence.drawn])
+        seen = evidence.seen.take(evidence.drawn)
+        labels = (None, 0, 1) if evidence.n_classes == 2 else (None,)
         for j in range(len(table.columns)):
-            groups = list(self._groups(seen, j))
-            each = limits.shared(2 * len(table.columns) * len(groups) * len(labels))
-            for group in groups:
-                within = members(group, table, j)
+            groups = {g: np.flatnonzero(members(g, table, j)) for g in self._groups(table, j)}
+            groups = _large_enough(groups, len(table))
+            for group, within in groups.items():
+                each = evidence.limits.shared(2 * len(table.columns) * len(groups) * len(labels))
                 for label in labels:
-                    rows = within if label is None else within & (scored.truth == label)
-                    found.append(
-                        each.state("wrong", scored.wrong[rows], label=label, subgroup=group)
-                    )
+                    rows = within if label is None else within[seen.truth[within] == label]
+                    found.append(each.state("wrong", seen.wrong[rows], label=label, subgroup=group))
         return tuple(found)
 
     def _groups(self, seen: Table, j: int) -> Iterator[Subgroup]:
@@ -139,6 +138,22 @@ def members(group: Subgroup, table: Table, j: int) -> Bools:
     return (cells >= low) & (cells < (np.inf if group.high is None else group.high))
 
 
+def _large_enough(groups: dict[Subgroup, Ints], n_rows: int) -> dict[Subgroup, Ints]:
+    """The groups that may be handed over, and so that the rows in none of them are not few."""
+    kept = {group: rows for group, rows in groups.items() if len(rows) >= FEWEST_ROWS}
+    rest = n_rows - sum(map(len, kept.values()))
+    if not kept or not 0 < rest < FEWEST_ROWS:
+        return kept
+    largest, spared = max(kept, key=lambda group: len(kept[group])), FEWEST_ROWS - rest
+    found = {}
+    for group, rows in kept.items():
+        if group != largest:
+            found[group] = rows
+        elif len(rows) - spared >= FEWEST_ROWS:
+            found[structs.replace(group, spared=spared)] = rows[spared:]
+    return found
+
+
 def _holds_codes(cells: Floats) -> bool:
     return len(np.unique(cells[~np.isnan(cells)])) <= _FEW_VALUES
 
@@ -166,11 +181,7 @@ def _round_grid(values: Floats) -> tuple[list[float], Ints]:
 
 
 def state(evidence: Evidence, _: "Certificate") -> tuple[Statement, ...]:
-    if evidence.subgroups is None:
-        return ()
-    return evidence.subgroups.statements(
-        evidence.unit_rows, evidence.positions, evidence.seen, evidence.limits, evidence.n_classes
-    )
+    return () if evidence.subgroups is None else evidence.subgroups.statements(evidence)
 
 
 def check(certificate: "Certificate", _: Rule) -> None:

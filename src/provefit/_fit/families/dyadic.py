@@ -41,7 +41,7 @@ class DyadicFamily:
         if self.box is None:
             assert setting.design is not None
             X = setting.features(setting.design.table)
-            box, declared = np.array([X.min(axis=0), X.max(axis=0)]), None
+            box, declared = _round_box(X), None
         else:
             box = _box_of_features(self.box, setting)
             declared = as_vector(box[0]), as_vector(box[1])
@@ -96,3 +96,13 @@ def _box_of_features(box: Floats, setting: Setting) -> Floats:
     whole = np.repeat([[0.0], [1.0]], len(numbers), axis=1)
     whole[:, numbers] = box
     return whole
+
+
+def _round_box(X: Floats) -> Floats:
+    """Round corners around the rows. The rows' own extremes must not be handed over."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        unit = 10.0 ** np.floor(np.log10(high - low)) / 2
+        box = np.array([np.floor(low / unit) * unit, np.ceil(high / unit) * unit])
+    short = np.vectorize(lambda corner: float(f"{corner:.15g}"))(box)
+    return np.where(np.isfinite(short), short, [low, high])

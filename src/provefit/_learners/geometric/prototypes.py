@@ -9,6 +9,7 @@ import numpy as np
 
 from provefit._base.arrays import Floats
 from provefit._base.budget import Budget
+from provefit._base.limits import FEWEST_ROWS
 from provefit._learners.models import SoftRows, ladder, softmax, squared_distances
 from provefit._learners.sample import DesignSample
 from provefit._learners.teachers.linear import View, as_linear
@@ -70,6 +71,8 @@ _LAST_RUNG_STEPS = 4
 _ROWS_FOR_PLACING = 8000
 # Smaller values change nothing, and the tiniest are very slow.
 _LEAST_EXPONENT = -25.0
+# Real rows seldom fill more dimensions than this.
+_DIMENSIONS, _UNLIKELY = 10, 1e-5
 
 
 @dataclass(frozen=True)
@@ -162,3 +165,15 @@ def _gradient(parts: Sequence[Floats], Z: Floats, targets: Floats) -> Sequence[F
         residuals.sum(axis=1),
         -2 * metric * spreads,
     )
+
+
+def sits_on_a_row(points: Floats, rows: Floats) -> bool:
+    """Whether a prototype is nearer to one row than chance explains, and so gives that row away.
+
+    In d dimensions, the nearest row is r times as far as the tenth with a chance of about r ** d.
+    """
+    squares = np.sort(squared_distances(points, rows), axis=1)[:, :FEWEST_ROWS]
+    ratios = squares[:, 0] / np.maximum(squares[:, -1], 1e-300)
+    shared = squares[:, -1] < 1e-12
+    unlikely = ratios < _UNLIKELY ** (2 / min(rows.shape[1], _DIMENSIONS))
+    return bool((unlikely & ~shared).any())

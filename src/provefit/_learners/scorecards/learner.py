@@ -194,7 +194,10 @@ def _plainest(probe: Probe, problem: CardProblem) -> Probe:
         test = replace(test, missing=type(test.missing)(0))
     if isinstance(item, Levels) and isinstance(test, Condition) and test.relation == "<=":
         others = tuple(level for level in cells.levels[item.column] if level not in item.levels)
-        if 0 < len(others) <= len(item.levels):
+        all_common = len(problem.sample.common_levels(item.column)) == len(
+            cells.levels[item.column]
+        )
+        if all_common and 0 < len(others) <= len(item.levels):
             return Probe(Levels(item.column, others), replace(test, relation=">"))
     return Probe(item, test)
 

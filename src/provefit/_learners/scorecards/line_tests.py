@@ -218,7 +218,9 @@ def _level_tests(
     bins = np.nan_to_num(rows.table.values[:, column], nan=len(names)).astype(np.int64)
     sizes = np.bincount(bins, rows.weights, len(names) + 1)[:-1].astype(float)
     probes, values = [], []
-    for codes in dict.fromkeys(_level_sets(problem, rows, bins, sizes)):
+    common = set(problem.sample.common_levels(column).tolist())
+    sets = (tuple(c for c in s if c in common) for s in _level_sets(problem, rows, bins, sizes))
+    for codes in filter(None, dict.fromkeys(sets)):
         item = Levels(column, tuple(names[code] for code in codes))
         for missing in (
             (False, True)[: 1 + incomplete] if terms_of(item) <= problem.max_terms else ()

@@ -148,7 +148,8 @@ class Questions:
         if not len(yes) or not len(no):
             return Condition(inputs.feature(Missing(j)), ">" if missing else "<=", 0.0, False)
         if j in self._table.levels:
-            listed = min(yes, no, key=len)
+            common = self._sample.common_levels(j)
+            listed = min(yes, no, key=lambda side: (not np.isin(side, common).all(), len(side)))
             item = Levels(j, tuple(self._table.levels[j][code] for code in listed))
             return Condition(inputs.feature(item), ">" if listed is yes else "<=", 0.0, missing)
         feature = j if self._sample.preprocessed else inputs.feature(Cell(j))
@@ -174,7 +175,11 @@ class Questions:
         if j in self._table.levels:
             last, cuts = len(self._table.levels[j]), np.empty(0)
             bins = np.where(missing, last, cells).astype(np.int64)
-            sets = list(dict.fromkeys(self._level_sets(bins, last)))
+            common = set(self._sample.common_levels(j).tolist())
+            named = (
+                tuple(c for c in codes if c in common) for codes in self._level_sets(bins, last)
+            )
+            sets = [codes for codes in dict.fromkeys(named) if codes]
             runs = np.array([(i, b, b + 1) for i, codes in enumerate(sets) for b in codes], int)
             terms = np.array([terms_of(Levels(j, ("",) * len(codes))) for codes in sets], int)
             clutter = _LEVEL_PRICE * (np.array([len(codes) for codes in sets]) - 1)

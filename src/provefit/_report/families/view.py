@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, cast
 import numpy as np
 
 from provefit._base.arrays import Ints
+from provefit._base.limits import FEWEST_ROWS
 from provefit._report import wording
 from provefit._report.axes import Axis
 from provefit._report.conditions import FeatureText, Words
@@ -39,6 +40,8 @@ class Part(NamedTuple):
 
 
 class CountedPart(NamedTuple):
+    """`rows` is 0 where the counts are withheld."""
+
     name: str
     label: int
     rows: int
@@ -119,6 +122,12 @@ class View(ABC, Generic[H]):
             truth = labels[decided == position]
             errors = int(np.count_nonzero(truth != part.label))
             counted.append(CountedPart(*part, len(truth), errors))
+        # Where the small parts together are still few, the total would give them back.
+        left_out = 0
+        for i in sorted(range(len(counted)), key=lambda i: counted[i].rows):
+            if counted[i].rows < FEWEST_ROWS or 0 < left_out < FEWEST_ROWS:
+                left_out += counted[i].rows
+                counted[i] = counted[i]._replace(rows=0, errors=0)
         return counted
 
     @cached_property

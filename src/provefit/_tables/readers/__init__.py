@@ -98,7 +98,7 @@ def _read(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source
 
 
 def _read_text(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source:
-    encoding = expected.options.encoding or _guess_encoding(file, name, expected.options.code_page)
+    encoding = expected.options.encoding or _guess_encoding(file, expected.options.code_page)
     stream = stack.enter_context(file.open(encoding=encoding, newline=""))
     stack.enter_context(_decoding(name, encoding))
     is_arff = ARFF.match(stream.read(1 << 18))
@@ -110,7 +110,7 @@ def _read_text(file: Path, name: str, expected: Expected, stack: ExitStack) -> S
     return source
 
 
-def _guess_encoding(file: Path, name: str, code_page: str | None) -> str:
+def _guess_encoding(file: Path, code_page: str | None) -> str:
     import chardet
 
     start, pages = _start(file, _GUESS_BYTES), [code_page] if code_page else CODE_PAGES
@@ -120,9 +120,8 @@ def _guess_encoding(file: Path, name: str, code_page: str | None) -> str:
         include_encodings=[*UNICODE, *pages],
         no_match_encoding=None,
     )
-    if (encoding := guess["encoding"]) is None:
-        raise InputError(f"{name} is not a table in a known format; if it is text, use --encoding")
-    return "utf-8" if encoding == "ascii" else encoding
+    # Text with a control character in it is not recognised, and only its start was looked at.
+    return "utf-8" if guess["encoding"] in (None, "ascii") else str(guess["encoding"])
 
 
 @contextmanager
@@ -131,4 +130,5 @@ def _decoding(name: str, encoding: str) -> Iterator[None]:
         yield
     except UnicodeError as error:
         advice = "save it as UTF-8, or name its encoding, as in --encoding cp1252"
-        raise InputError(f"{name} is not valid {encoding} text; {advice}") from error
+        problem = f"is not a table in a known format, nor valid {encoding} text"
+        raise InputError(f"{name} {problem}; if it is text, {advice}") from error

@@ -1,16 +1,21 @@
 """A log as a picture: each batch's errors against the bounds, and the evidence so far."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from provefit._base.plots import colour
+from provefit._report.monitoring import rate_name
 from provefit._store.model import Model
 from provefit._tables import printable
-from provefit._workflows.watch import Log
-from provefit._workflows.watch_text import rate_name
+
+if TYPE_CHECKING:
+    from provefit._workflows.monitor import Log
+
 
 _MOST_RATES, _MOST_NAMES = 5, 12
 

@@ -1,14 +1,18 @@
 """The state of a log, in words and as plain data."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from provefit._report import wording
 from provefit._report.layout import Block, Bullets, Grid, Sentences, as_text
 from provefit._store.model import Model
 from provefit._tables import printable
-from provefit._workflows.watch import Course, Log, Watched
+
+if TYPE_CHECKING:
+    from provefit._workflows.monitor import Course, Log, Watched
 
 
 def rate_name(watched: Watched, model: Model) -> str:

@@ -1,6 +1,8 @@
 """A written rule meets a table, which gives it columns and classes, and so becomes a draft."""
 
+import dataclasses
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +11,20 @@ from msgspec.structs import replace
 from provefit._base.environment import versions
 from provefit._base.errors import DataWarning
 from provefit._base.files import PathLike
+from provefit._fit.settings import BY_FAMILY
 from provefit._store.history import Origin
 from provefit._store.model import Run, Schema
+from provefit._store.rows import schema_of
 from provefit._store.written.building import build_bands, build_goal, build_rule
 from provefit._store.written.reading import WrittenRule
 from provefit._tables import Sample, read_training
 from provefit._tables.spelling import locate
+from provefit._tables.verbatim import column_names
 from provefit._workflows.drafting import NO_WORK, Rehearsal, Shuffled
-from provefit._workflows.drafts import Draft, described, origin_in
-from provefit._workflows.locking import with_flags
-from provefit._workflows.verbatim import column_names
+from provefit._workflows.drafts import Draft, origin_in, with_split_classes
+from provefit._workflows.reading import with_flags
 
 UNCHECKED = "the rule's file has no made_from, so nothing shows whether the rule has met these rows"
-_ESTIMATORS = {
-    "scorecard": "ScorecardClassifier",
-    "rules": "RuleListClassifier",
-    "tree": "TreeClassifier",
-}
 
 
 def read_for(written: WrittenRule, data: PathLike, given: dict[str, Any], *, alone: bool) -> Sample:
@@ -43,7 +42,7 @@ def read_for(written: WrittenRule, data: PathLike, given: dict[str, Any], *, alo
     return read_training(data, options)
 
 
-def design_of(written: WrittenRule, given: dict[str, Any]) -> tuple[Sample, Schema] | None:
+def design_of(written: WrittenRule, given: dict[str, Any]) -> Sample | None:
     """The table that the file says the rule was made from."""
     if (path := written.made_from) is None:
         return None
@@ -52,7 +51,7 @@ def design_of(written: WrittenRule, given: dict[str, Any]) -> tuple[Sample, Sche
         raise written.keys.mistake("made_from", cause + " the check for rows that the rule has met")
     unnamed = (role for role in ("target", "group") if getattr(written.reading, role) is None)
     roles = {role: given[role] for role in unnamed if role in given}
-    return described(read_for(written, path, roles, alone=False), path)
+    return with_split_classes(read_for(written, path, roles, alone=False), path)
 
 
 def forgotten(written: WrittenRule) -> str:
@@ -64,24 +63,17 @@ def forgotten(written: WrittenRule) -> str:
 
 
 def draft_of(
-    written: WrittenRule,
-    schema: Schema,
-    seen: Sample,
-    *,
-    met: bool,
-    locked: int | None,
-    delta: float,
+    written: WrittenRule, seen: Sample, *, met: bool, locked: int | None, delta: float
 ) -> Draft:
     """If the rows `seen` were not `met` in making the rule, they only show misspelt categories."""
+    schema = schema_of(seen)
     rule = build_rule(written, schema.columns, schema.classes)
     goal = build_goal(written, rule, schema.classes)
     doubts, file = list(written.unseen_levels(seen.table)), written.keys.file
     for doubt in doubts:
         warnings.warn(doubt, DataWarning, stacklevel=3)
-    rows, rehearsal = (
-        Shuffled.of(seen, 0) if met else None,
-        Rehearsal(goal, delta, locked or seen.draw(0).n_units),
-    )
+    rows = Shuffled.of(seen, 0) if met else None
+    rehearsal = Rehearsal(goal, delta, locked or seen.n_units)
     layout = rehearsal.lay_out(rule, rows.sample if rows else None, len(schema.classes))
     if bands := build_bands(written, rule, goal):
         # Without design rows, the rows to refer are then chosen among these bands.
@@ -92,9 +84,31 @@ def draft_of(
         goal,
         layout,
         origin_in(seen, "written") if met else Origin("written"),
-        Run(_ESTIMATORS[rule.family], {}, versions(), NO_WORK),
+        Run(BY_FAMILY[rule.family].ESTIMATOR, {}, versions(), NO_WORK),
         grouped=written.grouped or seen.groups is not None,
         estimate=rehearsal.estimate([(rule, layout, rows.spokesmen)], folds=0) if rows else None,
         # The model file travels, and should not show the user's folders.
         warnings=tuple(doubt.replace(file, Path(file).name, 1) for doubt in doubts),
+        independent=seen.independent,
     )
+
+
+def to_certify(
+    written: WrittenRule,
+    given: dict[str, Any],
+    read_alone: Callable[[], Sample],
+    read_like: Callable[[Schema], Sample],
+    delta: float | None,
+) -> tuple[Draft, Sample]:
+    """A written rule as a draft, and the fresh rows.
+
+    Those are read like the table that the rule was made from, or else for the rule alone.
+    """
+    design = design_of(written, given)
+    rows = read_alone() if design is None else read_like(schema_of(design))
+    if design is None:
+        rows = dataclasses.replace(rows, notices=(*rows.notices, UNCHECKED))
+    met = design is not None
+    return draft_of(
+        written, design or rows, met=met, locked=rows.n_units, delta=delta or 0.05
+    ), rows

@@ -1,13 +1,18 @@
 """A draft in words and as plain data. It says "about" and "expect", and never "at most"."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from provefit._report import wording
 from provefit._report.layout import Block, Sentences, as_text
 from provefit._report.rule_text import describe_rule, model_title, rule_blocks
-from provefit._workflows.drafts import Draft, Estimate
+
+if TYPE_CHECKING:
+    from provefit._workflows.drafts import Draft, Estimate
+
 
 _MOST_RULE_LINES = 60
 _FORECASTS = ("bound", "class_bounds", "decided_share")

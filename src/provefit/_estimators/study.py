@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 
 from provefit._base import checks
-from provefit._base.errors import DataWarning, InputError
+from provefit._base.errors import CertificateWarning, DataWarning, InputError
 from provefit._base.files import PathLike
 from provefit._certify.certificate import Certificate
 from provefit._estimators.base import ProvenClassifier
@@ -18,27 +18,38 @@ from provefit._estimators.black_box import certify_foreign
 from provefit._estimators.storage import estimator_of, model_of
 from provefit._fit.outside import sliceable
 from provefit._fit.settings import is_precomputed
-from provefit._store.drift import drift_notices
-from provefit._store.model import Model, Schema
-from provefit._store.rows import labelled, new_rows, schema_of, subgroup_columns, training_sample
+from provefit._fit.subjects import as_separate_draws
+from provefit._store.document import read_record
+from provefit._store.model import Model
+from provefit._store.rows import (
+    labelled,
+    new_rows,
+    same_data,
+    subgroup_columns,
+    training_sample,
+)
 from provefit._store.written.reading import WrittenRule, is_rule_file, read_written
 from provefit._tables import as_table
 from provefit._tables.content import row_keys
 from provefit._tables.memory import as_frame
 from provefit._tables.sample import Sample
-from provefit._workflows.binding import UNCHECKED, design_of, draft_of, forgotten
-from provefit._workflows.certifying import Certification, Certified, read_source
+from provefit._workflows.certify import Certification, Certified, read_source, unmet
 from provefit._workflows.drafting import learn_draft
 from provefit._workflows.drafts import Draft, require_rows
-from provefit._workflows.files import read_record
-from provefit._workflows.freshness import unmet
-from provefit._workflows.locking import LOCKED_SHARE, lock
+from provefit._workflows.split import LOCKED_SHARE, lock
+from provefit._workflows.written import design_of, draft_of, forgotten, to_certify
 
 _PATH = (str, os.PathLike)
 
 
 def split(
-    X: Any, y: Any, groups: Any = None, *, locked: float = LOCKED_SHARE, random_state: Any = 0
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    locked: float = LOCKED_SHARE,
+    random_state: Any = 0,
+    independent: bool = False,
 ) -> list[Any]:
     """Lock rows away at random, to certify one draft on later.
 
@@ -48,6 +59,8 @@ def split(
     locked : int or float, default=0.5
         The number or share of the rows, or groups, to lock away.
     random_state : int or None, default=0
+    independent : bool, default=False
+        As for `AutoClassifier`.
 
     Returns
     -------
@@ -56,6 +69,7 @@ def split(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)  # a draft will give them
         sample = training_sample(X, y, groups)
+    sample = as_separate_draws(sample, checks.yes_or_no("independent", independent))
     away = lock(sample, locked, checks.seed(random_state))
     given = (sliceable(part) for part in (X, y, groups) if part is not None)
     return [_safe_indexing(part, np.flatnonzero(side)) for part in given for side in (~away, away)]
@@ -69,6 +83,7 @@ def draft(
     *,
     locked: int | None = None,
     subgroups: Any = None,
+    independent: bool = False,
 ) -> Draft:
     """Learn a rule from all these rows, and claim nothing. Draft as often as you like.
 
@@ -80,22 +95,23 @@ def draft(
     locked : int, optional
         The number of rows, or groups, that the draft is to be certified on; as many as here by
         default.
+    independent : bool, default=False
+        For a written rule; an estimator has this setting itself.
     """
     locked = None if locked is None else checks.whole("locked", locked, 1, 10**12)
     if isinstance(model, _PATH) and is_rule_file(model):
         written = read_written(model)
-        sample, schema = _read_for(written, X, y, groups, alone=False)
+        sample = _read_for(written, X, y, groups, alone=False)
+        sample = as_separate_draws(_by(sample, subgroups, X), independent)
         with suppress(InputError):  # a draft does not need that table
-            design = design_of(written, {"target": schema.target} if schema.target else {})
-            if design and set(row_keys(design[0].table)) - set(row_keys(sample.table)):
+            design = design_of(written, {"target": sample.target} if sample.target else {})
+            if design and set(row_keys(design.table)) - set(row_keys(sample.table)):
                 warnings.warn(forgotten(written), DataWarning, stacklevel=2)
-        return draft_of(
-            written, schema, _by(sample, subgroups, X), met=True, locked=locked, delta=0.05
-        )
+        return draft_of(written, sample, met=True, locked=locked, delta=0.05)
     if not isinstance(model, ProvenClassifier):
         raise InputError(f"draft takes one of provefit's estimators or a .toml file, not {model!r}")
     sample = training_sample(X, y, groups, subgroups, precomputed=is_precomputed(model))
-    return learn_draft(model, sample, schema_of(sample), locked)
+    return learn_draft(model, sample, locked)
 
 
 def load_draft(path: PathLike) -> Draft:
@@ -109,18 +125,20 @@ def certify(
     y: Any,
     groups: Any = None,
     *,
-    delta: float = 0.05,
+    delta: float | None = None,
     random_state: Any = 0,
     subgroups: Any = None,
+    prevalence: float | None = None,
+    independent: bool = False,
 ) -> Certificate:
     """Bound the error of any fitted classifier from labelled rows that it never saw.
 
     It takes what `certified` takes, or any other classifier, and returns the certificate alone.
     """
+    asked = _certification(delta, random_state, prevalence, independent)
     if not isinstance(model, (ProvenClassifier, Draft, *_PATH)):
-        level, seed = checks.between("delta", delta, 0, 1), checks.seed(random_state)
-        return certify_foreign(model, X, y, groups, subgroups, level, seed)
-    return _certified(model, X, y, groups, subgroups, None, delta, random_state).view.certificate
+        return certify_foreign(model, X, y, groups, subgroups, asked)
+    return _certified(model, X, y, groups, subgroups, asked).view.certificate
 
 
 def certified(
@@ -131,8 +149,10 @@ def certified(
     *,
     name: str | None = None,
     subgroups: Any = None,
-    delta: float = 0.05,
+    delta: float | None = None,
     random_state: Any = 0,
+    prevalence: float | None = None,
+    independent: bool = False,
 ) -> Any:
     """A fitted estimator with a certificate from these rows, ready to be saved and verified.
 
@@ -146,15 +166,20 @@ def certified(
     name : str, optional
         What to call these rows. A model that is given a name for them, or that was certified on
         fresh rows before, keeps its certificate, and gains this one among its `validations_`.
-    delta : float, default=0.05
+    delta : float, optional
+        By default that of a draft, and otherwise 0.05.
     random_state : int or None, default=0
+    prevalence, independent : as for `AutoClassifier`
 
     Raises
     ------
     InputError
         If the model has met more of these rows than chance explains; see `fresh_rows`.
     """
-    whole = _certified(model, X, y, groups, subgroups, name, delta, random_state).whole
+    if name is not None and not isinstance(name, str):
+        raise InputError(f"name must be text, not {name!r}")
+    asked = _certification(delta, random_state, prevalence, independent, name)
+    whole = _certified(model, X, y, groups, subgroups, asked).whole
     require_rows(whole.schema, "a model with a certificate from fresh rows")
     return estimator_of(whole)
 
@@ -181,45 +206,51 @@ def _source(model: Any) -> Draft | Model:
     return model if isinstance(model, Draft) else model_of(model)
 
 
+def _certification(
+    delta: Any, random_state: Any, prevalence: Any, independent: Any, name: str | None = None
+) -> Certification:
+    return Certification(
+        delta=None if delta is None else checks.between("delta", delta, 0, 1),
+        seed=checks.seed(random_state),
+        name=name,
+        prevalence=prevalence,
+        independent=checks.yes_or_no("independent", independent),
+    )
+
+
 def _certified(
-    model: Any,
-    X: Any,
-    y: Any,
-    groups: Any,
-    subgroups: Any,
-    name: str | None,
-    delta: float,
-    random_state: Any,
+    model: Any, X: Any, y: Any, groups: Any, subgroups: Any, asked: Certification
 ) -> Certified:
-    delta, seed = checks.between("delta", delta, 0, 1), checks.seed(random_state)
-    if name is not None and not isinstance(name, str):
-        raise InputError(f"name must be text, not {name!r}")
-    said = []
+    source: Draft | Model
     if isinstance(model, _PATH) and is_rule_file(model):
         written = read_written(model)
-        design = design_of(written, {})
-        seen, schema = design or _read_for(written, X, y, groups, alone=True)
-        locked = len(y if groups is None else set(np.asarray(groups).tolist()))
-        model = draft_of(written, schema, seen, met=bool(design), locked=locked, delta=delta)
-        said = [] if design else [UNCHECKED]
-    source = _source(model)
-    sample = _by(_rows_for(source, X, y, groups), subgroups, X)
-    for notice in (*said, *drift_notices(source, sample.table)):
-        warnings.warn(notice, DataWarning, stacklevel=3)
-    return Certification(sample, delta, seed, name, notices=said).of(source)
+        source, sample = to_certify(
+            written,
+            {},
+            read_alone=lambda: _read_for(written, X, y, groups, alone=True),
+            read_like=lambda schema: same_data(X, y, groups, schema),
+            delta=asked.delta,
+        )
+        for notice in sample.notices:
+            warnings.warn(notice, DataWarning, stacklevel=3)
+    else:
+        source = _source(model)
+        sample = _rows_for(source, X, y, groups)
+    found = asked.of(source, _by(sample, subgroups, X))
+    if found.contradiction is not None:
+        message = f"these rows contradict the model's certificate: {found.contradiction}"
+        warnings.warn(message, CertificateWarning, stacklevel=3)
+    return found
 
 
-def _read_for(
-    written: WrittenRule, X: Any, y: Any, groups: Any, *, alone: bool
-) -> tuple[Sample, Schema]:
+def _read_for(written: WrittenRule, X: Any, y: Any, groups: Any, *, alone: bool) -> Sample:
     names = as_frame(X).names
     asked = written.kinds(names, "X")
     kinds = {name: kind for name, kind in asked.items() if kind}
     table = as_table(X, kinds | {k: v for k, v in written.reading.kinds if k in names})
     if alone and asked and table.named:
         table = table.select([j for j, name in enumerate(names) if name in asked])
-    sample = training_sample(table, y, groups)
-    return sample, schema_of(sample)
+    return training_sample(table, y, groups)
 
 
 def _by(sample: Sample, subgroups: Any, X: Any) -> Sample:
