@@ -21,6 +21,8 @@ _COLUMNS = {
     "error on decided rows": "decided error",
     "share decided": "share decided",
     "floor": "floor",
+    **{name: name for name in ("precision", "AUC", "AUC gained", "errors saved")},
+    **{name: name for name in ("net benefit", "useful cuts", "calibration")},
 }
 
 parser = argparse.ArgumentParser(prog="python -m validity", description=__doc__)

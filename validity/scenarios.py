@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import provefit
-from validity.truths import BY_CLASS, falsehoods
+from validity.truths import BY_CLASS, RESTATED, falsehoods, miscalibrated
 from validity.worlds import World, coins, islands, slope
 
 # A large delta lets a hundred trials tell a doubled failure rate from a true one.
@@ -32,6 +32,7 @@ class Scenario(NamedTuple):
     trials: int = 110
     frontier: bool = False
     delta: float = DELTA
+    validated: bool = False
 
 
 def _own(estimator: type, *arguments: Any, **settings: Any) -> Callable[..., Any]:
@@ -45,6 +46,7 @@ def _logistic(**settings: Any) -> Callable[..., Any]:
 _auto, _card = partial(_own, provefit.AutoClassifier), partial(_own, provefit.ScorecardClassifier)
 _tied, _mixed = partial(islands, grid=0.5), partial(islands, grid=0.25, mixed=True)
 _steps, _three = partial(slope, grid=1.0), partial(islands, 3)
+_rare = partial(slope, rarity=4.5)
 _shrub = partial(provefit.CertifiedClassifier, DecisionTreeClassifier(max_leaf_nodes=6))
 
 SCENARIOS: dict[str, Scenario] = {
@@ -83,6 +85,22 @@ SCENARIOS: dict[str, Scenario] = {
         _auto(min_sensitivity=0.7), slope, 200, frontier=True
     ),
     "default, referral, every row": Scenario(_auto(max_error=0.15), slope, 400, frontier=True),
+    "scorecard, validated": Scenario(_card(versus_cut=60), slope, 300, validated=True),
+    "rule list, ties, validated": Scenario(
+        _own(provefit.RuleListClassifier, versus_cut=60), _steps, 300, validated=True
+    ),
+    "black box, rare class": Scenario(_logistic(), _rare, 600, trials=600, delta=0.05),
+    "default, rare class, every row": Scenario(_auto(criterion="auc"), _rare, 300, frontier=True),
+    "default, censored, every row": Scenario(
+        _auto(horizon=1), slope, 300, "censored", frontier=True
+    ),
+    "scorecard, censored, ties": Scenario(_card(horizon=1), _steps, 600, "censored"),
+    "sorted quota of 400, rule in at a prevalence": Scenario(
+        _logistic(min_ppv=0.3, prevalence=float(_rare().chances[:, 1].mean())),
+        _rare,
+        400,
+        "sorted_quota",
+    ),
     "sorted quota of 73, default": Scenario(_auto(), slope, 73, "sorted_quota"),
     "sorted quota of 73, sensitivity": Scenario(
         _card(min_sensitivity=0.7), slope, 73, "sorted_quota"
@@ -103,18 +121,24 @@ def simulate(scenario: Scenario, trials: int) -> dict[str, int]:
     made: Counter[str] = Counter()
     failed: Counter[str] = Counter()
     for _ in range(trials):
-        X, y, groups, subgroups = getattr(world, scenario.sampling)(scenario.rows, rng)
+        X, y, groups, subgroups, more = getattr(world, scenario.sampling)(scenario.rows, rng)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)
-            model = scenario.make(delta=scenario.delta, independent=True).fit(
-                X, y, groups, subgroups=subgroups
-            )
+            model = scenario.make(delta=scenario.delta, independent=True)
+            if isinstance(model, provefit.LinearClassifier):
+                more = {}
+            model.fit(X, y, groups, subgroups=subgroups, **more)
             offered = map(model.select, model.frontier_.index) if scenario.frontier else [model]
             found = [pair for each in offered for pair in falsehoods(each, world)]
+            if scenario.validated:
+                X, y, *_ = world.at_random(scenario.rows, rng)
+                later = provefit.certify(model, X, y, delta=scenario.delta, independent=True)
+                found.append(("calibration", miscalibrated(model, later, world)))
         made.update(dict.fromkeys((name for name, _ in found), 1))
         failed.update({name for name, false in found if false})
     quota = scenario.sampling == "sorted_quota"
-    names = [name for name in made if (name in BY_CLASS if quota else name != "subgroups by class")]
+    holding = (*BY_CLASS, *RESTATED) if model.prevalence else BY_CLASS
+    names = [name for name in made if (name in holding if quota else name != "subgroups by class")]
     return {name: failed[name] for name in names}
 
 

@@ -15,6 +15,7 @@ class Drawn(NamedTuple):
     y: np.ndarray
     groups: np.ndarray | None
     subgroups: pd.DataFrame
+    more: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,18 @@ class World:
     points: Any
     chances: np.ndarray
     subgroups: pd.DataFrame
+
+    @property
+    def score_in_use(self) -> np.ndarray:
+        return self.subgroups.age.to_numpy()
+
+    def censored(self, n: int, rng: np.random.Generator) -> Drawn:
+        """The chances are those of an event by time 1. About half are lost before that."""
+        chosen = rng.integers(len(self.chances), size=n)
+        event_at = rng.exponential(-1 / np.log(self.chances[chosen, 0]))
+        event_at, lost_at = np.ceil(10 * event_at) / 10, rng.uniform(0, 1.6, n).round(1)
+        drawn = self._rows(chosen, 1 * (event_at <= lost_at))
+        return drawn._replace(more={"time": np.minimum(event_at, lost_at)})
 
     def at_random(self, n: int, rng: np.random.Generator) -> Drawn:
         return self._rows(*self._pairs(n, rng))
@@ -48,7 +61,8 @@ class World:
         return chosen, y
 
     def _rows(self, chosen: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Drawn:
-        return Drawn(self.points.take(chosen, axis=0), y, groups, self.subgroups.take(chosen))
+        more = {"versus": self.score_in_use[chosen]} if self.chances.shape[1] == 2 else {}
+        return Drawn(self.points.take(chosen, axis=0), y, groups, self.subgroups.take(chosen), more)
 
 
 @cache
@@ -79,12 +93,12 @@ def islands(classes: int = 2, grid: float | None = None, mixed: bool = False) ->
 
 
 @cache
-def slope(grid: float | None = None) -> World:
+def slope(grid: float | None = None, rarity: float = 0.4) -> World:
     """A marker that raises the risk smoothly, so that every threshold has its own sensitivity."""
     rng = np.random.default_rng(0)
     points = rng.normal(size=(_POINTS, 3))
     points = points if grid is None else np.round(points / grid) * grid
-    risk = 1 / (1 + np.exp(0.4 - 2 * points[:, 1] - 0.7 * points[:, 0]))
+    risk = 1 / (1 + np.exp(rarity - 2 * points[:, 1] - 0.7 * points[:, 0]))
     return World(points, np.column_stack([1 - risk, risk]), _subgroups(points[:, 1], rng))
 
 

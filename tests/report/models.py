@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
+from provefit._base.work import NO_WORK
 from provefit._certify.plan import Claim, Option
 from provefit._certify.price import Price
 from provefit._certify.trial import Trial
@@ -19,7 +20,6 @@ from provefit._store.model import FrontierRow, Goal, Model, Run, Schema, Search
 from provefit._tables import Column, Table
 from provefit._tables.sample import Sample
 from provefit._verify import Check, Verdict
-from provefit._workflows.drafting import NO_WORK
 from tests.samples import plain_draw
 
 HOSTILE = ("<script>", "[red]", "$x$", "=1+1", "_hidden", "体重", "$\\nope{$", "a\x1b[2Jb")

@@ -102,11 +102,10 @@ def test_a_column_of_repeated_subjects_groups_the_rows(heading):
     assert not set(design[heading]) & set(locked[heading])
 
 
-@pytest.mark.filterwarnings("default::provefit.DataWarning")
 def test_commands_group_too_and_know_a_subject_again(run):
     visits().to_csv("t.csv", index=False)
     assert (
-        "names 150 subjects" in run("fit t.csv --target y --family tree --size 2 -o m.json").stderr
+        "names 150 subjects" in run("fit t.csv --target y --family tree --size 2 -o m.json").stdout
     )
     run("report m.json t.csv")
     assert "150 groups by patient_id" in Path("report.html").read_text()

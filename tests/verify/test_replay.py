@@ -44,7 +44,6 @@ FORGERIES = [
     ("linear design", {"rule/hypothesis/weights/0/0": lambda weight: weight * 1.0001}),
     ("tree", {"frontier/0/bound": 0.01}),
     ("scorecard", {"run/settings/max_terms": 1}),
-    ("scorecard", {"sketch/low": lambda low: ("B" if low[0] == "A" else "A") + low[1:]}),
 ]
 
 

@@ -24,3 +24,6 @@ class Trace(Record, frozen=True):
     checks: int
     stops: tuple[int, ...]
     pace: Pace
+
+
+NO_WORK = Trace(0, 0, (), Pace())

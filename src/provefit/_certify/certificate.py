@@ -1,5 +1,6 @@
 """The guarantee, with everything that it was computed from."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple
 
@@ -12,14 +13,22 @@ from provefit._certify.goal import Goal
 from provefit._certify.price import ONE_MODEL
 from provefit._certify.statements import (
     Evidence,
+    Interval,
     Limits,
     Statement,
+    benefit,
+    calibration,
+    ranking,
     referral,
     risks,
     subgroups,
     thresholds,
 )
+from provefit._certify.statements.benefit import Benefit
+from provefit._certify.statements.calibration import Calibration
 from provefit._certify.statements.floor import Floor
+from provefit._certify.statements.horizon import Horizon
+from provefit._certify.statements.ranking import Comparison, Ranking
 from provefit._certify.statements.referral import Referral
 from provefit._certify.statements.risks import Risks
 from provefit._certify.statements.thresholds import Threshold
@@ -109,6 +118,19 @@ class Certificate(Record, frozen=True):
     overlap_checked : bool
         False if fresh rows could not be compared with the earlier ones, for want of the private
         file.
+    ranking, comparison : object or None
+        See `auc` and `auc_gain`. The latter also has the `errors_saved` over a cut.
+    precisions : tuple of float
+        See `precision`. They hold at once.
+    benefit : object or None
+        The decision `curve`, and the range of risks at which the model is `useful`.
+    calibration : object or None
+        Of a validation: an `upper` limit on the mean error of the model's own risks, and their
+        `slope` and `intercept` as estimates.
+    horizon : object or None
+        For censored rows: the `time` that risks are by, and how many rows were `censored`.
+    group_error : float or None
+        The mean over the scored groups of each one's error on all its rows, if `bound` rests on it.
     """
 
     bound: Chance
@@ -140,6 +162,13 @@ class Certificate(Record, frozen=True):
     unlabelled: Count = 0
     independent: bool = False
     overlap_checked: bool = True
+    ranking: Ranking | None = None
+    comparison: Comparison | None = None
+    precisions: tuple[Chance, ...] = ()
+    benefit: Benefit | None = None
+    calibration: Calibration | None = None
+    horizon: Horizon | None = None
+    group_error: Chance | None = None
 
     def __post_init__(self) -> None:
         if self.risks is not None:
@@ -152,6 +181,39 @@ class Certificate(Record, frozen=True):
     def __repr__(self) -> str:
         counts = f"errors={self.errors}, scored={self.scored}, route={self.route!r}"
         return f"Certificate(bound={self.bound!r}, delta={self.delta!r}, {counts})"
+
+    def __str__(self) -> str:
+        sentences = [f"The true error is at most {math.ceil(1000 * self.headline_error) / 10}%"]
+        if self.prevalence is not None:
+            sentences[0] += f" at a prevalence of {100 * self.prevalence:g}%"
+        if len(self.per_class) == 2:
+            label = self.per_class[self.positive].label
+            rates = (
+                _floored(100 * rate(label), 1) for rate in (self.sensitivity, self.specificity)
+            )
+            sentences.append(
+                "For {!r}, the sensitivity is at least {}% and the specificity at least {}%".format(
+                    label, *rates
+                )
+            )
+        if self.auc is not None:
+            known = " among rows whose outcome is known" if self.horizon else ""
+            sentences.append(f"The AUC is at least {_floored(self.auc.lower, 3)}{known}")
+        scope = "" if self.groups is None else ", for a random row of a new group"
+        sentences.append(
+            f"Each of these has its own {100 * (1 - self.delta):.10g}% confidence{scope}"
+        )
+        return ". ".join(sentences) + "."
+
+    @property
+    def auc(self) -> Interval | None:
+        """The `estimate` of the AUC, with its `lower` and `upper` limit. For two classes."""
+        return self.ranking.auc if self.ranking else None
+
+    @property
+    def auc_gain(self) -> Interval | None:
+        """The same for the AUC gained over the score that was given as `versus`."""
+        return self.comparison.auc_gain if self.comparison else None
 
     @property
     def headline_error(self) -> float:
@@ -197,6 +259,26 @@ class Certificate(Record, frozen=True):
     def specificity(self, positive: Label | None = None) -> float:
         """At least this share of negatives raises no alarm."""
         return 1.0 - self._two_bounds(positive)[1]
+
+    def precision(self, label: Label | None = None) -> float:
+        """At least this share of the rows predicted as `label` are; by default the positive class.
+
+        For the other of two classes that is the negative predictive value.
+        """
+        labels, positive = list(self.class_bounds), self.per_class[self.positive].label
+        label = positive if label is None and len(labels) == 2 else label
+        if label not in labels:
+            raise InputError(f"name one of the classes {labels}")
+        if self.prevalence is not None:
+            found = self.at_prevalence(self.prevalence, positive)
+            return (
+                found.positive_predictive_value
+                if label == positive
+                else found.negative_predictive_value
+            )
+        if not self.precisions:
+            raise InputError("this certificate has no limit on the precision")
+        return self.precisions[labels.index(label)]
 
     def at_prevalence(self, prevalence: float, positive: Label | None = None) -> AtPrevalence:
         """The guarantees for a population in which `prevalence` of the rows are positive."""
@@ -256,6 +338,11 @@ KINDS = {
     "referral": Kind(check=referral.check),
     "risks": Kind(risks.state, risks.check),
     "subgroups": Kind(subgroups.state, subgroups.check),
+    "ranking": Kind(ranking.state, ranking.check),
+    "comparison": Kind(ranking.compare),
+    "precisions": Kind(benefit.precisions),
+    "benefit": Kind(benefit.state, benefit.check),
+    "calibration": Kind(calibration.state),
 }
 
 
@@ -278,7 +365,12 @@ def check_arithmetic(certificate: Certificate) -> None:
     loosest = Limits(ONE_MODEL, certificate.delta, certificate.scored)
     if certificate.tail != "binomial":  # the ledger does not tell the whole growth function
         limits = loosest
-    stated = [(certificate.bound, limits.upper(certificate.errors, certificate.scored))]
+    if certificate.horizon is not None:  # its limits need each row's time
+        return
+    # Whole groups are not counted in the file, so only their mean is known.
+    errors = certificate.errors if certificate.group_error is None else 0
+    least = max(limits.upper(errors, certificate.scored), (certificate.group_error or 0) - 1e-4)
+    stated = [(certificate.bound, least)]
     each = limits.shared(len(per_class)) if certificate.threshold is None else loosest
     stated += [(entry.bound, each.upper(entry.errors, entry.scored)) for entry in per_class]
     for said in (*(certificate.risks.bands if certificate.risks else ()), *certificate.subgroups):
@@ -308,6 +400,12 @@ def assumptions(certificate: Certificate, given: Sequence[str], foreign: bool) -
         )
     found = [sampling, *declarations(certificate)]
     found.append("The columns, their types and the set of labels count as declared.")
+    if certificate.horizon is not None:
+        found.append(
+            "Within a risk band, the end of follow-up tells nothing of when the event would have "
+            "come. A competing event counts as an end of follow-up, so the risks are those of a "
+            "world without it, which are higher than the real ones."
+        )
     if foreign:
         found.append("The user's code treats each row by itself, whatever rows come with it.")
     if route == "fresh":
@@ -339,3 +437,7 @@ def declarations(certificate: Certificate) -> Iterator[str]:
             "Overlap with the rows that the model met before was not checked, since its private "
             "file was not at hand."
         )
+
+
+def _floored(value: float, places: int) -> float:
+    return math.floor(value * 10**places) / 10**places

@@ -17,6 +17,8 @@ class Goal(Record, frozen=True):
     A sensitivity or a specificity is met by moving the threshold. The others are met by leaving
     rows to a person. `prevalence` is the share of positives among the rows that the model is for,
     if the user gave one. Unless `named`, nothing but the labels' order chose the positive class.
+    With a `horizon`, a row is positive if its event came by then. `versus_cut` is where the score
+    in use says positive. `ranks` says that the model is judged by its AUC.
     """
 
     positive: int
@@ -27,10 +29,15 @@ class Goal(Record, frozen=True):
     min_ppv: Chance | None = None
     prevalence: Chance | None = None
     named: bool = True
+    horizon: float | None = None
+    versus_cut: float | None = None
+    ranks: bool = False
 
     def at_prevalence(self, prevalence: float, classes: Sequence[Label]) -> "Goal":
         if len(classes) != 2:
             raise InputError(f"a prevalence needs two classes, not {len(classes)}")
+        if self.horizon is not None:
+            raise InputError("risks by a horizon cannot be restated at a prevalence")
         if not self.named:
             raise positive_needed("prevalence", classes)
         return replace(self, prevalence=checks.between("the prevalence", prevalence, 0, 1))

@@ -1,5 +1,6 @@
 """The conditions of a rule's statements, which design rows fix before any scored row is read."""
 
+import math
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -10,8 +11,9 @@ from provefit._base.record import Record
 from provefit._certify.certificate import Certificate
 from provefit._certify.goal import Goal
 from provefit._certify.statements.estimates import chances, fit_estimates
+from provefit._certify.statements.ranking import PartOrder, order_of
 from provefit._certify.statements.referral import Walk, blind_walk, steps_of, walk_along
-from provefit._certify.statements.risks import bands_of, margin_bands, total_cuts
+from provefit._certify.statements.risks import bands_of, margin_bands, ranges, total_cuts
 from provefit._certify.statements.subgroups import Subgroups
 from provefit._certify.statements.thresholds import Ladder, ladder_of
 from provefit._certify.zones import Observed, Zone, totals_in
@@ -25,12 +27,18 @@ _MOST_ROWS = 20_000
 
 
 class Layout(Record, frozen=True):
-    """Without `bands` they follow from the rule alone. `cuts` divide numeric subgroup columns."""
+    """Without `bands` they follow from the rule alone. `cuts` divide numeric subgroup columns.
+
+    `order` ranks the parts of a tree or list. `stated` are the risks that an earlier certificate
+    gave the bands.
+    """
 
     bands: tuple[Zone, ...] = ()
     walks: tuple[Walk, ...] = ()
     ladder: Ladder | None = None
     cuts: dict[str, Vector] = {}  # noqa: RUF012
+    order: PartOrder = ()
+    stated: Vector = ()
 
 
 class Labelled(Protocol):
@@ -57,20 +65,26 @@ def lay_out(
     """
     cuts = dict(subgroups.cut_on(np.arange(len(subgroups.table))).cuts) if subgroups else {}
     table, seen = _observed(rule, design)
+    order = order_of(rule, seen) if n_classes == 2 else ()
     if goal.recall is not None:
-        return Layout(ladder=ladder_of(rule, seen, goal.recall[0]), cuts=cuts)
+        return Layout(ladder=ladder_of(rule, seen, goal.recall[0]), cuts=cuts, order=order)
     bands, targets = bands_of(rule, seen, n_scored, n_classes, goal.positive), goal.errors.items()
     if table is None or seen is None or not targets:
-        return Layout(bands, tuple(blind_walk(bands, *target) for target in targets), cuts=cuts)
+        walks = tuple(blind_walk(bands, *target) for target in targets)
+        return Layout(bands, walks, cuts=cuts, order=order)
     steps = steps_of(seen, doubts_of(rule, table, seen, n_classes), rule.part_labels)
     walks = tuple(walk_along(steps, y, goal, n_scored, delta / len(targets)) for y in goal.errors)
-    return Layout(bands, walks, cuts=cuts)
+    return Layout(bands, walks, cuts=cuts, order=order)
 
 
 def design_bands(
     rule: Rule, design: Labelled | None, n_scored: int, n_classes: int, positive: int
 ) -> tuple[Zone, ...]:
     return bands_of(rule, _observed(rule, design)[1], n_scored, n_classes, positive)
+
+
+def design_order(rule: Rule, design: Labelled | None) -> PartOrder:
+    return () if rule.part_labels is None else order_of(rule, _observed(rule, design)[1])
 
 
 def doubts_of(rule: Rule, table: Table, seen: Observed, n_classes: int) -> Floats:
@@ -89,7 +103,13 @@ def layout_of(certificate: Certificate) -> Layout:
         if group and (ends := {end for end in (group.low, group.high) if end is not None}):
             cuts.setdefault(group.column.name, set()).update(ends)
     bands = certificate.risks.zones if certificate.risks else ()
-    return Layout(bands, walks, cuts={name: tuple(sorted(ends)) for name, ends in cuts.items()})
+    return Layout(
+        bands,
+        walks,
+        cuts={name: tuple(sorted(ends)) for name, ends in cuts.items()},
+        order=certificate.ranking.order if certificate.ranking else (),
+        stated=tuple(0.5 if math.isnan(risk.rate) else risk.rate for risk in ranges(certificate)),
+    )
 
 
 def at_points(card: Scorecard, firsts: Sequence[int], positive: int = 1) -> Layout:

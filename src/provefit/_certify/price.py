@@ -33,11 +33,14 @@ class Price:
     def after(self, choices: Costs) -> "Price":
         return replace(self, choices=choices | self.choices)
 
+    def log_level(self, delta: float) -> float:
+        log_cost = math.fsum([*self.choices.values(), *self.description.values()])
+        return (math.log(delta) - log_cost) * (1 + _ROUNDING)
+
     def bound(self, errors: int, scored: int, delta: float) -> float:
         if errors >= scored:
             return 1.0
-        log_cost = math.fsum([*self.choices.values(), *self.description.values()])
-        log_level = (math.log(delta) - log_cost) * (1 + _ROUNDING)
+        log_level = self.log_level(delta)
         if self.log_growth is None:
             return bounds.binomial_upper(errors, scored, log_level)
         ghosts = _GHOSTS * scored

@@ -12,11 +12,20 @@ from msgspec import structs
 from provefit import bounds
 from provefit._base.arrays import Ints
 from provefit._certify.certificate import KINDS, Certificate, ClassBound, LedgerEntry, assumptions
+from provefit._certify.follow_up import FollowUp
 from provefit._certify.goal import Goal
-from provefit._certify.layout import Labelled, Layout, carried_bands, design_bands, lay_out
+from provefit._certify.layout import (
+    Labelled,
+    Layout,
+    carried_bands,
+    design_bands,
+    design_order,
+    lay_out,
+)
 from provefit._certify.plan import Route
 from provefit._certify.price import ONE_MODEL, Price
 from provefit._certify.statements import Evidence, Limits
+from provefit._certify.statements.horizon import error_bounds, horizon_of
 from provefit._certify.statements.referral import blind_walk, referral_of
 from provefit._certify.statements.subgroups import Subgroups
 from provefit._certify.statements.thresholds import (
@@ -28,6 +37,7 @@ from provefit._certify.statements.thresholds import (
 )
 from provefit._certify.zones import Observed
 from provefit._rules.rule import Rule
+from provefit._tables import Table
 from provefit._tables.sample import Draw, Sample
 
 # A referral is planned as if a rule's price were at most this, so that its level stays a number.
@@ -72,8 +82,17 @@ class Trial:
         sample = self.sample
         self.design_rows = self.draw.design_rows(self.design_units)
         self.rows = self.draw.other_rows(self.design_units)  # the anchors and the scored rows
+        truth, self._follow_up = sample.labels, FollowUp.of(sample, self.goal)
+        if self._follow_up is not None:
+            truth, self._tested = (
+                self._follow_up.labels(self.goal.positive),
+                sample.table.take(self.rows),
+            )
+            self._follow_up = self._follow_up.take(self.rows)
+            self.rows = self.rows[self._follow_up.known]
         # These are copies, so statements can be made later, when the user's array has changed.
-        self.table, self._truth = sample.table.take(self.rows), sample.labels[self.rows]
+        self.table, self._truth = sample.table.take(self.rows), truth[self.rows]
+        self._versus = sample.versus and sample.versus.take(self.rows)
         self._subgroups = None
         if sample.subgroups is not None:
             columns = sample.subgroups.take(np.arange(len(sample.labels)))
@@ -102,6 +121,12 @@ class Trial:
         anchors = moved.rows if self.route in ("all", "rest") else ()
         certificate = self.issue(said.labels, anchors, price, threshold)
         limits = Limits(_with_threshold(price, threshold), self.delta, certificate.scored)
+        if (
+            self.draw.groups is not None
+            and self.route in ("design", "fresh")
+            and not self._follow_up
+        ):
+            certificate = self._with_whole_groups(moved, certificate, limits)
         if layout.walks:
             scored = Observed(said, self._truth).take(self._scored(anchors))
             referral = referral_of(layout.walks, scored, limits, self.goal)
@@ -114,13 +139,22 @@ class Trial:
             bands = bands or design_bands(
                 moved, design, len(self.rows), self._n_classes, self.goal.positive
             )
-            evidence = self._evidence(moved, anchors, limits, structs.replace(layout, bands=bands))
+            order = layout.order or design_order(moved, design)
+            fixed = structs.replace(
+                layout, bands=bands, order=order if self._n_classes == 2 else ()
+            )
+            evidence = self._evidence(moved, anchors, limits, fixed)
             found = certificate
             for name, kind in KINDS.items():
                 if kind.state is not None:
                     found = structs.replace(found, **{name: kind.state(evidence, found)})
-            return found
+            return found if evidence.followed is None else self._by_horizon(evidence, found)
 
+        if self._follow_up is not None:  # its bounds follow from its bands, so nothing can wait
+            certificate = completed()
+            return Certified(
+                moved, certificate, frozenset(said.labels.tolist()), lambda: certificate
+            )
         return Certified(moved, certificate, frozenset(np.unique(said.labels).tolist()), completed)
 
     def issue(
@@ -153,7 +187,7 @@ class Trial:
             route=self.route,
             tail="hypergeometric" if price.log_growth else "binomial",
             ledger=tuple(LedgerEntry(*entry) for entry in price.ledger(len(self.rows)).items()),
-            theorem3=self._theorem3(float(wrong.mean()), price),
+            theorem3=self._theorem3(float(wrong.sum() / max(len(wrong), 1)), price),
             rows=self.draw.n_rows,
             groups=self.draw.n_units if grouped else None,
             seed=self.draw.seed,
@@ -224,13 +258,45 @@ class Trial:
             seen=Observed(rule.place(table), self._truth[places]),
             positions=self.rows[places],
             drawn=np.argsort(self.draw.turns(self.rows[places])),
-            bands=layout.bands,
+            layout=layout,
             subgroups=self._subgroups and self._subgroups.cut_on(self.design_rows, layout.cuts),
             agree=self.agree,
+            versus=self._versus and self._versus.take(places),
+            followed=self._follow_up and (rule.place(self._tested), self._follow_up),
         )
 
+    def _with_whole_groups(
+        self, rule: Rule, certificate: Certificate, limits: Limits
+    ) -> Certificate:
+        """A group's mean loss has the mean of a random row's, and varies less."""
+        table, labels, groups = self._whole_groups
+        losses = np.bincount(groups, rule.decide(table).labels != labels) / np.bincount(groups)
+        bound, mean = limits.mean_upper(losses, 1.0), round(float(losses.mean()), 4)
+        return structs.replace(certificate, bound=bound, group_error=mean)
+
+    @cached_property
+    def _whole_groups(self) -> tuple[Table, Ints, Ints]:
+        sample = self.sample
+        assert sample.groups is not None
+        rows = np.setdiff1d(np.arange(len(sample.labels)), self.design_rows)
+        groups = np.unique(sample.groups[rows], return_inverse=True)[1]
+        return sample.table.take(rows), sample.labels[rows], groups
+
+    def _by_horizon(self, evidence: Evidence, found: Certificate) -> Certificate:
+        assert self.sample.time is not None
+        bound, class_bounds = error_bounds(evidence, found)
+        pairs = zip(found.per_class, class_bounds, strict=True)
+        found = structs.replace(
+            found,
+            bound=bound,
+            per_class=tuple(structs.replace(entry, bound=own) for entry, own in pairs),
+            theorem3=None,
+            horizon=horizon_of(evidence, self.sample.time.columns[0].name),
+        )
+        return structs.replace(found, assumptions=assumptions(found, self.given, self.foreign))
+
     def _theorem3(self, training_error: float, price: Price) -> float | None:
-        if price.log_shatter is None:
+        if price.log_shatter is None or not len(self.rows):
             return None
         log_count = price.log_shatter + sum(price.choices.values())
         deviation = bounds.uniform_deviation(len(self.rows), log_count, self.delta)

@@ -10,7 +10,7 @@ from provefit._base.files import check_output, sole_writer
 from provefit._base.text import printable
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
-from provefit._cli.learning import By, by_flag
+from provefit._cli.learning import By, Versus, by_flag, versus_flag
 from provefit._cli.options import note, notices
 
 if TYPE_CHECKING:
@@ -27,13 +27,18 @@ without_flag = click.option(
 
 
 @click.command("certify", short_help="Certify a draft, a rule or a model on fresh rows.")
-@options.model_file
-@options.data_file
+@click.argument("files", metavar="[MODEL] DATA", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="FILE", help="Save the certified model here.")
 @options.force
 @click.option("--name", help="Of these rows. A model then keeps its certificate beside this one.")
+@click.option("--score", metavar="COLUMN", help="In place of MODEL: an outside model's scores.")
+@click.option("--at", type=float, metavar="CUT", help="With --score: positive at this or more.")
+@click.option("--bands", metavar="N,N,...", help="With --score: where its bands of risk begin.")
+@click.option("--positive", metavar="LABEL", help="With --score: the class of high scores.")
+@click.option("--horizon", type=float, help="With --score and --time: the event by this time.")
 @without_flag
 @by_flag
+@versus_flag
 @click.option(
     "--delta", type=options.FRACTION, help="Chance of a false guarantee.  [default: 0.05]"
 )
@@ -43,19 +48,20 @@ without_flag = click.option(
 @options.as_json
 @reading_flags.reading_labelled_rows
 def command(
-    model_path: str,
-    data: str,
+    files: tuple[str, ...],
     output: str | None,
     force: bool,
     name: str | None,
     without: tuple[str, ...],
     by: By,
+    versus: Versus,
     delta: float | None,
     independent: bool,
     prevalence: float | None,
     seed: int | None,
     as_json: bool,
     reading: dict[str, Any],
+    **outside: Any,
 ) -> None:
     """Bound the true error of MODEL from DATA: labelled rows that played no part in making it.
 
@@ -74,11 +80,22 @@ def command(
     from provefit._workflows.reading import without_folders
     from provefit._workflows.split import use_locked_rows
 
-    reading = by.reading(reading)
+    scored = outside["score"] is not None
+    if len(files) != 2 - scored or (outside["at"] is not None) != scored:
+        raise click.UsageError("give MODEL and DATA, or DATA with --score COLUMN --at CUT")
+    if not scored and any(value is not None for value in outside.values()):
+        raise click.UsageError("--bands, --positive and --horizon go with --score")
+    model_path, data, reading = files[0], files[-1], versus.reading(by.reading(reading))
     if output is not None:
         check_output(output, [data, *without, *filter(is_rule_file, [model_path])])
     with sole_writer(output):
-        source, rows = _source_and_rows(model_path, data, reading, name, delta)
+        source: Draft | Model
+        if scored:
+            source, rows = _scores(data, reading, **outside)
+        else:
+            source, rows = _source_and_rows(model_path, data, reading, name, delta)
+        if versus.column and rows.versus is None:
+            raise InputError(f"the table has no column {versus.column!r} for --versus")
         source, names = _with_subgroups(source, rows, by)
         sample = leave_out(source, without_folders(rows, data), without, reading)
         whole, view, contradiction = Certification(
@@ -89,6 +106,7 @@ def command(
             cuts=by.cuts_by_name(names),
             prevalence=prevalence,
             independent=independent,
+            versus_cut=versus.cut,
         ).of(source, sample)
         if output is not None:
             kept = [model_path] if whole is view else []
@@ -145,6 +163,30 @@ def _source_and_rows(
             source = _reading_with(source, rows, group=rows.options.group)
     notices(rows.notices)
     return source, rows
+
+
+def _scores(
+    data: str,
+    reading: dict[str, Any],
+    score: str,
+    at: float,
+    bands: str | None,
+    positive: str | None,
+    horizon: float | None,
+) -> "tuple[Draft, Sample]":
+    from provefit._base import checks
+    from provefit._fit.task import goal_of
+    from provefit._tables.labels import positive_needed
+    from provefit._workflows.outside import scored_draft
+    from provefit._workflows.reading import read_column
+
+    rows = read_column(data, score, reading)
+    notices(rows.notices)
+    goal = goal_of({"pos_label": positive, "horizon": horizon}, rows.classes)
+    if not goal.named and len(rows.classes) == 2:
+        raise positive_needed("--score", rows.classes)
+    edges = checks.numbers("--bands", [*map(options.number, bands.split(","))]) if bands else ()
+    return scored_draft(rows, goal, at, [*map(float, edges)]), rows
 
 
 def _with_subgroups(

@@ -9,7 +9,15 @@ from click.core import ParameterSource
 from provefit._base.errors import InputError
 from provefit._cli import options
 from provefit._cli import reading as reading_flags
-from provefit._cli.learning import By, by_flag, cluster, learning_flags, settings_for
+from provefit._cli.learning import (
+    By,
+    Versus,
+    by_flag,
+    cluster,
+    learning_flags,
+    settings_for,
+    versus_flag,
+)
 from provefit._cli.options import note, notices, warn
 
 
@@ -25,6 +33,7 @@ from provefit._cli.options import note, notices, warn
 )
 @options.force
 @click.option("--rule", metavar="FILE", help="Try this TOML rule instead of learning one.")
+@click.option("--refit", is_flag=True, help="With --rule: keep its lines, and learn their points.")
 @click.option(
     "--locked",
     type=click.IntRange(1, 10**12),
@@ -34,14 +43,17 @@ from provefit._cli.options import note, notices, warn
 @reading_flags.reading_training_rows
 @learning_flags
 @by_flag
+@versus_flag
 @options.as_json
 def command(
     data: str,
     outputs: tuple[str, ...],
     force: bool,
     rule: str | None,
+    refit: bool,
     locked: int | None,
     by: By,
+    versus: Versus,
     as_json: bool,
     reading: dict[str, Any],
     scheduler: str | None,
@@ -65,11 +77,13 @@ def command(
 
     for output in outputs:
         check_draft_output(output, [data, *filter(None, [rule])], force=force)
-    reading = by.reading(reading)
+    reading = versus.reading(by.reading(reading))
     if split := locking.split_beside(data, locking.DESIGN):
         reading, locked = split.flags_with(reading), locked or split.locked
     if rule is not None and not is_rule_file(rule):
         raise InputError(f"--rule takes a .toml file, not {rule}")
+    if refit and rule is None:
+        raise InputError("--refit needs --rule")
     written = None if rule is None else read_written(rule)
     if written is None:
         sample = read_training(data, read_options(reading))
@@ -78,7 +92,7 @@ def command(
     notices(sample.notices)
     sample = with_split_classes(sample, data)
     if written is None:
-        settings = settings_for(flags, by, sample)
+        settings = settings_for(flags, by, sample, versus)
         with cluster(scheduler):
             draft = learn_draft(settings, sample, locked, any(map(is_rule_file, outputs)))
     else:
@@ -86,7 +100,9 @@ def command(
         if by.cuts:
             raise InputError("with --rule, give the cuts of --by to certify")
         sample = as_separate_draws(sample, flags["independent"])
-        draft = draft_of(written, sample, met=True, locked=locked, delta=flags["delta"])
+        draft = draft_of(
+            written, sample, met=True, locked=locked, delta=flags["delta"], refit=refit
+        )
         origin = written.made_from
         if outputs and origin and origin.resolve() != Path(data).resolve():
             warn(forgotten(written))

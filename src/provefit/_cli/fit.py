@@ -10,7 +10,15 @@ import click
 from provefit._base.errors import CertificateWarning
 from provefit._base.files import check_output, is_replaced
 from provefit._cli import options
-from provefit._cli.learning import By, by_flag, cluster, learning_flags, settings_for
+from provefit._cli.learning import (
+    By,
+    Versus,
+    by_flag,
+    cluster,
+    learning_flags,
+    settings_for,
+    versus_flag,
+)
 from provefit._cli.options import note, notices, number
 from provefit._cli.reading import reading_training_rows
 from provefit._cli.show import frontier_flag, print_model
@@ -24,6 +32,7 @@ from provefit._cli.show import frontier_flag, print_model
 @learning_flags
 @click.option("--design-size", type=number, metavar="N|SHARE", help="Rows set aside to learn from.")
 @by_flag
+@versus_flag
 @frontier_flag
 @click.option("--row", type=int, help="Take this row of the frontier instead of the best.")
 @options.as_json
@@ -32,6 +41,7 @@ def command(
     output: str | None,
     force: bool,
     by: By,
+    versus: Versus,
     frontier: bool,
     row: int | None,
     as_json: bool,
@@ -56,9 +66,9 @@ def command(
 
     if output is not None:
         check_output(output, [data], over_model(), force=force)
-    sample = read_training(data, read_options(by.reading(reading)))
+    sample = read_training(data, read_options(versus.reading(by.reading(reading))))
     notices(sample.notices)
-    sample, settings = without_folders(sample, data), settings_for(flags, by, sample)
+    sample, settings = without_folders(sample, data), settings_for(flags, by, sample, versus)
     if sys.stdout.isatty() and not as_json:  # the screen repeats them
         warnings.simplefilter("ignore", CertificateWarning)
     folder = Path(output).resolve().parent if output and is_replaced(Path(output)) else None

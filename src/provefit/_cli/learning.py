@@ -69,6 +69,28 @@ by_flag: Callable[[Callable[..., Any]], Callable[..., Any]] = click.option(
 )
 
 
+class Versus(NamedTuple):
+    """The column of the score in use, and its cut."""
+
+    column: str | None = None
+    cut: float | None = None
+
+    @classmethod
+    def of(cls, text: str | None) -> "Versus":
+        name, _, cut = (text or "").rpartition("=")
+        has_cut = name and isinstance(number(cut), int | float)
+        return cls(name, float(cut)) if has_cut else cls(text)
+
+    def reading(self, given: dict[str, Any]) -> dict[str, Any]:
+        return given | {"versus": self.column} if self.column else given
+
+
+versus_flag: Callable[[Callable[..., Any]], Callable[..., Any]] = click.option(
+    "--versus",
+    metavar="COLUMN[=CUT]",
+    callback=lambda _, __, text: Versus.of(text),
+    help="Compare with the score in use, which the model does not see.",
+)
 FAMILIES = ["auto", "scorecard", "rules", "spheres", "pairs", "linear", "tree", "dyadic"]
 _METRICS = ["euclidean", "manhattan", "chebyshev", "cosine"]
 _KERNELS = ["linear", "rbf", "polynomial"]
@@ -96,6 +118,7 @@ _FLAGS = (
     ),
     click.option("--positive", "pos_label", metavar="LABEL", help="The class that is to be found."),
     *_TARGET_FLAGS,
+    click.option("--horizon", type=float, help="With --time: predict the event by this time."),
     options.prevalence,
     options.independent,
     click.option(
@@ -168,8 +191,11 @@ _CARDS = ("scorecard", "rules")
 _KERNELS_THAT_TAKE = {"gamma": ("rbf", "polynomial"), "degree": ("polynomial",)}
 
 
-def settings_for(flags: dict[str, Any], by: By, sample: "Sample") -> "Settings":
+def settings_for(
+    flags: dict[str, Any], by: By, sample: "Sample", versus: Versus | None = None
+) -> "Settings":
     """Most `flags` are named as the settings; None stands for a flag not given."""
+    from provefit._fit.leaks import refuse_follow_up
     from provefit._fit.settings import BY_FAMILY
     from provefit._tables.labels import class_code
 
@@ -178,6 +204,8 @@ def settings_for(flags: dict[str, Any], by: By, sample: "Sample") -> "Settings":
     settings["random_state"] = settings.pop("seed", None)
     settings["verbose"] = not settings.pop("quiet")
     settings["subgroup_cuts"] = by.cuts_by_name(sample.options.by)
+    settings["versus_cut"] = versus.cut if versus else None
+    refuse_follow_up(sample)
     if "pos_label" in settings:
         class_code("--positive", settings["pos_label"], sample.classes)
     if "class_weight" in settings:

@@ -58,7 +58,7 @@ def command(
     from provefit._workflows.certify import leave_out
     from provefit._workflows.monitor import Watch
     from provefit._workflows.reading import read_if_labelled, read_new
-    from provefit._workflows.shifts import shifts
+    from provefit._workflows.shifts import shifts, stability
 
     if plot is not None:
         from provefit._base.plots import check_plot, save_figure
@@ -66,7 +66,7 @@ def command(
 
         check_plot(plot, force=force)
     watch = Watch(read_model(model_path), log, delta, against)
-    model, hints = watch.model, {}
+    model, hints, psi = watch.model, {}, {}
     for data in batches:
         name = "standard input" if data == "-" else Path(data).name
         if rows := read_if_labelled(model, data, reading):
@@ -74,18 +74,18 @@ def command(
             sample = leave_out(model, rows, without, reading)
             if earlier := watch.add(sample, None if data == "-" else name, independent):
                 notices([f"{name} is in the log already, as {earlier.name}, and counts once"])
-            hints[name] = shifts(model, sample.table)
+            tables = [sample.table]
         else:
             notices([f"{name} has no labels, so it gives only hints, and is not counted"])
-            parts = read_new(model, data, reading)
-            hints[name] = shifts(model, *(part.table for part in parts))
+            tables = [part.table for part in read_new(model, data, reading)]
+        hints[name], psi[name] = shifts(model, *tables), stability(model, *tables)
 
     if as_json:
-        print_json(log_as_data(watch.log, model) | {"hints": hints})
+        print_json(log_as_data(watch.log, model) | {"hints": hints, "psi": psi})
     else:
         click.echo(as_text(log_blocks(watch.log, model)))
         for name, found in hints.items():
-            click.echo(f"\n{describe_hints(name, found)}")
+            click.echo(f"\n{describe_hints(name, found, psi[name])}")
     if plot is not None:
         save_figure(plot_log(watch.log, model), plot)
     if log is None and watch.log.batches:

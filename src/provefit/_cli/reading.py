@@ -44,6 +44,10 @@ _ROLE_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
         {"metavar": "COLUMN", "help": "The labels: a name, a number, or 'last'."},
     ),
     "group": ("--group", {"metavar": "COLUMN", "help": "The patient or device that a row is of."}),
+    "time": (
+        "--time",
+        {"metavar": "COLUMN", "help": "How long a row was followed; see --horizon."},
+    ),
 }
 _COLUMN = {"multiple": True, "metavar": "COLUMN"}
 _SCHEMA_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {

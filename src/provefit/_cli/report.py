@@ -46,6 +46,7 @@ def command(
     DATA is the table that the model was fitted, certified or validated on, in any order of rows.
     The page is written whatever the verdict, and the exit status is that of `verify`.
     """
+    from provefit._certify.follow_up import FollowUp
     from provefit._report.findings import CertifiedRows
     from provefit._report.page import render_page
     from provefit._store.outputs import over_report
@@ -54,10 +55,12 @@ def command(
     check_output(output, [model_path, data, *validations], over_report, force=force)
     model, rows, verdict, scored, first = verify_file(model_path, data, reading, replay)
     notices(rows.notices)
+    follow_up = FollowUp.of(rows, model.goal)
+    labels = rows.labels if follow_up is None else follow_up.labels(model.goal.positive)
     others = dict(_validated(model_path, path, reading) for path in validations)
     page = render_page(
         model.restated(prevalence),
-        CertifiedRows(rows.table, rows.labels, rows.groups, rows.subgroups, scored, first),
+        CertifiedRows(rows.table, labels, rows.groups, rows.subgroups, scored, first),
         verdict,
         model_name=Path(model_path).name,
         data_name=Path(data).name,

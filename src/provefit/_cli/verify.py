@@ -23,28 +23,44 @@ replay_flag = click.option(
 @options.model_file
 @options.data_file
 @replay_flag
+@click.option(
+    "--expect",
+    multiple=True,
+    metavar="CONDITION",
+    help="Exit with 1 unless this is certified too: precision>=0.8, auc>=0.7, error<=0.1, ...",
+)
 @options.as_json
 @reading_labelled_rows
 def command(
-    model_path: str, data: str, replay: bool, as_json: bool, reading: dict[str, Any]
+    model_path: str,
+    data: str,
+    replay: bool,
+    expect: tuple[str, ...],
+    as_json: bool,
+    reading: dict[str, Any],
 ) -> None:
     """Check the certificate in MODEL against DATA, the table it is about, in any order of rows.
 
     Exits with 0 if it holds, 1 if it does not, 2 if a file cannot be read, and 3 if a replay
     with another release or platform did not repeat the fit.
     """
-    from provefit._cli.options import print_json
-    from provefit._workflows.verify import verify_file
+    from provefit._workflows.expect import Expectation
+    from provefit._workflows.verify import meeting, verify_file
 
-    _, rows, verdict, *_ = verify_file(model_path, data, reading, replay)
-    notices(rows.notices)
+    expectations = [Expectation.of(text) for text in expect]
+    verified = verify_file(model_path, data, reading, replay)
+    notices(verified.sample.notices)
+    verdict, met, conclusion = verified.verdict, *meeting(verified, expectations)
     if as_json:
         checks = [found._asdict() for found in verdict.checks]
-        print_json(
-            {"ok": verdict.ok, "outcome": verdict.outcome, **vars(verdict), "checks": checks}
-        )
+        content = {"ok": verdict.ok, "outcome": verdict.outcome, **vars(verdict), "checks": checks}
+        options.print_json(content | {"expected": met})
     else:
         click.echo(str(verdict))
+        if conclusion:
+            click.echo("\n".join(["", *conclusion]))
+    if not all(met.values()):
+        click.get_current_context().exit(1)
     exit_by(verdict)
 
 

@@ -12,19 +12,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from provefit._base import checks
 from provefit._base.arrays import Bools, Floats, Ints
-from provefit._base.errors import DataWarning, InputError
+from provefit._base.errors import CertificateWarning, DataWarning, InputError
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.estimates import probabilities
 from provefit._certify.zones import positions
 from provefit._estimators import decisions
+from provefit._estimators.decisions import scores_of
 from provefit._estimators.pickling import PicklesByName
+from provefit._fit.leaks import follow_up_column, follow_up_sign
 from provefit._fit.settings import Settings, is_precomputed
 from provefit._fit.transformers import addresses_columns
 from provefit._report.screen import summary
 from provefit._store.document import packed, unpickled
 from provefit._store.drift import drift_notices
 from provefit._store.model import Model
-from provefit._store.rows import new_rows, training_sample
+from provefit._store.rows import new_rows, training_sample, with_columns, without_roles
 from provefit._store.validations import fresh_certificates
 from provefit._tables import Table
 from provefit._workflows.predict import explanations, signed_margins
@@ -39,7 +41,18 @@ _FROM_RECORDS = ("_model", "_on_offer", "certificate_", "search_")
 class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
     """The methods that all families share. `AutoClassifier` documents their settings."""
 
-    def fit(self, X: Any, y: Any, groups: Any = None, *, subgroups: Any = None) -> Self:
+    estimator_: Any
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        subgroups: Any = None,
+        versus: Any = None,
+        time: Any = None,
+    ) -> Self:
         """Find a model and certify it.
 
         Parameters
@@ -52,6 +65,11 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
             a random row of a new subject.
         subgroups : data frame, column, or names of columns of `X`, optional
             Columns to break the errors down by, in `subgroup_table_`. They need not be features.
+        versus : array of shape (n_samples,) or name of a column of `X`, optional
+            The score in use, to compare with in `certificate_.auc_gain`. The model never sees it.
+        time : array of shape (n_samples,) or name of a column of `X`, optional
+            With a `horizon`: how long each row was followed. `y` then says whether that ended
+            with the event.
         """
         from provefit._workflows.fit import fit
 
@@ -59,6 +77,9 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
         sample = training_sample(
             X, y, groups, subgroups, precomputed=is_precomputed(self), whole=whole
         )
+        sample = without_roles(with_columns(sample, X, versus, time))
+        if (name := follow_up_column(sample)) is not None:
+            warnings.warn(follow_up_sign(name), CertificateWarning, stacklevel=2)
         offers = fit(self, sample)
         return self._adopt(offers.chosen, offers)
 
@@ -104,6 +125,12 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
         return decisions.subgroup_table(self.certificate_)
 
     @property
+    def decision_curve_(self) -> "pd.DataFrame":
+        """The `net_benefit` at each risk `threshold`, with a `lower` limit. Each stands alone."""
+        check_is_fitted(self)
+        return decisions.decision_curve(self.certificate_)
+
+    @property
     def validations_(self) -> dict[str, Certificate]:
         """The model's certificates from fresh rows, by name."""
         check_is_fitted(self)
@@ -112,9 +139,10 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
     def decision_function(self, X: Any) -> Floats:
         """Each row's margin, signed to agree with `predict`. It is no probability.
 
-        With two classes it is positive exactly where `classes_[1]` is predicted. With more,
-        there is a column for each class, and only the predicted one is positive. Between two
-        classes, a tree or a list ranks rows by the risk in their leaf or clause.
+        With two classes it is positive exactly where `classes_[1]` is predicted, whatever
+        `pos_label` is, and it is the score whose AUC is certified; a tree or a list ranks rows by
+        the risk in their leaf or clause. With more classes there is a column for each, and only
+        the predicted one is positive.
         """
         table = self._table(X)
         signed = signed_margins(self._model, table)
@@ -219,9 +247,14 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
             self.feature_names_in_ = np.array([c.name for c in schema.columns], dtype=object)
         return self
 
+    def _rows(self, X: Any) -> Any:
+        """Where this holds an outside classifier, the model reads that one's scores."""
+        outside = getattr(self, "estimator_", None)
+        return X if outside is None else scores_of(outside, X, self._model.goal.positive)
+
     def _table(self, X: Any) -> Table:
         check_is_fitted(self)
-        table = new_rows(X, self._model, type(self).__name__)
+        table = new_rows(self._rows(X), self._model, type(self).__name__)
         remarks = self._model.remark_on(table), *drift_notices(self._model, table)
         for remark in filter(None, remarks):
             warnings.warn(remark, DataWarning, stacklevel=3)

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,6 +17,7 @@ from provefit._base import checks
 from provefit._base.arrays import Bools, Ints
 from provefit._base.errors import CertificateWarning, InputError
 from provefit._certify.certificate import Certificate, missed_targets
+from provefit._certify.follow_up import require_follow_up
 from provefit._certify.goal import Goal
 from provefit._certify.trial import Trial
 from provefit._certify.zones import positions, signed_margins
@@ -42,7 +44,13 @@ from provefit._report.guarantee_text import describe_certificate
 from provefit._rules.decision import Decision
 from provefit._store.history import Sketch
 from provefit._store.overlap import FITTED_ON, NEEDS_FRESH, Met, refuse_met_rows, require_groups
-from provefit._store.rows import require_same_length, subgroup_columns, training_labels, with_groups
+from provefit._store.rows import (
+    require_same_length,
+    subgroup_columns,
+    training_labels,
+    with_columns,
+    with_groups,
+)
 from provefit._tables import Label, Labels, Table, as_labels, code_labels
 from provefit._tables.labels import by_first_appearance
 from provefit._tables.sample import Sample
@@ -88,7 +96,7 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     estimator_ : classifier
         The fitted copy. Fitting it again on all rows gives another model, with no certificate.
     certificate_ : Certificate
-    risk_table_, subgroup_table_ : DataFrame
+    risk_table_, subgroup_table_, decision_curve_ : DataFrame
     classes_ : ndarray of shape (n_classes,)
     """
 
@@ -107,7 +115,9 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     independent: bool = False
     subgroup_cuts: Any = None
 
-    def fit(self, X: Any, y: Any, groups: Any = None, *, subgroups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, *, subgroups: Any = None, versus: Any = None
+    ) -> Self:
         """Fit a copy of `estimator` on the design rows, and count its errors on the others."""
         if not hasattr(self.estimator, "predict") or get_tags(self).input_tags.pairwise:
             raise InputError(f"estimator must be a classifier of rows, not {self.estimator!r}")
@@ -132,12 +142,13 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
         self.estimator_ = fitted = self._fitted(
             X, labels.array[labels.codes], groups, design, draw.seed
         )
-        others, probabilistic = draw.other_rows(units), hasattr(fitted, "predict_proba")
+        others = np.setdiff1d(np.arange(draw.n_rows), design)
+        probabilistic = hasattr(fitted, "predict_proba")
         scored = _safe_indexing(X, others)
         said = outputs_of(fitted, scored, labels.classes, predicted_row_by_row(fitted, scored))
         outputs = placed(said, others, draw.n_rows)
         trial = Trial(
-            replace(sample, table=outputs, subgroups=by),
+            with_columns(replace(sample, table=outputs, subgroups=by), None, versus, None),
             draw,
             goal,
             delta,
@@ -190,6 +201,11 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
     def subgroup_table_(self) -> "pd.DataFrame":
         check_is_fitted(self)
         return decisions.subgroup_table(self.certificate_)
+
+    @property
+    def decision_curve_(self) -> "pd.DataFrame":
+        check_is_fitted(self)
+        return decisions.decision_curve(self.certificate_)
 
     @_inner_has("decision_function")
     def decision_function(self, X: Any) -> np.ndarray:
@@ -276,7 +292,13 @@ class CertifiedClassifier(PicklesByName, ClassifierMixin, MetaEstimatorMixin, Ba
 
 
 def certify_foreign(
-    model: Any, X: Any, y: Any, groups: Any, subgroups: Any, asked: Certification
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any,
+    beside: Callable[[Sample, Any], Sample],
+    asked: Certification,
+    pos_label: Any,
 ) -> Certificate:
     """The statements about a classifier of which only its predictions and scores are known."""
     if not hasattr(model, "predict"):
@@ -300,12 +322,13 @@ def certify_foreign(
             refuse_met_rows(sample, None, [met], NEEDS_FRESH)
     codes = code_labels(predicted.array, classes)[predicted.codes]
     outputs = outputs_of(model, X, classes, np.array(classes, dtype=object)[codes])
-    positive = model.pos_label if isinstance(model, CertifiedClassifier) else None
+    positive = model.pos_label if isinstance(model, CertifiedClassifier) else pos_label
     goal = Goal(0)
     if len(classes) > 1:
-        goal = goal_of({"pos_label": positive, "prevalence": asked.prevalence}, classes)
+        goal = goal_of(vars(asked) | {"pos_label": positive}, classes)
     draw = draw_for(X, table, labels, sample.groups, asked.seed)
-    sample = replace(sample, table=outputs, subgroups=subgroup_columns(subgroups, X, len(labels)))
+    sample = beside(replace(sample, table=outputs), X)
+    require_follow_up(sample, goal)
     trial = Trial(sample, draw, goal, asked.delta or 0.05, foreign=True)
     return certify_outputs(trial, hasattr(model, "predict_proba"))[0]
 

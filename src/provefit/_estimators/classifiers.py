@@ -38,6 +38,11 @@ class AutoClassifier(settings.AutoSettings, ProvenClassifier):
     prevalence : float, optional
         The share of positives where the model will be used, if the table's is another. It is
         saved with the model, and every risk and target is for it.
+    horizon : float, optional
+        Predict whether the event comes by this time, from rows of which some were censored;
+        `fit` then needs their `time`.
+    versus_cut : float, optional
+        Where the score given to `fit` as `versus` says positive, to certify the errors saved.
     independent : bool, default=False
         Declare that rows which look like copies, or like visits of one subject, are separate
         draws. Such a table is otherwise refused. The reviewer is shown the declaration.
@@ -79,6 +84,8 @@ class AutoClassifier(settings.AutoSettings, ProvenClassifier):
         The other models on offer; see `select`.
     risk_table_ : DataFrame
         The bands of the score, each with its `rows`, its `rate`, and a `lower` and `upper` limit.
+    decision_curve_ : DataFrame
+        The `net_benefit` at each risk `threshold`, with its `lower` limit. Two classes only.
     subgroup_table_ : DataFrame
         Only if `fit` was given `subgroups`.
     family_ : str

@@ -1,6 +1,6 @@
 """What estimators share about statements: their goal, their subgroups, and tables of results."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.risks import Risks
 from provefit._certify.zones import inside
-from provefit._report.as_data import risk_rows, subgroup_rows
+from provefit._report.as_data import curve_rows, risk_rows, subgroup_rows
 from provefit._report.families.view import Described
 from provefit._rules.decision import Decision
 
@@ -46,3 +46,24 @@ def subgroup_table(certificate: Certificate) -> "pd.DataFrame":
     if not certificate.subgroups:
         raise NotStated("there is no subgroup_table_, since fit was given no subgroups")
     return pd.DataFrame(subgroup_rows(certificate))
+
+
+def decision_curve(certificate: Certificate) -> "pd.DataFrame":
+    import pandas as pd
+
+    if certificate.benefit is None:
+        raise NotStated(
+            "there is no decision_curve_: it needs two classes with known labels, and for a "
+            "linear model design rows"
+        )
+    return pd.DataFrame(curve_rows(certificate))
+
+
+def scores_of(classifier: Any, X: Any, positive: int) -> "pd.DataFrame":
+    """A fitted classifier's probability of a class, or else its margin, as the column `score`."""
+    import pandas as pd
+
+    if hasattr(classifier, "predict_proba"):
+        return pd.DataFrame({"score": np.asarray(classifier.predict_proba(X))[:, positive]})
+    margins = np.asarray(classifier.decision_function(X))
+    return pd.DataFrame({"score": margins if positive else -margins})

@@ -11,7 +11,7 @@ from provefit._report.monitoring import log_as_data, log_blocks
 from provefit._store.document import read_model
 from provefit._store.rows import labelled, new_rows
 from provefit._workflows.monitor import Watch
-from provefit._workflows.shifts import shifts
+from provefit._workflows.shifts import shifts, stability
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -94,6 +94,10 @@ class Monitor:
     def hints(self, X: Any) -> list[str]:
         """What has shifted in rows that have no labels yet. It is no evidence about errors."""
         return shifts(self._watch.model, new_rows(X, self._watch.model, "the model"))
+
+    def stability(self, X: Any) -> float | None:
+        """The population stability index of these rows over the model's risk bands."""
+        return stability(self._watch.model, new_rows(X, self._watch.model, "the model"))
 
     def describe(self) -> str:
         """The alarm and each rate, in plain words."""

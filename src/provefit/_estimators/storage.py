@@ -18,7 +18,7 @@ from provefit._fit.settings import settings_of
 from provefit._store.document import read_model, write_model
 from provefit._store.model import Model
 from provefit._store.outputs import over_model
-from provefit._store.rows import same_data, subgroup_columns
+from provefit._store.rows import same_data, subgroup_columns, with_columns
 from provefit._verify import Verdict
 from provefit._workflows.verify import Claimed, verify_sample
 
@@ -41,15 +41,23 @@ def load(path: PathLike) -> Any:
 
 
 def verify(
-    model: Any, X: Any, y: Any, groups: Any = None, *, replay: bool = False, subgroups: Any = None
+    model: Any,
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    *,
+    replay: bool = False,
+    subgroups: Any = None,
+    versus: Any = None,
+    time: Any = None,
 ) -> Verdict:
     """Check a model's certificate against the rows it was fitted on.
 
     Parameters
     ----------
     model : path of a model file, or a fitted estimator
-    X, y, groups, subgroups : as given to `fit`, with the rows in any order
-        Without `subgroups`, the counts in them stay unchecked.
+    X, y, groups, subgroups, versus, time : as given to `fit`, with the rows in any order
+        Without `subgroups` or `versus`, what is said of them stays unchecked.
     replay : bool, default=False
         Also fit again with the recorded settings, seed and work. That confirms what was learned
         on design rows and the optimality claim.
@@ -62,7 +70,8 @@ def verify(
     is_path = isinstance(model, str | os.PathLike)
     claimed = Claimed.in_file(model) if is_path else Claimed.of(model_of(model))
     schema = claimed.model.schema
-    sample = same_data(X, y, groups, schema)
+    sample = same_data(X if is_path else model._rows(X), y, groups, schema)
+    sample = with_columns(sample, X, versus, time)
     used = {column.name for column in schema.columns}
     given = getattr(X, "columns", ()) if schema.named else ()
     sample = replace(

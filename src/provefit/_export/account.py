@@ -44,6 +44,7 @@ def account_of(model: Model) -> Account:
     tables = [] if model.rule.is_card else with_bands(model, [])
     small_print: list[Block] = [
         *summary["Guarantee"],
+        *summary.get("Ranking and risks", ())[:1],
         *summary.get("Subgroups", ()),
         *summary.get("Validations", ()),
         *_listed("Notes:", guarantee_text.other_notices(model)),

@@ -76,16 +76,15 @@ def translate(model: Model, reserved: Sequence[str] = ()) -> Program:
 
 def risk_event(model: Model) -> str:
     """What the risk is a chance of."""
-    risks = model.certificate.risks
+    risks, certificate = model.certificate.risks, model.certificate
     if risks is None or risks.bands[0].event == "wrong":
         return "a wrong prediction"
-    event, prevalence = (
-        wording.named(model.schema.classes[risks.positive]),
-        model.certificate.prevalence,
-    )
-    return (
-        event if prevalence is None else f"{event} at a prevalence of {wording.given(prevalence)}"
-    )
+    event = wording.named(model.schema.classes[risks.positive])
+    if certificate.horizon is not None:
+        return f"{event} by {wording.number(certificate.horizon.time)}"
+    if certificate.prevalence is not None:
+        return f"{event} at a prevalence of {wording.given(certificate.prevalence)}"
+    return event
 
 
 def risk_notes(model: Model) -> tuple[str, str, str]:

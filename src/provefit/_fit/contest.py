@@ -16,7 +16,7 @@ from provefit._certify.plan import Claim, Plan, Route, claim_costs
 from provefit._certify.price import ONE_MODEL
 from provefit._certify.statements.floor import Floor
 from provefit._certify.trial import Trial
-from provefit._fit.design_stage import DesignStage, Learned, class_costs
+from provefit._fit.design_stage import DesignStage, Learned, class_costs, design_of
 from provefit._fit.families.family import Finding
 from provefit._fit.proofs import (
     FLOOR_WORK,
@@ -29,7 +29,6 @@ from provefit._fit.task import Task
 from provefit._learners.design import Design, DesignSource
 from provefit._rules.features import TooLarge
 from provefit._rules.rule import Rule
-from provefit._tables.labels import by_first_appearance
 from provefit._tables.sample import Draw, Rows, Sample
 
 # A ceiling: the learners stop by themselves well before it, except on very large tables.
@@ -124,13 +123,11 @@ class Contest:
     @property
     def _wants_floor(self) -> bool:
         """A floor is about the plain error rate, which other goals do not aim at."""
-        return self.task.class_weights is None and not self.task.goal.has_targets
+        goal = self.task.goal
+        return self.task.class_weights is None and not (goal.has_targets or goal.horizon)
 
     def _design(self, units: int) -> Design:
-        sample, positions = self.sample, self.draw.design_rows(units)
-        # Renumbered, since the codes of the whole table say where other groups lie.
-        groups = None if sample.groups is None else by_first_appearance(sample.groups[positions])
-        return Design(sample.table.take(positions), sample.labels[positions], positions, groups)
+        return design_of(self.sample, self.draw.design_rows(units), self.task.goal)
 
     def _learn(self, source: DesignSource, budget: Budget) -> Learned:
         task, table = self.task, self.sample.table

@@ -5,13 +5,15 @@ It ends before any search reads a scored row.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
 from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
 from provefit._base.errors import InputError
+from provefit._certify.follow_up import by_horizon
+from provefit._certify.goal import Goal
 from provefit._certify.plan import Option, Plan, Route
 from provefit._fit.families.cells import CellFamily
 from provefit._fit.families.family import (
@@ -30,7 +32,7 @@ from provefit._learners.design import Design, DesignSource, LearnerSettings
 from provefit._learners.sample import MOST_COLUMNS, screened_inputs
 from provefit._rules.features import Features, moderate
 from provefit._rules.inputs import fixed_inputs, learn_inputs
-from provefit._tables import Column
+from provefit._tables import Column, Sample
 from provefit._tables.sample import Rows
 
 _FAMILY_SHARE = 10
@@ -221,3 +223,11 @@ class DesignStage:
 
 def class_costs(task: Task, labels: Ints, n_classes: int) -> Ints:
     return task.class_weights.costs(labels) if task.class_weights else equal_costs(n_classes)
+
+
+def design_of(sample: Sample, positions: Ints, goal: Goal) -> Design:
+    """`take` renumbers the groups, since the codes of the whole table say where others lie."""
+    part, kept, weights = by_horizon(replace(sample, precomputed=False).take(positions), goal)
+    if not len(kept):
+        raise InputError("no design row was followed to the horizon; choose an earlier one")
+    return Design(part.table, part.labels, positions[kept], part.groups, weights)

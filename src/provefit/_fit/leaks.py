@@ -1,13 +1,18 @@
 """Signs that one column gives the answer away."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from provefit._base.arrays import Floats, Ints
+from provefit._base.errors import InputError
+from provefit._certify.statements.ranking import auc_of
+from provefit._tables.identifiers import words
+from provefit._tables.labels import plain_positive
 from provefit._tables.sample import Sample
-from provefit._tables.spelling import flag, listed
+from provefit._tables.spelling import flag, listed, quoted
 
 # Of the errors that the commonest label alone makes, a leak leaves no more than this share.
 _LEFT = 0.02
@@ -16,6 +21,14 @@ _ENOUGH = 10
 _ROWS_PER_VALUE = 4
 _FEW_VALUES = 10
 _SIEVE = 8
+_TIME = re.compile(
+    r"(.* )?(time|times|fu|futime|follow ?up|lenfol|stop|tte|os|pfs|rfs|dfs|surv\w*)( .*)?"
+    r"|[a-z]{1,4}time|days|(days|months|years|weeks) (to|until) .*"
+)
+_EVENT = re.compile(
+    r"\b(status|event|death|died|dead|deceased|relapse\w*|recur\w*|censor\w*|fustat)\b"
+)
+_SOONER = 0.17
 
 
 def leak_signs(sample: Sample) -> list[str]:
@@ -89,3 +102,44 @@ def _errors_by_range(values: Floats, places: Ints, labels: Ints, unordered: bool
         below = np.bincount(places[others == label] + 1, minlength=len(best)).cumsum()
         best = np.maximum.accumulate(best - below) + below
     return len(labels) - int(right + best[-1])
+
+
+def follow_up_column(sample: Sample) -> str | None:
+    """A column that looks like the time until the label was seen, which is not known beforehand."""
+    table, kept = sample.table, (*sample.options.keep, *dict(sample.options.kinds))
+    if len(sample.classes) != 2 or table.sparse is not None or not table.named:
+        return None
+    event = plain_positive(sample.classes)
+    for j, column in enumerate(table.columns):
+        if (
+            column.kind != "number"
+            or column.name in kept
+            or not _TIME.fullmatch(words(column.name))
+        ):
+            continue
+        filled = table.values[:, j] >= 0
+        cells, labels = table.values[filled, j], sample.labels[filled]
+        if len(np.unique(cells)) < _ENOUGH or np.nanmin(table.values[:, j]) < 0:
+            continue
+        # Follow-up ends with the event, so it is shorter for the rows that had one.
+        sooner = 0.5 - auc_of(cells, labels == (1 if event is None else event))
+        if (
+            _EVENT.search(words(sample.target))
+            or (abs(sooner) if event is None else sooner) > _SOONER
+        ):
+            return column.name
+    return None
+
+
+def follow_up_sign(name: str) -> str:
+    return (
+        f"column {quoted(name)} looks like the follow-up time of the target, which is not known "
+        f"when a prediction is made; give it as the time ({flag('--time', name)} --horizon N) or "
+        f"leave it out ({flag('--ignore', name)}). If it is known beforehand, add "
+        f"{flag('--keep', name)}"
+    )
+
+
+def refuse_follow_up(sample: Sample) -> None:
+    if (name := follow_up_column(sample)) is not None:
+        raise InputError(follow_up_sign(name))

@@ -4,6 +4,7 @@ The estimators inherit these fields, and the commands fill them from flags. `Aut
 its siblings document them.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from functools import partial
@@ -50,6 +51,8 @@ class Settings:
     min_ppv: float | None = _setting(None, _FRACTION)
     pos_label: Any = None
     prevalence: float | None = _setting(None, _FRACTION)
+    horizon: float | None = _setting(None, _POSITIVE)
+    versus_cut: float | None = _setting(None, partial(checks.between, low=-math.inf))
     independent: bool = _setting(False, checks.yes_or_no)
     subgroup_cuts: Any = None
     delta: float = _setting(0.05, _FRACTION)

@@ -12,6 +12,7 @@ from provefit._base import checks
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import InputError
 from provefit._base.work import WORK_PER_SECOND
+from provefit._certify.follow_up import require_follow_up
 from provefit._certify.goal import Goal
 from provefit._certify.statements.subgroups import MOST_GROUPS
 from provefit._fit.families import family_module
@@ -160,6 +161,7 @@ def task_for(given: Settings, sample: Sample) -> Task:
         threads=jobs if jobs > 0 else max(joblib.cpu_count() + 1 + jobs, 1),
         verbose=bool(settings.verbose),
     )
+    require_follow_up(sample, task.goal)
     task = family_module(settings.FAMILY).enter(task, settings, sample)
     if task.goal.recall:
         name = "min_specificity" if task.goal.min_sensitivity is None else "min_sensitivity"
@@ -169,9 +171,11 @@ def task_for(given: Settings, sample: Sample) -> Task:
             raise InputError(f"{name} needs a learned model; leave the size 'auto'")
     if task.goal.errors and task.goal.prevalence and not (task.learned or task.search_design):
         raise InputError("a target at a prevalence needs a learned model; leave the size 'auto'")
+    if task.goal.horizon and not task.learned:
+        raise InputError("a horizon needs a learned model; leave the size 'auto'")
     if task.criterion == "auc":
         _require_ranking(task, len(sample.classes))
-    if task.learned and (task.goal.has_targets or task.criterion == "auc"):
+    if task.learned and (task.goal.has_targets or task.goal.ranks or task.goal.horizon):
         # A search of the scored rows minimises the plain error, and pays for its rule.
         task = replace(task, searched=())
     return replace(task, work=task.work or _work_for(sample, bool(task.learned)))
@@ -220,6 +224,10 @@ def goal_of(settings: Mapping[str, Any], classes: Sequence[Label]) -> Goal:
         )
     if (prevalence := settings.get("prevalence")) is not None:
         targets["prevalence"] = checks.between("prevalence", prevalence, 0, 1)
+    if (horizon := settings.get("horizon")) is not None:
+        if targets:
+            raise InputError(f"{next(iter(targets))} cannot be asked for together with a horizon")
+        targets["horizon"] = checks.between("horizon", horizon, 0)
     label = settings.get("pos_label")
     positive = plain_positive(classes) if label is None else class_code("pos_label", label, classes)
     for name in targets.keys() - {"max_error"}:
@@ -227,7 +235,13 @@ def goal_of(settings: Mapping[str, Any], classes: Sequence[Label]) -> Goal:
             raise InputError(f"{name} needs two classes, not {len(classes)}")
         if positive is None:
             raise positive_needed(name, classes)
-    return Goal(1 if positive is None else positive, **targets, named=positive is not None)
+    return Goal(
+        1 if positive is None else positive,
+        **targets,
+        named=positive is not None,
+        versus_cut=settings.get("versus_cut"),
+        ranks=settings.get("criterion") == "auc",
+    )
 
 
 def subgroup_cuts(value: Any, columns: Sequence[Column]) -> dict[str, tuple[float, ...]]:

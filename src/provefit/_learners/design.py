@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from provefit._base.arrays import Ints
+from provefit._base.arrays import Floats, Ints
 from provefit._certify.goal import Goal
 from provefit._rules.features import Features
 from provefit._rules.rule import CARD_TERMS, Rule
@@ -15,12 +15,14 @@ class Design(NamedTuple):
     """Design rows in the order drawn, so that a smaller design is a prefix of a larger one.
 
     `positions` are their places in the whole table, and `groups` is None without groups.
+    `weights` make up for rows that are left out because their outcome is not known.
     """
 
     table: Table
     labels: Ints
     positions: Ints
     groups: Ints | None
+    weights: Floats | None = None
 
 
 class DesignSource:

@@ -61,6 +61,8 @@ class DesignSample:
         class_weights = _class_weights(design.labels, classes, settings)
         # The bound covers a random row of a new group, so every group counts the same.
         weights = class_weights[y] / np.bincount(units)[units]
+        if design.weights is not None:
+            weights = weights * design.weights[rows]
         return cls(
             table=table,
             features=features,

@@ -6,7 +6,7 @@ import msgspec
 
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.risks import ranges
-from provefit._certify.statements.subgroups import by_group, served_worse, too_small
+from provefit._certify.statements.subgroups import by_group, flagged_share, served_worse, too_small
 from provefit._report.families.view import Described
 from provefit._report.goal import positive_label
 from provefit._report.validation_text import contradictions
@@ -15,7 +15,7 @@ from provefit._store.model import Model
 from provefit._store.private import published
 from provefit._tables import Label
 
-_DERIVED = ("decided_error", "decided_share", "excess_error")
+_DERIVED = ("auc", "auc_gain", "decided_error", "decided_share", "excess_error")
 
 
 def of_certificate(certificate: Certificate, positive: Label, model: Model) -> dict[str, Any]:
@@ -28,6 +28,17 @@ def of_certificate(certificate: Certificate, positive: Label, model: Model) -> d
         content["sensitivity"] = certificate.sensitivity(positive)
         content["specificity"] = certificate.specificity(positive)
     content |= {name: getattr(certificate, name) for name in _DERIVED}
+    if (ranking := certificate.ranking) is not None:
+        gini = {key: 2 * value - 1 for key, value in msgspec.structs.asdict(ranking.auc).items()}
+        content |= {"gini": gini, "ks": ranking.ks}
+    if len(certificate.precisions) == 2:
+        negative = next(entry.label for entry in certificate.per_class if entry.label != positive)
+        content |= {
+            "precision": certificate.precision(positive),
+            "npv": certificate.precision(negative),
+        }
+    if certificate.benefit is not None:
+        content |= {"decision_curve": curve_rows(certificate), "useful": certificate.benefit.useful}
     if certificate.unlabelled:
         content["error_with_unlabelled"] = certificate.error_with_unlabelled
     if certificate.risks is not None:
@@ -107,5 +118,22 @@ def subgroup_rows(certificate: Certificate) -> list[dict[str, Any]]:
                 figures = (1 - said.rate, 1 - said.upper, 1 - said.lower)
                 row["positives" if label == positive else "negatives"] = said.rows
             row |= dict(zip((name, f"{name}_lower", f"{name}_upper"), figures, strict=True))
+        if positive in stated:
+            row["flagged"] = flagged_share(stated, positive)
         rows.append(row | {"worse": group in worse, "too_small": too_small(stated)})
     return rows
+
+
+def curve_rows(certificate: Certificate) -> list[dict[str, Any]]:
+    """`treat_all` is the net benefit of acting on every row."""
+    own = certificate.per_class[certificate.positive].scored / max(certificate.scored, 1)
+    share = certificate.prevalence or own
+    return [
+        {
+            "threshold": point.threshold,
+            "net_benefit": point.net_benefit,
+            "lower": point.lower,
+            "treat_all": share - (1 - share) * point.threshold / (1 - point.threshold),
+        }
+        for point in (certificate.benefit.curve if certificate.benefit else ())
+    ]

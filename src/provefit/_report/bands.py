@@ -73,7 +73,8 @@ def risk_event(certificate: Certificate, model: Described | None) -> str:
         return "a wrong prediction"
     if model is None:
         return wording.named(certificate.per_class[certificate.risks.positive].label)
-    return wording.outcome(model.schema, certificate.risks.positive)
+    event, horizon = wording.outcome(model.schema, certificate.risks.positive), certificate.horizon
+    return event if horizon is None else f"{event} by {wording.number(horizon.time)}"
 
 
 def _is_chart(model: Described) -> bool:

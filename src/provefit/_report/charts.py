@@ -87,6 +87,23 @@ def calibration(event: str, colour: int, stated: Sequence[float], found: Sequenc
     return Chart(_percent("the model's risk"), _percent("observed share"), [series], True)
 
 
+def decision_curve(points: Sequence[dict[str, float]]) -> Chart:
+    top = min(top for top in _TOPS if top >= max(point["net_benefit"] for point in points))
+
+    def line(key: str) -> list[tuple[float, float]]:
+        return [(point["threshold"], max(point[key], 0) / top) for point in points]
+
+    dots = [
+        Dot(x, y, low, y)
+        for (x, y), (_, low) in zip(line("net_benefit"), line("lower"), strict=True)
+    ]
+    series = [
+        Series("this model", 0, line("net_benefit"), dots),
+        Series("act on all", 7, line("treat_all"), []),
+    ]
+    return Chart(_percent("risk at which you would act"), _percent("net benefit", top), series)
+
+
 def frontier(model: Model) -> Chart:
     """The leading figure of each listed row, against its length on a logarithmic scale."""
     rows = {i: model.frontier[i] for i in frontier_text.unbeaten(model)}

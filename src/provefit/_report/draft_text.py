@@ -45,6 +45,7 @@ def draft_as_data(draft: Draft) -> dict[str, Any]:
         "rule": describe_rule(draft),
         "classes": draft.schema.classes,
         "estimated_error": found.error,
+        "estimated_auc": found.auc,
         **{key: getattr(found, key) for key in ("errors", "rows", "folds", "locked", "delta")},
         **{f"expected_{key}": getattr(found, key) for key in _FORECASTS},
         "warnings": draft.warnings,
@@ -73,6 +74,8 @@ def _estimated(draft: Draft, found: Estimate) -> Iterator[str]:
         )
         label = wording.named(classes[positive])
         yield f"Sensitivity for {label} was {found_share}, and specificity {cleared}."
+    if found.auc is not None:
+        yield f"The AUC was about {found.auc:.2f}."
     commonest = found.rows.index(max(found.rows))
     baseline = wording.observed(total - found.rows[commonest], total)
     yield f"Always saying {wording.named(classes[commonest])} errs on {baseline}."

@@ -9,6 +9,7 @@ import numpy as np
 from provefit._base.arrays import Floats, Ints
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements.estimates import probabilities
+from provefit._certify.statements.ranking import ranking_scores
 from provefit._certify.statements.risks import ranges
 from provefit._certify.zones import positions
 from provefit._report import (
@@ -21,6 +22,7 @@ from provefit._report import (
     statement_text,
     wording,
 )
+from provefit._report.as_data import curve_rows
 from provefit._report.bands import risk_event
 from provefit._report.charts import Chart
 from provefit._report.families import view_of
@@ -95,7 +97,7 @@ class Findings:
         """Each with its title and caption."""
         if self.model.rule.constant or len(np.unique(self._truth)) < 2:
             return []
-        return [*self._roc(), *self._calibration()]
+        return [*self._roc(), *self._calibration(), *self._decision_curve()]
 
     @cached_property
     def picture(self) -> Picture | None:
@@ -150,6 +152,11 @@ class Findings:
         chart = charts.calibration(event, certificate.positive, stated, ranges(certificate))
         yield "Calibration", chart, f"Each risk band with its certified range. {source}"
 
+    def _decision_curve(self) -> Iterator[tuple[str, Chart, str]]:
+        if points := curve_rows(self.model.certificate):
+            caption = "Each whisker reaches down to a certified limit. Acting on none is 0."
+            yield "Decision curve", charts.decision_curve(points), caption
+
     @cached_property
     def _bands(self) -> Ints:
         risks = self.model.certificate.risks
@@ -158,6 +165,9 @@ class Findings:
     def _ranking(self) -> Floats:
         """A leaf or a clause ranks rows by its risk; its margin says nothing of that."""
         rule, n_classes = self.model.rule, len(self.model.schema.classes)
+        if (ranking := self.model.certificate.ranking) is not None:
+            scores = ranking_scores(self._said, 1, ranking.order)
+            return np.column_stack([-scores, scores])
         if rule.part_labels is None:
             return rule.scores(self._rows, n_classes)
         return np.eye(n_classes)[self._predicted] if self._chances is None else self._chances

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from provefit._certify.certificate import Certificate
-from provefit._report import statement_text, wording
+from provefit._report import score_text, statement_text, wording
 from provefit._report.wording import at_least, at_most
 from provefit._store.model import FrontierRow, Model
 from provefit._tables import Label
@@ -22,8 +22,29 @@ def screens(model: Model) -> bool:
     return unequal and len(model.schema.classes) == 2
 
 
+def ranks(model: Model) -> bool:
+    """Whether it is judged by its AUC: as asked, or since its labels beat no constant rule."""
+    certificate, goal = model.certificate, model.goal
+    if certificate.auc is None or model.rule.constant or goal.has_targets or screens(model):
+        return False
+    return bool(goal.ranks or goal.horizon) or (
+        certificate.auc.lower > 0.5 and not beats_constant(certificate)
+    )
+
+
+def beats_constant(certificate: Certificate) -> bool:
+    """Whether its bound is below the error of always giving the commonest label."""
+    commonest = max(entry.scored for entry in certificate.per_class) / max(certificate.scored, 1)
+    if certificate.prevalence is not None:
+        commonest = max(certificate.prevalence, 1 - certificate.prevalence)
+    return certificate.headline_error < 1 - commonest
+
+
 def headline(model: Model) -> str:
     """The guarantee that answers the goal."""
+    if ranks(model):
+        among = "among rows that have a label, " if many_unlabelled(model.certificate) else ""
+        return among + score_text.auc_headline(model.certificate)
     return headline_of(model.certificate, positive_label(model), screens(model))
 
 
@@ -63,6 +84,8 @@ def aim(model: Model) -> str:
     if goal.recall is not None:
         code, share = goal.recall
         return f"find at least {wording.given(share)} of {wording.named(classes[code])}"
+    if ranks(model):
+        return "rank rows by their risk"
     targets = []
     for said, error in goal.errors.items():
         verb = "decides" if said is None else f"says {wording.named(classes[said])}"

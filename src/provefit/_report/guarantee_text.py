@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from provefit._certify.certificate import Certificate, missed_targets
-from provefit._report import goal, statement_text, wording
+from provefit._report import goal, score_text, statement_text, wording
 from provefit._report.layout import Block, Bullets, Grid, Lines, as_text
 from provefit._report.wording import at_least, at_most, count
 from provefit._store.model import Model
@@ -20,6 +20,7 @@ def describe_certificate(certificate: Certificate) -> str:
         meaning(certificate),
         *class_blocks(certificate, positive),
         *statement_text.certificate_blocks(certificate),
+        *score_text.score_blocks(certificate, None),
         row_use(certificate),
     ]
     if certificate.assumptions:
@@ -36,11 +37,14 @@ def meaning(certificate: Certificate) -> str:
         subject = "mistakes on a random row of a new group from the same source"
     if certificate.prevalence is not None:
         subject += f", {wording.where(certificate, None)}"
+    whole_groups = ""
+    if certificate.group_error is not None:
+        whole_groups = f" The bound rests on all their rows, {certificate.group_error:.1%} wrong."
     return (
         f"The true error is the share of {subject}. It is at most {at_most(certificate.bound)}, "
         f"unless this sample was unusual: at least {wording.confidence(certificate.delta)} of "
         f"samples give a bound that holds. The model made {count(certificate.errors, 'error')} on "
-        f"{scored_rows(certificate)}."
+        f"{scored_rows(certificate)}.{whole_groups}"
     )
 
 
@@ -85,6 +89,14 @@ def screening_blocks(certificate: Certificate, positive: Label | None) -> Iterat
             f"specificity at least {at_least(specificity)}{scope} (other rows that raise no alarm)",
         ]
     )
+    if certificate.precisions and certificate.prevalence is None:
+        own = certificate.per_class[1].label if positive is None else positive
+        other = next(entry.label for entry in certificate.per_class if entry.label != own)
+        alarms, clears = (at_least(certificate.precision(label)) for label in (own, other))
+        yield (
+            f"As a statement of its own, the precision is at least {alarms} (alarms that are "
+            f"right), and the negative predictive value at least {clears}{scope}."
+        )
     yield from prevalence_blocks(certificate, positive)
 
 
@@ -112,12 +124,14 @@ def _positive(certificate: Certificate, positive: Label | None) -> str:
 def row_use(certificate: Certificate) -> str:
     """What became of the rows. It also introduces the words "design" and "scored"."""
     design, anchors = certificate.n_design_rows, certificate.n_anchor_rows
-    unused = certificate.rows - design - anchors - certificate.scored
+    censored = certificate.horizon.censored if certificate.horizon else 0
+    unused = certificate.rows - design - anchors - certificate.scored - censored
     learned = "the model" if certificate.route == "design" else "how to prepare the columns"
     uses = [
         (design, f"drawn at random to learn {learned} (design rows)"),
         (anchors, "built into the rule (anchor rows)"),
         (unused, "passed over, since one row speaks for its group"),
+        (censored, "censored, and used for the risks alone"),
         (certificate.scored, "used to count errors (scored rows)"),
     ]
     total = extent(certificate)
@@ -145,10 +159,17 @@ def beside_headline(model: Model) -> list[str]:
             f"{positive.scored:,} {wording.named(positive.label)}, and raised a false alarm on "
             f"{other.errors:,} of {other.scored:,} {wording.named(other.label)}."
         )
-    if certificate.referral or goal.screens(model):
+    if goal.ranks(model) and not certificate.horizon and not goal.beats_constant(certificate):
+        found.append(
+            "Its labels are not shown to beat always giving the commonest one. Use its risks, and "
+            "act from the band whose risk is worth it."
+        )
+    elif certificate.referral or goal.screens(model) or goal.ranks(model):
         rows = "Made to decide every row" if certificate.referral else "Over both classes"
         found.append(f"{rows}, it has {goal.error_headline(certificate)}.")
-    return [*filter(None, [unlabelled_sentence(certificate)]), *found, baseline(certificate)]
+    if not (certificate.horizon or goal.ranks(model)):
+        found.append(baseline(certificate))
+    return [*filter(None, [unlabelled_sentence(certificate)]), *found]
 
 
 def unlabelled_sentence(certificate: Certificate) -> str | None:
@@ -196,7 +217,9 @@ def extent(certificate: Certificate) -> str:
 
 def origin(model: Model) -> Iterator[str]:
     """How a model that fresh rows certified came to be."""
-    if model.origin is not None:
+    if model.origin is not None and model.origin.made == "outside":
+        yield "The scores are those of an outside model, of which nothing else is known here."
+    elif model.origin is not None:
         how = {
             "fitted": "fitted to",
             "drafted": "drafted from",
@@ -223,7 +246,13 @@ def other_notices(model: Model) -> list[str]:
 def _mostly_missed(model: Model, advice: bool) -> Iterator[str]:
     """A low error in the headline can hide a class that is seldom found."""
     missed = [entry for entry in model.certificate.per_class if 2 * entry.errors > entry.scored]
-    if not missed or model.rule.constant or goal.screens(model) or model.certificate.referral:
+    if (
+        not missed
+        or model.rule.constant
+        or goal.screens(model)
+        or goal.ranks(model)
+        or model.certificate.referral
+    ):
         return
     counts = [f"{wording.named(e.label)} ({e.errors:,} of {e.scored:,} scored)" for e in missed]
     two = len(model.schema.classes) == 2

@@ -60,11 +60,17 @@ def log_blocks(log: Log, model: Model) -> Iterator[Block]:
     )
 
 
-def describe_hints(name: str, hints: list[str]) -> str:
-    if not hints:
-        return f"No shift shows in {printable(name)}."
+def describe_hints(name: str, hints: list[str], psi: float | None) -> str:
     title = f"Hints from {printable(name)}, which prove nothing about errors:"
-    return as_text([title, Bullets(wording.sentences(hints))])
+    blocks: list[Block] = [title, Bullets(wording.sentences(hints))]
+    if not hints:
+        blocks = [f"No shift shows in {printable(name)}."]
+    if psi is not None:
+        blocks.append(
+            f"The population stability index (PSI) of its risk bands is {psi:.3f}; by custom, "
+            "under 0.1 is stable and over 0.25 a large shift."
+        )
+    return as_text(blocks)
 
 
 def log_as_data(log: Log, model: Model) -> dict[str, Any]:

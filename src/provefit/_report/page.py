@@ -13,7 +13,16 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from provefit._base.plots import colour
 from provefit._base.version import __version__
 from provefit._certify.certificate import Certificate
-from provefit._report import charts, frontier_text, goal, guarantee_text, rule_text, screen, wording
+from provefit._report import (
+    charts,
+    frontier_text,
+    goal,
+    guarantee_text,
+    rule_text,
+    score_text,
+    screen,
+    wording,
+)
 from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows, Findings
 from provefit._report.validation_text import setbacks, standing_of, validation_blocks
@@ -86,6 +95,7 @@ def templates() -> Environment:
         "frontier_text": frontier_text,
         "goal": goal,
         "rule_text": rule_text,
+        "score_text": score_text,
         "screen": screen,
         "slack_shares": slack_shares,
         "text": guarantee_text,
@@ -143,6 +153,11 @@ def slack_shares(certificate: Certificate) -> list[Share]:
         return min(binomial_upper(errors, scored, log_level), certificate.bound)
 
     rate = errors / scored if scored else 0.0
+    if certificate.horizon is not None or certificate.group_error is not None:
+        rate = certificate.horizon.error if certificate.horizon else certificate.group_error or 0.0
+        rate, reason = min(rate, certificate.bound), "Luck, and any choice made on these rows."
+        observed = Share("observed error", "As estimated from all rows tested.", 0.0, rate)
+        return [observed, Share("finite sample", reason, rate, certificate.bound)]
     shares = [
         Share("observed error", f"{wording.count(errors, 'error')} on {rows}.", 0.0, rate),
         Share("finite sample", f"A test on only {rows} can be lucky.", rate, so_far()),

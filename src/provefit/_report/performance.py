@@ -61,8 +61,8 @@ class Confusion:
         found, cleared = self._found(positive), self._found(1 - positive)
         yield self._row("Sensitivity", found, f"at least {at_least(1 - missed)}")
         yield self._row("Specificity", cleared, f"at least {at_least(1 - alarms)}")
-        yield self._row("Positive predictive value", self._right(positive))
-        yield self._row("Negative predictive value", self._right(1 - positive))
+        for side, code in (("Positive", positive), ("Negative", 1 - positive)):
+            yield self._row(f"{side} predictive value", self._right(code), self._precision(code))
         least = wording.ratio(1 - missed, alarms, "down")
         yield self._ratio("Positive", found, cleared.opposite(), f"at least {least}")
         most = wording.ratio(missed, 1 - alarms, "up")
@@ -72,7 +72,11 @@ class Confusion:
         for code, entry in enumerate(self._model.certificate.per_class):
             name, certified = wording.named(entry.label), f"at least {at_least(1 - entry.bound)}"
             yield self._row(f"Sensitivity for {name}", self._found(code), certified)
-            yield self._row(f"Predictive value of {name}", self._right(code))
+            yield self._row(f"Predictive value of {name}", self._right(code), self._precision(code))
+
+    def _precision(self, code: int) -> str:
+        limits = self._model.certificate.precisions
+        return f"at least {at_least(limits[code])}" if limits else ""
 
     def _found(self, code: int) -> Rate:
         return Rate(int(self.counts[code, code]), int(self.counts[code].sum()))

@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from provefit._certify.certificate import declarations
-from provefit._report import frontier_text, goal, guarantee_text, statement_text, wording
+from provefit._report import (
+    frontier_text,
+    goal,
+    guarantee_text,
+    score_text,
+    statement_text,
+    wording,
+)
 from provefit._report.families import view_of
 from provefit._report.layout import Block, Bullets, Lines, Note, Sentences, as_text
 from provefit._report.rule_text import DIGITS, card_blocks, rule_blocks, with_bands
@@ -48,6 +55,7 @@ def summary_sections(model: Model, digits: int | None = DIGITS) -> dict[str, Seq
             *guarantee_text.class_blocks(certificate, goal.positive_label(model)),
             " ".join([guarantee_text.row_use(certificate), *guarantee_text.origin(model)]),
         ],
+        "Ranking and risks": [*score_text.score_blocks(certificate, model)],
         "Subgroups": [*statement_text.subgroup_blocks(model)],
         "Validations": [*validation_blocks(model)],
         "Other models": [
@@ -63,9 +71,22 @@ def summary_sections(model: Model, digits: int | None = DIGITS) -> dict[str, Seq
 
 def _claims(model: Model, said: Collection[str], advice: bool) -> list[Block]:
     claims = [_headline(model), *contradictions(model), *guarantee_text.beside_headline(model)]
-    claims += frontier_text.alternative(model) if advice else []
-    claims += statement_text.floor_sentences(model)
-    if frontier_text.proved(model) and model.search.on != "design" and not model.rule.constant:
+    certificate, searched = model.certificate, model.search.on in ("all", "rest")
+    if not model.rule.constant:
+        claims += (
+            score_text.benefit_sentence(certificate)
+            if goal.ranks(model)
+            else score_text.auc_sentence(certificate)
+        )
+    claims += score_text.comparison_sentences(certificate)
+    claims += [
+        *score_text.calibration_sentences(certificate),
+        *score_text.horizon_sentence(certificate),
+    ]
+    claims += frontier_text.alternative(model) if advice and not model.rule.is_card else []
+    if searched:
+        claims += statement_text.floor_sentences(model)
+    if searched and frontier_text.proved(model) and not model.rule.constant:
         claims.append(frontier_text.search_claim(model))
     blocks: list[Block] = [Lines(claims)]
     blocks += guarantee_text.prevalence_blocks(model.certificate, goal.positive_label(model))

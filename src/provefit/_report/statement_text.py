@@ -7,7 +7,7 @@ from provefit._base.limits import FEWEST_ROWS
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements import Statement, Subgroup
 from provefit._certify.statements.referral import Decided
-from provefit._certify.statements.subgroups import by_group, served_worse, too_small
+from provefit._certify.statements.subgroups import by_group, flagged_share, served_worse, too_small
 from provefit._report import wording
 from provefit._report.bands import band_blocks
 from provefit._report.families.view import Described
@@ -68,8 +68,14 @@ def subgroup_grid(certificate: Certificate, positive: int) -> Grid | None:
     for group, stated in by_group(certificate.subgroups).items():
         cells = [_figure(stated[None], flipped=False)]
         cells += [_figure(stated[label], flipped=True) for label in (positive, 1 - positive) if two]
+        cells += [f"{flagged_share(stated, positive):.0%}"] if two else []
         rows.append((_full_name(group), f"{stated[None].rows:,}", *cells))
-    header = ["subgroup", "rows", "error", *(["sensitivity", "specificity"] if two else [])]
+    header = [
+        "subgroup",
+        "rows",
+        "error",
+        *(["sensitivity", "specificity", "flagged"] if two else []),
+    ]
     return Grid(header, rows, "subgroup")
 
 

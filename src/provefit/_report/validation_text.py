@@ -10,6 +10,7 @@ from provefit._certify.certificate import Certificate
 from provefit._report import goal, wording
 from provefit._report.layout import Block, Bullets, Grid, Note
 from provefit._report.performance import Rate
+from provefit._report.score_text import down
 from provefit._report.wording import at_least, at_most
 from provefit._store.model import Model
 from provefit._tables import printable
@@ -99,7 +100,7 @@ def setbacks(model: Model, verdicts: Mapping[str | None, Verdict]) -> Iterator[s
             for what, rate, _ in _errors(found)
             if rate.events > limits.get(what, 1.0) * rate.rows
         ]
-        if above and not contradiction(model.certificate, found):
+        if above and not found.horizon and not contradiction(model.certificate, found):
             yield f"in the validation {name}, {wording.joined(above, 3)}"
 
 
@@ -117,6 +118,8 @@ def contradiction(first: Certificate, later: Certificate) -> str | None:
     """The errors that are above their first bounds by more than chance explains."""
     if later.digest == first.digest:
         return None
+    if first.horizon is not None:
+        return _other_risks(first, later)
     limits = {what: bound for what, _, bound in _errors(first)}
     rates = {what: rate for what, rate, _ in _errors(later) if what in limits}
     if first.prevalence is not None:  # only a class's own rate carries over between such samples
@@ -151,6 +154,8 @@ def _figures(model: Model, certificate: Certificate) -> dict[str, str]:
         "observed error": wording.observed(certificate.errors, certificate.scored),
         "error at most": at_most(certificate.bound),
     }
+    if model.certificate.auc is not None:
+        figures["AUC at least"] = "-" if certificate.auc is None else down(certificate.auc.lower)
     if model.certificate.referral:
         error = certificate.decided_error
         figures["decides at least"] = at_least(certificate.decided_share or 0.0)
@@ -160,3 +165,14 @@ def _figures(model: Model, certificate: Certificate) -> dict[str, str]:
         figures["sensitivity at least"] = at_least(certificate.sensitivity(positive))
         figures["specificity at least"] = at_least(certificate.specificity(positive))
     return figures
+
+
+def _other_risks(first: Certificate, later: Certificate) -> str | None:
+    """Counts of errors leave censored rows out, so there the bands' ranges are compared."""
+    before = {band.zones: band for band in first.risks.bands} if first.risks else {}
+    apart = [
+        f"a risk of {wording.span(own.lower, own.upper)} was {wording.span(band.lower, band.upper)}"
+        for band in (later.risks.bands if later.risks else ())
+        if (own := before.get(band.zones)) and (band.lower > own.upper or band.upper < own.lower)
+    ]
+    return wording.joined(apart, 3) or None

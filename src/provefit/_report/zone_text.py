@@ -1,11 +1,12 @@
 """The conditions of statements in words: zones of a rule's score, and subgroups."""
 
+import math
 from decimal import Decimal
 
 from provefit._certify.statements import Subgroup
 from provefit._certify.zones import Zone, totals_in
 from provefit._report import wording
-from provefit._report.families import view_of
+from provefit._report.families import is_outside, view_of
 from provefit._report.families.view import Described
 from provefit._rules.chart import chart_of
 from provefit._rules.linear import Linear
@@ -38,6 +39,8 @@ def zone_name(model: Described | None, zone: Zone) -> str:
             return wording.joined(names, most=16)
         if model.rule.one_total:
             return _points(*chart_totals(model, zone))
+        if isinstance(hypothesis, Linear) and is_outside(model):
+            return _outside_score(zone, hypothesis)
         if isinstance(hypothesis, Linear) and two:
             return _score(zone, -hypothesis.intercepts[0] if model.rule.by_hand else 0.0)
     return _between(
@@ -101,3 +104,15 @@ def _score(zone: Zone, border: float) -> str:
     if zone.low is None:
         return f"over {near}" if far is None else f"over {near}, under {far}"
     return _between(near, far)
+
+
+def _outside_score(zone: Zone, rule: Linear) -> str:
+    (sign,), way = rule.weights[0], 1 if zone.label else -1
+    ends = [zone.low or 0.0, math.inf if zone.high is None else zone.high]
+    low, high = sorted(sign * (way * end - rule.intercepts[0]) for end in ends)
+    return _between(
+        *(
+            None if math.isinf(x) else wording.number(float(f"{round(x, 12):.12g}"))
+            for x in (low, high)
+        )
+    )

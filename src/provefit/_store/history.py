@@ -126,7 +126,7 @@ class Origin(Record, frozen=True):
     `order` is the `order_digest` of those rows. `certified_on` names the fresh rows.
     """
 
-    made: Literal["fitted", "drafted", "written"]
+    made: Literal["fitted", "drafted", "written", "outside"]
     sketch: Sketch | None = None
     digest: str | None = None
     certified_on: str = ""

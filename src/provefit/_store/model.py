@@ -109,7 +109,8 @@ class Schema(Record, frozen=True):
     `fingerprint` lets `certify` know the training rows in any order.
     `precomputed` marks a matrix against the training rows, to which two columns were added:
     k(x, x) and the row's position. `diagonal` is k(x, x) if all training rows agreed on it.
-    `target` names the labels' column, if it had a name. `profiles` are the columns' full
+    `target` names the labels' column, if it had a name, and `time` that of the follow-up.
+    `profiles` are the columns' full
     profiles, which are private.
     """
 
@@ -124,6 +125,7 @@ class Schema(Record, frozen=True):
     diagonal: float | None = None
     target: str = ""
     sparse: bool = False
+    time: str = ""
     profiles: tuple[Profile | None, ...] = ()
 
     def __post_init__(self) -> None:

@@ -12,10 +12,12 @@ from msgspec.structs import asdict, replace
 
 from provefit._base.limits import FEWEST_ROWS
 from provefit._base.record import Record
+from provefit._certify.certificate import Certificate
 from provefit._rules.inputs import Input, Level, Levels
 from provefit._rules.rule import Rule
 from provefit._store.history import Validation
 from provefit._store.model import Model, Schema
+from provefit._store.old.few_rows import without_few_rows
 from provefit._tables.spelling import MISSING, MISSING_VALUE, counted, listed, quoted
 
 _Part = TypeVar("_Part")
@@ -40,11 +42,16 @@ def published(model: Model) -> Model:
         **worded(model),
         schema=schema,
         rule=_public_rule(model, schema),
-        certificate=replace(model.certificate, design_rows=None, anchor_rows=None),
+        certificate=_public_certificate(model.certificate),
         order=b"",
         sketch=None,
         origin=model.origin and replace(model.origin, sketch=None),
-        validations=tuple(replace(each, **worded(each), sketch=None) for each in model.validations),
+        validations=tuple(
+            replace(
+                each, **worded(each), certificate=_public_certificate(each.certificate), sketch=None
+            )
+            for each in model.validations
+        ),
     )
 
 
@@ -55,7 +62,7 @@ def private_part(model: Model) -> Model | None:
     """
     public = published(model)
     validations = (
-        replace(shown, sketch=whole.sketch)
+        replace(shown, certificate=whole.certificate, sketch=whole.sketch)
         for shown, whole in zip(public.validations, model.validations, strict=True)
     )
     whole = replace(
@@ -71,10 +78,11 @@ def rejoined(public: Model, whole: Model) -> Model | None:
     """
     if published(replace(whole, validations=())) != published(replace(public, validations=())):
         return None
-    sketches = {each.certificate.digest: each.sketch for each in whole.validations}
+    known = {each.certificate.digest: each for each in whole.validations}
 
     def sketched(each: Validation) -> Validation:
-        return replace(each, sketch=sketches.get(each.certificate.digest))
+        own = known.get(each.certificate.digest)
+        return replace(each, certificate=own.certificate, sketch=own.sketch) if own else each
 
     return replace(whole, validations=tuple(map(sketched, public.validations)))
 
@@ -93,6 +101,11 @@ def disclosures(model: Model) -> Iterator[str]:
         yield "prototypes, which may be whole rows of the table"
     if rare := _rare_levels(model):
         yield f"values that fewer than {FEWEST_ROWS} rows have: {listed(rare, 5)}"
+
+
+def _public_certificate(certificate: Certificate) -> Certificate:
+    public = replace(certificate, design_rows=None, anchor_rows=None)
+    return public if certificate.risks and certificate.risks.planned else without_few_rows(public)
 
 
 def _public_schema(schema: Schema, rule: Rule) -> Schema:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
+from provefit._base import checks
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import DataWarning, InputError
 from provefit._base.limits import require_memory
@@ -86,6 +87,33 @@ def with_groups(sample: Sample, groups: Any) -> Sample:
     )
 
 
+def with_columns(sample: Sample, X: Any, versus: Any, time: Any) -> Sample:
+    """`versus` and `time` each have a number for each row, or name a column of `X`."""
+    found: dict[str, Any] = {}
+    for role, given in (("versus", versus), ("time", time)):
+        if given is None:
+            continue
+        if isinstance(given, str) and given not in getattr(X, "columns", ()):
+            raise InputError(f"{role} names a column that X does not have: {given!r}")
+        cells = X[given] if isinstance(given, str) else given
+        values = checks.numbers(role, np.asarray(cells))
+        if values.shape != sample.labels.shape:
+            raise InputError(
+                f"{role} must have one number for each of the {len(sample.labels):,} rows"
+            )
+        found[role] = Table((Column(_name_of(cells) or role),), values[:, None].astype(float))
+    return replace(sample, **found)
+
+
+def without_roles(sample: Sample) -> Sample:
+    """For training: the follow-up and the score to compare with are never features."""
+    names = {side.columns[0].name for side in (sample.versus, sample.time) if side is not None}
+    kept = [j for j, column in enumerate(sample.table.columns) if column.name not in names]
+    if not kept:
+        raise InputError("no column is left to learn from beside versus and time")
+    return replace(sample, table=sample.table.select(kept))
+
+
 def _name_of(column: Any) -> str:
     name = getattr(column, "name", None)
     return name if isinstance(name, str) else ""
@@ -107,6 +135,7 @@ def schema_of(sample: Sample) -> Schema:
         target=sample.target,
         sparse=table.sparse is not None,
         profiles=profiles,
+        time=sample.time.columns[0].name if sample.time else "",
     )
     if not sample.precomputed:
         return schema

@@ -109,7 +109,13 @@ def fresh_certificates(model: Model) -> list[Validation]:
 
 def made_from(origin: Origin) -> list[Met]:
     how = {"fitted": "was fitted on", "drafted": "was drafted from", "written": "was made from"}
-    return [Met(f"the rows the model {how[origin.made]}", origin.sketch, origin.digest)]
+    return [
+        Met(
+            f"the rows the model {how.get(origin.made, how['written'])}",
+            origin.sketch,
+            origin.digest,
+        )
+    ]
 
 
 def met_by(model: Model) -> list[Met]:

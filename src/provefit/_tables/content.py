@@ -38,6 +38,18 @@ def row_keys(table: Table, labels: Ints | None = None) -> np.ndarray:
     return np.frombuffer(keys, "S32")
 
 
+def joined_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """SHA-256 of two keys for each row."""
+    pairs = np.column_stack([part.view("V32") for part in (first, second)])
+    return np.frombuffer(b"".join([sha256(pair).digest() for pair in pairs.view("u1")]), "S32")
+
+
+def tie_keys(subgroups: Table | None, versus: Table | None) -> np.ndarray | None:
+    """Keys that order equal rows: by their subgroups, and then by the score to compare with."""
+    keys = [row_keys(table).view("V32") for table in (subgroups, versus) if table is not None]
+    return np.column_stack(keys).view(f"S{32 * len(keys)}").ravel() if keys else None
+
+
 def matrix_keys(table: Table, labels: Ints) -> np.ndarray:
     """The same for a precomputed matrix, whose columns follow the order of its rows."""
     columns, matrix = table.columns[:-2], table.values[:, :-2]

@@ -58,17 +58,17 @@ def left_out_notice(table: Table, name: str, reason: str, grouped: bool) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _words(heading: str) -> str:
+def words(heading: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.lower()))
 
 
 def names_subjects(heading: str) -> bool:
-    return bool(_SUBJECT.fullmatch(_words(heading)))
+    return bool(_SUBJECT.fullmatch(words(heading)))
 
 
 def names_identifiers(heading: str) -> bool:
-    return names_subjects(heading) or bool(_IDENTIFIER.fullmatch(_words(heading)))
+    return names_subjects(heading) or bool(_IDENTIFIER.fullmatch(words(heading)))
 
 
 def subject_cells(sample: Sample) -> np.ndarray | None:
@@ -116,7 +116,7 @@ def _reason(table: Table, j: int) -> str | None:
         return None
     mostly_unique = len(distinct) > _FEW and 2 * len(distinct) > len(filled)
     if column.kind == "category":
-        remark = _REMARK.fullmatch(_words(column.name))
+        remark = _REMARK.fullmatch(words(column.name))
         length = np.mean([len(table.levels[j][int(code)].split()) for code in distinct[:1000]])
         if (mostly_unique and length >= 4) or (remark and length >= 3):
             return "free text"

@@ -44,6 +44,8 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     edition: Literal[1, 2] = 1
     by: tuple[str, ...] = ()
     code_page: str | None = None
+    versus: str | None = None
+    time: str | None = None
 
     def __post_init__(self) -> None:
         for _, kind in self.kinds:

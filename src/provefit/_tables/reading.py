@@ -100,7 +100,8 @@ def read_scored(
     chunk = reader.labelled(whole, classes)
     table = reader.table(chunk, roles.features, columns)
     labels = known_labels(*reader.target(chunk), classes)
-    used = {*roles.features, roles.target, roles.group, *in_file.void}
+    aside = (in_file.find(name) for name in (options.versus, options.time) if name)
+    used = {*roles.features, roles.target, roles.group, *aside, *in_file.void}
     unread = {name: "not read by the model" for j, name in enumerate(source.names) if j not in used}
     return reader.sample(chunk, table, labels, unread, [])
 
@@ -211,11 +212,26 @@ class _Reader:
             unlabelled=self.unlabelled,
             notices=notices,
             row_numbers=chunk.rows,
+            versus=self._numbers(chunk, self.options.versus, "--versus"),
+            time=self._numbers(chunk, self.options.time, "--time"),
             by_name=table.named and self.source.named,
             skipped=len(self.expected.skips.met),
             group_column="" if j is None else self.source.names[j],
             subjects=None if j is None else _texts(*self.column(chunk, j)),
         )
+
+    def _numbers(self, chunk: Chunk, name: str | None, flag: str) -> Table | None:
+        """A later table may well lack the score to compare with."""
+        if name is None or (flag == "--versus" and self.file.find(name) is None):
+            return None
+        j = self.file.require(name, flag)
+        found = self.table(chunk, [j], [Column(self.source.names[j])])
+        if (absent := np.isnan(found.values[:, 0])).any():
+            problem = (
+                f"this is missing, as in {counted(absent.sum(), 'row')}; {flag} needs them all"
+            )
+            raise self.column(chunk, j)[1].refusal(int(absent.argmax()), problem)
+        return found
 
     def unreadable(self, chunk: Chunk, kinds: Sequence[Column]) -> Iterator[tuple[int, list[str]]]:
         """The number and cells of each row that these columns' kinds do not fit."""

@@ -100,8 +100,10 @@ def training_roles(columns: Columns, options: ReadOptions) -> tuple[Roles, ReadO
         for key in ("ignore", "keep", "by")
     }
     lists["kinds"] = tuple((name(column, "--type"), kind) for column, kind in options.kinds)
+    for key in ("versus", "time"):
+        lists[key] = getattr(options, key) and name(getattr(options, key), f"--{key}")
     options = replace(options, target=target, group=group, layout=tuple(columns.main), **lists)
-    taken = {target, group, *options.ignore}
+    taken = {target, group, options.versus, options.time, *options.ignore}
     unnamed = columns.void if source.named else set()
     features = [j for j, x in enumerate(columns.main) if x not in taken and j not in unnamed]
     if not features:

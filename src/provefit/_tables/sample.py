@@ -11,7 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.arrays import Ints
-from provefit._tables.content import Content, content_of, in_step, matrix_keys, row_keys
+from provefit._tables.content import (
+    Content,
+    content_of,
+    in_step,
+    joined_keys,
+    matrix_keys,
+    row_keys,
+    tie_keys,
+)
 from provefit._tables.labels import by_first_appearance
 from provefit._tables.options import ReadOptions
 from provefit._tables.table import Label, Table
@@ -117,6 +125,8 @@ class Sample:
     `by_name` says that a header named the columns.
     `group_column` names the groups' column, and `subjects` has each row's cell in it.
     `independent` is the user's word that rows which look alike are separate draws.
+    `versus` is the one column of a score to compare with, and `time` that of the follow-up, at the
+    end of which the label holds. No model reads those either.
     """
 
     table: Table
@@ -137,6 +147,8 @@ class Sample:
     group_column: str = ""
     subjects: np.ndarray | None = None
     independent: bool = False
+    versus: Table | None = None
+    time: Table | None = None
 
     @property
     def n_units(self) -> int:
@@ -146,11 +158,12 @@ class Sample:
     @cached_property
     def ties(self) -> np.ndarray | None:
         """Keys that tell equal rows apart."""
-        return None if self.subgroups is None else row_keys(self.subgroups)
+        return tie_keys(self.subgroups, self.versus)
 
     @cached_property
     def keys(self) -> np.ndarray:
-        return (matrix_keys if self.precomputed else row_keys)(self.table, self.labels)
+        keys = (matrix_keys if self.precomputed else row_keys)(self.table, self.labels)
+        return keys if self.time is None else joined_keys(keys, row_keys(self.time))
 
     @cached_property
     def content(self) -> Content:
@@ -169,6 +182,8 @@ class Sample:
             groups=None if self.groups is None else by_first_appearance(self.groups[positions]),
             subgroups=None if self.subgroups is None else self.subgroups.take(positions),
             row_numbers=None if self.row_numbers is None else self.row_numbers[positions],
+            versus=None if self.versus is None else self.versus.take(positions),
+            time=None if self.time is None else self.time.take(positions),
             subjects=None if self.subjects is None else self.subjects[positions],
         )
 

@@ -7,7 +7,14 @@ import numpy as np
 
 from provefit._base.arrays import Bools, Ints
 from provefit._tables import Table
-from provefit._tables.content import Content, content_of, matrix_keys, row_keys
+from provefit._tables.content import (
+    Content,
+    content_of,
+    joined_keys,
+    matrix_keys,
+    row_keys,
+    tie_keys,
+)
 from provefit._verify import old
 from provefit._verify.claims import Json, by_type, demand
 from provefit._verify.draw import Ranking, Roles, located, redraw
@@ -34,6 +41,8 @@ class Case:
     groups: Ints | None
     subgroups: Table | None = None
     sealed: Json = field(default_factory=dict)
+    versus: Table | None = None
+    time: Table | None = None
 
     def __post_init__(self) -> None:
         self.whole, self.sealed = self.document, self.sealed or self.document
@@ -64,7 +73,7 @@ class Case:
 
     @cached_property
     def ties(self) -> np.ndarray | None:
-        return None if self.subgroups is None else row_keys(self.subgroups)
+        return tie_keys(self.subgroups, self.versus)
 
     @cached_property
     def content(self) -> Content:
@@ -73,7 +82,31 @@ class Case:
     @cached_property
     def _keys(self) -> np.ndarray:
         square = self.document["schema"]["precomputed"] and not self.fresh
-        return (matrix_keys if square else row_keys)(self.table, self.labels)
+        keys = (matrix_keys if square else row_keys)(self.table, self.labels)
+        return keys if self.time is None else joined_keys(keys, row_keys(self.time))
+
+    @property
+    def horizon(self) -> float | None:
+        return self.document["goal"]["horizon"]
+
+    @cached_property
+    def truth(self) -> Ints:
+        """The labels, or under a horizon whether the event had come by then."""
+        if not self.horizon:
+            return self.labels
+        demand(self.time is not None and len(self.classes) == 2, "a horizon needs each row's time")
+        demand(self.designed or self.fresh, "a searched rule has no risks by a horizon")
+        assert self.time is not None
+        positive = self.document["goal"]["positive"]
+        happened = (self.labels == positive) & (self.time.values[:, 0] <= self.horizon)
+        return np.where(happened, positive, 1 - positive)
+
+    @cached_property
+    def known(self) -> Bools:
+        happened = self.truth == self.document["goal"]["positive"]
+        if not self.horizon or self.time is None:
+            return np.ones(len(happened), dtype=bool)
+        return happened | (self.time.values[:, 0] >= self.horizon)
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -109,14 +142,14 @@ class Case:
 
     @cached_property
     def scored(self) -> Bools:
-        scored = self.roles.drawn.copy()
+        scored = self.roles.drawn & self.known
         scored[self.anchors] = False
         return scored
 
     @cached_property
     def wrong(self) -> Bools:
         """The drawn rows, anchors included, that the rule gets wrong."""
-        return self.mistakes(self.roles.drawn)
+        return self.mistakes(self.roles.drawn & self.known)
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -130,8 +163,8 @@ class Case:
     def mistakes(self, among: Bools) -> Bools:
         wrong, space = np.zeros_like(among), self.rule.space
         for rows in space.batches(np.flatnonzero(among)):
-            wrong[rows] = self.rule.predict(space.features(rows)) != self.labels[rows]
+            wrong[rows] = self.rule.predict(space.features(rows)) != self.truth[rows]
         return wrong
 
     def by_class(self, rows: Bools) -> list[int]:
-        return np.bincount(self.labels[rows], minlength=len(self.classes)).tolist()
+        return np.bincount(self.truth[rows], minlength=len(self.classes)).tolist()

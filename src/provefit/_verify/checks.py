@@ -11,7 +11,8 @@ import numpy as np
 from provefit._tables import digest
 from provefit._verify import old
 from provefit._verify.case import Case
-from provefit._verify.claims import Refuted, demand, demand_equal
+from provefit._verify.claims import Refuted, demand, demand_close, demand_equal
+from provefit._verify.means import check_mean
 from provefit._verify.statements import (
     ESTIMATES,
     check_statements,
@@ -201,10 +202,18 @@ def _bounds(case: Case) -> str:
     delta = certificate["delta"]
     demand(0 < delta < 1, f"delta is {delta!r}, which is not between 0 and 1")
     pooled = mp.log(delta) - ledger.log_cost
-    statements = [("the bound", certificate, certificate["errors"], pooled)] + [
+    demand(bool(case.horizon) == bool(certificate["horizon"]), "the goal has another horizon")
+    if case.horizon:
+        demand(certificate["risks"] and not certificate["theorem3"], "a horizon needs risk bands")
+        return "they follow from the risk bands, and are checked with those"
+    statements = [
         (f"the bound of class {entry['label']!r}", entry, *counted)
         for entry, counted in zip(certificate["per_class"], class_levels(case, pooled), strict=True)
     ]
+    if certificate["group_error"] is None:
+        statements.insert(0, ("the bound", certificate, certificate["errors"], pooled))
+    else:
+        _whole_groups(case, float(pooled))
     for what, said, errors, level in statements:
         check_bound(what, said["bound"], errors, said["scored"], level, ledger.log_growth)
     figure = certificate["theorem3"]
@@ -217,10 +226,21 @@ def _bounds(case: Case) -> str:
     return f"the {certificate['tail']} tail gives the bound, pooled and for each class"
 
 
+def _whole_groups(case: Case, level: float) -> None:
+    applies = case.groups is not None and (case.designed or case.fresh)
+    demand(applies, "whole groups are scored for a finished rule only")
+    assert case.groups is not None
+    tested = ~case.roles.design
+    sizes, errors = (np.bincount(case.groups, rows) for rows in (tested, case.mistakes(tested)))
+    losses = errors[sizes > 0] / sizes[sizes > 0]
+    demand_close("the groups' mean error", case.certificate["group_error"], losses.mean(), 1e-4)
+    check_mean("the bound", case.certificate["bound"], losses, 1.0, level, 0.0)
+
+
 def _search(case: Case) -> str:
     search = case.document["search"]
     demand_equal("the rows searched", search["on"], case.option["route"])
-    rows = case.roles.design if case.designed else case.roles.drawn
+    rows = (case.roles.design if case.designed else case.roles.drawn) & case.known
     errors = case.by_class(case.mistakes(rows) if case.designed else case.wrong)
     demand_equal("the number of rows searched", search["rows"], int(rows.sum()))
     demand_equal("the errors on the rows searched", search["errors"], sum(errors))

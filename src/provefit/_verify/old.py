@@ -23,6 +23,11 @@ def seals_numbers_as_written(sealed: Json) -> bool:
     return bool(sealed["format"] == 1)
 
 
+def may_lack_subgroups(certificate: Json) -> bool:
+    """Format 2 shared delta among groups of which the small ones have since been withheld."""
+    return not (certificate["risks"] or {}).get("planned")
+
+
 def by_position(labels: Ints, groups: Ints | None) -> Ranking:
     pattern = _by_first_appearance(labels).astype("<u4").tobytes()
     units = None if groups is None else _by_first_appearance(groups)

@@ -1,27 +1,31 @@
 """The statements beside the error bound. One rule checks all: count again, judge each limit."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
 from math import comb, prod
 
 import numpy as np
 
-from provefit._base.arrays import Bools, Floats, Ints
+from provefit._base.arrays import Bools
+from provefit._verify import old, scores
 from provefit._verify.case import Case
 from provefit._verify.claims import Json, demand, demand_close, demand_equal
-from provefit._verify.draw import turns
+from provefit._verify.means import risk_by
+from provefit._verify.scored import (
+    FEWEST_ROWS,
+    ScoredRows,
+    column_of,
+    members_of,
+    part_labels,
+)
 from provefit._verify.tails import Limit, Real, log, mp, upper_limit
-from provefit._verify.zones import margins_of, part_labels, parts_of
 
 _TARGET_SHARE = Fraction(4, 5)
-_MOST_PARTS, _MOST_GROUPS, _FEWEST_ROWS = 16, 20, 10
-_CONDITIONS = ("zones", "label", "subgroup")
+_MOST_PARTS, _MOST_GROUPS = 16, 20
 
-ESTIMATES = "The estimates that predict_proba gives, which guarantee nothing."
+ESTIMATES = "The estimates, such as those of predict_proba, which guarantee nothing."
 SUBGROUP_COUNTS = "The counts in the subgroups, since their columns were not given."
+_COMPARISON = "The comparison, since the other score or the subgroups' columns were not given."
 _CONDITIONS_FIRST = (
     "That the risk bands, the subgroups, the steps of a referral and the thresholds on offer were "
     "fixed before these rows were seen."
@@ -29,17 +33,21 @@ _CONDITIONS_FIRST = (
 
 
 def check_statements(case: Case) -> str:
-    certificate, rows, found = case.certificate, _ScoredRows(case), []
+    certificate, rows, found = case.certificate, ScoredRows(case), []
     level = mp.log(certificate["delta"]) - case.ledger.log_cost
     if (risks := certificate["risks"]) is not None:
-        _risks(rows, risks, level)
+        _risks(ScoredRows(case, with_censored=True) if case.horizon else rows, risks, level)
         found.append("risk bands")
     if (referral := certificate["referral"]) is not None:
         _referral(rows, referral, level)
         found.append("referral")
     if certificate["subgroups"]:
         _subgroups(rows, certificate["subgroups"], level)
-        found += ["subgroups"] * (not uncounted_subgroups(case))
+        found += [] if uncounted_subgroups(case) else ["subgroups"]
+    for key, (name, check) in scores.CHECKS.items():
+        if certificate[key] and not (key == "comparison" and scores.uncompared(case)):
+            check(rows, certificate[key], float(level))
+            found.append(name)
     if (floor := certificate["floor"]) is not None:
         _floor(case, floor)
         found.append("the floor, given the class, the share of delta and the errors that it claims")
@@ -50,6 +58,7 @@ def unchecked_statements(case: Case) -> list[str]:
     stated = {
         _CONDITIONS_FIRST: case.fresh,
         ESTIMATES: case.certificate.get("risks"),
+        _COMPARISON: case.certificate["comparison"] and scores.uncompared(case),
         SUBGROUP_COUNTS: uncounted_subgroups(case),
     }
     return [sentence for sentence, present in stated.items() if present]
@@ -57,7 +66,7 @@ def unchecked_statements(case: Case) -> list[str]:
 
 def uncounted_subgroups(case: Case) -> bool:
     groups = [said["subgroup"] for said in case.certificate.get("subgroups", ())]
-    return any(_column(case, group) is None for group in groups if group)
+    return any(column_of(case, group) is None for group in groups if group)
 
 
 def class_levels(case: Case, level: Real) -> list[tuple[int, Real]]:
@@ -81,108 +90,7 @@ def class_levels(case: Case, level: Real) -> list[tuple[int, Real]]:
     return [other, (allowed, own)] if label else [(allowed, own), other]
 
 
-@dataclass
-class _ScoredRows:
-    """Any property may raise `Refuted`."""
-
-    case: Case
-
-    @cached_property
-    def positions(self) -> Ints:
-        return np.flatnonzero(self.case.scored)
-
-    @cached_property
-    def drawn(self) -> Ints:
-        """The places of the scored rows, in the order of the draw."""
-        return turns(self.case.certificate["seed"], self.case.ranking)[self.positions].argsort()
-
-    @cached_property
-    def truth(self) -> Ints:
-        return self.case.labels[self.positions]
-
-    @cached_property
-    def predicted(self) -> Ints:
-        return self._of_each(self.case.rule.predict)
-
-    @cached_property
-    def parts(self) -> Ints:
-        return self._of_each(partial(parts_of, self.case.rule))
-
-    @cached_property
-    def margins(self) -> Floats:
-        return np.nan_to_num(self._of_each(partial(margins_of, self.case.rule)))
-
-    @property
-    def wrong(self) -> Bools:
-        return self.predicted != self.truth
-
-    def limit(self, level: Real, zoned: bool) -> Limit:
-        return Limit(level, self.case.ledger.log_growth, len(self.truth), zoned)
-
-    def inside(self, zones: list[Json]) -> Bools:
-        found = np.zeros(len(self.truth), dtype=bool)
-        for zone in zones:
-            demand(zone["label"] < len(self.case.classes), "a zone names no class")
-            within = self.predicted == zone["label"]
-            if zone["parts"] is not None:
-                within &= np.isin(self.parts, zone["parts"])
-            if zone["low"] is not None:
-                within &= self.margins >= zone["low"]
-            if zone["high"] is not None:
-                within &= self.margins < zone["high"]
-            found |= within
-        return found
-
-    def meeting(self, said: Json) -> Bools | None:
-        """The rows that meet a statement's condition; None if its subgroup's column is absent."""
-        rows = np.ones(len(self.truth), dtype=bool)
-        if said["zones"] is not None:
-            rows &= self.inside(said["zones"])
-        if said["label"] is not None:
-            rows &= self.truth == said["label"]
-        if (group := said["subgroup"]) is not None:
-            if (members := _members(self.case, group)) is None:
-                return None
-            members = members[self.positions]
-            if group["spared"]:
-                members[self.drawn[members[self.drawn]][: group["spared"]]] = False
-            rows &= members
-        return rows
-
-    def recount(self, what: str, said: Json, event: str, happened: Bools, given: set[str]) -> None:
-        """`given` names the parts that this kind of statement may have in its condition."""
-        demand_equal(f"the event of {what}", said["event"], event)
-        extra = [key for key in _CONDITIONS if said[key] is not None and key not in given]
-        demand(not extra, f"{what} may not depend on {extra}")
-        demand(not said["withheld"], f"{what} may not be withheld")
-        demand(said["events"] <= said["rows"] <= len(self.truth), f"{what} has impossible counts")
-        if (rows := self.meeting(said)) is not None:
-            demand_equal(f"the rows of {what}", said["rows"], int(rows.sum()))
-            demand_equal(f"the events of {what}", said["events"], int(happened[rows].sum()))
-
-    def check(
-        self, what: str, said: Json, event: str, happened: Bools, given: set[str], level: Real
-    ) -> None:
-        """The one rule. A lower limit of 0 needs no evidence."""
-        if said["withheld"]:
-            silent = (said["events"], said["rows"], said["lower"], said["upper"]) == (0, 0, 0, 1)
-            few = "zones" in given and self.inside(said["zones"]).sum() < _FEWEST_ROWS
-            demand(silent and few, f"{what} is withheld, yet says something or has enough rows")
-            return
-        self.recount(what, said, event, happened, given)
-        limit, events, rows = self.limit(level, "zones" in given), said["events"], said["rows"]
-        limit.check(f"the upper limit of {what}", said["upper"], events, rows)
-        if said["lower"]:
-            rest = 1 - Fraction(said["lower"])
-            limit.check(f"one minus the lower limit of {what}", rest, rows - events, rows)
-
-    def _of_each(self, function: Callable[[Floats], np.ndarray]) -> np.ndarray:
-        rule = self.case.rule
-        batches = map(rule.space.features, rule.space.batches(self.positions))
-        return np.concatenate([np.empty(0, dtype=np.int64), *map(function, batches)])
-
-
-def _risks(rows: _ScoredRows, risks: Json, level: Real) -> None:
+def _risks(rows: ScoredRows, risks: Json, level: Real) -> None:
     case, bands = rows.case, risks["bands"]
     demand_equal(
         "the class whose risk is stated", risks["positive"], case.document["goal"]["positive"]
@@ -198,9 +106,54 @@ def _risks(rows: _ScoredRows, risks: Json, level: Real) -> None:
     )
     for number, (band, zone) in enumerate(zip(bands, zones, strict=True), 1):
         sharing = _sharing(case, zone) if risks["planned"] else len(bands)
-        rows.check(
-            f"risk band {number}", band, event, happened, {"zones"}, level - log(2 * sharing)
+        what, own = f"risk band {number}", level - log(2 * sharing)
+        if case.horizon and not band["withheld"]:
+            rows.recount(what, band, event, happened, {"zones"})
+            _by_horizon(rows, what, band, float(own + mp.log(0.8)))
+        else:
+            rows.check(what, band, event, happened, {"zones"}, own)
+    if case.horizon:
+        _errors_by_horizon(rows, risks, level + mp.log(0.2))
+
+
+def _by_horizon(rows: ScoredRows, what: str, band: Json, level: float) -> None:
+    case, within = rows.case, rows.positions[rows.inside(band["zones"])]
+    found: tuple[float | None, ...] = (None, 0.0, 1.0)
+    if len(within):
+        assert case.time is not None
+        ended = case.labels[within] == case.document["goal"]["positive"]
+        found = risk_by(case.time.values[within, 0], ended, case.horizon or 0.0, level)
+    for key, value in zip(("estimate", "lower", "upper"), found, strict=True):
+        room = 1e-4 if key == "estimate" else 1e-8
+        demand_close(f"{key!r} of {what}", band[key] or 0.0, value or 0.0, room)
+
+
+def _errors_by_horizon(rows: ScoredRows, risks: Json, level: Real) -> None:
+    """The worst that the limits on each band's risk and on its share of the rows allow."""
+    case, total, bands = rows.case, len(rows.truth), []
+    for band in risks["bands"]:
+        size = int(rows.inside(band["zones"]).sum())
+        own = level - log(2 * _sharing(case, band["zones"][0]))
+        least, most = 1 - upper_limit(total - size, total, own), upper_limit(size, total, own)
+        flagged = band["zones"][0]["label"] == risks["positive"]
+        worst = 1 - band["lower"] if flagged else band["upper"]
+        bands.append((worst, least, most, flagged))
+    error, left = sum(worst * least for worst, least, *_ in bands), 1 - sum(b[1] for b in bands)
+    for worst, least, most, _ in sorted(bands, reverse=True):
+        added = min(most - least, left)
+        error, left = error + worst * added, left - added
+    demand_close("the bound", case.certificate["bound"], error)
+    for code, entry in enumerate(case.certificate["per_class"]):
+        own_side = code == risks["positive"]
+        wrong = sum(worst * most for worst, _, most, flagged in bands if flagged != own_side)
+        right = sum(
+            (1 - worst) * least for worst, least, _, flagged in bands if flagged == own_side
         )
+        found = wrong / (wrong + right) if wrong + right else 1.0
+        demand_close(f"the bound of class {entry['label']!r}", entry["bound"], found)
+    stated = case.certificate["horizon"]
+    demand_equal("the horizon", stated["time"], case.horizon)
+    demand_equal("the censored rows", stated["censored"], total - int(case.scored.sum()))
 
 
 def _sharing(case: Case, zone: Json) -> Fraction:
@@ -223,35 +176,38 @@ def _sharing(case: Case, zone: Json) -> Fraction:
     return count * (Fraction(count + 1, 2) + len(steps)) / (1 - share)
 
 
-def _subgroups(rows: _ScoredRows, statements: list[Json], level: Real) -> None:
+def _subgroups(rows: ScoredRows, statements: list[Json], level: Real) -> None:
     demand(all(said["subgroup"] for said in statements), "a subgroup's statement names no subgroup")
     sizes = Counter(said["subgroup"]["column"]["name"] for said in statements)
     for number, said in enumerate(statements, 1):
         limits = 2 * len(sizes) * sizes[said["subgroup"]["column"]["name"]]
         what, given = f"subgroup statement {number}", {"subgroup", "label"}
+        if old.may_lack_subgroups(rows.case.certificate):
+            rows.check_valid(what, said, given, level - log(limits))
+            continue
         rows.check(what, said, "wrong", rows.wrong, given, level - log(limits))
-    for name in sizes:
+    for name in () if old.may_lack_subgroups(rows.case.certificate) else sizes:
         whole = [s for s in statements if s["subgroup"]["column"]["name"] == name]
         _none_hidden(rows, name, [said["subgroup"] for said in whole if said["label"] is None])
 
 
-def _none_hidden(rows: _ScoredRows, name: str, groups: list[Json]) -> None:
+def _none_hidden(rows: ScoredRows, name: str, groups: list[Json]) -> None:
     """Only a small group may go unlisted, and only a few rows be spared."""
-    demand(sum(group["spared"] for group in groups) < _FEWEST_ROWS, "too many rows are spared")
+    demand(sum(group["spared"] for group in groups) < FEWEST_ROWS, "too many rows are spared")
     case = rows.case
-    if case.subgroups is None or (j := _column(case, groups[0])) is None:
+    if case.subgroups is None or (j := column_of(case, groups[0])) is None:
         return
-    members = np.array([_members(case, group) for group in groups])
+    members = np.array([members_of(case, group) for group in groups])
     times = members.sum(axis=0)[rows.positions]
     demand(times.max() <= 1, f"the subgroups of {name!r} hold a scored row twice")
     unlisted = case.subgroups.values[rows.positions[times == 0], j]
     alike = np.unique(unlisted, return_counts=True)[1].max(initial=0)
     ranged = any(group["low"] is not None or group["high"] is not None for group in groups)
-    small = alike < 2 * _FEWEST_ROWS and (not ranged or len(unlisted) < _MOST_GROUPS * _FEWEST_ROWS)
+    small = alike < 2 * FEWEST_ROWS and (not ranged or len(unlisted) < _MOST_GROUPS * FEWEST_ROWS)
     demand(small or len(groups) >= _MOST_GROUPS - 1, f"a subgroup of {name!r} is not listed")
 
 
-def _referral(rows: _ScoredRows, referral: Json, level: Real) -> None:
+def _referral(rows: ScoredRows, referral: Json, level: Real) -> None:
     targets = referral["decided"]
     stated = [(decided["walk"]["label"], decided["walk"]["target"]) for decided in targets]
     demand_equal("the targets of the referral", stated, _targets(rows.case.document["goal"]))
@@ -270,7 +226,7 @@ def _referral(rows: _ScoredRows, referral: Json, level: Real) -> None:
     demand_close(f"the limit of {what}", said["upper"], most)
 
 
-def _at_prevalence(rows: _ScoredRows, among: Bools, label: int, level: Real) -> tuple[float, float]:
+def _at_prevalence(rows: ScoredRows, among: Bools, label: int, level: Real) -> tuple[float, float]:
     """Limits on the share of the population that is of this class and like the rows `among`."""
     case, own = rows.case, rows.truth == label
     demand(len(case.classes) == 2 and not case.ledger.log_growth, "no prevalence applies here")
@@ -281,7 +237,7 @@ def _at_prevalence(rows: _ScoredRows, among: Bools, label: int, level: Real) -> 
     return share * least, share * most
 
 
-def _error_at_prevalence(rows: _ScoredRows, met: Bools, label: int | None, level: Real) -> float:
+def _error_at_prevalence(rows: ScoredRows, met: Bools, label: int | None, level: Real) -> float:
     said = (0, 1) if label is None else (label,)
     level -= log(2 * len(said))
     most = sum(_at_prevalence(rows, met & rows.wrong, 1 - y, level)[1] for y in said)
@@ -297,7 +253,7 @@ def _targets(goal: Json) -> list[tuple[int | None, float]]:
     return [(label, round(1 - value, 15)) for label, value in values if value is not None]
 
 
-def _decided(rows: _ScoredRows, what: str, decided: Json, level: Real) -> None:
+def _decided(rows: ScoredRows, what: str, decided: Json, level: Real) -> None:
     case, walk, taken, said = rows.case, decided["walk"], decided["taken"], decided["error"]
     steps, starts = walk["steps"], Counter(walk["starts"])
     restated = case.certificate["referral"]["prevalence"] is not None
@@ -385,26 +341,3 @@ def _joined(steps: list[Json]) -> list[Json]:
             demand(all(ends) and step["high"] == before["low"] is not None, "the steps leave a gap")
             zones[step["label"]] = before | {"low": step["low"]}
     return [zones[label] for label in sorted(zones)]
-
-
-def _column(case: Case, group: Json) -> int | None:
-    wanted = group["column"]["name"], group["column"]["kind"]
-    found = (
-        [(column.name, column.kind) for column in case.subgroups.columns] if case.subgroups else []
-    )
-    return found.index(wanted) if wanted in found else None
-
-
-def _members(case: Case, group: Json) -> Bools | None:
-    if case.subgroups is None or (j := _column(case, group)) is None:
-        return None
-    cells, level = case.subgroups.values[:, j], group["level"]
-    if isinstance(level, str):
-        codes = [i for i, name in enumerate(case.subgroups.levels.get(j, ())) if name == level]
-        return np.isin(cells, codes)
-    if level is not None:
-        return cells == level
-    if group["low"] is None and group["high"] is None:
-        return np.isnan(cells)
-    above = cells >= (-np.inf if group["low"] is None else group["low"])
-    return above & (cells < (np.inf if group["high"] is None else group["high"]))

@@ -16,7 +16,8 @@ from scipy import special
 from provefit._base.arrays import Bools
 from provefit._base.errors import CertificateWarning, DataWarning, InputError
 from provefit._base.files import PathLike, replacing
-from provefit._certify.certificate import Certificate, missed_targets
+from provefit._certify.certificate import missed_targets
+from provefit._certify.follow_up import require_follow_up
 from provefit._certify.trial import Trial
 from provefit._fit.signs import warning_signs
 from provefit._fit.subjects import as_separate_draws
@@ -77,6 +78,7 @@ class Certification:
     cuts: Mapping[str, Any] | None = None
     prevalence: float | None = None
     independent: bool = False
+    versus_cut: float | None = None
 
     def of(self, source: Draft | Model, sample: Sample) -> Certified:
         if self.name is not None and not self.name.strip():
@@ -104,7 +106,7 @@ class Certification:
             model = self._model(draft, sample, self.name or self.label, doubts, checked)
             return Certified(model, model)
         name = self._new_name(source) if adds else self.label
-        whole = view = self._model(draft, sample, name, doubts, checked, source.certificate)
+        whole = view = self._model(draft, sample, name, doubts, checked)
         if adds:
             whole = replace(source, validations=(*source.validations, *fresh_certificates(view)))
         return Certified(whole, view, contradiction(source.certificate, view.certificate))
@@ -126,11 +128,13 @@ class Certification:
         name: str,
         doubts: Sequence[str],
         overlap_checked: bool,
-        earlier: Certificate | None = None,
     ) -> Model:
         draw, by, goal = sample.draw(self.seed), sample.subgroups, draft.goal
         if self.prevalence is not None:
             goal = goal.at_prevalence(self.prevalence, sample.classes)
+        if self.versus_cut is not None:
+            goal = replace(goal, versus_cut=self.versus_cut)
+        require_follow_up(sample, goal)
         trial = Trial(
             sample,
             draw,

@@ -14,16 +14,18 @@ from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
 from provefit._base.environment import one_thread, versions
 from provefit._base.errors import CertificateWarning, InputError
-from provefit._base.work import Pace, Trace
+from provefit._base.work import NO_WORK
 from provefit._base.workers import available_workers
 from provefit._certify.certificate import Certificate
+from provefit._certify.follow_up import by_horizon
 from provefit._certify.goal import Goal
 from provefit._certify.layout import Layout, design_bands, lay_out
+from provefit._certify.statements.ranking import auc_of, ranking_scores
 from provefit._certify.statements.subgroups import Subgroups
 from provefit._certify.trial import Trial
 from provefit._fit.choice import shortest_good
 from provefit._fit.contest import default_work
-from provefit._fit.design_stage import DesignStage, class_costs
+from provefit._fit.design_stage import DesignStage, class_costs, design_of
 from provefit._fit.progress import showing_progress
 from provefit._fit.settings import Settings, checked
 from provefit._fit.signs import signs_for
@@ -42,7 +44,6 @@ _FOLDS = 5
 # Further folds would each cost a fit, and hardly move an estimate from this many rows.
 _ENOUGH_HELD_OUT = 2500
 _MOST_REHEARSED = 50_000
-NO_WORK = Trace(0, 0, (), Pace())
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Rehearsal:
     cuts: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
     def lay_out(self, rule: Rule, design: Sample | None, n_classes: int) -> Layout:
+        design = design and by_horizon(design, self.goal)[0]
         by = Subgroups(design.subgroups, self.cuts) if design and design.subgroups else None
         found = lay_out(rule, self.goal, design, self.locked, self.delta, by, n_classes=n_classes)
         if found.bands or design is None:
@@ -68,16 +70,20 @@ class Rehearsal:
         count = min(self.locked, _MOST_REHEARSED)
         again = np.resize(np.arange(len(rows.labels)), count)
         draw = Draw(0, b"", np.arange(count), None)
-        repeated = Sample(rows.table.take(again), rows.labels[again], rows.classes, None)
+        repeated = replace(rows, groups=None, subgroups=None, versus=None).take(again)
         certified = Trial(repeated, draw, self.goal, self.delta).certify(rule, layout=layout)
         return certified.rule, certified.certificate
 
     def estimate(self, trials: Sequence[tuple[Rule, Layout, Sample]], folds: int) -> Estimate:
-        certificates, truths, mistakes = [], [], []
+        certificates, truths, mistakes, aucs = [], [], [], []
         for rule, layout, rows in trials:
             moved, certificate = self.certify(rule, layout, rows)
             certificates.append(certificate)
+            rows = by_horizon(rows, self.goal)[0]
             truths.append(rows.labels)
+            if len(rows.classes) == 2 and len(set(rows.labels.tolist())) == 2:
+                scores = ranking_scores(moved.place(rows.table), self.goal.positive, layout.order)
+                aucs.append(auc_of(scores, rows.labels == self.goal.positive))
             mistakes.append(rows.labels[moved.decide(rows.table).labels != rows.labels])
         errors, counts = (
             tuple(np.bincount(np.concatenate(part), minlength=len(rows.classes)).tolist())
@@ -96,6 +102,7 @@ class Rehearsal:
             bound=mean(lambda c: c.bound),
             class_bounds=tuple(mean(lambda c: [entry.bound for entry in c.per_class])),
             decided_share=mean(lambda c: c.decided_share or 0.0) if self.goal.errors else None,
+            auc=float(np.mean(aucs)) if aucs else None,
         )
 
 
@@ -158,6 +165,8 @@ def learn_draft(
 
 
 def _loss(estimate: Estimate, goal: Goal, costs: Ints) -> float:
+    if goal.ranks or goal.horizon:
+        return 1 - (estimate.auc or 0.5)
     if goal.recall is not None:
         return estimate.class_bounds[1 - goal.recall[0]]
     if estimate.decided_share is not None:
@@ -223,8 +232,7 @@ class _Learner:
         n_units = int(units[-1]) + 1
 
         def first(count: int) -> Design:
-            part = sample.take(places := np.flatnonzero(units < count))
-            return Design(part.table, part.labels, places, part.groups)
+            return design_of(sample, np.flatnonzero(units < count), task.goal)
 
         searched = () if task.learned else task.searched
         task = replace(task, searched=searched, search_design=bool(searched), design_size=n_units)

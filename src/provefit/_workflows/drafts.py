@@ -33,6 +33,8 @@ class Estimate(Record, frozen=True):
     ----------
     error : float
         The share of mistakes, from `errors` on `rows` for each class.
+    auc : float or None
+        For two classes, on the same rows.
     folds : int
         The number of held-out parts that they were counted on, with the rule learned anew for
         each. It is 0 for a written rule, which is counted on the rows it was made from.
@@ -48,6 +50,7 @@ class Estimate(Record, frozen=True):
     bound: Chance
     class_bounds: tuple[Chance, ...]
     decided_share: Chance | None = None
+    auc: Chance | None = None
 
     @property
     def error(self) -> float:
@@ -124,7 +127,9 @@ class Draft(Record, frozen=True):
             write_document({"draft": self}, path)
             return
         source = None if made_from is None else _path_from(Path(path).parent, Path(made_from))
-        text = rule_as_toml(self.rule, self.schema, self.goal, self.layout, self.grouped, source)
+        text = rule_as_toml(
+            self.rule, self.schema, self.goal, self.layout, self.costs, self.grouped, source
+        )
         with replacing(path) as stream:
             stream.write(stamped(text.encode()))
 

@@ -165,6 +165,8 @@ class Watch:
         self, model: Model, path: PathLike | None, delta: float | None, against: str | None
     ) -> None:
         require_rows(model.schema, "a monitor")
+        if model.goal.horizon is not None:
+            raise InputError("a monitor needs known labels; validate a censored model with certify")
         self.model, self.path = model if against is None else _named(model, against), path
         self.log = _open_log(path, self.model, delta)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from provefit._base.arrays import Floats
 from provefit._certify.statements.estimates import PartRates, probabilities
+from provefit._certify.statements.ranking import ranking_scores
 from provefit._export.outcomes import outcomes
 from provefit._report.reasons import reasons
 from provefit._report.rule_text import part_names
@@ -58,6 +59,9 @@ def signed_margins(model: Model, table: Table) -> Floats:
     """A column for each class, positive for the one predicted alone."""
     labels, _, margins = model.rule.decide(table)
     risks, n_classes = model.certificate.risks, len(model.schema.classes)
+    if (ranking := model.certificate.ranking) is not None:
+        scores = ranking_scores(model.rule.place(table), 1, ranking.order)
+        return np.column_stack([-scores, scores])
     if risks and isinstance(risks.estimates, PartRates) and n_classes == 2:
         chances = probabilities(model.rule, model.certificate, table)
         margins = chances[np.arange(len(labels)), labels]

@@ -13,8 +13,8 @@ from provefit._base.errors import InputError
 from provefit._base.files import PathLike
 from provefit._store.model import Run, Schema
 from provefit._tables import Batch, ReadOptions, Sample
-from provefit._tables.spelling import MISSING, fold, level_text, locate, name_key
-from provefit._tables.verbatim import read_verbatim
+from provefit._tables.spelling import MISSING, fold, level_text, listed, locate, name_key, quoted
+from provefit._tables.verbatim import column_names, read_verbatim
 
 Flags = dict[str, Any]
 
@@ -38,6 +38,8 @@ def model_options(model: Reads, given: Flags) -> ReadOptions:
     if model.schema.precomputed:
         raise InputError("this model reads a precomputed matrix, so it is used from Python only")
     stored = model.schema.reading
+    if model.schema.time:
+        given = {"time": model.schema.time} | given
     return read_options(given if stored else {"edition": min(model.run.format, 2)} | given, stored)
 
 
@@ -60,6 +62,19 @@ def skipping_by_number(options: ReadOptions) -> ReadOptions:
 def labelled_rows(model: Reads, data: PathLike, options: ReadOptions) -> Sample:
     schema = model.schema
     return _tables.read_scored(data, options, schema.columns, schema.named, schema.classes)
+
+
+def read_column(data: PathLike, name: str, given: Flags) -> Sample:
+    """The labelled rows of a file, with this one column of numbers."""
+    options = read_options(given | {"kinds": ((name, "number"),)})
+    names = column_names(data, options, [name])
+    if (own := locate([name], names)[0]) is None:
+        raise InputError(
+            f"{data} has no column {quoted(name)}; its columns are {listed(names, 30)}"
+        )
+    roles = locate([options.target or "", options.group or ""], names)
+    others = tuple(other for j, other in enumerate(names) if j != own and j not in roles)
+    return _tables.read_training(data, replace(options, ignore=others))
 
 
 def read_labelled(model: Reads, data: PathLike, given: Flags) -> Sample:

@@ -31,7 +31,7 @@ _PARTS = {
     "frontier": "the frontier",
     "goal": "the goal",
 }
-_WORDS = ("assumptions", "among", "group_column", "unlabelled")
+_WORDS = ("assumptions", "among", "group_column", "unlabelled", "column")
 
 
 class Replay(NamedTuple):
@@ -60,6 +60,8 @@ def replay(model: Model, sample: Sample, scored: Ints, verbose: bool) -> Replay:
     stated = model
     if sample.subgroups is None:
         stated = replace(model, certificate=replace(model.certificate, subgroups=()))
+    if sample.versus is None:
+        stated = replace(stated, certificate=replace(stated.certificate, comparison=None))
     differing = [p for p in _PARTS if not _agree(getattr(stated, p), getattr(again, p))]
     if not differing:
         return _confirmed(model, again, "fitting again gives the same model, proof and frontier")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.arrays import Bools
-from provefit._certify.zones import inside
+from provefit._certify.zones import inside, positions
 from provefit._report import wording
 from provefit._store.drift import Drift
 from provefit._store.model import Model
@@ -87,3 +87,20 @@ def _up_to(cut: float, column: Column) -> str:
     if column.kind == "date":
         return f"not after {wording.date(cut)}"
     return f"at most {wording.number(cut)}"
+
+
+def stability(model: Model, *tables: Table) -> float | None:
+    """The population stability index of the rows' shares in the model's risk bands."""
+    risks = model.certificate.risks
+    if risks is None or len(risks.bands) < 2:
+        return None
+    bands = np.concatenate([positions(risks.zones, model.rule.place(table)) for table in tables])
+    # Half a row more in each band, so that an empty one counts for something finite.
+    counts = (
+        np.array(
+            [[band.rows for band in risks.bands], np.bincount(bands, minlength=len(risks.bands))]
+        )
+        + 0.5
+    )
+    before, now = counts / counts.sum(axis=1, keepdims=True)
+    return float((now - before) @ np.log(now / before))

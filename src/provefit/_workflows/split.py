@@ -28,7 +28,17 @@ DESIGN, LOCKED, RECORD = "design.csv", "locked.csv", "split.json"
 # A card gains little from more than half of the rows, and a bound narrows as their root.
 LOCKED_SHARE = 0.5
 # What still applies to the two tables, which are plain text whatever their source was.
-_INHERITED = ("target", "group", "ignore", "keep", "kinds", "missing", "decimal", "date_order")
+_INHERITED = (
+    "target",
+    "group",
+    "time",
+    "ignore",
+    "keep",
+    "kinds",
+    "missing",
+    "decimal",
+    "date_order",
+)
 
 
 class Split(Record, frozen=True):

@@ -19,7 +19,7 @@ from provefit._tables import Sample
 
 RECORD = ".provefit-tries.json"
 # These change what is said of a rule, and not which rule it is. A target is counted by itself.
-_NO_NEW_TRY = ("subgroup_cuts", "independent", "pos_label", "prevalence")
+_NO_NEW_TRY = ("subgroup_cuts", "independent", "pos_label", "prevalence", "versus_cut")
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 

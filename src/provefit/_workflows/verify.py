@@ -1,7 +1,7 @@
 """Verifying: hands a file and its data to the verifier, and adds what only the data can tell."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from provefit._certify.certificate import Certificate, assumptions, declarations
 from provefit._fit.settings import settings_of, supplied
 from provefit._fit.signs import signs_for, warning_signs
 from provefit._fit.subjects import dependence_signs, grouped_by
+from provefit._report import wording
 from provefit._report.guarantee_text import unlabelled_sentence
 from provefit._report.validation_text import contradiction, contradictions
 from provefit._store.document import Document, as_document, as_model, read_document
@@ -22,9 +23,11 @@ from provefit._store.model import Model
 from provefit._store.private import published
 from provefit._store.validations import model_for
 from provefit._tables import Table
+from provefit._tables.labels import positive_needed
 from provefit._tables.sample import Sample
 from provefit._tables.spelling import counted, name_key, quoted
 from provefit._verify import SETTLED_BY_REPLAY, Case, Check, Verdict, check
+from provefit._workflows.expect import Expectation, joint_delta
 from provefit._workflows.reading import Flags, labelled_rows, model_options, skipping_by_number
 
 
@@ -65,6 +68,8 @@ def verify_file(
     """The table is read by its own header. The model file has no say in what its columns are."""
     claimed = Claimed.in_file(model_path)
     model, options = claimed.model, model_options(claimed.model, given)
+    compared = [c.comparison.column for c in _certificates(model) if c.comparison]
+    options = replace(options, versus=given.get("versus") or next(iter(compared), None))
     if model.schema.named and options.header is False and "header" not in given:
         options = replace(options, header=None)
     plain = replace(options, skipped=(), skip_rows=given.get("skip_rows", ()))
@@ -90,10 +95,21 @@ def verify_sample(
         sample = dataclasses.replace(sample, precomputed=True)
     sample = _certified(claimed.model, sample) or sample
     model = model_for(claimed.model, sample.content.digest)
+    if model.certificate.comparison is None:
+        sample = dataclasses.replace(sample, versus=None) if sample.versus else sample
     if (subgroups := _stated_subgroups(model, sample)) is not sample.subgroups:
         sample = dataclasses.replace(sample, subgroups=subgroups)
     document = as_document(claimed.model)
-    case = Case(document, sample.table, sample.labels, sample.groups, subgroups, claimed.sealed)
+    case = Case(
+        document,
+        sample.table,
+        sample.labels,
+        sample.groups,
+        subgroups,
+        claimed.sealed,
+        sample.versus,
+        sample.time,
+    )
     verdict = check(case)
     checks = (*verdict.checks, _names(model, sample))
     verdict = dataclasses.replace(verdict, checks=checks, left_out=sample.left_out)
@@ -122,9 +138,31 @@ def verify_sample(
     return verified
 
 
+def meeting(
+    verified: Verified, expectations: Sequence[Expectation]
+) -> tuple[dict[str, bool], list[str]]:
+    """Whether each condition is certified, and lines that say so. A doubt fails them all."""
+    verdict, model = verified.verdict, verified.model
+    certificate, sound = model.certificate, verdict.outcome != "fails" and not verdict.warnings
+    if not expectations:
+        return {}, []
+    if not model.goal.named and {each.name for each in expectations} - {"error", "auc", "auc_gain"}:
+        raise positive_needed("--expect", model.schema.classes)
+    met = {each.text: sound and each.is_met(certificate) for each in expectations}
+    lines = [
+        f"  {'met' if met[each.text] else 'NOT MET':8}{each.text}: "
+        + (f"the certified limit is {each.limit(certificate):.4f}" if sound else "see above")
+        for each in expectations
+    ]
+    confidence = wording.confidence(joint_delta(expectations, certificate))
+    if all(met.values()):
+        return met, [f"All that was expected holds together, with {confidence} confidence:", *lines]
+    return met, ["Not all that was expected is certified:", *lines]
+
+
 def _certified(model: Model, sample: Sample) -> Sample | None:
     """The sample as one of the model's certificates had it, which may have grouped it unasked."""
-    certificates = [model.certificate, *(each.certificate for each in model.validations)]
+    certificates = _certificates(model)
     if sample.content.digest in [each.digest for each in certificates]:
         return sample
     for each in certificates:
@@ -133,6 +171,10 @@ def _certified(model: Model, sample: Sample) -> Sample | None:
             if grouped.content.digest == each.digest:
                 return grouped
     return None
+
+
+def _certificates(model: Model) -> list[Certificate]:
+    return [model.certificate, *(each.certificate for each in model.validations)]
 
 
 def _names(model: Model, sample: Sample) -> Check:

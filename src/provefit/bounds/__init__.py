@@ -27,6 +27,7 @@ from provefit.bounds._hypergeometric import (
     hypergeometric_upper,
     log_hypergeometric_tail,
 )
+from provefit.bounds._means import mean_upper, mean_within
 from provefit.bounds._published import (
     deviation_probability,
     dyadic_excess_risk,
@@ -63,6 +64,8 @@ __all__ = [
     "log_hypergeometric_tail",
     "log_shatter_pairs",
     "log_shatter_spheres",
+    "mean_upper",
+    "mean_within",
     "per_class_upper",
     "risk_limits",
     "srm_excess_risk",

@@ -9,18 +9,24 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
-from provefit._base.arrays import Bools, Ints
+from provefit import bounds
+from provefit._base.arrays import Bools, Floats, Ints
 from provefit._base.record import Chance, Count, Record
 from provefit._certify.goal import Goal
 from provefit._certify.price import Price
 from provefit._certify.zones import Observed, Zone
+from provefit._rules.decision import Decision
 from provefit._rules.rule import Rule
 from provefit._tables.table import Column, Table
 
 if TYPE_CHECKING:
     from provefit._certify.certificate import Certificate
+    from provefit._certify.follow_up import FollowUp
+    from provefit._certify.layout import Layout
     from provefit._certify.statements.subgroups import Subgroups
 
+# Of an interval's delta. Its lower limit is the one that a model is judged by.
+LOWER_SHARE = 0.8
 Event: TypeAlias = Literal["wrong", "positive", "referred"]
 
 
@@ -44,6 +50,7 @@ class Statement(Record, frozen=True):
     The condition is to lie in one of `zones`, to be of class `label` and to belong to `subgroup`;
     None asks nothing. Of the scored rows, `rows` met it and `events` of those had the event.
     Counts that are `withheld`, as they are of too few rows to be handed over, stand as 0.
+    `estimate` is Kaplan and Meier's, where some of the rows were censored.
     """
 
     event: Event
@@ -55,11 +62,22 @@ class Statement(Record, frozen=True):
     label: Count | None = None
     subgroup: Subgroup | None = None
     withheld: bool = False
+    estimate: Chance | None = None
 
     @property
     def rate(self) -> float:
         """As observed; NaN if no row met the condition."""
+        if self.estimate is not None:
+            return self.estimate
         return self.events / self.rows if self.rows else float("nan")
+
+
+class Interval(Record, frozen=True):
+    """A figure as observed, and two limits on its true value that hold at once."""
+
+    estimate: float
+    lower: float
+    upper: float
 
 
 @dataclass(frozen=True)
@@ -98,6 +116,21 @@ class Limits:
     def lower(self, events: int, rows: int, zoned: bool = False) -> float:
         return math.nextafter(1.0 - self.upper(rows - events, rows, zoned), 0.0)
 
+    @property
+    def log_level(self) -> float:
+        """For limits that take a union over descriptions, which real parameters rule out."""
+        assert self.price.log_growth is None
+        return self.price.log_level(self.delta)
+
+    def mean_upper(self, values: Floats, top: float, counts: Ints | None = None) -> float:
+        return bounds.mean_upper(values, top, self.log_level, counts)
+
+    def interval(self, estimate: float, values: Floats, low: float, high: float) -> Interval:
+        """For the mean of independent values from `low` to `high`. Both limits hold at once."""
+        lower = -self.shared(1 / LOWER_SHARE).mean_upper(-values, -low)
+        upper = self.shared(1 / (1 - LOWER_SHARE)).mean_upper(values, high)
+        return Interval(estimate, min(lower, estimate) + 0.0, max(upper, estimate))
+
     def state(self, event: Event, happened: Bools, **condition: Any) -> Statement:
         """Both limits. `happened` has an entry for each scored row that meets the condition."""
         counts = (int(np.count_nonzero(happened)), len(happened), "zones" in condition)
@@ -120,7 +153,8 @@ class Evidence:
     """What a finished rule did on the scored rows, and all that was fixed before they were read.
 
     `table` and `seen` are about the scored rows, which lie at `positions` in the sample.
-    `drawn` lists their places in the order of the draw.
+    `drawn` lists their places in the order of the draw. Under a horizon they are the rows whose
+    outcome is known, and `followed` is about the others too. `layout` has what design rows fixed.
     """
 
     rule: Rule
@@ -131,6 +165,8 @@ class Evidence:
     seen: Observed
     positions: Ints
     drawn: Ints
-    bands: tuple[Zone, ...]
+    layout: "Layout"
     subgroups: "Subgroups | None"
     agree: bool
+    versus: Table | None
+    followed: "tuple[Decision, FollowUp] | None"

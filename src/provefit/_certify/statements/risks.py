@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from provefit import bounds
 from provefit._base.limits import FEWEST_ROWS
 from provefit._base.record import Count, Record, require
+from provefit._certify.follow_up import FollowUp
 from provefit._certify.statements import Event, Evidence, Limits, Statement
 from provefit._certify.statements.estimates import Curve, PartRates, check_estimates, fit_estimates
 from provefit._certify.zones import (
@@ -31,6 +33,8 @@ _FEWEST_BANDS, _MOST_BANDS = 2, 7
 # The planned bands' part of delta. The rest is for bands that come of pooling a small one, and of
 # cutting one where a referral ends, which makes them the usual case.
 _PLANNED_SHARE, _PLANNED_SHARE_WITH_CUTS = 0.9, 0.6
+# Under a horizon, the rest of delta is for the share of the rows that each band holds.
+BANDS_SHARE = 0.8
 
 
 class Risks(Record, frozen=True):
@@ -55,6 +59,12 @@ class Risks(Record, frozen=True):
     @property
     def zones(self) -> tuple[Zone, ...]:
         return tuple(zone for band in self.bands for zone in band.zones or ())
+
+    def sharing(self, certificate: "Certificate") -> list[float]:
+        """By how much each band divides delta."""
+        if not self.planned:
+            return [len(self.bands)] * len(self.bands)
+        return [_sharing(zone, self.planned, certificate) for zone in self.zones]
 
 
 class Range(NamedTuple):
@@ -119,32 +129,48 @@ def total_cuts(card: Scorecard, firsts: Sequence[int]) -> dict[int, list[float]]
 
 
 def state(evidence: Evidence, certificate: "Certificate") -> Risks:
-    seen, positive, planned = evidence.seen, evidence.goal.positive, evidence.bands
+    seen, positive, planned = evidence.seen, evidence.goal.positive, evidence.layout.bands
     event: Event = "positive" if evidence.n_classes == 2 else "wrong"
     happened = seen.truth == positive if event == "positive" else seen.wrong
     decided = certificate.referral.zones if certificate.referral else ()
-    cuts = decided if _steps_tested(certificate) else ()
+    cuts = decided if steps_tested(certificate) else ()
     pieces = [piece for zone in planned for piece in _cut(zone, cuts)]
     bands = []
-    for zone in _pooled(pieces, seen.said, decided):
-        rows = inside([zone], seen.said)
+    said, follow_up = evidence.followed or (seen.said, None)
+    for zone in _pooled(pieces, said, decided):
+        rows = inside([zone], said)
+        limits = evidence.limits.shared(2 * _sharing(zone, planned, certificate))
         if 0 < rows.sum() < FEWEST_ROWS:
             bands.append(Statement(event, 0, 0, 0.0, 1.0, (zone,), withheld=True))
-        else:
-            limits = evidence.limits.shared(2 * _sharing(zone, planned, certificate))
+        elif follow_up is None:
             bands.append(limits.state(event, happened[rows], zones=(zone,)))
-    estimates = fit_estimates(evidence.rule, evidence.table, seen, evidence.n_classes, bands)
+        else:
+            bands.append(_by_horizon(zone, follow_up.take(rows), limits.shared(1 / BANDS_SHARE)))
+    table = evidence.table
+    if follow_up is not None and len(seen.truth):
+        # Each row as often as its weight says, which makes up for the censored ones.
+        reached = np.cumsum(follow_up.weights()[follow_up.known])
+        again = reached.searchsorted(np.arange(0.5, reached[-1]))
+        table, seen = table.take(again), seen.take(again)
+    estimates = fit_estimates(evidence.rule, table, seen, evidence.n_classes, bands)
     return Risks(positive, tuple(bands), estimates, evidence.agree, planned)
 
 
-def _steps_tested(certificate: "Certificate") -> int:
+def _by_horizon(zone: Zone, rows: FollowUp, limits: Limits) -> Statement:
+    lower, upper = bounds.risk_limits(*rows, limits.log_level)
+    estimate = round(bounds.kaplan_meier(*rows), 4) if len(rows.time) else None
+    counts = int(rows.happened.sum()), len(rows.time)
+    return Statement("positive", *counts, lower, upper, (zone,), estimate=estimate)
+
+
+def steps_tested(certificate: "Certificate") -> int:
     decided = certificate.referral.decided if certificate.referral else ()
     return sum(len(each.walk.steps) for each in decided if each.walk.starts)
 
 
 def _sharing(zone: Zone, planned: Sequence[Zone], certificate: "Certificate") -> float:
     """By how much a band divides delta. The scored rows chose it if it was not planned."""
-    steps, count = _steps_tested(certificate), len(planned)
+    steps, count = steps_tested(certificate), len(planned)
     share = _PLANNED_SHARE_WITH_CUTS if steps else _PLANNED_SHARE
     if zone in planned:
         return count / share
@@ -236,11 +262,10 @@ def ranges(certificate: "Certificate") -> list[Range]:
         return prevalence * among_cases / total if total else otherwise
 
     found = []
-    for zone, band in zip(risks.zones, risks.bands, strict=True):
+    for sharing, band in zip(risks.sharing(certificate), risks.bands, strict=True):
         if band.withheld:
             found.append(Range(math.nan, 0.0, 1.0))
             continue
-        sharing = _sharing(zone, risks.planned, certificate) if risks.planned else len(risks.bands)
         limits = Limits.of(certificate).shared(4 * sharing)
         yes, no = (band.events, cases), (band.rows - band.events, others)
         rate = risk(yes[0] / cases, no[0] / others, math.nan) if cases and others else math.nan

@@ -125,6 +125,12 @@ def too_small(stated: Mapping[int | None, Statement]) -> bool:
     return any(each.upper - each.lower > _TELLING_WIDTH for each in stated.values())
 
 
+def flagged_share(stated: Mapping[int | None, Statement], positive: int) -> float:
+    """The share of a group's scored rows that were predicted as positive."""
+    own, others = stated[positive], stated[1 - positive]
+    return (own.rows - own.events + others.events) / max(stated[None].rows, 1)
+
+
 def members(group: Subgroup, table: Table, j: int) -> Bools:
     cells = table.values[:, j]
     if isinstance(group.level, str):

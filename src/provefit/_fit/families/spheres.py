@@ -181,7 +181,7 @@ class _SphereSearch:
 
     def with_centres_from(self, setting: Setting, budget: Budget) -> "_SphereSearch":
         assert setting.design is not None
-        table, labels, positions, _ = setting.design
+        table, labels, positions, *_ = setting.design
         rows, pools = Rows(table, labels, positions, equal_costs(setting.n_classes)), {}
         for inside, part in budget.shared_among(self.insides):
             alone = replace(self, insides=(inside,), every_size=False)

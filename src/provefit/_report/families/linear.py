@@ -1,7 +1,7 @@
 """Weighted sums: short ones as cards, and the others with the features that they weigh."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -183,3 +183,24 @@ def _weighed(axis: Axis) -> str:
 
 def _signed(weight: float) -> str:
     return f"+{wording.number(weight)}" if weight > 0 else wording.number(weight)
+
+
+class OutsideView(LinearView):
+    """An outside model's score, and the cut that it is used at."""
+
+    def title(self) -> str:
+        return f"the score {wording.named(self.schema.columns[0].name)}"
+
+    def measured(self) -> str:
+        return self.title()
+
+    def blocks(self, digits: int | None) -> Iterator[Block]:
+        ((sign,),), (intercept,) = self.hypothesis.weights, self.hypothesis.intercepts
+        positive, border = int(sign > 0), -sign * intercept
+        cut = float(f"{border:.15g}")
+        where = "is {} or more" if (cut != border) == bool(positive) else "is above {}"
+        test = f"{self.title()} {where.format(wording.number(cut))}"
+        yield f"Predict {self.named(positive)} if {test}, and {self.named(1 - positive)} otherwise."
+
+    def picture(self, table: Table, labels: Ints) -> Any:
+        return None

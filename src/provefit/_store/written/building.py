@@ -1,6 +1,8 @@
 """From a rule file to a rule on a table's columns and classes."""
 
+import math
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any, cast
 
 from provefit._base.errors import InputError
@@ -15,13 +17,26 @@ from provefit._rules.rule import Hypothesis, Rule
 from provefit._rules.scorecard import Line, Scorecard
 from provefit._store.written.keys import LABEL, Keys
 from provefit._store.written.phrases import Among, Compared, Phrase, Stepped
-from provefit._store.written.reading import TARGETS, TRUTH_LEVELS, WrittenRule, phrases_of
+from provefit._store.written.reading import (
+    GOAL_KEYS,
+    TARGETS,
+    TRUTH_LEVELS,
+    WrittenRule,
+    phrases_of,
+)
 from provefit._tables import Column, Label, code_labels
+from provefit._tables.labels import plain_positive
 from provefit._tables.spelling import listed, locate, quoted, suggestion
+
+_MOST_DECIMALS = 4
+_RANGES = {"horizon": (0, math.inf), "versus_cut": (-math.inf, math.inf)}
 
 
 def build_rule(written: WrittenRule, columns: Sequence[Column], classes: Sequence[Label]) -> Rule:
-    builder, keys = _Builder(columns, classes), written.keys.table(written.section)
+    builder, keys = (
+        _Builder(columns, classes, points_scale(written)),
+        written.keys.table(written.section),
+    )
     build: dict[str, Callable[[Keys], Hypothesis]] = {
         "scorecard": builder.scorecard,
         "rules": builder.rule_list,
@@ -37,31 +52,56 @@ def build_rule(written: WrittenRule, columns: Sequence[Column], classes: Sequenc
 def build_goal(written: WrittenRule, rule: Rule, classes: Sequence[Label]) -> Goal:
     """Unless a class is named as positive, it is the one that a scorecard's points count toward."""
     keys = written.keys
-    positive = rule.one_total.toward if rule.one_total else 1
+    positive = rule.one_total.toward if rule.one_total else plain_positive(classes)
     if "positive" in keys.values:
         positive = _Builder((), classes).label(keys, "positive")
-    targets = {key: keys.get(key, float, int) for key in TARGETS if key in keys.values}
-    for key, value in targets.items():
-        if not 0 < value < 1:
-            raise keys.mistake(key, f"this is a share between 0 and 1, not {value}")
+    numbers = {key: keys.get(key, float, int) for key in GOAL_KEYS if key in keys.values}
+    targets = numbers.keys() & set(TARGETS)
+    for key, value in numbers.items():
+        lowest, highest = _RANGES.get(key, (0, 1))
+        if not lowest < value < highest:
+            kind = "number" if key in _RANGES else "share"
+            raise keys.mistake(key, f"this is a {kind} between {lowest} and {highest}, not {value}")
         if len(classes) > 2 and key != "max_error":
             raise keys.mistake(key, f"this needs two classes, not {len(classes)}")
-        if len(targets) > 1 and targets.keys() != {"min_npv", "min_ppv"}:
+        if positive is None and key not in ("max_error", "versus_cut"):
+            raise keys.mistake(key, 'this depends on the positive class; add positive = "..."')
+        if key in targets and len(targets) > 1 and targets != {"min_npv", "min_ppv"}:
             raise keys.mistake(key, "give one target, or min_npv with min_ppv")
-    return Goal(positive, **targets)
+        if key == "horizon" and (targets or "prevalence" in numbers):
+            raise keys.mistake(key, "this goes with no target and no prevalence")
+    if (criterion := keys.get("criterion", str, default="bound")) not in ("bound", "auc"):
+        raise keys.mistake("criterion", 'this is "bound" or "auc"')
+    named, ranks = positive is not None, criterion == "auc"
+    return Goal(1 if positive is None else positive, **numbers, named=named, ranks=ranks)
+
+
+def build_costs(written: WrittenRule, classes: Sequence[Label]) -> tuple[int, ...] | None:
+    """What an error costs in each class, for a rule that is judged by its class rates."""
+    if "costs" not in written.keys.values:
+        return None
+    table, costs = written.keys.table("costs"), [1] * len(classes)
+    for label in table.values:
+        if not 0 <= (cost := table.get(label, int)) <= 10**6:
+            raise table.mistake(label, "a cost is a whole number from 0 to 1,000,000")
+        costs[_Builder((), classes).code(table, label, label)] = cost
+    return tuple(costs)
 
 
 def build_bands(written: WrittenRule, rule: Rule, goal: Goal) -> tuple[Zone, ...]:
     """The bands of risk that a scorecard's file asks for, if any."""
-    card, totals = rule.one_total, written.keys.table(written.section).items("bands", int)
+    card, totals = rule.one_total, written.keys.table(written.section).items("bands", int, float)
     if not totals or card is None:
         return ()
-    return at_points(card, [total + card.base[0] for total in totals], goal.positive).bands
+    if not all(map(math.isfinite, totals)):
+        raise written.keys.table(written.section).mistake("bands", "these are totals of points")
+    firsts = [round(total * points_scale(written)) + card.base[0] for total in totals]
+    return at_points(card, firsts, goal.positive).bands
 
 
 class _Builder:
-    def __init__(self, columns: Sequence[Column], classes: Sequence[Label]) -> None:
-        self.columns, self.classes = columns, classes
+    def __init__(self, columns: Sequence[Column], classes: Sequence[Label], scale: int = 1) -> None:
+        self.columns, self.classes, self.scale = columns, classes, scale
         self.inputs = InputList()
 
     def scorecard(self, keys: Keys) -> Scorecard:
@@ -70,7 +110,7 @@ class _Builder:
             start = self._by_class(keys, "start") if "start" in keys.values else None
             return Scorecard(self._lines(keys), start or (0,) * len(self.classes))
         keys.only("lines", "predict", "at", "bands")
-        base = 1 - _whole_points(keys, "at")
+        base = 1 - _whole_points(keys, "at", self.scale)
         return Scorecard(self._lines(keys), (base,), self.label(keys, "predict"))
 
     def rule_list(self, keys: Keys) -> RuleList:
@@ -87,9 +127,9 @@ class _Builder:
         return RuleList(tuple(Clause(*leaf) for leaf in leaves), default)
 
     def label(self, keys: Keys, key: str) -> int:
-        return self._code(keys, key, keys.get(key, *LABEL))
+        return self.code(keys, key, keys.get(key, *LABEL))
 
-    def _code(self, keys: Keys, key: str, label: Label) -> int:
+    def code(self, keys: Keys, key: str, label: Label) -> int:
         try:
             return int(code_labels([label], self.classes)[0])
         except InputError:
@@ -109,7 +149,7 @@ class _Builder:
             raise keys.mistake("", cause)
         if len(self.classes) > 2:
             return Line(tests, self._by_class(keys, "points"))
-        return Line(tests, (_whole_points(keys, "points"),))
+        return Line(tests, (_whole_points(keys, "points", self.scale),))
 
     def _by_class(self, keys: Keys, key: str) -> tuple[int, ...]:
         if not isinstance(keys.values.get(key, {}), dict):
@@ -117,7 +157,7 @@ class _Builder:
             raise keys.mistake(key, cause + ', as in { "a" = 2, "b" = -1 }')
         table, points = keys.table(key), [0] * len(self.classes)
         for label in table.values:
-            points[self._code(table, label, label)] = _whole_points(table, label)
+            points[self.code(table, label, label)] = _whole_points(table, label, self.scale)
         return tuple(points)
 
     def _branch(self, keys: Keys) -> "_Branch":
@@ -169,10 +209,24 @@ def _flag(feature: int, on: bool, missing: bool) -> Condition:
     return Condition(feature, ">" if on else "<=", 0.0, missing)
 
 
-def _whole_points(keys: Keys, key: str) -> int:
-    if type(points := keys.get(key, int, float)) is not int:
-        raise keys.mistake(key, f"{points} is not whole; multiply all points by the same number")
-    return points
+def _whole_points(keys: Keys, key: str, scale: int) -> int:
+    points = Decimal(repr(keys.get(key, int, float))) * scale
+    if not points.is_finite() or points % 1:
+        raise keys.mistake(key, f"points are numbers with at most {_MOST_DECIMALS} decimals")
+    return int(points)
+
+
+def points_scale(written: WrittenRule) -> int:
+    """The power of ten that makes a scorecard's points whole. Published indices have fractions."""
+
+    def decimals(value: object) -> int:
+        if isinstance(value, dict | list):
+            items = value.values() if isinstance(value, dict) else value
+            return max(map(decimals, items), default=0)
+        finite = isinstance(value, float) and math.isfinite(value)
+        return max(-int(Decimal(repr(value)).normalize().as_tuple().exponent), 0) if finite else 0
+
+    return int(10 ** min(decimals(written.keys.values.get("scorecard")), _MOST_DECIMALS))
 
 
 def _has_plain_forks(branch: _Branch | int) -> bool:

@@ -19,7 +19,8 @@ TRUTH_LEVELS = {"True", "False"}
 # The fields of `ReadOptions` that say nothing to a reader, or have a key at the top.
 NOT_IN_READING = ("target", "group", "layout", "decimal_commas", "skipped", "edition", "code_page")
 TARGETS = ("min_sensitivity", "min_specificity", "max_error", "min_npv", "min_ppv")
-_DEEPEST = 100
+GOAL_KEYS = (*TARGETS, "prevalence", "horizon", "versus_cut")
+_DEEPEST, _MOST_LINES = 100, 5_000
 
 
 class Mention(NamedTuple):
@@ -77,7 +78,17 @@ def is_rule_file(path: PathLike) -> bool:
 
 def read_written(path: PathLike) -> WrittenRule:
     keys = read_keys(path)
-    keys.only("target", "group", "positive", "made_from", *SECTIONS, *TARGETS, "reading")
+    keys.only(
+        "target",
+        "group",
+        "positive",
+        "made_from",
+        *SECTIONS,
+        *GOAL_KEYS,
+        "criterion",
+        "costs",
+        "reading",
+    )
     sections = [name for name in SECTIONS if name in keys.values]
     if len(sections) != 1:
         found = f"both [{sections[0]}] and [{sections[1]}]" if sections else "none"
@@ -111,6 +122,10 @@ def _mentions(keys: Keys, depth: int) -> Iterator[Mention]:
         elif key in ("then", "else") and isinstance(value, dict):
             yield from _mentions(keys.table(key), depth - 1)
         elif key == "lines":
+            if isinstance(value, list) and len(value) > _MOST_LINES:
+                raise keys.mistake(
+                    key, f"a rule has at most {_MOST_LINES:,} lines, not {len(value):,}"
+                )
             for line in keys.tables(key):
                 yield from _mentions(line, depth - 1)
 

@@ -18,7 +18,7 @@ from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Scorecard
 from provefit._store.model import Schema
 from provefit._store.written.phrases import Among, Compared, Phrase, Stepped
-from provefit._store.written.reading import NOT_IN_READING, TARGETS, TRUTH_LEVELS
+from provefit._store.written.reading import GOAL_KEYS, NOT_IN_READING, TARGETS, TRUTH_LEVELS
 
 _OPENING = """\
 # A rule for provefit, to be edited freely. It has no certificate until you run: provefit certify
@@ -38,7 +38,13 @@ def is_writable(rule: Rule) -> bool:
 
 
 def rule_as_toml(
-    rule: Rule, schema: Schema, goal: Goal, layout: Layout, grouped: bool, made_from: str | None
+    rule: Rule,
+    schema: Schema,
+    goal: Goal,
+    layout: Layout,
+    costs: Sequence[int] | None,
+    grouped: bool,
+    made_from: str | None,
 ) -> str:
     writer = _Writer(rule, schema)
     body = list(writer.body(layout.bands))
@@ -46,8 +52,11 @@ def rule_as_toml(
     top = {
         "target": reading.get("target", schema.target or None),
         "group": reading.get("group", grouped or None),
-        "positive": schema.classes[goal.positive],
+        "positive": schema.classes[goal.positive] if goal.named else None,
         "made_from": made_from,
+        **{key: getattr(goal, key) for key in GOAL_KEYS if key not in TARGETS},
+        "criterion": "auc" if goal.ranks else None,
+        "costs": costs and dict(zip(map(str, schema.classes), costs, strict=True)),
     }
     reading = {key: value for key, value in reading.items() if key not in NOT_IN_READING}
     if kinds := [*reading.get("kinds", ()), *writer.categories_of_truth()]:
@@ -56,7 +65,9 @@ def rule_as_toml(
     targets = _pairs({key: getattr(goal, key) for key in TARGETS})
     targets = [f"{line}  # certify {why} to meet this" for line in targets]
     lines = [_OPENING, *_pairs(top), *targets, "", *body]
-    return "\n".join(lines + ["", "[reading]", *_pairs(reading)] * bool(reading)) + "\n"
+    if reading:
+        lines += ["", "[reading]", *_pairs(reading)]
+    return "\n".join(lines) + "\n"
 
 
 class _Writer:
