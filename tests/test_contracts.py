@@ -18,7 +18,7 @@ from provefit._report import families as views
 from provefit._rules.decision import FAMILY_NAMES
 from provefit._rules.rule import Hypothesis
 from provefit._verify import families as verifiers
-from provefit._verify import zones
+from provefit._verify import scored
 from tests.samples import MAKERS, blobs
 
 TABLES = {
@@ -26,7 +26,7 @@ TABLES = {
     "tags": [record.__struct_config__.tag for record in get_args(Hypothesis)],
     "settings": settings.BY_FAMILY.keys() - {"auto"},
     "verifier": verifiers.FAMILIES,
-    "margins": [*zones.MARGINS, "rules", "tree", "dyadic"],  # those three have parts instead
+    "margins": [*scored.MARGINS, "rules", "tree", "dyadic"],  # those three have parts instead
     "views": views.FAMILIES,
     "estimators": BY_FAMILY.keys() - {"auto"},
     "flag": set(learning.FAMILIES) - {"auto"},

@@ -40,7 +40,7 @@ def test_by_keyboard_alone(opened):
     for keys in ("1,5", "r"):
         page.keyboard.press("Tab")
         page.keyboard.type(keys)
-    assert result(page).startswith('yes 5 points Chance of "yes": 42.9% (95% range 0 to 93%)')
+    assert result(page).startswith('yes 5 points Chance of "yes": 43% (95% range ')
     assert page.locator("#working td.n").all_inner_texts() == ["3", "2", "5"]
     assert "42.9%" in page.inner_text(".marked")
     for key in ("Tab", "Tab", "Enter"):

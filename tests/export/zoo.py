@@ -173,7 +173,7 @@ def with_statements(model, table):
     )
     even, parts = (1 / n_classes,) * n_classes, tuple(model.rule.part_labels or ())
     estimates = PartRates(parts, (even,) * len(parts)) if parts else Curve(even, 0.0, 1.0, 0.0, 1.0)
-    risks = Risks(1, bands, estimates, False)
+    risks = Risks(1, bands, estimates, False, tuple(zones))
     sure = tuple(zones[1::2])
     decided = Decided(Walk(None, 0.1, sure, (0,)), 1, Statement("wrong", 0, 9, 0.0, 0.1, sure))
     referral = Referral((decided,), Statement("referred", 4, 13, 0.0, 0.6))

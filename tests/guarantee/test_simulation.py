@@ -80,7 +80,7 @@ def twins(X, y):
 @pytest.mark.parametrize("grouped", [True, False])
 def test_repeated_rows_void_the_bound_unless_they_are_grouped(grouped):
     def fails(X, y, groups):
-        model = provefit.CertifiedClassifier(KNeighborsClassifier(1), delta=DELTA)
+        model = provefit.CertifiedClassifier(KNeighborsClassifier(1), delta=DELTA, independent=True)
         return model.fit(X, y, groups if grouped else None).certificate_.bound < 0.5
 
     assert too_often(fails(*twins(X, y)) for X, y in samples(noise(), 30, 30)) != grouped

@@ -73,7 +73,7 @@ def test_other_distances_have_a_page(settings, rows, expected):
     ids=["scorecard", "screening", "rules", "tree", "linear"],
 )
 def test_a_fitted_card_worked_by_hand_labels_every_row_as_predict_does(estimator):
-    rows, labels = clinic()
+    rows, labels = clinic(300)
     model = estimator.fit(rows, labels)._model
     assert model.rule.is_card
     assert not model.rule.constant

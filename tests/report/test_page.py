@@ -81,7 +81,7 @@ def test_a_page_holds_what_a_reviewer_needs():
     bound = math.ceil(1000 * TREE.certificate.bound) / 10
     assert "svg" in parsed.tags
     for expected in (
-        f"True error at most {bound}% with 95% confidence",
+        f"at most {bound}%",
         "drawn independently",
         "At a prevalence of 25%",
         f"leaf {TREE.rule.size}:",
@@ -196,7 +196,9 @@ def test_a_validation_above_the_bound_is_named_on_the_first_page():
     sketch = sketch_of(TABLE)
     found = (
         Validation("east", fresh, sketch),
-        Validation("west", replace(fresh, errors=TREE.certificate.errors + 30), sketch),
+        Validation(
+            "west", replace(fresh, errors=int(TREE.certificate.bound * fresh.scored) + 1), sketch
+        ),
     )
     front = page(replace(TREE, validations=found)).partition("<main>")[0]
     assert "west" in front

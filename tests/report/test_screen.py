@@ -72,11 +72,11 @@ def test_signs_of_a_void_guarantee_stand_beside_the_headline():
 
 
 def test_one_line_gives_the_other_kind_of_model_and_its_flag():
-    beside_card = flat(screen(offered(OWN, LONG)))
+    beside_card = flat(summary(offered(OWN, LONG)))
     assert "similarity score of 1,080 terms, has true error at most 15.0%" in beside_card
     assert "add --row 1 (on new data, --terms any)." in beside_card
     assert "has true error at most 20.0%: add --row 0 (on new data, --terms 10)." in flat(
-        screen(offered(OWN, LONG, row=1))
+        summary(offered(OWN, LONG, row=1))
     )
     assert "--terms" not in screen(offered(OWN, replace(LONG, bound=0.3)))
     assert "--row" not in screen(offered(OWN))

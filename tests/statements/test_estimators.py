@@ -16,7 +16,7 @@ from provefit import CertificateWarning, InputError
 from tests.samples import MAKERS, QUICK, blobs, each
 from validity.worlds import islands, slope
 
-X, Y, _, BY = slope().at_random(900, np.random.default_rng(0))
+X, Y, _, BY, _ = slope().at_random(900, np.random.default_rng(0))
 POINTS, RISKS = slope().points, slope().chances[:, 1]
 
 
@@ -169,7 +169,7 @@ def test_bad_settings_are_named(settings, subgroups, message):
 
 
 def test_the_order_of_equal_rows_changes_no_statement():
-    X, y, _, by = islands(grid=1.0).at_random(300, np.random.default_rng(0))
+    X, y, _, by, _ = islands(grid=1.0).at_random(300, np.random.default_rng(0))
     X, order = X.round(), np.random.default_rng(1).permutation(300)
     first = provefit.ScorecardClassifier(max_error=0.3, **QUICK).fit(X, y, subgroups=by)
     shuffled = X[order], y[order]
@@ -233,7 +233,7 @@ def test_centres_that_are_rows_give_no_floor_though_the_best_rule_uses_none():
 
 
 def test_with_groups_every_figure_says_so():
-    X, y, groups, by = slope().in_groups(500, np.random.default_rng(0))
+    X, y, groups, by, _ = slope().in_groups(500, np.random.default_rng(0))
     text = provefit.ScorecardClassifier(**QUICK).fit(X, y, groups, subgroups=by).describe()
     claims = [
         part

@@ -18,7 +18,7 @@ from tests.samples import QUICK
 from tests.verify.files import change, failed, resealed
 from validity.worlds import slope
 
-X, Y, _, BY = slope().at_random(700, np.random.default_rng(1))
+X, Y, _, BY, _ = slope().at_random(700, np.random.default_rng(1))
 FITS = {
     "plain": provefit.ScorecardClassifier(**QUICK),
     "screen": provefit.ScorecardClassifier(min_sensitivity=0.8, **QUICK),

@@ -148,7 +148,7 @@ def test_rows_without_labels_give_hints(model, run):
 
 def test_labels_that_cannot_be_read_are_no_quiet_month(model, run):
     rows = patients(50, 1)
-    run(f"certify {written()} {saved(patients(99, 7), 'fresh.csv')} -o model.json")
+    run(f"certify {written()} {saved(patients(99, 7), 'fresh.csv')} -o model.json --force")
     assert "--target" in watch(run, rows.rename(columns={"state": "end"}), "a.csv", status=2).stderr
     assert "'dead'" in watch(run, rows.assign(state="dead"), "b.csv", status=2).stderr
 

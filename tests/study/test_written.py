@@ -102,7 +102,7 @@ def test_the_bands_are_those_written():
     ("old", "new", "message"),
     [
         ("points = 2", "pionts = 2", "lines[1].pionts: this key is unknown (did you mean 'points'"),
-        ("points = 3", "points = 1.5", "lines[2].points: 1.5 is not whole; multiply"),
+        ("points = 3", "points = 1.00005", "lines[2].points: points are numbers with at most 4"),
         ("points = 3", 'points = "3"', "lines[2].points: this must be a whole number"),
         ("points = 3", "points = 99999999", "scorecard: points are at most"),
         ("age >= 60", "agee >= 60", "lines[1].if: X has no column 'agee' (did you mean 'age'"),

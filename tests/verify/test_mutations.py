@@ -71,7 +71,8 @@ def assert_true(model, honest, sample):
             predicted = model.rule.decide(sample.table.take(rows)).labels
         assert np.count_nonzero(predicted != sample.labels[rows]) == certificate.errors
     level = math.log(certificate.delta) - sum(claim_costs(model.plan, model.claim).values())
-    least = bounds.binomial_upper(certificate.errors, certificate.scored, level)
+    errors = certificate.errors if certificate.group_error is None else 0
+    least = bounds.binomial_upper(errors, certificate.scored, level)
     assert certificate.bound >= max(least * (1 - 1e-9), honest["bound"])
 
 

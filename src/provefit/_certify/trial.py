@@ -139,10 +139,8 @@ class Trial:
             bands = bands or design_bands(
                 moved, design, len(self.rows), self._n_classes, self.goal.positive
             )
-            order = layout.order or design_order(moved, design)
-            fixed = structs.replace(
-                layout, bands=bands, order=order if self._n_classes == 2 else ()
-            )
+            order = (layout.order or design_order(moved, design)) if self._n_classes == 2 else ()
+            fixed = structs.replace(layout, bands=bands, order=order)
             evidence = self._evidence(moved, anchors, limits, fixed)
             found = certificate
             for name, kind in KINDS.items():

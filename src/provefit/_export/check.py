@@ -12,6 +12,7 @@ from provefit._export.outcomes import Outcomes, outcomes
 from provefit._export.translate import translate
 from provefit._report.wording import bare
 from provefit._store.model import Model
+from provefit._store.private import published
 from provefit._tables import Table
 
 COMPARED = ("prediction", "referred", "risk_band")
@@ -50,6 +51,7 @@ def check(
     model: Model, to: str, table: Table, dialect: str | None = None, borders: bool = True
 ) -> Comparison:
     """Raises CannotRun if the target's program is not at hand."""
+    model = published(model)
     rows = with_probes(model, table) if borders else table
     found = run(model, to, rows, dialect or DIALECT)
     return Comparison(len(table), len(rows) - len(table), differences(model, rows, found))

@@ -8,6 +8,7 @@ from provefit._base.arrays import Ints
 from provefit._verify.claims import Json, demand
 from provefit._verify.draw import Ranking, Roles
 
+UNLISTED = "That this certificate of release 0.2 lists every subgroup that is large enough."
 SORTED = (
     "the rows are sorted by label, and release 0.1 gave all such tables the same draw, which can "
     "void the guarantee unless the seed was random; fit again with this release"

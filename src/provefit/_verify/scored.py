@@ -14,7 +14,7 @@ from provefit._verify.claims import Json, demand, demand_equal
 from provefit._verify.draw import turns
 from provefit._verify.families.family import Family
 from provefit._verify.families.sums import _steps, met
-from provefit._verify.tails import Limit, Real, upper_limit
+from provefit._verify.tails import Limit, Real
 
 FEWEST_ROWS = 10
 _CONDITIONS = ("zones", "label", "subgroup")
@@ -102,9 +102,16 @@ class ScoredRows:
             demand_equal(f"the events of {what}", said["events"], int(happened[rows].sum()))
 
     def check(
-        self, what: str, said: Json, event: str, happened: Bools, given: set[str], level: Real
+        self,
+        what: str,
+        said: Json,
+        event: str,
+        happened: Bools,
+        given: set[str],
+        level: Real,
+        exact: bool = True,
     ) -> None:
-        """The one rule. A lower limit of 0 needs no evidence."""
+        """The one rule. A lower limit of 0 needs no evidence. Unless `exact`, any may be wider."""
         if said["withheld"]:
             silent = (said["events"], said["rows"], said["lower"], said["upper"]) == (0, 0, 0, 1)
             # Bands that were not planned for pooling are withheld in twos, to hide a small one.
@@ -114,18 +121,10 @@ class ScoredRows:
             return
         self.recount(what, said, event, happened, given)
         limit, events, rows = self.limit(level, "zones" in given), said["events"], said["rows"]
-        limit.check(f"the upper limit of {what}", said["upper"], events, rows)
+        limit.check(f"the upper limit of {what}", said["upper"], events, rows, exact)
         if said["lower"]:
             rest = 1 - Fraction(said["lower"])
-            limit.check(f"one minus the lower limit of {what}", rest, rows - events, rows)
-
-    def check_valid(self, what: str, said: Json, given: set[str], level: Real) -> None:
-        """For limits on an error that may be wider than `level` needs."""
-        self.recount(what, said, "wrong", self.wrong, given)
-        events, rows = said["events"], said["rows"]
-        least = 1 - upper_limit(rows - events, rows, level), upper_limit(events, rows, level)
-        wide = said["lower"] <= least[0] + 1e-9 and said["upper"] >= least[1] - 1e-9
-        demand(wide, f"the limits of {what} are narrower than its counts give")
+            limit.check(f"one minus the lower limit of {what}", rest, rows - events, rows, exact)
 
     def _of_each(self, function: Callable[[Floats], np.ndarray]) -> np.ndarray:
         rule = self.case.rule

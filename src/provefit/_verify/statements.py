@@ -59,6 +59,7 @@ def unchecked_statements(case: Case) -> list[str]:
         _CONDITIONS_FIRST: case.fresh,
         ESTIMATES: case.certificate.get("risks"),
         _COMPARISON: case.certificate["comparison"] and scores.uncompared(case),
+        old.UNLISTED: case.certificate["subgroups"] and old.may_lack_subgroups(case.certificate),
         SUBGROUP_COUNTS: uncounted_subgroups(case),
     }
     return [sentence for sentence, present in stated.items() if present]
@@ -178,15 +179,13 @@ def _sharing(case: Case, zone: Json) -> Fraction:
 
 def _subgroups(rows: ScoredRows, statements: list[Json], level: Real) -> None:
     demand(all(said["subgroup"] for said in statements), "a subgroup's statement names no subgroup")
+    complete = not old.may_lack_subgroups(rows.case.certificate)
     sizes = Counter(said["subgroup"]["column"]["name"] for said in statements)
     for number, said in enumerate(statements, 1):
         limits = 2 * len(sizes) * sizes[said["subgroup"]["column"]["name"]]
         what, given = f"subgroup statement {number}", {"subgroup", "label"}
-        if old.may_lack_subgroups(rows.case.certificate):
-            rows.check_valid(what, said, given, level - log(limits))
-            continue
-        rows.check(what, said, "wrong", rows.wrong, given, level - log(limits))
-    for name in () if old.may_lack_subgroups(rows.case.certificate) else sizes:
+        rows.check(what, said, "wrong", rows.wrong, given, level - log(limits), complete)
+    for name in sizes if complete else ():
         whole = [s for s in statements if s["subgroup"]["column"]["name"] == name]
         _none_hidden(rows, name, [said["subgroup"] for said in whole if said["label"] is None])
 

@@ -35,6 +35,7 @@ def check_bound(
     scored: int,
     log_level: Real,
     log_growth: Callable[[int], Real] | None,
+    exact: bool = True,
 ) -> None:
     demand(0 < bound <= 1, f"{what} is {bound!r}, which is not above 0 and at most 1")
     stored = Fraction(bound)
@@ -48,7 +49,7 @@ def check_bound(
         valid, tight = _judge_hypergeometric(stored, errors, scored, log_level)
     evidence = f"{errors} errors on {scored} scored rows give at the ledger's cost"
     demand(valid, f"{what}, {bound!r}, is lower than {evidence}")
-    demand(tight, f"{what}, {bound!r}, is higher than {evidence}, so it was altered")
+    demand(tight or not exact, f"{what}, {bound!r}, is higher than {evidence}, so it was altered")
 
 
 def upper_limit(events: int, rows: int, log_level: Real) -> float:
@@ -145,12 +146,14 @@ class Limit(NamedTuple):
     scored: int
     zoned: bool = False
 
-    def check(self, what: str, stored: float | Fraction, events: int, rows: int) -> None:
+    def check(
+        self, what: str, stored: float | Fraction, events: int, rows: int, exact: bool = True
+    ) -> None:
         if self.log_growth is None or not self.zoned or events >= rows:
-            check_bound(what, stored, events, rows, self.log_level, self.log_growth)  # type: ignore[arg-type]
+            check_bound(what, stored, events, rows, self.log_level, self.log_growth, exact)  # type: ignore[arg-type]
             return
-        exact, loose = self._ratio(events, rows), self._ratio(events, rows, spare=1)
-        demand(stored >= exact - _ROUNDING, f"{what} is lower than its counts give")
+        least, loose = self._ratio(events, rows), self._ratio(events, rows, spare=1)
+        demand(stored >= least - _ROUNDING, f"{what} is lower than its counts give")
         demand(stored <= loose + _ROUNDING, f"{what} is higher than its counts give")
 
     def is_within(self, events: int, rows: int, target: Fraction) -> bool:

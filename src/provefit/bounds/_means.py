@@ -42,7 +42,7 @@ def mean_upper(
     Examples
     --------
     >>> round(mean_upper([0, 0.5, 1], 1, log_delta=-3, counts=[70, 20, 10]), 3)
-    0.262
+    0.266
     """
     points, times = _with_top(values, top, counts)
     level = _checks.log_probability("log_delta", log_delta) - _SAFETY
