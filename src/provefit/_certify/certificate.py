@@ -223,6 +223,14 @@ class Certificate(Record, frozen=True):
         return self.at_prevalence(self.prevalence, self.per_class[self.positive].label).error
 
     @property
+    def beats_constant(self) -> bool:
+        """Whether the bound is below the error of always giving the commonest label."""
+        commonest = max(entry.scored for entry in self.per_class) / max(self.scored, 1)
+        if self.prevalence is not None:
+            commonest = max(self.prevalence, 1 - self.prevalence)
+        return self.headline_error < 1 - commonest
+
+    @property
     def error_with_unlabelled(self) -> float:
         """A bound on the error for all rows, if every row without a label were an error."""
         total = self.rows + self.unlabelled

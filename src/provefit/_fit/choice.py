@@ -11,16 +11,43 @@ from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._fit.contest import Candidate, Outcome, shape_of
 from provefit._fit.task import Task
-from provefit._learners.allocation.delta import ABOUT_AS_GOOD
+from provefit._learners.allocation.delta import ABOUT_AS_GOOD, ABOUT_AS_WELL
+from provefit._learners.allocation.ranking import ranking_handicaps
 from provefit._rules.rule import CARD_TERMS, Rule
 
 
 def choose(outcome: Outcome, task: Task, labels: Ints) -> int:
     """The place of the winner among the candidates."""
+    candidates = outcome.candidates
     if task.fixed:
-        return len(outcome.candidates) - 1
-    rules = [candidate.finding.rule for candidate in outcome.candidates]
-    return shortest_good(rules, _losses(outcome, task, labels), task.max_terms)
+        return len(candidates) - 1
+    rules, losses = [each.finding.rule for each in candidates], _losses(outcome, task, labels)
+    two_classes = len(candidates[0].certificate.per_class) == 2
+    if not task.learned or task.goal.has_targets or not two_classes:
+        return shortest_good(rules, losses, task.max_terms)
+    aucs = np.array([each.auc for each in candidates])
+    if task.goal.ranks or task.goal.horizon:
+        winner = shortest_good(rules, (1 - aucs).tolist(), task.max_terms, ABOUT_AS_WELL)
+    else:
+        # A searched rule has no forecast, and goes by its bound. So does any, if no card is wanted.
+        learned = [
+            each.certificate.route == "design" and task.max_terms is not None for each in candidates
+        ]
+        handicaps = np.where(learned, ranking_handicaps(aucs, rules), 1.0)
+        winner = shortest_good(rules, (handicaps * losses).tolist(), task.max_terms)
+    constants = [i for i, rule in enumerate(rules) if rule.constant]
+    if constants and not task.include and not _shows_anything(candidates[winner]):
+        return min(constants, key=lambda i: candidates[i].certificate.bound)
+    return winner
+
+
+def _shows_anything(candidate: Candidate) -> bool:
+    """Whether it is certified to beat the commonest label, or to rank better than chance."""
+    if candidate.certificate.beats_constant:
+        return True
+    certificate = candidate.completed()
+    by_class = sum(entry.bound for entry in certificate.per_class) < 1
+    return by_class or (certificate.auc is not None and certificate.auc.lower > 0.5)
 
 
 def _losses(outcome: Outcome, task: Task, labels: Ints) -> list[float]:
@@ -76,12 +103,15 @@ _SHORTER_CARD = 0.01
 
 
 def shortest_good(
-    rules: Sequence[Rule], bounds: Sequence[float], max_terms: int | Literal["auto"] | None
+    rules: Sequence[Rule],
+    bounds: Sequence[float],
+    max_terms: int | Literal["auto"] | None,
+    room: float = ABOUT_AS_GOOD,
 ) -> int:
     """The place of the rule to hand over, given the bound of each.
 
-    With "auto" that is a card unless a longer model is clearly better. Otherwise it has the lowest
-    bound within `max_terms`, and a cap of a card's length asks for a card.
+    With "auto" that is a card unless a longer model is better by more than `room`. Otherwise it
+    has the lowest bound within `max_terms`, and a cap of a card's length asks for a card.
     """
     places = [
         i
@@ -101,7 +131,7 @@ def shortest_good(
     if max_terms != "auto":
         asked = max_terms <= CARD_TERMS and not all(rules[i].constant for i in cards)
         return card if asked else best
-    bar = (1 + ABOUT_AS_GOOD) * bounds[best]
+    bar = (1 + room) * bounds[best]
     if bounds[card] > bar:
         return best
     # A rule that says nothing is no shorter form of one that says something.

@@ -42,7 +42,8 @@ class Candidate(NamedTuple):
     """A certified finding. `rows` are the rows searched, and `errors` the plain count there.
 
     `one_label` says that the rule gave every row the same label, whatever its weights. `completed`
-    gives the certificate with the statements that no choice among candidates reads.
+    gives the certificate with the statements that few choices among candidates read. `auc` is
+    what design rows forecast.
     """
 
     finding: Finding
@@ -52,6 +53,7 @@ class Candidate(NamedTuple):
     errors: int
     one_label: bool
     completed: Callable[[], Certificate]
+    auc: float = 0.5
 
 
 class Outcome(NamedTuple):
@@ -166,9 +168,9 @@ class Contest:
 
 
 def _proposed(learned: Learned, trial: Trial) -> Iterable[Candidate]:
-    design, total = learned.design_rows, sum(weight for _, weight in learned.proposals)
+    design, total = learned.design_rows, sum(each.weight for each in learned.proposals)
     assert design is not None
-    for finding, weight in learned.proposals:
+    for finding, weight, auc in learned.proposals:
         claim = Claim(len(learned.plan) - 1, weight, total)
         price = ONE_MODEL.after(claim_costs(learned.plan, claim))
         try:
@@ -179,7 +181,9 @@ def _proposed(learned: Learned, trial: Trial) -> Iterable[Candidate]:
         errors = int(np.count_nonzero(fitted != design.labels))
         one_label = len(labels.union(np.unique(fitted).tolist())) == 1
         finding = finding if rule is finding.rule else unproved(rule, design)
-        yield Candidate(finding, claim, certificate, design, errors, one_label, completed)
+        yield Candidate(
+            finding, claim, certificate, design, errors, one_label, cache(completed), auc
+        )
 
 
 def _each_rule_once(candidates: Iterable[Candidate]) -> Iterable[Candidate]:

@@ -223,7 +223,7 @@ def _tied(cells: Floats, columns: list[int], labels: Ints) -> bool:
     """Rows that are equal in these columns share a label, which the nearest other rows do not."""
     _, firsts, kinds = np.unique(_hashes(cells[:, columns]), return_index=True, return_inverse=True)
     found = _repeats(cells[:, columns], np.arange(len(cells)), kinds, labels)
-    if not any(each.unexplained for each in found):
+    if not any(each.unexplained and each.share > 2 * _LARGE_SHARE for each in found):
         return False
     for part in (cells[firsts][:, columns], cells[firsts]):
         probes, near, _ = _nearest(_standardised(part), 1)
@@ -277,6 +277,7 @@ def _share_between(cells: Floats) -> float:
     # Without this, a column with a long tail would make all ways look parallel.
     ways /= np.maximum(np.median(np.abs(ways), axis=1, keepdims=True), 1e-9)
     ways /= np.maximum(np.linalg.norm(ways, axis=2, keepdims=True), 1e-9)
+    ways[np.count_nonzero(ways, axis=2) < 2] = 0  # equal values line rows up along an axis
     cosines = (ways @ ways.transpose(0, 2, 1)).min(axis=(1, 2))
     # By chance, about one row in a hundred comes this near to a straight angle.
     between = cosines < -math.cos(4e-4 if dimension == 2 else 0.01)

@@ -96,12 +96,20 @@ def _has_categories(columns: Sequence[Column]) -> bool:
     return any(column.kind == "category" for column in columns)
 
 
+class Proposed(NamedTuple):
+    """A rule from design rows, with its weight in delta and the AUC that they forecast for it."""
+
+    finding: Finding
+    weight: int
+    auc: float = 0.5
+
+
 class Learned(NamedTuple):
     """The plan, the searches by their place in it, and weighted rules for its last option."""
 
     plan: Plan
     searchers: dict[int, Searcher]
-    proposals: list[tuple[Finding, int]]
+    proposals: list[Proposed]
     design_rows: Rows | None
 
 
@@ -124,7 +132,7 @@ class DesignStage:
         families = () if task.search_design else task.searched
         offered = [ways_for(family, self.task, self.columns, self._screens) for family in families]
         taken = [ways[-1 if self.incomplete else 0] for ways in offered]
-        proposals: list[tuple[Finding, int]] = []
+        proposals: list[Proposed] = []
         if task.learned or task.search_design or any(w.route == "rest" for w in taken):
             proposals = self._take_and_propose(families, budget)
         design = self.source.take(self.source.taken) if self.source.taken else None
@@ -158,9 +166,7 @@ class DesignStage:
 
         return preprocessed_features(design, self.task.transformer, self.task.seed)
 
-    def _take_and_propose(
-        self, families: tuple[Family, ...], budget: Budget
-    ) -> list[tuple[Finding, int]]:
+    def _take_and_propose(self, families: tuple[Family, ...], budget: Budget) -> list[Proposed]:
         if self.source.n_units < 2:
             raise InputError("there is one group only; design rows and scored rows need one each")
         task = self.task
@@ -172,9 +178,9 @@ class DesignStage:
         if not task.search_design:
             return []
         searcher = task.searched[0].prepare(self._setting(design), budget)
-        return [(searcher.search(self._rows(design), budget)[-1], 1)]
+        return [Proposed(searcher.search(self._rows(design), budget)[-1], 1)]
 
-    def _learn(self, budget: Budget) -> list[tuple[Finding, int]]:
+    def _learn(self, budget: Budget) -> list[Proposed]:
         task = self.task
         settings = LearnerSettings(
             families=task.learned,
@@ -186,7 +192,6 @@ class DesignStage:
             max_terms=task.max_terms,
             monotonic=task.monotonic,
             goal=task.goal,
-            criterion=task.criterion,
             include=task.include,
             n_classes=self.n_classes,
             features=self._features_to_learn_on,
@@ -200,7 +205,7 @@ class DesignStage:
         )
         proposals = propose(self.source, settings, budget)
         rows = self._rows(self.source.take(self.source.taken))
-        return [(unproved(rule, rows), int(weight)) for rule, weight in proposals]
+        return [Proposed(unproved(rule, rows), int(weight), auc) for rule, weight, auc in proposals]
 
     def _features_to_learn_on(self, design: Design) -> Features:
         features = self._features(design)

@@ -44,10 +44,14 @@ class DesignSource:
 
 
 class Proposal(NamedTuple):
-    """A rule learned on design rows. Its share of delta is its part of all the weights."""
+    """A rule learned on design rows. Its share of delta is its part of all the weights.
+
+    `auc` is what the design rows forecast for it.
+    """
 
     rule: Rule
     weight: int
+    auc: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -91,8 +95,13 @@ class LearnerSettings:
     max_terms: int | Literal["auto"] | None = None
     monotonic: tuple[int, ...] | None = None
     goal: Goal | None = None
-    criterion: str = "bound"
     include: tuple[int, ...] = ()
+
+    @property
+    def ranks(self) -> bool:
+        """Whether models are judged by their AUC. Censored rows give no tight error bound."""
+        goal = self.goal
+        return goal is not None and bool(goal.ranks or goal.horizon) and not goal.has_targets
 
     @property
     def long_models(self) -> bool:

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 
 from provefit._base.budget import Budget
-from provefit._learners.allocation.delta import Entry, by_error, by_goal
+from provefit._learners.allocation.delta import Entry, by_error, by_goal, by_ranking
+from provefit._learners.allocation.ranking import forecast_aucs
 from provefit._learners.allocation.sizing import grow_design
 from provefit._learners.allocation.targets import favoured_odds, goal_losses, sized_for_goal
 from provefit._learners.design import DesignSource, LearnerSettings, Proposal
@@ -45,12 +46,13 @@ def propose(source: DesignSource, settings: LearnerSettings, budget: Budget) -> 
         committee = with_slow_experts(committee, settings, rng, budget.part(_EXPERTS_BUDGET))
         entries = _entries(committee, settings, max(source.n_units - source.taken, 1), rng, budget)
     weights = Counter([constant])
-    for rule, _, share in entries:
+    for rule, _, share, _ in entries:
         if share >= _LEAST_FAVOURITE_SHARE:
             weights[constant if rule.constant else rule] += round(_PARTS * share)
     most = _MAX_RULES if source.n_units < _MANY_UNITS else _MAX_RULES_ON_MANY
     weights |= Counter(_ladder(entries, max(most - len(weights), 3)))
-    return [Proposal(*item) for item in weights.items()]
+    aucs = {entry.rule: entry.auc for entry in entries}
+    return [Proposal(rule, weight, aucs.get(rule, 0.5)) for rule, weight in weights.items()]
 
 
 def _entries(
@@ -70,11 +72,16 @@ def _entries(
         for contender in Distiller(committee, maker, settings, rng, making).contenders(part)
     ]
     contenders = _short_enough([Contender(constant_rule(sample, settings)), *learned], settings)
+    rules = [each.rule for each in contenders]
     if settings.goal and settings.goal.has_targets:
-        rules = [each.rule for each in contenders]
         losses = goal_losses(rules, sample, validation, odds, settings, n_scored)
         return by_goal(contenders, losses, settings)
-    return by_error(contenders, committee, validation, settings, n_scored, rng)
+    aucs = forecast_aucs(rules, committee, validation)
+    if settings.ranks:
+        found = by_ranking(contenders, aucs, settings)
+    else:
+        found = by_error(contenders, committee, validation, settings, n_scored, aucs, rng)
+    return [entry._replace(auc=auc) for entry, auc in zip(found, aucs.tolist(), strict=True)]
 
 
 def _short_enough(contenders: list[Contender], settings: LearnerSettings) -> list[Contender]:

@@ -37,6 +37,12 @@ def cuts(ascending: Floats, levels: Floats) -> list[float]:
     return [round_between(low, high) for low, high in pairwise(marks)]
 
 
+def digits_of(number: float) -> float:
+    """Its significant digits, of which a final 5 counts as half."""
+    digits = f"{abs(number):.14e}".partition("e")[0].replace(".", "").rstrip("0")
+    return max(len(digits) - digits.endswith("5") / 2, 1.0)
+
+
 def significant(values: Floats, digits: int) -> Floats:
     """The values as they are written with so many significant digits."""
     written = [float(f"{value:.{digits}g}") for value in values.ravel().tolist()]

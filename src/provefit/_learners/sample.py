@@ -104,6 +104,11 @@ class DesignSample:
         inputs: Any = self.features.inputs
         return np.array([item.column for item in inputs])
 
+    @property
+    def fewest_rows(self) -> int:
+        """How many design rows must lie on each side of a cut, and meet a condition."""
+        return min(max(len(self) // 25, 2), FEWEST_ROWS)
+
     def common_levels(self, column: int) -> Ints:
         """The codes in `cells` of the levels that have enough rows to be named in a rule."""
         codes = self.cells.values[:, column]

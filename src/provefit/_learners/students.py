@@ -51,7 +51,7 @@ _QUICK_ROWS, _ROWS_FOR_DESCENT = 4000, 40_000
 # What the design rows weigh beside synthetic ones, and their labels beside the teacher's opinion.
 _DESIGN_SHARE, _LABEL_SHARE = 0.2, 0.5
 # A card cannot follow the teacher everywhere, so it keeps closer to the border than other students.
-_CARD_POWER = 4
+_CARD_POWER, _CHART_POWER = 4, 2
 _LEADING_COLUMNS = 12
 # Of scorecards and rule lists: when nothing limits them, and whatever the limit.
 _LONG_CARD, _LONGEST_CARD = 24, 200
@@ -88,22 +88,32 @@ class Distiller:
         for learner, part in budget.part(len(cards) / (len(cards) + len(models))).shared_among(
             cards
         ):
-            rules = learner(self.card_problem, part)
+            rules = learner(
+                self.chart_problem if learner is scorecards else self.card_problem, part
+            )
             contenders += (Contender(rule) for rule in rules if rule.size <= settings.max_size)
         for teach, part in budget.shared_among(models):
             contenders += (Contender(model.rule(sample)) for model in teach(part))
         return contenders
 
     @cached_property
+    def chart_problem(self) -> CardProblem:
+        """A chart of two classes is read for its risks too, so it follows the teacher everywhere."""
+        return self._problem(_CHART_POWER) if self.settings.n_classes == 2 else self.card_problem
+
+    @cached_property
     def card_problem(self) -> CardProblem:
+        return self._problem(_CARD_POWER)
+
+    def _problem(self, power: int) -> CardProblem:
         sample, made, settings = self.committee.sample, self._quick_rows, self.settings
         own = slice(MAX_DESIGN_ROWS)
-        taught = sharpened(self.maker.taught(self.committee.held_out[own]), _CARD_POWER)
+        taught = sharpened(self.maker.taught(self.committee.held_out[own]), power)
         labels = _LABEL_SHARE * sample.targets[own] + (1 - _LABEL_SHARE) * taught
         weights = sample.weights[own] * (_DESIGN_SHARE / sample.weights[own].sum())
         rows = CellRows(
             replace(made.cells, values=np.vstack([sample.cells.values[own], made.cells.values])),
-            np.vstack([labels, sharpened(made.probabilities, _CARD_POWER)]),
+            np.vstack([labels, sharpened(made.probabilities, power)]),
             len(sample)
             * np.append(weights, np.full(len(made.X), (1 - _DESIGN_SHARE) / len(made.X))),
         )
@@ -111,7 +121,7 @@ class Distiller:
             most = min(settings.max_terms, _LONGEST_CARD)
         else:
             most = CARD_TERMS if settings.long_models else _LONG_CARD + self._terms_for_levels
-        return CardProblem(sample, settings, most, rows, self._ranked_cells())
+        return CardProblem(sample, settings, most, rows, self._ranked_cells)
 
     @cached_property
     def _quick_rows(self) -> SyntheticRows:
@@ -121,6 +131,7 @@ class Distiller:
     def _many_rows(self) -> SoftRows:
         return self.maker.rows(_ROWS_FOR_DESCENT, self.making).lessons
 
+    @cached_property
     def _ranked_cells(self) -> Ints:
         """First the few columns that together follow the teacher best, and then by relevance."""
         committee, (X, targets) = self.committee, self._quick_rows.lessons

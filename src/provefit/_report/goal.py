@@ -28,16 +28,8 @@ def ranks(model: Model) -> bool:
     if certificate.auc is None or model.rule.constant or goal.has_targets or screens(model):
         return False
     return bool(goal.ranks or goal.horizon) or (
-        certificate.auc.lower > 0.5 and not beats_constant(certificate)
+        certificate.auc.lower > 0.5 and not certificate.beats_constant
     )
-
-
-def beats_constant(certificate: Certificate) -> bool:
-    """Whether its bound is below the error of always giving the commonest label."""
-    commonest = max(entry.scored for entry in certificate.per_class) / max(certificate.scored, 1)
-    if certificate.prevalence is not None:
-        commonest = max(certificate.prevalence, 1 - certificate.prevalence)
-    return certificate.headline_error < 1 - commonest
 
 
 def headline(model: Model) -> str:

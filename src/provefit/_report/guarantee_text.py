@@ -159,7 +159,7 @@ def beside_headline(model: Model) -> list[str]:
             f"{positive.scored:,} {wording.named(positive.label)}, and raised a false alarm on "
             f"{other.errors:,} of {other.scored:,} {wording.named(other.label)}."
         )
-    if goal.ranks(model) and not certificate.horizon and not goal.beats_constant(certificate):
+    if goal.ranks(model) and not certificate.horizon and not certificate.beats_constant:
         found.append(
             "Its labels are not shown to beat always giving the commonest one. Use its risks, and "
             "act from the band whose risk is worth it."

@@ -44,6 +44,14 @@ class Features(Record, frozen=True):
         """Whether a step lets every input change every feature."""
         return any(isinstance(step, UnitLength | Mapped) for step in self.steps)
 
+    @property
+    def own_inputs(self) -> Sequence[Input]:
+        """The input behind each feature, where the steps only select."""
+        inputs: Sequence[Input] = self.inputs
+        for step in self.steps:
+            inputs = [inputs[j] for (j,) in step.sources(len(inputs))]
+        return inputs
+
     def mentioned(self, mentions: Callable[[int], Sequence[int]]) -> Counter[Input]:
         """How often each input occurs in the features that `mentions(n_features)` lists."""
         outputs = [

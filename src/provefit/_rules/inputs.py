@@ -13,7 +13,8 @@ from provefit._base.record import Opaque, Record, require
 from provefit._tables.table import Column, Table
 
 MAX_LEVELS = 32
-_LEVELS_PER_TERM = 5
+# One term lists this many levels, or cuts a column in this many places.
+PER_TERM = 5
 
 
 class Number(Record, frozen=True, tag="number"):
@@ -129,7 +130,7 @@ class InputList:
 
 def terms_of(item: Input) -> int:
     """What one mention of the input counts as."""
-    return math.ceil(len(item.levels) / _LEVELS_PER_TERM) if isinstance(item, Levels) else 1
+    return math.ceil(len(item.levels) / PER_TERM) if isinstance(item, Levels) else 1
 
 
 def fixed_inputs(columns: Sequence[Column]) -> tuple[Input, ...]:

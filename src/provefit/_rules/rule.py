@@ -40,7 +40,9 @@ class Rule(Record, frozen=True):
 
     @property
     def terms(self) -> int:
-        """The mentions of a column: conditions, weights and coordinates."""
+        """The mentions of a column: conditions, weights, coordinates, and blocks of a chart."""
+        if isinstance(self.hypothesis, Scorecard) and self.on_own_columns:
+            return self.hypothesis.terms(self.features.own_inputs)
         mentioned = self.features.mentioned(self.hypothesis.mentions)
         return sum(count * terms_of(item) for item, count in mentioned.items())
 

@@ -1,6 +1,8 @@
 """Whole points that are added up."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -18,6 +20,7 @@ from provefit._rules.decision import (
     require_labels,
 )
 from provefit._rules.features import Features
+from provefit._rules.inputs import PER_TERM, Input, Levels, Missing, terms_of
 
 # Keeps every total exact, in any arithmetic.
 _MOST_POINTS = 10**6
@@ -76,6 +79,19 @@ class Scorecard(BaseHypothesis, frozen=True, tag="scorecard"):
 
     def mentions(self, n_features: int) -> list[int]:
         return [test.feature for line in self.lines for test in line.tests]
+
+    def terms(self, inputs: Sequence[Input]) -> int:
+        """A column's block counts one for every five cuts or levels, and its gap nothing more."""
+        terms, items = 0, Counter[int]()
+        for line in self.lines:
+            read = [inputs[test.feature] for test in line.tests]
+            if len(read) > 1 or isinstance(line.tests[0], Steps):
+                terms += sum(map(terms_of, read))
+            elif isinstance(item := read[0], Levels):
+                items[item.column] += len(item.levels)
+            else:
+                items[getattr(item, "column", -1)] += not isinstance(item, Missing)
+        return terms + sum(max(math.ceil(count / PER_TERM), 1) for count in items.values())
 
     def totals(self, X: Floats) -> Ints:
         totals = np.tile(np.array(self.base, dtype=np.int64), (len(X), 1))

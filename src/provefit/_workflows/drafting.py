@@ -244,7 +244,7 @@ class _Learner:
             budget = Budget(work, task.seconds or math.inf, workers, watch).part(1.0, stage)
             proposals = design.run(budget).proposals
         # A proposal's weight is the learners' forecast that a fit would end with it.
-        return [found.rule for found, _ in sorted(proposals, key=lambda pair: -pair[1])]
+        return [each.finding.rule for each in sorted(proposals, key=lambda each: -each.weight)]
 
 
 def _units(sample: Sample) -> Ints:

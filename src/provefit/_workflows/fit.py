@@ -163,14 +163,17 @@ def _shortfalls(candidate: Candidate, task: Task) -> Iterator[str]:
     """Ways in which a model is probably not what the user hoped for."""
     yield from missed_targets(candidate.certificate, task.goal)
     yield from lumped_levels(candidate.finding.rule, candidate.rows.table)
-    # With referral, a rule that only ever rules out still tells its rows apart.
-    if candidate.one_label and (candidate.finding.rule.constant or not task.goal.errors):
-        advice = (
-            "if a class is rare, class_weight='balanced' (--class-weight balanced) makes its "
-            "errors count"
-            if task.class_weights is None and task.goal.recall is None
-            else "the data support no better rule"
-        )
+    # With referral, or for its risks, a rule of one label still tells its rows apart.
+    ranks = bool(task.learned) and len(candidate.rows.costs) == 2 and not task.goal.has_targets
+    if candidate.one_label and (candidate.finding.rule.constant or not (task.goal.errors or ranks)):
+        advice = "the data support no better rule"
+        if ranks:
+            advice = "these rows show nothing: no rule is certified to do better, or to rank them"
+        elif task.class_weights is None and task.goal.recall is None:
+            advice = (
+                "if a class is rare, class_weight='balanced' (--class-weight balanced) makes its "
+                "errors count"
+            )
         yield f"the model is the constant classifier, which gives every row one label; {advice}"
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from provefit._base.arrays import Bools, Floats, Ints
+from provefit._learners.allocation.ranking import ranking_handicaps
 from provefit._learners.allocation.sizing import BoundForecast
 from provefit._learners.allocation.targets import about_as_good, goal_shares, handicap
 from provefit._learners.design import LearnerSettings
@@ -112,6 +113,8 @@ def best_shares(
 
 # A card is about as good as a longer model if its bound is at most this much higher.
 ABOUT_AS_GOOD = 0.07
+# And it ranks about as well if it gets at most this many more pairs of rows wrong.
+ABOUT_AS_WELL = 0.25
 _FAVOURED_SHARE = 0.85
 # A target is met or missed, so it rewards a large share of delta more steeply.
 _FAVOURED_SHARE_FOR_TARGETS = 0.95
@@ -123,6 +126,7 @@ class Entry(NamedTuple):
     rule: Rule
     loss: float
     share: float
+    auc: float = 0.5
 
 
 def by_error(
@@ -131,10 +135,13 @@ def by_error(
     validation: SyntheticRows,
     settings: LearnerSettings,
     n_scored: int,
+    aucs: Floats,
     rng: np.random.Generator,
 ) -> list[Entry]:
     sample = committee.sample
     expected = forecast_errors(contenders, committee, validation, n_scored, rng)
+    handicaps = ranking_handicaps(aucs, [each.rule for each in contenders])
+    expected = expected._replace(errors=expected.errors * handicaps)
     bounds = BoundForecast.of(sample, settings)
 
     def shares_among(kept: Ints) -> Floats:
@@ -145,6 +152,16 @@ def by_error(
     foreseen = bounds.bound(expected.errors, n_scored)
     good = foreseen <= (1 + ABOUT_AS_GOOD) * foreseen.min()
     return _entries(contenders, expected.errors, shares_among, good, settings)
+
+
+def by_ranking(contenders: list[Contender], aucs: Floats, settings: LearnerSettings) -> list[Entry]:
+    """The design rows alone choose, so the best of those on offer has nearly all of delta."""
+
+    def shares_among(kept: Ints) -> Floats:
+        return 1.0 * (np.arange(len(aucs)) == kept[aucs[kept].argmax()])
+
+    good = 1 - aucs <= (1 + ABOUT_AS_WELL) * (1 - aucs.max())
+    return _entries(contenders, 1 - aucs, shares_among, good, settings)
 
 
 def by_goal(contenders: list[Contender], losses: Floats, settings: LearnerSettings) -> list[Entry]:

@@ -40,6 +40,7 @@ class BoundForecast(NamedTuple):
 _FEW_UNITS, _FRACTION_OF_FEW = 150, 0.5
 _FIRST_FRACTION, _LARGEST_FRACTION = 0.14, 0.62
 _LARGEST_FIRST = 2000
+_FRACTION_TO_RANK, _ROOTS_TO_RANK = 0.65, 40
 _LEAST_GROWTH, _MOST_GROWTH = 1.1, 2.25
 # The error that more rows can remove is taken to fall as this power of their number.
 _DECAY = 0.75
@@ -61,6 +62,8 @@ def grow_design(
     n_units = source.n_units
     last = bool(settings.design_size) or n_units < _FEW_UNITS
     first = _FRACTION_OF_FEW * n_units if last else min(_FIRST_FRACTION * n_units, _LARGEST_FIRST)
+    if settings.ranks:  # the order of the rows goes on improving long after the labels have settled
+        last, first = True, min(_FRACTION_TO_RANK * n_units, _ROOTS_TO_RANK * math.sqrt(n_units))
     size, before = settings.design_size or math.ceil(first), None
     while True:
         design, stage = source.take(size), budget.part(_STAGE_BUDGET)

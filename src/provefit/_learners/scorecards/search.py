@@ -1,339 +1,272 @@
-"""Which lines a scorecard has: a floating search that keeps the best card of each length.
+"""Which blocks a chart has: a floating search that keeps the best chart of each length.
 
-The fit's quadratic model prices every addition, removal and exchange of a line at once. Only the
-most promising move to each length is then fitted.
+After each move, every block is fitted again given the others, and then Newton's method sets the
+heights of all blocks together. Arrays have a line for each score; two classes have one score.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import permutations
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from provefit._base.arrays import Floats, Ints
+from provefit._base.arrays import Floats
 from provefit._base.budget import Budget
-from provefit._learners.models import CellRows
-from provefit._learners.rounding import best_first, coarse
-from provefit._learners.scorecards.line_tests import LineTests
+from provefit._learners.models import CellRows, softmax
+from provefit._learners.rounding import best_first
+from provefit._learners.scorecards.bins import Binned
+from provefit._learners.scorecards.blocks import Block, column_block, reversal_price
+from provefit._learners.scorecards.pairs import PairFinder, confusion
+from provefit._rules.inputs import PER_TERM
 
-RIDGE = 0.1
-_CONSTANT_RIDGE = 1e-3
-_NEWTON_STEPS, _HALVINGS = 12, 10
-# In nats.
-_CONVERGED = 0.02
+# Prices grow with the nats in the labels, or on a large table every line would be worth its place.
+_LEAST_SCALE, _NATS_PER_SCALE = 0.15, 700
+# Growth goes on past the limit, since a block may pay only beside another.
+_SPARE_TERMS, _ROUNDS = 2, 2
+_NEW_COLUMNS, _TRIES, _STEPS_PER_SCREEN = 4, 2, 3
+_RIDGE, _LEAST_HEIGHT = 0.1, 1e-3
+# A row's curvature is raised by this part of the mean, or a step could overshoot on sure rows.
+_DAMPING = 0.05
+_NEWTON_STEPS, _HALVINGS, _CONVERGED = 6, 8, 0.05
 
 
 @dataclass(frozen=True)
-class LineFit:
-    """Arrays have a line for each score; two classes have one score.
+class Chart:
+    """`F` holds a constant and each block's values, which add up to `scores`.
 
-    `F` holds a constant and the values of each line, and `scores` is `coefficients @ F`. By row,
-    the loss falls along `residuals` and bends by `curvatures`, and `weighted` is those times `F`.
-    `step` is what the coefficients still lack of the minimum.
+    By row, the loss falls along `residuals` and bends by `curvatures`. `cost` is the loss in nats,
+    with the prices of the blocks.
     """
 
+    blocks: tuple[Block, ...]
     F: Floats
-    coefficients: Floats
     scores: Floats
-    loss: float
     residuals: Floats
     curvatures: Floats
-    weighted: Floats
-    hessians: Floats
-    step: Floats
+    cost: float
+
+    @property
+    def terms(self) -> int:
+        return sum(block.terms for block in self.blocks)
 
     @cached_property
     def removals(self) -> Floats:
-        """The rise in loss without each line; the constant always stays."""
-        return np.append(0.0, (self._minimum**2 / self._variances).sum(axis=0)[1:] / 2)
+        """About how much the loss would rise without each block."""
+        variances = np.diagonal(self._inverses, axis1=1, axis2=2)
+        return np.asarray((1 / variances - _RIDGE).sum(axis=0)[1:] / 2)
 
-    def exchanges(
-        self, slopes: Floats, curvatures: Floats, crossed: Floats
-    ) -> tuple[Floats, Floats]:
-        """The fall in loss if each new line replaces each old one (first, none), and its sign.
+    def gains(self, changes: Sequence[Floats]) -> Floats:
+        """About how much the loss would fall if each of these were added to the scores."""
+        new = np.stack(changes, axis=2)
+        crossed = self._weighted @ new
+        explained = ((self._inverses @ crossed) * crossed).sum(axis=1)
+        spreads = (self.curvatures[:, None] @ new**2)[:, 0]
+        slopes = (self.residuals[:, None] @ new)[:, 0]
+        return np.asarray(
+            (slopes**2 / (np.maximum(spreads - explained, 0) + _RIDGE)).sum(axis=0) / 2
+        )
 
-        The new lines have these `slopes` and `curvatures`, and `crossed` with the old ones.
-        """
-        shadows = self._inverses @ crossed
-        unexplained = np.maximum(curvatures - (shadows * crossed).sum(axis=1), 0) + RIDGE
-        freed = shadows / self._variances[:, :, None]
-        freed[:, 0] = 0
-        slopes = slopes[:, None] - self.step[:, None] @ crossed + self._minimum[:, :, None] * freed
-        gains = (slopes**2 / (unexplained[:, None] + shadows * freed)).sum(axis=0) / 2
-        return gains - self.removals[:, None], np.sign(slopes[0])
-
-    @property
-    def _minimum(self) -> Floats:
-        return self.coefficients + self.step
+    @cached_property
+    def _weighted(self) -> Floats:
+        return self.F * self.curvatures[:, None]
 
     @cached_property
     def _inverses(self) -> Floats:
-        return np.asarray(np.linalg.inv(self.hessians), dtype=float)
-
-    @cached_property
-    def _variances(self) -> Floats:
-        return np.diagonal(self._inverses, axis1=1, axis2=2)
+        hessians = self._weighted @ self.F.transpose(0, 2, 1) + _RIDGE * np.eye(self.F.shape[1])
+        return np.asarray(np.linalg.inv(hessians), dtype=float)
 
 
-class LineFitter:
-    def __init__(self, rows: CellRows) -> None:
-        targets = rows.targets.T
-        self._targets = np.ascontiguousarray(targets[int(len(targets) == 2) :])
-        self._weights = rows.weights
+class ChartSearch:
+    """`columns` are in order of relevance. Every chart has a block for each that is `forced`.
 
-    def constant(self) -> LineFit:
-        return self._newton(np.ones((1, len(self._weights))), np.zeros((len(self._targets), 1)))
+    `toward` is the sign of the score that points count toward.
+    """
 
-    def fit(self, F: Floats, near: LineFit) -> LineFit:
-        """Start from the coefficients whose scores are closest to those of `near`."""
-        weighted = near.curvatures[:, None] * F
-        moments = weighted @ near.scores[:, :, None]
-        start = np.linalg.solve(weighted @ F.T + np.diag(_ridges(len(F))), moments)
-        return self._newton(F, start[:, :, 0].astype(float))
-
-    def nats(self, scores: Floats) -> Floats:
-        """Each row's weighted loss."""
-        return self._evaluate(scores)[0].sum(axis=0) * self._weights
-
-    def _newton(self, F: Floats, coefficients: Floats) -> LineFit:
-        ridges, step, loss = _ridges(len(F)), np.zeros_like(coefficients), np.inf
-        for _ in range(_NEWTON_STEPS):
-            start, before = coefficients, loss
-            for halvings in range(_HALVINGS):
-                coefficients = start + step / 2**halvings
-                scores = coefficients @ F
-                nats, p = self._evaluate(scores)
-                loss = float((nats @ self._weights).sum() + (coefficients**2 @ ridges).sum() / 2)
-                if loss <= before:
-                    break
-            residuals, curvatures = self._weights * (self._targets - p), self._weights * p * (1 - p)
-            weighted = curvatures[:, None] * F
-            hessians = weighted @ F.T + np.diag(ridges)
-            slopes = residuals @ F.T - ridges * coefficients
-            step = np.linalg.solve(hessians, slopes[:, :, None])[:, :, 0].astype(float)
-            if np.vdot(step, slopes) < _CONVERGED:
-                break
-        return LineFit(
-            F, coefficients, scores, loss, residuals, curvatures, weighted, hessians, step
+    def __init__(
+        self,
+        columns: Sequence[Binned],
+        rows: CellRows,
+        n_design: int,
+        forced: Collection[Binned],
+        toward: int,
+    ) -> None:
+        self._columns, self._forced, self._toward = columns, forced, toward
+        two_classes, self._weights = rows.targets.shape[1] == 2, rows.weights
+        self._targets = np.ascontiguousarray(rows.targets.T[int(two_classes) :])
+        shares = (rows.weights @ rows.targets + 1e-9) / rows.weights.sum()
+        self.scale = round(
+            _LEAST_SCALE - rows.weights.sum() * (shares @ np.log(shares)) / _NATS_PER_SCALE, 2
         )
+        odds = np.log(shares[1:] / shares[0] if two_classes else shares)
+        self._empty = self._fitted((), np.outer(odds, np.ones(len(rows.weights))))
+        self._finder = PairFinder(columns, n_design, self.scale)
+        self._pairs: list[Block] = []
+        self._best: dict[int, Chart] = {}
+        self._steps = 0
 
-    def _evaluate(self, scores: Floats) -> tuple[Floats, Floats]:
-        scores = np.maximum(scores, -500)
-        p = 1 / (1 + np.exp(-scores))
-        return (1 - self._targets) * scores - np.log(p), p
-
-
-def _ridges(count: int) -> Floats:
-    return np.append(_CONSTANT_RIDGE, np.full(count - 1, RIDGE))
-
-
-# The places of one test or two in `LineTests`.
-Places: TypeAlias = tuple[int, ...]
-
-# In nats: what each term must gain, and a line of two tests or of steps besides.
-_TERM_PRICE, _PAIR_PRICE, _STEPS_PRICE = 0.4, 1.5, 0.1
-# And two lines that pull one column in opposite directions.
-_REVERSAL_PRICE = 3.0
-# Growth goes on past the limit, since a line may pay only beside another.
-_SPARE_TERMS = 2
-_EXPANSIONS_PER_TERM = 2.0
-# The shortlist: new columns, replacements for each line, pairs, and new tests to start pairs.
-_ADDITIONS, _REPLACEMENTS, _PAIRS, _NEW_STARTS = 8, 2, 12, 3
-_LINES_PER_COLUMN = 2
-
-
-class FittedLines(NamedTuple):
-    """`cost` is the fit's loss in nats, with the prices of the lines."""
-
-    lines: tuple[Places, ...]
-    terms: int
-    fit: LineFit
-    cost: float
-
-
-class _Facts(NamedTuple):
-    terms: int
-    price: float
-    direction: int
-    columns: list[int]
-    values: Floats
-    supported: bool
-
-
-class LineSearch:
-    """`directions` has the sign that each test's points must have, or 0."""
-
-    def __init__(self, tests: LineTests, rows: CellRows, directions: Ints) -> None:
-        self._tests, self._directions, self._fitter = tests, directions, LineFitter(rows)
-        self._best: dict[int, FittedLines] = {}
-        self._tried: set[tuple[Places, ...]] = set()
-        self._known: dict[Places, _Facts] = {}
-
-    def best_cards(self, max_terms: int, budget: Budget) -> list[FittedLines]:
-        """For each number of terms, the best card found, if it beats the shorter ones."""
-        self._offer((), self._fitter.constant())
-        limit, expanded = max_terms + _SPARE_TERMS, set()
-        for _ in range(int(_EXPANSIONS_PER_TERM * limit)):
-            waiting = [card for card in self._ladder() if card.lines not in expanded]
-            if not waiting:
+    def best_charts(self, max_terms: int, budget: Budget) -> list[Chart]:
+        """For each number of terms, the best chart found, if it beats the shorter ones."""
+        seeds = [self._column_block(c, self._empty, None, 1) for c in self._forced]
+        chart = self._settled([b._replace(values=0 * b.values) for b in seeds if b], self._empty)
+        for _ in range(_ROUNDS):
+            record = self._to_beat(max_terms)
+            while chart.terms < max_terms + _SPARE_TERMS and (
+                grown := self._grown(chart, max_terms)
+            ):
+                chart = grown
+                work = 4e6 + chart.scores.size * (60 * len(chart.blocks) + 5 * len(self._columns))
+                if not budget.spend(work):
+                    return self._ladder(max_terms)
+            if chart.terms <= max_terms - _SPARE_TERMS:
                 break
-            # Climb to the full length first, since shorter cards profit from pruning longer ones.
-            card = waiting[-1]
-            expanded.add(card.lines)
-            for lines in list(self._moves(card, limit)):
-                F = np.array([card.fit.F[0], *(self._facts(line).values for line in lines)])
-                self._offer(lines, self._fitter.fit(F, card.fit))
-            per_row = 300 + len(card.fit.F) * (2 * len(self._tests.bins) + 40)
-            if not budget.spend(2e6 + card.fit.scores.size * per_row):
+            while chart.terms >= max_terms and (pruned := self._pruned(chart)):
+                chart = pruned
+            if self._to_beat(max_terms) >= record:
                 break
-        return [card for card in self._ladder() if 0 < card.terms <= max_terms]
+        return self._ladder(max_terms)
 
-    def _ladder(self) -> list[FittedLines]:
-        cards = (self._best[terms] for terms in sorted(self._best))
-        return [card for card in cards if card.cost < self._to_beat(card.terms - 1)]
+    def _ladder(self, max_terms: int) -> list[Chart]:
+        charts = (self._best[terms] for terms in sorted(self._best) if 0 < terms <= max_terms)
+        return [chart for chart in charts if chart.cost < self._to_beat(chart.terms - 1)]
 
     def _to_beat(self, terms: int) -> float:
         return min((c.cost for c in self._best.values() if c.terms <= terms), default=np.inf)
 
-    def _offer(self, lines: tuple[Places, ...], fit: LineFit) -> None:
-        self._tried.add(lines)
-        signed = list(zip(lines, np.sign(fit.coefficients[0, 1:]).tolist(), strict=True))
-        if any(self._directions[test] * sign < 0 for line, sign in signed for test in line):
+    def _grown(self, chart: Chart, max_terms: int) -> Chart | None:
+        """With the block that gains most for its terms; None if no block is worth its price."""
+        offers = [*self._column_offers(chart), *self._pair_offers(chart, max_terms)]
+        if not offers:
+            return None
+        changes = [new.by_row - old.by_row if old else new.by_row for new, old in offers]
+        prices = np.array([new.price - (old.price if old else 0) for new, old in offers])
+        prices += [self._confusion([*chart.blocks, new], new) for new, _ in offers]
+        terms = np.array([1 if old else new.terms for new, old in offers])
+        merits = np.maximum(chart.gains(changes) - prices, 0) / terms
+        for place in best_first(merits)[:_TRIES]:
+            if merits[place] > 0:
+                new, old = offers[place]
+                grown = self._settled([new, *(b for b in chart.blocks if b is not old)], chart)
+                if grown.cost < chart.cost - 0.01:
+                    return grown
+        return None
+
+    def _pruned(self, chart: Chart) -> Chart | None:
+        """Without the block that is missed least for its terms."""
+        losses = [
+            (loss - b.price) / b.terms for b, loss in zip(chart.blocks, chart.removals, strict=True)
+        ]
+        for place in best_first(-np.array(losses)):
+            dropped = chart.blocks[place]
+            if dropped.asked or dropped.columns[0] not in self._forced:
+                kept = [block for block in chart.blocks if block is not dropped]
+                return self._settled(kept, self._fitted(kept, chart.scores))
+        return None
+
+    def _column_offers(self, chart: Chart) -> Iterator[tuple[Block, Block | None]]:
+        """New blocks for the most promising columns, and longer ones for those that are full."""
+        present = {block.columns[0]: block for block in chart.blocks if not block.asked}
+        others = [column for column in self._columns if column not in present]
+        promise = np.zeros(len(others))
+        for place, column in enumerate(others):
+            sums, weights = column.sums(chart.residuals), column.sums(chart.curvatures)
+            promise[place] = (sums**2 / (weights + 1)).sum() / len(column.counts) ** 0.25
+        for place in best_first(promise)[:_NEW_COLUMNS]:
+            if new := self._column_block(others[place], chart, None, 1):
+                yield new, None
+        for column, old in present.items():
+            if old.items == PER_TERM * old.terms:
+                new = self._column_block(column, chart, old, old.terms + 1)
+                if new and new.terms > old.terms:
+                    yield new, old
+
+    def _pair_offers(self, chart: Chart, max_terms: int) -> Iterator[tuple[Block, None]]:
+        if max_terms < 2:
             return
-        facts = [self._facts(line) for line in lines]
-        cost = fit.loss + sum(each.price for each in facts)
-        if len(fit.coefficients) == 1:
-            tests = self._tests
-            pulls = {(tests.columns[t], tests.trends[t] * s) for line, s in signed for t in line}
-            cost += _REVERSAL_PRICE * sum(pull > 0 and (j, -1) in pulls for j, pull in pulls)
-        card = FittedLines(lines, sum(each.terms for each in facts), fit, round(cost, 4))
-        if card.cost < self._to_beat(card.terms):
-            self._best[card.terms] = card
+        if self._steps % _STEPS_PER_SCREEN == 0:
+            self._pairs = list(self._finder.shortlist(chart.residuals, chart.curvatures))
+        self._steps += 1
+        taken = [block.columns for block in chart.blocks]
+        pairs = [pair for pair in self._pairs if taken.count(pair.columns) < 2]
+        if pairs:
+            gains = chart.gains([pair.by_row for pair in pairs])
+            prices = [self._confusion(chart.blocks, pair) for pair in pairs]
+            for place in best_first(np.maximum(gains - prices, 0))[:_TRIES]:
+                if pair := self._finder.refined(pairs[place], chart.residuals, chart.curvatures):
+                    yield pair, None
 
-    def _moves(self, card: FittedLines, limit: int) -> Iterator[tuple[Places, ...]]:
-        """For each length, the most promising card that is one move away."""
-        fit, offered = card.fit, self._shortlist(card)
-        old, new = ([self._facts(line) for line in lines] for lines in (card.lines, offered))
-        values = np.array([each.values for each in new]).reshape(-1, fit.F.shape[1])
-        gains, signs = fit.exchanges(
-            fit.residuals @ values.T, fit.curvatures @ (values * values).T, fit.weighted @ values.T
-        )
-        gains[signs * [each.direction for each in new] < 0] = -np.inf
-        # Row 0 removes no line, and the last column adds none.
-        gains = np.column_stack([gains, -fit.removals])
-        gains += np.subtract.outer([0, *(f.price for f in old)], [*(f.price for f in new), 0])
-        fewer = np.subtract.outer([0, *(f.terms for f in old)], [*(f.terms for f in new), 0])
-        lengths = np.minimum(card.terms - fewer, limit + 1).ravel()
-        bars = np.array([*map(self._to_beat, range(limit + 1)), -np.inf])
-        promising = np.flatnonzero(card.cost - gains.ravel() < bars[lengths] - 1e-3)
-        reached = set()
-        for move in promising[best_first(gains.ravel()[promising])].tolist():
-            if lengths[move] in reached:
-                continue
-            removed, added = divmod(move, gains.shape[1])
-            kept = [line for place, line in enumerate(card.lines, 1) if place != removed]
-            lines = tuple(sorted(kept + offered[added : added + 1]))
-            if lines not in self._tried and (
-                added == len(new) or self._suits(offered[added], kept)
-            ):
-                reached.add(lengths[move])
-                yield lines
+    def _column_block(
+        self, column: Binned, chart: Chart, old: Block | None, terms: int
+    ) -> Block | None:
+        sums, weights = column.sums(chart.residuals), column.sums(chart.curvatures)
+        sums += weights * old.values if old else 0
+        return column_block(column, sums, weights, terms, self.scale, column in self._forced)
 
-    def _shortlist(self, card: FittedLines) -> list[Places]:
-        """Lines worth pricing exactly: the best tests alone, and the best second tests."""
-        tests, fit, n_scores = self._tests, card.fit, len(card.fit.scores)
-        histograms = tests.histograms(np.vstack([fit.residuals, *fit.weighted]))
-        alone, sums = np.flatnonzero(tests.alone), (tests.sums_of_lines @ histograms).T
-        gains, signs = fit.exchanges(
-            sums[:n_scores],
-            (tests.sums_of_squares @ histograms[:, n_scores :: len(fit.F)]).T,
-            sums[n_scores:].reshape(n_scores, len(fit.F), -1),
-        )
-        gains = coarse(gains, card.cost) - _TERM_PRICE * tests.terms[alone]
-        gains -= _STEPS_PRICE * (tests.counts[alone] > 1)
-        gains[signs * self._directions[alone] < 0] = -np.inf
-        ranked = alone[np.argsort(-gains[0], kind="stable")]
-        # Steps cannot start a pair, so each column's best condition is taken besides its best test.
-        additions = self._one_per_column(ranked)[:_ADDITIONS]
-        starts = self._one_per_column(ranked[tests.counts[ranked] == 1])[:_NEW_STARTS]
-        members = [test for line in card.lines for test in line]
-        singles = additions + [t if tests.alone[t] else int(tests.opposites[t]) for t in members]
-        for _ in range(_REPLACEMENTS):
-            best = gains.argmax(axis=1)
-            gains[np.arange(len(gains)), best] = -np.inf
-            singles += alone[best].tolist()
-        conditions = [test for test in dict.fromkeys(members + starts) if tests.counts[test] == 1]
-        pairs = self._pairs(card, conditions) + [
-            (min(kept, near), max(kept, near))
-            for line in card.lines
-            for kept, moved in permutations(line, 2)
-            for near in tests.neighbours(moved)
-        ]
-        lines = dict.fromkeys([*((test,) for test in singles), *pairs])
-        # The values of a line are kept only while it stays on the shortlist.
-        self._known = {line: self._facts(line) for line in (*card.lines, *lines)}
-        return [line for line in lines if line not in card.lines and self._facts(line).supported]
+    def _settled(self, blocks: list[Block], near: Chart) -> Chart:
+        """Fit each block again, starting from the scores of `near`, and remember the result."""
+        weights, fitted = near.curvatures, []
+        before = {(b.columns, b.asked): b for b in near.blocks}
+        residuals = near.residuals.copy()
+        for block in blocks:
+            if old := before.get((block.columns, block.asked)):
+                residuals += weights * old.by_row
+            if block.asked:
+                new = self._finder.refined(block, residuals, weights)
+            else:
+                [column] = block.columns
+                sums, masses = column.sums(residuals), column.sums(weights)
+                forced = column in self._forced
+                new = column_block(column, sums, masses, block.terms, self.scale, forced)
+            if new:
+                fitted.append(new)
+                residuals -= weights * new.by_row
+            residuals -= weights * (residuals.sum(axis=1) / weights.sum(axis=1))[:, None]
+        chart = self._fitted(fitted, near.scores)
+        if chart.cost < self._to_beat(chart.terms):
+            self._best[chart.terms] = chart
+        return chart
 
-    def _pairs(self, card: FittedLines, firsts: list[int]) -> list[Places]:
-        """For each of `firsts` and its opposite, the conditions that best part its rows."""
-        tests, fit = self._tests, card.fit
-        if not firsts:
-            return []
-        met = np.array([fit.F[0], *(self._facts((test,)).values for test in firsts)])
-        amounts = np.vstack([fit.residuals, fit.curvatures])[:, None] * met
-        histograms = tests.histograms(amounts.reshape(-1, met.shape[1]))
-        sums = np.vstack([tests.sums_of_conditions @ histograms, amounts.sum(axis=2).ravel()])
-        sums = sums.reshape(len(sums), 2, -1, len(met))
-        sums = np.concatenate([sums[..., 1:], sums[..., :1] - sums[..., 1:]], axis=-1)
-        firsts, seconds = [*firsts, *tests.opposites[firsts].tolist()], tests.conditions
-        slopes, curvatures, (slope, curvature) = sums[:-1, 0], sums[:-1, 1], sums[-1]
-        parts = curvatures / (curvature + RIDGE)
-        gains = ((slopes - parts * slope) ** 2 / (curvatures * (1 - parts) + RIDGE)).sum(axis=1) / 2
-        gains = coarse(gains, card.cost) - _TERM_PRICE * tests.terms[seconds, None]
-        taken = tests.columns[firsts]
-        found: list[tuple[float, int, int]] = []
-        for _ in range(2):
-            gains[tests.columns[seconds, None] == taken] = -np.inf
-            best = seconds[gains.argmax(axis=0)]
-            found += zip((-gains.max(axis=0)).tolist(), firsts, best.tolist(), strict=True)
-            taken = tests.columns[best]
-        # A condition parts the rows as its opposite does.
-        return [
-            (min(first, test), max(first, test))
-            for loss, first, second in sorted(found)[:_PAIRS]
-            if loss < np.inf
-            for test in (second, int(tests.opposites[second]))
-        ]
+    def _fitted(self, blocks: Sequence[Block], near: Floats) -> Chart:
+        """The blocks at their best heights. None is turned upside down."""
+        F = np.stack([np.ones_like(near), *(block.by_row for block in blocks)], axis=1)
+        ridge = _RIDGE * np.eye(F.shape[1])
+        heights = np.ones(F.shape[:2])
+        heights[:, 0] = (near - F[:, 1:].sum(axis=1)) @ self._weights / self._weights.sum()
+        lowest = np.append(-np.inf, np.full(len(blocks), _LEAST_HEIGHT))
+        scores, loss, residuals, curvatures = self._at(heights, F)
+        for _ in range(_NEWTON_STEPS):
+            slopes = F @ residuals[:, :, None]
+            hessians = (F * curvatures[:, None]) @ F.transpose(0, 2, 1) + ridge
+            step = np.linalg.solve(hessians, slopes)[:, :, 0]
+            if np.vdot(step, slopes) < _CONVERGED * self.scale:
+                break
+            for halvings in range(_HALVINGS):
+                moved = np.maximum(heights + step / 2**halvings, lowest)
+                if (there := self._at(moved, F))[1] <= loss:
+                    heights, (scores, loss, residuals, curvatures) = moved, there
+                    break
+            else:
+                break
+        blocks = [b._replace(values=b.values * heights[:, [i]]) for i, b in enumerate(blocks, 1)]
+        F[:, 1:] *= heights[:, 1:, None]
+        cost = loss + sum(block.price + self._confusion(blocks, block) for block in blocks)
+        return Chart(tuple(blocks), F, scores, residuals, curvatures, round(cost, 4))
 
-    def _one_per_column(self, ranked: Ints) -> list[int]:
-        firsts = np.unique(self._tests.columns[ranked], return_index=True)[1]
-        return [*ranked[np.sort(firsts)].tolist()]
+    def _at(self, heights: Floats, F: Floats) -> tuple[Floats, float, Floats, Floats]:
+        """The scores, the loss, the residuals and the curvatures."""
+        scores = (heights[:, None] @ F)[:, 0]
+        if len(scores) == 1:
+            clipped = np.maximum(scores, -500)
+            p = 1 / (1 + np.exp(-clipped))
+            nats, curvatures = (1 - self._targets) * clipped - np.log(p), p * (1 - p)
+        else:
+            p = softmax(scores.T).T
+            # Each score is moved as if the others stood still, so the steps are kept shorter.
+            nats, curvatures = -self._targets * np.log(p + 1e-300), 1.5 * p * (1 - p)
+        curvatures = self._weights * (curvatures + _DAMPING * curvatures.mean() + 1e-9)
+        loss = float((nats @ self._weights).sum())
+        return scores, loss, self._weights * (self._targets - p), curvatures
 
-    def _facts(self, line: Places) -> _Facts:
-        if line not in self._known:
-            tests, places = self._tests, list(line)
-            terms = int(tests.terms[places].sum())
-            price = _PAIR_PRICE if len(line) > 1 else _STEPS_PRICE * (tests.counts[line[0]] > 1)
-            first, *others = map(tests.values, line)
-            values = first * others[0] if others else first
-            self._known[line] = _Facts(
-                terms=terms,
-                price=_TERM_PRICE * terms + price,
-                direction=int(np.sign(self._directions[places].sum())),
-                columns=tests.columns[places].tolist(),
-                values=values,
-                supported=tests.supported(values),
-            )
-        return self._known[line]
-
-    def _suits(self, line: Places, others: list[Places]) -> bool:
-        """Whether the line would neither repeat nor cut across any of the others."""
-        tests, columns = self._tests, set(self._facts(line).columns)
-        alike = [other for other in others if set(self._facts(other).columns) == columns]
-        if len(alike) >= _LINES_PER_COLUMN:
-            return False
-        if len(line) == 1 and any(tests.overlap(line[0], other[0]) for other in alike):
-            return False
-        return not any(tests.cross(a, b) for a in line for other in others for b in other)
+    def _confusion(self, blocks: Sequence[Block], block: Block) -> float:
+        if not block.asked or len(self._targets) > 1:
+            return 0.0
+        return reversal_price(self.scale) * confusion(block, blocks, self._toward)

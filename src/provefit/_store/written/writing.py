@@ -13,7 +13,7 @@ from provefit._certify.layout import Layout
 from provefit._certify.zones import Zone, totals_in
 from provefit._rules.branches import Fork, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps, Test
-from provefit._rules.inputs import Cell, Input, Level, Levels, Missing, Number
+from provefit._rules.inputs import Cell, Level, Levels, Missing, Number
 from provefit._rules.rule import Rule
 from provefit._rules.scorecard import Scorecard
 from provefit._store.model import Schema
@@ -73,11 +73,9 @@ def rule_as_toml(
 class _Writer:
     def __init__(self, rule: Rule, schema: Schema) -> None:
         self.rule, self.schema = rule, schema
-        self.inputs: Sequence[Input] = rule.features.inputs
         if not is_writable(rule):
             raise InputError(_UNWRITABLE)
-        for step in () if rule.constant else rule.features.steps:
-            self.inputs = [self.inputs[j] for (j,) in step.sources(len(self.inputs))]
+        self.inputs = () if rule.constant else rule.features.own_inputs
 
     def body(self, bands: Sequence[Zone]) -> Iterator[str]:
         hypothesis, constant = self.rule.hypothesis, self.rule.constant_label
