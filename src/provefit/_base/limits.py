@@ -45,3 +45,9 @@ def memory_limit() -> int:
         with suppress(OSError, ValueError):
             limits.append(int(Path(name).read_text()))
     return min(limit for limit in limits if limit > 0)
+
+
+def require_room(rows: int, width: int, held: int | None = None) -> None:
+    """A fit holds the table, its rows by role, their features, and a search's sorted copy."""
+    held = 8 * rows * width if held is None else held
+    require_memory(4 * held, f"a fit of {rows:,} rows of {width:,} columns")

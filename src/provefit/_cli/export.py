@@ -1,7 +1,6 @@
 """provefit export"""
 
 import sys
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,9 +13,8 @@ from provefit._cli.reading import reading_new_rows
 from provefit._export import DIALECT, SUFFIXES, TABLE, as_bytes, export, target_of
 
 if TYPE_CHECKING:
-    from provefit._export.check import Difference
-    from provefit._store.model import Model
     from provefit._tables import Batch
+    from provefit._workflows.export import Checked
 
 _DIFFERS, _NOT_RUN = 1, 3
 _SHOWN = 5
@@ -37,6 +35,8 @@ _SHOWN = 5
 @click.option(
     "--check", "data", metavar="DATA", help="Run the export on these rows; compare with predict."
 )
+@options.decide_gaps
+@options.score_scale
 @reading_new_rows
 def command(
     model_path: str,
@@ -47,6 +47,8 @@ def command(
     table: str | None,
     kept: tuple[str, ...],
     data: str | None,
+    decide_gaps: bool,
+    scoring: options.Scale,
     reading: dict[str, Any],
 ) -> None:
     """Write MODEL, with its guarantee, in a form that runs without provefit.
@@ -60,6 +62,7 @@ def command(
 
     With --check the exit status is 1 if a row differs, and 3 if the export cannot be run here.
     """
+    from provefit._report.lending import scaled
     from provefit._store.document import read_model
     from provefit._workflows.reading import read_new
 
@@ -71,9 +74,18 @@ def command(
         check_output(output, filter(None, [model_path, data]))
     elif to in ("xlsx", "onnx") and sys.stdout.isatty():
         raise InputError(f"{to} is not text; name a file, as in -o model{SUFFIXES[to]}")
-    model = read_model(model_path)
+    model = scaled(read_model(model_path), *scoring)
     batches = None if data is None else read_new(model, data, reading)
-    content = export(model, to, output, dialect=dialect, table=table, keep=kept, force=force)
+    content = export(
+        model,
+        to,
+        output,
+        dialect=dialect,
+        table=table,
+        keep=kept,
+        force=force,
+        decide_gaps=decide_gaps,
+    )
     if output is None:
         sys.stdout.buffer.write(as_bytes(content))
         sys.stdout.buffer.flush()
@@ -85,35 +97,41 @@ def command(
         notices(
             ["a database may return rows in any order; --id COLUMN copies a key to match them by"]
         )
-    if batches is not None:
-        click.get_current_context().exit(_check(model, to, dialect or DIALECT, str(data), batches))
-
-
-def _check(model: "Model", to: str, dialect: str, data: str, batches: Iterator["Batch"]) -> int:
-    from provefit._export.check import PROGRAMS, check
+    if batches is None:
+        return
+    from provefit._export.check import PROGRAMS
     from provefit._export.running import CannotRun
+    from provefit._workflows.export import check_export
+
+    context, dialect = click.get_current_context(), (dialect or DIALECT).lower()
+    try:
+        found = check_export(
+            model, to, dialect, str(data), map(_noted, batches), reading, decide_gaps
+        )
+    except CannotRun as error:
+        warn(f"the export was not checked: {error}")
+        context.exit(_NOT_RUN)
+    context.exit(_tell(found, PROGRAMS[dialect if to == "sql" else to], str(data)))
+
+
+def _noted(batch: "Batch") -> "Batch":
+    notices(batch.notices)
+    return batch
+
+
+def _tell(found: "Checked", program: str, data: str) -> int:
     from provefit._tables.spelling import counted
 
-    rows = made_up = 0
-    in_data: list[Difference] = []
-    at_borders: list[Difference] = []
-    for batch in batches:
-        notices(batch.notices)
-        try:
-            found = check(model, to, batch.table, dialect, borders=not rows)
-        except CannotRun as error:
-            warn(f"the export was not checked: {error}")
-            return _NOT_RUN
-        in_data += [d._replace(row=rows + d.row) for d in found.differences if d.row < found.given]
-        at_borders += [d for d in found.differences if d.row >= found.given]
-        rows, made_up = rows + found.given, made_up + found.made_up
-    program = PROGRAMS[dialect.lower() if to == "sql" else to]
+    rows, in_data, made_up, at_borders, as_loaded, problems = found
+    read = f"as {program} loads it" if as_loaded else "as provefit reads it"
     note(
         f"In {program}, the export agrees with predict on:",
-        f"  {rows - len(in_data):,} of {counted(rows, 'row')} of {data}",
+        f"  {rows - len(in_data):,} of {counted(rows, 'row')} of {data}, {read}",
         f"  {made_up - len(at_borders):,} of {made_up:,} made-up rows at borders, with missing "
         "cells or with new categories",
     )
+    for problem in problems:
+        warn(problem)
     for row, name, expected, got in in_data[:_SHOWN]:
         note(f"Row {row + 1:,} of the data: {name} is {got!r}, and predict says {expected!r}")
     return _DIFFERS if in_data or at_borders else 0

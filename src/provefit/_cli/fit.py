@@ -21,7 +21,7 @@ from provefit._cli.learning import (
 )
 from provefit._cli.options import note, notices, number
 from provefit._cli.reading import reading_training_rows
-from provefit._cli.show import frontier_flag, print_model
+from provefit._cli.show import frontier_flag, print_evidence, print_model
 
 
 @click.command("fit", short_help="Find a model for a table, and certify it.")
@@ -35,6 +35,7 @@ from provefit._cli.show import frontier_flag, print_model
 @versus_flag
 @frontier_flag
 @click.option("--row", type=int, help="Take this row of the frontier instead of the best.")
+@options.score_scale
 @options.as_json
 def command(
     data: str,
@@ -44,6 +45,7 @@ def command(
     versus: Versus,
     frontier: bool,
     row: int | None,
+    scoring: options.Scale,
     as_json: bool,
     reading: dict[str, Any],
     scheduler: str | None,
@@ -57,6 +59,7 @@ def command(
     """
     from provefit._base.budget import stopping_on_interrupt
     from provefit._base.checks import whole
+    from provefit._report.lending import scaled
     from provefit._store.document import write_model
     from provefit._store.outputs import over_model
     from provefit._tables import read_training
@@ -66,6 +69,8 @@ def command(
 
     if output is not None:
         check_output(output, [data], over_model(), force=force)
+    if any(scoring) and flags["family"] == "auto":
+        flags["family"] = "scorecard"
     sample = read_training(data, read_options(versus.reading(by.reading(reading))))
     notices(sample.notices)
     sample, settings = without_folders(sample, data), settings_for(flags, by, sample, versus)
@@ -83,8 +88,11 @@ def command(
         if interrupted.is_set():
             note("Interrupted: this is the best model so far, and its guarantee holds.")
         use_locked_rows(sample, offers.chosen, data, *filter(None, [output]))
+    model = model if model.rule.constant else scaled(model, *scoring)
     if output is not None:
         write_model(model, output)
     print_model(model, frontier, as_json, said=sample.notices)
+    if model.scale and not as_json:
+        print_evidence(model, sample)
     if output is None:
         note("Nothing was saved; -o FILE saves the model.")

@@ -1,7 +1,8 @@
 """Arguments and flags that several commands share, and their remarks on standard error."""
 
+import functools
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -30,6 +31,29 @@ seed = click.option(
     callback=lambda _, __, text: None if text == "random" else number(text),
     help="Seeds the draw of rows; 'random' draws a fresh seed and records it.  [default: 0]",
 )
+decide_gaps = click.option(
+    "--decide-gaps", is_flag=True, help="Also decide rows with a gap that training never had."
+)
+
+# The points to double the odds, and a score with its odds. Either may be left out.
+Scale = tuple[float | None, tuple[float, float] | None]
+
+
+def score_scale(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Add --pdo and --odds to a command, which gets both as `scoring`."""
+
+    @click.option("--pdo", type=float, help="Scale a lender's score: points to double the odds.")
+    @click.option("--odds", metavar="SCORE=ODDS", help="A score with its odds, as in 600=50.")
+    @functools.wraps(function)
+    def gather(pdo: float | None, odds: str | None, **arguments: Any) -> Any:
+        try:
+            score, _, ratio = (odds or "").removesuffix(":1").partition("=")
+            anchor = None if odds is None else (float(score), float(ratio))
+        except ValueError:
+            raise click.BadParameter("write it as in 600=50", param_hint="--odds") from None
+        return function(scoring=(pdo, anchor), **arguments)
+
+    return gather
 
 
 def number(text: str | None) -> Any:

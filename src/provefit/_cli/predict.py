@@ -26,6 +26,8 @@ _NOT_CSV = (".xlsx", ".xls", ".parquet", ".npy", ".npz")
 @click.option("--id", "--keep", "kept", multiple=True, metavar="COLUMN", help="Copy this column.")
 @click.option("--risk", is_flag=True, help="Add the row's risk band, with its rate and its range.")
 @click.option("--explain", is_flag=True, help="Add what decided, the margin, and the reasons.")
+@options.decide_gaps
+@options.score_scale
 @reading_new_rows
 def command(
     model_path: str,
@@ -35,14 +37,19 @@ def command(
     kept: tuple[str, ...],
     risk: bool,
     explain: bool,
+    decide_gaps: bool,
+    scoring: options.Scale,
     reading: dict[str, Any],
 ) -> None:
     """Write a CSV file with a column named prediction, and a row for each row of DATA.
 
     A model with an error target adds the column referred, which is True for a row that a person
-    must decide. Columns are matched by name. DATA is read in pieces, so it may be larger than
-    memory.
+    must decide. A row with a gap that training never had gets no prediction, and the column remark
+    says why. A scorecard with a scale adds a score and the codes of its top reasons.
+
+    Columns are matched by name. DATA is read in pieces, so it may be larger than memory.
     """
+    from provefit._report.lending import scaled
     from provefit._store.document import read_model
     from provefit._store.outputs import over_predictions
     from provefit._tables import printable, write_csv
@@ -55,13 +62,15 @@ def command(
         check_output(output, [model_path, data], over_predictions(copied), force=force)
         if Path(output).suffix.lower() in _NOT_CSV:
             raise InputError(f"predictions are written as CSV, so {output} should end in .csv")
-    model = read_model(model_path)
+    model = scaled(read_model(model_path), *scoring)
     if risk and model.certificate.risks is None:
         raise InputError(f"{model_path} holds no risks; a model from provefit 0.2 or later does")
     if risk and model.certificate.groups is not None:
         notices(["the risks are those of a random row of a new group"])
     batches = read_new(model, data, reading, kept)
-    found = answers(model, batches, risk=risk, explain=explain, note=notices, warn=warn)
+    found = answers(
+        model, batches, risk=risk, explain=explain, decide_gaps=decide_gaps, note=notices, warn=warn
+    )
     first = next(found)  # so that a file that does not fit writes nothing
     rows = (row for columns in chain([first], found) for row in zip(*columns.values(), strict=True))
     lines: Iterable[Iterable[Any]] = chain([first], rows)

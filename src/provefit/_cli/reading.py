@@ -1,5 +1,6 @@
 """The flags that say how a table is read, and reading one for a model."""
 
+import csv
 import functools
 import re
 from collections.abc import Callable
@@ -34,7 +35,7 @@ _FORMAT_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
     "sheet": ("--sheet", {"metavar": "NAME", "help": "The sheet of a workbook."}),
     "missing": (
         "--missing",
-        {"multiple": True, "metavar": "TEXT", "help": "Marks a missing cell."},
+        {"multiple": True, "metavar": "[COLUMN=]TEXT", "help": "Marks a missing cell."},
     ),
     "date_order": ("--date-order", {"type": click.Choice(["dmy", "mdy", "ymd"])}),
 }
@@ -60,6 +61,24 @@ _SCHEMA_FLAGS: dict[str, tuple[str, dict[str, Any]]] = {
             "metavar": "COLUMN=KIND",
             "callback": lambda _, __, texts: tuple(assignment("--type", text) for text in texts),
             "help": "Declare a column a number, boolean, date or category.",
+        },
+    ),
+    "orders": (
+        "--order",
+        {
+            "multiple": True,
+            "metavar": "COLUMN=LOW,...",
+            "callback": lambda _, __, texts: tuple(map(_order, texts)),
+            "help": "The levels of a column, from lowest to highest.",
+        },
+    ),
+    "descriptions": (
+        "--describe",
+        {
+            "multiple": True,
+            "metavar": "COLUMN=TEXT",
+            "callback": lambda _, __, texts: tuple(_split("--describe", text) for text in texts),
+            "help": "What the card calls a column. For the target, this may be a question.",
         },
     ),
 }
@@ -104,6 +123,19 @@ def assignment(flag: str, text: str) -> tuple[str, str]:
     if not equals:
         raise InputError(f"{flag} takes NAME=VALUE, not {text!r}")
     return name, value
+
+
+def _split(flag: str, text: str) -> tuple[str, str]:
+    """At the first sign, where what follows is free text."""
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"{flag} takes COLUMN=TEXT, not {text!r}")
+    return name, value
+
+
+def _order(text: str) -> tuple[str, tuple[str, ...]]:
+    name, levels = _split("--order", text)
+    return name, tuple(next(csv.reader([" ".join(levels.splitlines())], skipinitialspace=True)))
 
 
 def _row_numbers(texts: tuple[str, ...]) -> tuple[int, ...]:

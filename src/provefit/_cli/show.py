@@ -10,6 +10,7 @@ from provefit._cli.options import note
 
 if TYPE_CHECKING:
     from provefit._store.model import Model
+    from provefit._tables import Sample
 
 frontier_flag = click.option("--frontier", is_flag=True, help="List the other models on offer.")
 
@@ -19,18 +20,37 @@ frontier_flag = click.option("--frontier", is_flag=True, help="List the other mo
 @options.prevalence
 @frontier_flag
 @click.option("--exact", is_flag=True, help="Round nothing, and leave nothing out.")
+@options.score_scale
+@click.option("--woe", metavar="DATA", help="Add the weights of evidence in this labelled table.")
 @options.as_json
 def command(
-    model_path: str, prevalence: float | None, frontier: bool, exact: bool, as_json: bool
+    model_path: str,
+    prevalence: float | None,
+    frontier: bool,
+    exact: bool,
+    scoring: options.Scale,
+    woe: str | None,
+    as_json: bool,
 ) -> None:
     """Print the rule and the guarantee that MODEL claims; `verify` checks them."""
+    from provefit._report.lending import scaled
     from provefit._store.document import read_model
 
-    print_model(
-        read_model(model_path).restated(prevalence), frontier, as_json, whole=True, exact=exact
-    )
+    model = scaled(read_model(model_path).restated(prevalence), *scoring)
+    print_model(model, frontier, as_json, whole=True, exact=exact)
+    if woe is not None:
+        from provefit._workflows.reading import read_labelled
+
+        print_evidence(model, read_labelled(model, woe, {}), err=as_json)
     if not as_json:
         note("", "This is what the file states; provefit verify checks it against the data.")
+
+
+def print_evidence(model: "Model", sample: "Sample", err: bool = False) -> None:
+    from provefit._report.layout import as_text
+    from provefit._report.lending import evidence_blocks
+
+    click.echo(f"\n{as_text(evidence_blocks(model, sample))}", err=err)
 
 
 def print_model(

@@ -19,14 +19,16 @@ from provefit._certify.zones import positions
 from provefit._estimators import decisions
 from provefit._estimators.decisions import scores_of
 from provefit._estimators.pickling import PicklesByName
+from provefit._export.outcomes import gap_remarks
 from provefit._fit.leaks import follow_up_column, follow_up_sign
 from provefit._fit.settings import Settings, is_precomputed
 from provefit._fit.transformers import addresses_columns
+from provefit._report.lending import evidence_rows
 from provefit._report.screen import summary
 from provefit._store.document import packed, unpickled
 from provefit._store.drift import drift_notices
 from provefit._store.model import Model
-from provefit._store.rows import new_rows, training_sample, with_columns, without_roles
+from provefit._store.rows import labelled, new_rows, training_sample, with_columns, without_roles
 from provefit._store.validations import fresh_certificates
 from provefit._tables import Table
 from provefit._workflows.predict import explanations, signed_margins
@@ -104,9 +106,13 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
         return positions(decisions.risks_of(self.certificate_).zones, self._model.rule.place(table))
 
     def refers(self, X: Any) -> Bools:
-        """Whether each row is left to a person. None is without `max_error` or its like."""
-        table = self._table(X)
-        return decisions.referred(self.certificate_, self._model.rule.place(table))
+        """Whether each row is left to a person.
+
+        That is so under `max_error` or its like, and for a gap that training never had.
+        """
+        table = self._table(X, warn_of_gaps=False)
+        referred = decisions.referred(self.certificate_, self._model.rule.place(table))
+        return referred | gap_remarks(self._model, table).astype(bool)
 
     def risk_table(self, *, prevalence: float | None = None) -> "pd.DataFrame":
         """`risk_table_`, or the same for a population with that share of `pos_label`."""
@@ -159,6 +165,13 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
         labels = self.classes_[self._model.rule.decide(table).labels]
         found = {"prediction": labels} | explanations(self._model, table)
         return pd.DataFrame(found, index=X.index if isinstance(X, pd.DataFrame) else None)
+
+    def weights_of_evidence(self, X: Any, y: Any) -> "pd.DataFrame":
+        """For each range of a scorecard: its `rows` and `events` here, its `woe` and its `iv`."""
+        import pandas as pd
+
+        sample = labelled(self._table(X, warn_of_gaps=False), y, None, self._model.schema)
+        return pd.DataFrame(evidence_rows(self._model, sample))
 
     def describe(self, *, prevalence: float | None = None, digits: int | None = 6) -> str:
         """The rule in the user's columns, units and labels, and its guarantee, in plain words.
@@ -252,10 +265,15 @@ class ProvenClassifier(Settings, PicklesByName, ClassifierMixin, BaseEstimator):
         outside = getattr(self, "estimator_", None)
         return X if outside is None else scores_of(outside, X, self._model.goal.positive)
 
-    def _table(self, X: Any) -> Table:
+    def _table(self, X: Any, warn_of_gaps: bool = True) -> Table:
         check_is_fitted(self)
         table = new_rows(self._rows(X), self._model, type(self).__name__)
-        remarks = self._model.remark_on(table), *drift_notices(self._model, table)
+        remarks = [self._model.remark_on(table), *drift_notices(self._model, table)]
+        if warn_of_gaps and (count := np.count_nonzero(gap_remarks(self._model, table))):
+            remarks.append(
+                f"{count:,} of {len(table):,} rows have a gap that training never had; nothing is "
+                "guaranteed of them, and refers() marks them"
+            )
         for remark in filter(None, remarks):
             warnings.warn(remark, DataWarning, stacklevel=3)
         return table

@@ -92,6 +92,7 @@ def export(
     table: str | None = None,
     keep: Sequence[str] | str = (),
     force: bool = False,
+    decide_gaps: bool = False,
 ) -> str | bytes:
     """A fitted model, with its guarantee, in a form that runs without provefit.
 
@@ -109,6 +110,9 @@ def export(
         For SQL: columns to copy into the result, such as a key.
     force : bool, default=False
         Replace a file at `path` even if it is no export of provefit's.
+    decide_gaps : bool, default=False
+        Also decide a row with a gap in a column that training had complete. Nothing is
+        guaranteed of such rows.
 
     Returns
     -------
@@ -116,7 +120,14 @@ def export(
         Bytes for "xlsx" and "onnx".
     """
     return _export.export(
-        model_of(model), to, path, dialect=dialect, table=table, keep=keep, force=force
+        model_of(model),
+        to,
+        path,
+        dialect=dialect,
+        table=table,
+        keep=keep,
+        force=force,
+        decide_gaps=decide_gaps,
     )
 
 

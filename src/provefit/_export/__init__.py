@@ -25,6 +25,7 @@ def export(
     table: str | None = None,
     keep: Sequence[str] | str = (),
     force: bool = False,
+    decide_gaps: bool = False,
 ) -> str | bytes:
     """The export, which is also written to `path` if there is one."""
     if not isinstance(to, str) or to not in SUFFIXES:
@@ -49,7 +50,7 @@ def export(
 
     kept = [keep] if isinstance(keep, str) else list(keep)
     settings = (dialect or DIALECT, TABLE if table is None else table, kept) if to == "sql" else ()
-    content: str | bytes = printer.write(published(model), *settings)
+    content: str | bytes = printer.write(published(model), decide_gaps, *settings)
     if path is not None:
         with replacing(path) as stream:
             stream.write(as_bytes(content))

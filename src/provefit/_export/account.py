@@ -41,7 +41,8 @@ def account_of(model: Model) -> Account:
     promises += filter(None, [guarantee_text.unlabelled_sentence(certificate)])
     if certificate.referral:
         promises.append(_REFERRAL)
-    tables = [] if model.rule.is_card else with_bands(model, [])
+    shown = model.rule.is_card or model.rule.family == "scorecard"
+    tables = [] if shown else with_bands(model, [])
     small_print: list[Block] = [
         *summary["Guarantee"],
         *summary.get("Ranking and risks", ())[:1],
@@ -56,7 +57,7 @@ def account_of(model: Model) -> Account:
         title=wording.capital(view.measured()) + (f" that predicts {target}" if target else ""),
         promises=promises,
         warnings=[f"Warning: {wording.sentence(warning)}" for warning in warnings],
-        rule=card_blocks(model) if model.rule.is_card else [],
+        rule=card_blocks(model) if shown else [],
         tables=tables,
         small_print=small_print,
         origin=f"Exported by provefit {__version__} from the model with the seal "
@@ -76,6 +77,12 @@ def as_comment(account: Account, usage: Sequence[str]) -> list[str]:
         account.origin,
     ]
     return as_text(blocks).split("\n")
+
+
+def gap_usage(program: Program) -> Iterator[str]:
+    if program.needed:
+        names = wording.joined([wording.bare(field.heading) for field in program.needed])
+        yield f"A row gets no decision, and a remark, if it has a gap in {names}."
 
 
 def lowered_limits(program: Program, digits: int = 28) -> Iterator[str]:

@@ -9,11 +9,11 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from provefit._rules.conditions import Relation
-from provefit._tables import Kind, Label
+from provefit._tables import Column, Kind, Label
 
 Operator: TypeAlias = Literal["+", "-", "*", "/"]
 # "halved" is 0.5 to a whole power; "floor" is only taken of numbers that are not negative.
@@ -36,8 +36,15 @@ class Field(Node):
 
     name: str
     column: int
-    heading: str
-    kind: Kind
+    meaning: Column = field(compare=False)
+
+    @property
+    def heading(self) -> str:
+        return self.meaning.name
+
+    @property
+    def kind(self) -> Kind:
+        return self.meaning.kind
 
 
 @dataclass(frozen=True)
@@ -277,7 +284,8 @@ def _changed(value: Any, change: Callable[[Expr], Expr]) -> Any:
 
 # PostgreSQL cuts a name at 63 bytes, and a number may be added.
 _LONGEST_NAME = 48
-_UNAVAILABLE = {*keyword.kwlist, *vars(builtins), "row", "details", "math", "datetime", "re"}
+_UNAVAILABLE = {*keyword.kwlist, *vars(builtins), "row", "details", "said"}
+_UNAVAILABLE |= {"math", "datetime", "re", "unicodedata"}
 
 
 class Definition(NamedTuple):
@@ -290,11 +298,16 @@ class Definition(NamedTuple):
 
 
 class Program:
-    """Names are lower-case identifiers, so that every target can use them as they are."""
+    """Names are lower-case identifiers, so that every target can use them as they are.
+
+    A row with a gap in a field that is `needed` gets no decision: of its outputs, a target hands
+    out `remark` alone, and `referred` as true.
+    """
 
     def __init__(self, reserved: Iterable[str] = ()) -> None:
         self.definitions: list[Definition] = []
         self.outputs: list[str] = []
+        self.needed: list[Field] = []
         self._taken = {*_UNAVAILABLE, *reserved}
 
     def name(self, hint: str) -> str:
@@ -332,7 +345,7 @@ class Program:
     def rewritten(self, change: Callable[["Program", Expr], Expr]) -> "Program":
         """With `change` applied to every node, children first. It may define further values."""
         new = Program(self._taken)
-        new.outputs = list(self.outputs)
+        new.outputs, new.needed = list(self.outputs), self.needed
 
         def visit(node: Expr) -> Expr:
             return change(new, node.mapped(visit))
@@ -358,7 +371,7 @@ class Program:
     def fields(self) -> list[Field]:
         """In the order of the table's columns."""
         found = {node for node in self.nodes() if isinstance(node, Field)}
-        return sorted(found, key=lambda field: field.column)
+        return sorted({*found, *self.needed}, key=lambda each: each.column)
 
 
 def names_in(value: Expr) -> set[str]:

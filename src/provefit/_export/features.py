@@ -85,7 +85,7 @@ class Space:
         if source is None or isinstance(source, Transformed):
             left = self.value(condition.feature)
             return Compare(left, condition.relation, Const(float(condition.value)))
-        field = self._field(source.column)
+        field = self.field(source.column)
         on, off = (bool(_tested(condition, value)) for value in (1.0, 0.0))
         tests: list[Expr] = [Absent(field, negated=True)] if off else []
         if isinstance(source, Number | Cell):
@@ -104,19 +104,19 @@ class Space:
         missing = 0 if source is None else _tested(steps, _if_missing(source))
         cases: list[tuple[Expr, Expr]] = []
         if isinstance(source, Number | Cell):
-            left: Expr = self._field(source.column)
+            left: Expr = self.field(source.column)
         else:
             left = self.value(steps.feature)
         if isinstance(source, Number | Cell | Levels) and (missing or isinstance(source, Levels)):
-            cases.append((Absent(self._field(source.column)), Const(each * missing)))
+            cases.append((Absent(self.field(source.column)), Const(each * missing)))
         for reached, edge in reversed(list(enumerate(steps.edges, 1))):
             cases.append((Compare(left, ">=", Const(edge)), Const(each * reached)))
         return first_of(cases, Const(0))
 
-    def _field(self, j: int) -> Field:
+    def field(self, j: int) -> Field:
         if j not in self._fields:
             column = self._columns[j]
-            self._fields[j] = Field(self._program.name(column.name), j, column.name, column.kind)
+            self._fields[j] = Field(self._program.name(column.name), j, column)
         return self._fields[j]
 
     def _ref(self, feature: _Feature) -> Ref:
@@ -127,7 +127,7 @@ class Space:
     def _input(self, item: Input) -> _Feature:
         if isinstance(item, Transformed):
             raise _code_refused(item.transformer)
-        field = self._field(item.column)
+        field = self.field(item.column)
         match item:
             case Number() | Cell():
                 fill = float(item.fill) if isinstance(item, Number) else 0.0

@@ -1,7 +1,7 @@
 """Expressions as spreadsheet formulas, in the functions that Excel and LibreOffice share."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from provefit._export import cells
 from provefit._export import expression as tree
@@ -13,13 +13,17 @@ _DIGITS = 15
 _PLAIN_TEXT = re.compile(r"(?:[^\W_]|[ .,:+/<>=&%'-]|_(?!x)){0,100}")
 _DAYS_BEFORE_1970 = 25569
 _MILLISECONDS_A_DAY = 86_400_000
+_MOST_SPELT_OUT, _LAST_DAY = 8, 2_958_465
+_NUMERALS = "{" + ",".join(f'"{char}"' for char in "0123456789.") + "}"
 _FUNCTIONS = {"abs": "ABS", "sqrt": "SQRT", "floor": "INT", "max": "MAX", "min": "MIN"}
 
 
 class Formulas:
-    """`addresses` are the cells of the named values. `store` puts a text in a cell of its own."""
+    """`addresses` are the cells of the named values. `store` lists values, and says where."""
 
-    def __init__(self, addresses: Mapping[str, str], store: Callable[[str], str]) -> None:
+    def __init__(
+        self, addresses: Mapping[str, str], store: Callable[[tuple[Label, ...]], str]
+    ) -> None:
         self._addresses = addresses
         self._store = store
 
@@ -37,7 +41,10 @@ class Formulas:
                 return f'{self.of(field)}{"<>" if negated else "="}""'
             case tree.Among(field, levels, negated):
                 cell = self.of(field)
-                tests = [f"EXACT({cell},{self.literal(text)})" for text in _spellings(levels)]
+                texts = _spellings(cells.with_codes(field, levels))
+                tests = [self._is_listed(cell, texts)]
+                if len(texts) <= _MOST_SPELT_OUT:
+                    tests = [f"EXACT({cell},{self.literal(text)})" for text in texts]
                 tests += [f'{cell}=""'] * negated
                 among = f"OR({','.join(tests)})" if tests[1:] else tests[0]
                 return f"NOT({among})" if negated else among
@@ -68,9 +75,47 @@ class Formulas:
             return (
                 f'"{value or ""}"'
                 if _PLAIN_TEXT.fullmatch(value or "")
-                else self._store(value or "")
+                else self._store((value or "",))
             )
         return str(value).upper() if isinstance(value, bool) else number(value)
+
+    def read(self, field: Field, cell: str, needed: bool) -> str:
+        """The field's value, and #N/A if it cannot be read.
+
+        A missing cell is "", or #DIV/0! where the field is `needed`.
+        """
+        text, gap = f'TRIM(SUBSTITUTE({cell},_xlfn.UNICHAR(160)," "))', "1/0" if needed else '""'
+        marked = self._is_listed(text, cells.markers(field)[1:])
+        missing = f'IF(ISERROR({cell}),TRUE,OR({text}="",{marked}))'
+        if field.kind == "category":
+            return f'IF(ISLOGICAL({cell}),IF({cell},"True","False"),IF({missing},{gap},{text}))'
+        if field.kind == "boolean":
+            yes, no = (
+                self._is_listed(f"LOWER({text})", x) for x in (cells.TRUE_WORDS, cells.FALSE_WORDS)
+            )
+            worded = f"IF({missing},{gap},IF({yes},1,IF({no},0,NA())))"
+            return f"IF(ISLOGICAL({cell}),IF({cell},1,0),{worded})"
+        # VALUE would guess at 1/2 or 1:30.
+        plain = f'SUMPRODUCT(LEN({text})-LEN(SUBSTITUTE({text},{_NUMERALS},"")))+(LEFT({text})="-")'
+        written = f'IF({plain}=LEN({text}),_xlfn.NUMBERVALUE({text},".",","),NA())'
+        if field.kind == "date":
+            written = (
+                f'IF(MID({text},5,1)&MID({text},8,1)="--",VALUE(SUBSTITUTE({text},"T"," ")),NA())'
+            )
+        written = "NA()" if field.meaning.ordered else _value(field, written, gap)
+        if pairs := [(w, x) for x, texts in cells.words(field).items() for w in _spellings(texts)]:
+            words, numbers = (self._store(listed) for listed in zip(*pairs, strict=True))
+            known = f"SUMPRODUCT(--EXACT({words},{text}))"
+            looked_up = f"SUMPRODUCT(EXACT({words},{text})*{numbers})/{known}"
+            written = f"IF({known}>0,{looked_up},{written})"
+        if field.meaning.ordered:
+            return f"IF({missing},{gap},{written})"
+        typed = f"ROUND(100*{cell},12)" if is_percent(field) else f"N({cell})"
+        is_typed = f"OR(ISNUMBER({cell}),ISLOGICAL({cell}))"
+        return f"IF({is_typed},{_value(field, typed, gap)},IF({missing},{gap},{written}))"
+
+    def _is_listed(self, text: str, texts: Sequence[str]) -> str:
+        return f"SUMPRODUCT(--EXACT({self._store(tuple(texts))},{text}))>0"
 
     def _compared(self, test: tree.Compare) -> str:
         left, right = self.of(test.left), self.of(test.right)
@@ -97,34 +142,20 @@ def serial(days: float) -> float:
     return days + _DAYS_BEFORE_1970
 
 
-def read(field: Field, cell: str, markers: str, numbers: tuple[float, ...]) -> str:
-    """The field's value, "" if `cell` is one of `markers`, and an error if it cannot be read."""
-    text = f'TRIM(SUBSTITUTE({cell},_xlfn.UNICHAR(160)," "))'
-    missing = f'IF(ISNA({cell}),TRUE,OR({text}="",SUMPRODUCT(--EXACT({markers},{text}))>0))'
-    if field.kind == "category":
-        return f'IF(ISLOGICAL({cell}),IF({cell},"True","False"),IF({missing},"",{text}))'
-    if field.kind == "boolean":
-        yes, no = (_is_one_of(text, words) for words in (cells.TRUE_WORDS, cells.FALSE_WORDS))
-        worded = f'IF({missing},"",IF({yes},1,IF({no},0,NA())))'
-        return f"IF(ISLOGICAL({cell}),IF({cell},1,0),{worded})"
-    typed, written = (_value(field, x, numbers) for x in (cell, f"VALUE({text})"))
-    return f'IF(ISNUMBER({cell}),{typed},IF({missing},"",{written}))'
+def is_percent(field: Field) -> bool:
+    """Whether a spreadsheet holds a hundredth of the field's number."""
+    return field.meaning.unit == "%"
 
 
-def _value(field: Field, found: str, markers: tuple[float, ...]) -> str:
+def _value(field: Field, found: str, gap: str) -> str:
     if field.kind == "date":
         ticks = f"ROUND(({found}-{_DAYS_BEFORE_1970})*{_MILLISECONDS_A_DAY},0)"
-        return f"{ticks}/{_MILLISECONDS_A_DAY}"
-    marked = ",".join(f"{found}={number(marker)}" for marker in markers)
-    return f'IF(OR({marked}),"",{found})' if markers else found
+        return f"IF({found}>{_LAST_DAY},NA(),{ticks}/{_MILLISECONDS_A_DAY})"
+    codes = ",".join(map(number, field.meaning.missing_numbers))
+    return f"IF(ISNUMBER(MATCH({found},{{{codes}}},0)),{gap},{found})" if codes else found
 
 
-def _spellings(levels: tuple[str, ...]) -> list[str]:
+def _spellings(levels: Sequence[str]) -> list[str]:
     """As TRIM leaves them, and with the decimal comma of some spreadsheets."""
     commas = [text.replace(".", ",") for text in levels if re.fullmatch(r"-?\d+\.\d+", text)]
     return [re.sub(" +", " ", text) for text in (*cells.spellings(levels), *commas)]
-
-
-def _is_one_of(text: str, words: tuple[str, ...]) -> str:
-    listed = ",".join(f'"{word}"' for word in words)
-    return f"SUMPRODUCT(--EXACT(LOWER({text}),{{{listed}}}))>0"

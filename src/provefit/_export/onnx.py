@@ -11,9 +11,10 @@ from onnx import TensorProto, helper, numpy_helper
 from provefit._base.version import __version__
 from provefit._export import cells, lowering
 from provefit._export import expression as tree
-from provefit._export.account import account_of, as_comment, lowered_limits
+from provefit._export.account import account_of, as_comment, gap_usage, lowered_limits
 from provefit._export.expression import Expr, Field, Program
 from provefit._export.translate import translate
+from provefit._report.wording import numbering
 from provefit._store.document import as_document
 from provefit._store.model import Model
 from provefit._tables import Label
@@ -32,21 +33,29 @@ _USAGE = (
     "is the number of days since 1970-01-01, in UTC.",
     "An input that has the name of an output ends in ' (input)'.",
 )
+_BLANKS: dict[int, Label] = {TensorProto.STRING: "", TensorProto.INT64: -(2**63)}
+_NO_DECISION = (
+    "Its texts are then empty, its doubles NaN and its whole numbers -2^63. A label of true or "
+    "false cannot be withheld, so read the remark first."
+)
 
 
-def write(model: Model) -> bytes:
-    whole = translate(model)
+def write(model: Model, decide_gaps: bool) -> bytes:
+    whole = translate(model, (), decide_gaps)
     program = whole.rewritten(lowering.spell_out_exp).rewritten(lowering.spell_out_highest)
     program.prune()
     fields = inputs_of(model, program.fields())
-    graph = _Graph(program, fields, cells.markers_of(model.schema)).graph()
+    graph = _Graph(program, fields).graph()
+    usage = [*_USAGE, *gap_usage(whole), *lowered_limits(whole)]
+    usage += [_NO_DECISION] if whole.needed else []
+    usage += [numbering(field.meaning) for field in fields if field.meaning.ordered]
     built = helper.make_model(
         graph,
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="provefit",
         producer_version=__version__,
-        doc_string="\n".join(as_comment(account_of(model), [*_USAGE, *lowered_limits(whole)])),
+        doc_string="\n".join(as_comment(account_of(model), usage)),
     )
     helper.set_model_props(
         built, {"seal": as_document(model)["seal"], "guarantee": built.doc_string}
@@ -58,7 +67,7 @@ def write(model: Model) -> bytes:
 def inputs_of(model: Model, fields: Sequence[Field]) -> list[Field]:
     """Even a constant rule needs an input, to know the number of rows."""
     first = model.schema.columns[0]
-    return list(fields) or [Field("", 0, first.name, first.kind)]
+    return list(fields) or [Field("", 0, first)]
 
 
 def _input_name(heading: str, outputs: list[str]) -> str:
@@ -66,9 +75,8 @@ def _input_name(heading: str, outputs: list[str]) -> str:
 
 
 class _Graph:
-    def __init__(self, program: Program, fields: list[Field], markers: cells.Markers) -> None:
+    def __init__(self, program: Program, fields: list[Field]) -> None:
         self._program = program
-        self._markers = markers
         self._inputs = {field: _input_name(field.heading, program.outputs) for field in fields}
         self._stem = "_" * (1 + max(len(n) - len(n.lstrip("_")) for n in self._inputs.values()))
         self._nodes: list[Any] = []
@@ -95,8 +103,15 @@ class _Graph:
         value = self._values[name]
         if whole:
             value = self._cast(value, TensorProto.INT64)
+        kind = self._types.get(value, TensorProto.DOUBLE)
+        if self._program.needed and name != "remark":
+            gap = self._built(tree.any_of(*map(tree.Absent, self._program.needed)))
+            if kind != TensorProto.BOOL:
+                value = self._node("Where", gap, self._constant(_BLANKS.get(kind)), value)
+            elif name == "referred":
+                value = self._node("Or", gap, value)
         self._nodes.append(helper.make_node("Expand", [value, shape], [name]))
-        return _declared(name, self._types.get(value, TensorProto.DOUBLE))
+        return _declared(name, kind)
 
     def _built(self, node: Expr) -> str:
         match node:
@@ -115,14 +130,13 @@ class _Graph:
                 return self._cast(self._built(test), TensorProto.DOUBLE)
             case tree.Absent(field, negated):
                 if field.kind == "category":
-                    absent = self._among(field, self._markers.categories)
+                    absent = self._among(field, cells.markers(field))
                 else:
                     absent = self._node("IsNaN", self._read(field))
                 return self._node("Not", absent) if negated else absent
             case tree.Among(field, levels, negated):
-                among = self._among(
-                    field, (*cells.spellings(levels), *self._markers.categories * negated)
-                )
+                spelt = cells.spellings(cells.with_codes(field, levels))
+                among = self._among(field, (*spelt, *(cells.markers(field) if negated else ())))
                 return self._node("Not", among) if negated else among
             case tree.Compare(left, relation, right):
                 return self._node(_NODES[relation], self._built(left), self._built(right))
@@ -157,13 +171,18 @@ class _Graph:
 
     def _read(self, field: Field) -> str:
         cell = self._inputs[field]
-        if field.kind != "number" or not self._markers.numbers:
+        if field.kind != "number" or not field.meaning.missing_numbers:
             return cell
-        marked = [self._node("Equal", cell, self._constant(x)) for x in self._markers.numbers]
+        marked = [
+            self._node("Equal", cell, self._constant(x)) for x in field.meaning.missing_numbers
+        ]
         return self._node("Where", self._folded("Or", marked), self._constant(None), cell)
 
     def _among(self, field: Field, texts: tuple[str, ...]) -> str:
-        equal = [self._node("Equal", self._inputs[field], self._constant(text)) for text in texts]
+        """A graph cannot clean text, so it knows the usual padding and spaces that do not break."""
+        spaced = (x for text in texts for x in (text, text.replace(" ", "\u00a0")))
+        padded = dict.fromkeys(x for text in spaced for x in (text, f" {text}", f"{text} "))
+        equal = [self._node("Equal", self._inputs[field], self._constant(text)) for text in padded]
         return self._folded("Or", equal)
 
     def _looked_up(self, index: str, values: tuple[Label | None, ...]) -> str:
@@ -183,10 +202,9 @@ class _Graph:
     def _constant(self, *values: Label | None) -> str:
         if (key := repr(values)) not in self._known:
             name = self._known[key] = f"{self._stem}{len(self._known)}"
-            texts = isinstance(values[0], str)
-            array = np.array(
-                [np.nan if x is None else x for x in values], object if texts else None
-            )
+            texts = any(isinstance(value, str) for value in values)
+            blank = "" if texts else np.nan
+            array = np.array([blank if x is None else x for x in values], object if texts else None)
             self._constants.append(numpy_helper.from_array(array, name))
             self._types[name] = self._constants[-1].data_type
         return self._known[key]

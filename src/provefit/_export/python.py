@@ -6,13 +6,13 @@ from typing import assert_never
 
 from provefit._export import cells, lowering
 from provefit._export import expression as tree
-from provefit._export.account import account_of, as_comment, render
+from provefit._export.account import account_of, as_comment, gap_usage, render
 from provefit._export.expression import Definition, Expr
 from provefit._export.translate import translate
 from provefit._report.wording import joined
 from provefit._store.model import Model
 from provefit._tables import printable
-from provefit._tables.spelling import PADDING
+from provefit._tables.spelling import MISSING, MISSING_VALUE, PADDING
 
 _MOST_OPERANDS = 100
 _LINE = 92
@@ -26,16 +26,19 @@ _USAGE = (
 )
 
 
-def write(model: Model) -> str:
-    program = translate(model).rewritten(lowering.in_pieces(_MOST_OPERANDS))
+def write(model: Model, decide_gaps: bool) -> str:
+    program = translate(model, (), decide_gaps).rewritten(lowering.in_pieces(_MOST_OPERANDS))
     fields, nodes = program.fields(), {type(node) for node in program.nodes()}
-    body = [f"{field.name} = _{field.kind}(row[{field.heading!r}])" for field in fields]
+    body = [
+        f"{field.name} = _{field.kind}(row[{field.heading!r}]{_meaning(field)})" for field in fields
+    ]
     for definition in program.definitions:
         apart = bool(definition.note) or len(body) == len(fields) or body[-1].startswith(_INDENT)
         if apart:
             body.append("")
         body += _statement(definition)
     usage = [line.format(outputs=joined(program.outputs)) for line in _USAGE]
+    usage += gap_usage(program)
     return render(
         "module.py.jinja",
         header=[f"# {line}".rstrip() for line in as_comment(account_of(model), usage)],
@@ -44,10 +47,23 @@ def write(model: Model) -> str:
         kinds={field.kind for field in fields},
         exact=tree.Highest in nodes,
         exp=tree.ExpMinus in nodes,
-        markers=cells.markers_of(model.schema),
+        missing=("", *MISSING),
+        no_value=MISSING_VALUE,
         padding=PADDING,
         cells=cells,
     )
+
+
+def _meaning(field: tree.Field) -> str:
+    """The arguments that tell a reading function what is particular to this column."""
+    column = field.meaning
+    given: dict[str, object] = {"missing": (*column.missing, *column.missing_numbers)}
+    if field.kind == "category":
+        given["codes"] = dict(column.codes)
+    elif field.kind == "number":
+        words = {text: x for x, texts in cells.words(field).items() for text in texts}
+        given |= {"words": words, "ordered": column.ordered, "unit": column.unit}
+    return "".join(f", {name}={value!r}" for name, value in given.items() if value)
 
 
 def _statement(definition: Definition) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Running exports in the programs that they are for."""
 
 import datetime as dt
+import glob
 import json
 import math
 import os
@@ -9,8 +10,9 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from importlib import import_module, resources
 from pathlib import Path
 from typing import Any
@@ -19,15 +21,23 @@ from urllib.parse import unquote
 import numpy as np
 
 from provefit._export import as_bytes
-from provefit._export.cells import MICROSECONDS_A_DAY
+from provefit._export.cells import MICROSECONDS_A_DAY, ordered_level
 from provefit._export.expression import Field
-from provefit._export.outcomes import Outcomes
+from provefit._export.outcomes import Outcomes, withheld
 from provefit._tables import Table
 
 _SECONDS = 1800
 _EPOCH = dt.datetime(1970, 1, 1)
 _DUCKDB_TYPES = {"number": "DOUBLE", "boolean": "BOOLEAN", "date": "TIMESTAMP", "category": "TEXT"}
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+_DUCKDB_READERS = {".csv": "read_csv", ".tsv": "read_csv", ".parquet": "read_parquet"}
+_OFFLINE = {"autoinstall_known_extensions": False}
+
+Rows = Sequence[Sequence[Any]]
+
+
+class Stopped(Exception):
+    """The export stops with an error on the rows that it was given."""
 
 
 class CannotRun(Exception):
@@ -43,6 +53,7 @@ def cells_of(table: Table, field: Field) -> list[Any]:
         "date": lambda days: _EPOCH + dt.timedelta(microseconds=round(days * MICROSECONDS_A_DAY)),
         "category": lambda code: levels[int(code)],
     }[field.kind]
+    typed = partial(ordered_level, field) if field.meaning.ordered else typed
     return [None if math.isnan(x) else typed(x) for x in table.values[:, field.column].tolist()]
 
 
@@ -56,35 +67,60 @@ def rows_of(table: Table, fields: Sequence[Field]) -> list[list[Any]]:
 
 
 def run_python(source: str, table: Table, fields: Sequence[Field]) -> Outcomes:
+    headings = [field.heading for field in fields]
+    return call_python(
+        source, [dict(zip(headings, x, strict=True)) for x in rows_of(table, fields)]
+    )
+
+
+def call_python(source: str, rows: Sequence[dict[str, Any]]) -> Outcomes:
     module: dict[str, Any] = {}
     exec(compile(source, "the export", "exec"), module)
-    headings = [field.heading for field in fields]
-    rows = (dict(zip(headings, row, strict=True)) for row in rows_of(table, fields))
-    return by_column([module["predict"](row, details=True) for row in rows])
+    with _failing_on(ValueError, KeyError):
+        return by_column([module["predict"](row, details=True) for row in rows])
+
+
+def run_on_file(
+    query: str, dialect: str, name: str, key: str, path: Path, names: Sequence[str], rows: Rows
+) -> Outcomes:
+    """DuckDB reads the file itself if it can. Otherwise every cell is text, as in .import."""
+    if dialect != "duckdb" or (reader := _DUCKDB_READERS.get(path.suffix.lower())) is None:
+        numbered = [(i, *row) for i, row in enumerate(rows)]
+        return _run_on_rows(query, dialect, name, [key, *names], ["TEXT"] * len(names), numbered)
+    duckdb = _module("duckdb")
+    with closing(duckdb.connect(config=_OFFLINE)) as database, _failing_on(duckdb.Error):
+        loaded = f"SELECT row_number() OVER () AS {key}, * FROM {reader}(?)"
+        database.execute(f"CREATE TABLE {name} AS {loaded}", [glob.escape(str(path.resolve()))])
+        return _fetched(database.execute(query))
 
 
 def run_sql(query: str, dialect: str, name: str, table: Table, fields: Sequence[Field]) -> Outcomes:
     """`query` must keep the column `key_for(fields)`, by which its rows are put in order."""
     headings = [key_for(fields), *(field.heading for field in fields)]
-    columns = [range(len(table)), *(cells_of(table, field) for field in fields)]
+    types = ["TEXT" if field.meaning.ordered else _DUCKDB_TYPES[field.kind] for field in fields]
+    rows = [(i, *row) for i, row in enumerate(rows_of(table, fields))]
+    return _run_on_rows(query, dialect, name, headings, types, rows)
+
+
+def _run_on_rows(
+    query: str, dialect: str, name: str, headings: list[str], types: list[str], rows: Rows
+) -> Outcomes:
+    """`types` are DuckDB's, for all but the key."""
     if dialect == "sqlite":
-        with closing(sqlite3.connect(":memory:")) as database:
+        with closing(sqlite3.connect(":memory:")) as database, _failing_on(sqlite3.Error):
             database.execute(f"CREATE TABLE {name} ({', '.join(map(identifier, headings))})")
-            rows = [(i, *row) for i, row in enumerate(rows_of(table, fields))]
-            database.executemany(
-                f"INSERT INTO {name} VALUES ({','.join('?' * len(headings))})", rows
-            )
+            marks = ",".join("?" * len(headings))
+            database.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
             return _fetched(database.execute(query))
     if dialect != "duckdb":
         raise CannotRun(f"{dialect} needs a server; --check runs sqlite and duckdb")
     import pyarrow as pa
 
-    with closing(_module("duckdb").connect()) as database:
+    duckdb, columns = _module("duckdb"), list(zip(*rows, strict=True))
+    with closing(duckdb.connect(config=_OFFLINE)) as database, _failing_on(duckdb.Error):
         database.register("given", pa.table(columns, [f"c{j}" for j in range(len(columns))]))
-        kinds = ["BIGINT", *(_DUCKDB_TYPES[field.kind] for field in fields)]
-        typed = ", ".join(
-            f"{identifier(h)} {kind}" for h, kind in zip(headings, kinds, strict=True)
-        )
+        pairs = zip(headings, ["BIGINT", *types], strict=True)
+        typed = ", ".join(f"{identifier(heading)} {kind}" for heading, kind in pairs)
         database.execute(f"CREATE TABLE {name} ({typed}); INSERT INTO {name} FROM given")
         return _fetched(database.execute(query))
 
@@ -98,7 +134,8 @@ def run_onnx(graph: bytes, table: Table, fields: Sequence[Field]) -> Outcomes:
         if field.kind == "category":
             feed[given.name] = np.array([text or "" for text in cells_of(table, field)], object)
     names = [output.name for output in session.get_outputs()]
-    return {name: x.tolist() for name, x in zip(names, session.run(names, feed), strict=True)}
+    found = {name: x.tolist() for name, x in zip(names, session.run(names, feed), strict=True)}
+    return withheld(found, np.array(found["remark"], object)) if "remark" in found else found
 
 
 def run_workbooks(books: Sequence[bytes]) -> list[Outcomes]:
@@ -173,6 +210,14 @@ def key_for(fields: Sequence[Field]) -> str:
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+@contextmanager
+def _failing_on(*errors: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        raise Stopped(str(error).partition("\n")[0]) from None
 
 
 def _finest(moment: dt.datetime) -> str:

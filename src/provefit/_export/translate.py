@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from provefit._base.errors import InputError
 from provefit._certify.zones import Zone, totals_in
 from provefit._export.expression import (
     ALWAYS,
+    Absent,
     Answer,
+    Cases,
     Compare,
     Const,
     Dot,
@@ -28,15 +31,26 @@ from provefit._export.expression import (
     subtract,
 )
 from provefit._export.features import Space, distances, likeness
-from provefit._export.outcomes import RISKS, risk_figures
+from provefit._export.outcomes import RISKS, gap_remark, needed_columns, risk_figures
 from provefit._report import wording
 from provefit._report.conditions import Words
+from provefit._report.families.scorecard import ScorecardView
+from provefit._report.lending import (
+    REASONS,
+    counts_against,
+    reason_code,
+    scale_sentence,
+    scaled_scores,
+)
+from provefit._rules.chart import ChartBlock, chart_of
 from provefit._rules.conditions import Condition, Steps
 from provefit._rules.decision import NO_PART
 from provefit._rules.linear import Linear
 from provefit._rules.regions import Planes, Spheres
 from provefit._rules.scorecard import Line, Scorecard
-from provefit._store.model import Model
+from provefit._store.model import Model, Schema
+from provefit._tables import Column
+from provefit._tables.spelling import markers_for
 
 OUTPUTS = (
     "prediction",
@@ -47,14 +61,16 @@ OUTPUTS = (
     "rule",
     "risk_band",
     *RISKS,
+    *REASONS,
     "remark",
 )
 
 
-def translate(model: Model, reserved: Sequence[str] = ()) -> Program:
+def translate(model: Model, reserved: Sequence[str] = (), decide_gaps: bool = False) -> Program:
     """`reserved` are names that the program leaves alone."""
     program = Program([*OUTPUTS, *(name.lower() for name in reserved)])
-    said = _Translator(program, model).said()
+    translator = _Translator(program, model)
+    said = translator.said()
     workings = program.outputs
     program.outputs = []
     program.output("prediction", said.prediction)
@@ -70,8 +86,36 @@ def translate(model: Model, reserved: Sequence[str] = ()) -> Program:
         columns = risk_figures(model.certificate)
         for name, values, note in zip(RISKS, columns, risk_notes(model), strict=True):
             program.output(name, Lookup(band, values), note)
+    if model.scale is not None and said.total is not None:
+        _add_lending(program, model, said.total, translator.blocks)
+    program.needed = [] if decide_gaps else list(map(translator.space.field, needed_columns(model)))
+    if gaps := [(Absent(x), Answer(gap_remark(x.meaning))) for x in program.needed]:
+        program.output("remark", Cases(tuple(gaps), Answer(None)), "Why a row gets no decision")
     program.prune()
     return program
+
+
+def _add_lending(program: Program, model: Model, total: Ref, blocks: Sequence[Ref]) -> None:
+    program.output("score", Lookup(total, scaled_scores(model)), scale_sentence(model), whole=True)
+    # A key holds a block's points against the applicant, and then its place, so no two are equal.
+    chart, n, keys = chart_of(model.rule, model.schema.columns), len(blocks), []
+    for i, (earned, block) in enumerate(zip(blocks, chart.blocks, strict=True)):
+        pull = earned if counts_against(model) else subtract(block.most, earned)
+        keys.append(program.let("reason key", add(multiply(n, pull), n - 1 - i), whole=True))
+    left: list[Expr] = list(keys)
+    for name in REASONS:
+        top = program.let("top key", call("max", *left, 0), whole=True)
+        codes = [(Compare(key, "=", top), Answer(reason_code(i))) for i, key in enumerate(keys)]
+        program.output(
+            name, Cases(((Compare(top, "<", Const(n)), Answer(None)), *codes), Answer(None))
+        )
+        left = [first_of([(Compare(key, "<", top), key)], Const(0)) for key in keys]
+
+
+def _columns(schema: Schema) -> list[Column]:
+    """Each with all its markers. A model of an earlier format has them in its reading options."""
+    declared = schema.reading.missing if schema.reading else ()
+    return [replace(c, missing=c.missing or markers_for(c.name, declared)) for c in schema.columns]
 
 
 def risk_event(model: Model) -> str:
@@ -79,7 +123,7 @@ def risk_event(model: Model) -> str:
     risks, certificate = model.certificate.risks, model.certificate
     if risks is None or risks.bands[0].event == "wrong":
         return "a wrong prediction"
-    event = wording.named(model.schema.classes[risks.positive])
+    event = wording.outcome(model.schema, risks.positive)
     if certificate.horizon is not None:
         return f"{event} by {wording.number(certificate.horizon.time)}"
     if certificate.prevalence is not None:
@@ -99,7 +143,7 @@ def risk_notes(model: Model) -> tuple[str, str, str]:
 class _Said(NamedTuple):
     """A rule's decision. The last three are there for the families whose zones go by them.
 
-    `total` is a two-class scorecard's, without its base. `part` numbers `parts` from 1.
+    `total` is a two-class scorecard's, as its chart adds it up. `part` numbers `parts` from 1.
     """
 
     prediction: Expr
@@ -115,7 +159,9 @@ class _Translator:
         self._program = program
         self._rule = model.rule
         self._classes = model.schema.classes
-        self._space = Space(program, model.rule.features, model.schema.columns)
+        self.space = Space(program, model.rule.features, _columns(model.schema))
+        self.blocks: list[Ref] = []
+        self._model = model
         self._words = Words(model.rule, model.schema.columns)
 
     def said(self) -> _Said:
@@ -133,37 +179,44 @@ class _Translator:
         raise InputError(f"a model of the family {self._rule.family} has no export")
 
     def _scorecard(self, card: Scorecard) -> _Said:
-        one_total = len(card.base) == 1
-        lines = [
-            self._program.let(
-                f"line {i}",
-                self._line(line, line.points[0] if one_total else 1),
-                self._words.all_of(line.tests),
-                whole=True,
-            )
-            for i, line in enumerate(card.lines, 1)
-        ]
-        if one_total:
-            total = self._program.output("points", add(0, *lines), whole=True)
-            enough = Compare(total, ">=", Const(1 - card.base[0]))
-            cases = [(enough, card.toward)]
+        """Block by block, so that the points are those of the printed chart."""
+        view = ScorecardView(self._model)
+        chart, titles = view.chart, [" ".join(entry.title) for entry in view.look_up().entries]
+        if len(card.base) == 1:
+            for block, title in zip(chart.blocks, titles, strict=True):
+                name = f"block {len(self.blocks) + 1}"
+                self.blocks.append(
+                    self._program.let(name, self._earned(block, 0), title, whole=True)
+                )
+            total = self._program.output("points", add(0, *self.blocks), whole=True)
+            cases = [(Compare(total, ">=", Const(chart.cut)), card.toward)]
             return self._decided(cases, 1 - card.toward)._replace(total=total)
         totals = []
         for k, label in enumerate(self._classes):
-            earned = [(line.points[k], ref) for line, ref in zip(card.lines, lines, strict=True)]
-            value = add(card.base[k], *(multiply(points, ref) for points, ref in earned if points))
+            value = add(chart.starts[k], *(self._earned(block, k) for block in chart.blocks))
             name, note = self._program.name(f"points {label}"), f"Points for {wording.named(label)}"
             totals.append(self._program.output(name, value, note, whole=True))
         most = self._program.let("most points", call("max", *totals))
         winners = [(Compare(total, "=", most), k) for k, total in enumerate(totals[:-1])]
         return self._decided(winners, len(totals) - 1)._replace(margin=lead(totals))
 
+    def _earned(self, block: ChartBlock, k: int) -> Expr:
+        """What a row earns in a block, toward total `k`."""
+        lines = (
+            self._program.let(
+                "line", self._line(line, line.points[k]), self._words.all_of(line.tests), whole=True
+            )
+            for line in block.lines
+            if line.points[k]
+        )
+        return add(block.offset[k], *lines)
+
     def _line(self, line: Line, points: int) -> Expr:
         counts = [test for test in line.tests if isinstance(test, Steps)]
         earned: Expr = Const(points)
         if counts:
-            others = (self._space.steps(steps, 1) for steps in counts[1:])
-            earned = multiply(self._space.steps(counts[0], points), *others)
+            others = (self.space.steps(steps, 1) for steps in counts[1:])
+            earned = multiply(self.space.steps(counts[0], points), *others)
         if conditions := [test for test in line.tests if isinstance(test, Condition)]:
             return first_of([(self._all(conditions), earned)], Const(0))
         return earned
@@ -184,7 +237,7 @@ class _Translator:
 
     def _linear(self, linear: Linear) -> _Said:
         sums = [
-            Dot(intercept, tuple((w, self._space.value(j)) for j, w in enumerate(weights) if w))
+            Dot(intercept, tuple((w, self.space.value(j)) for j, w in enumerate(weights) if w))
             for weights, intercept in zip(linear.weights, linear.intercepts, strict=True)
         ]
         if len(sums) > 1:
@@ -209,7 +262,7 @@ class _Translator:
         if not rule.spheres:
             return self._first_match([], [], rule.default)
         centres = self._points([sphere.centre for sphere in rule.spheres])
-        found = distances(self._program, rule.metric, centres, self._space.values())
+        found = distances(self._program, rule.metric, centres, self.space.values())
         inside, depths = [], []
         for i, (sphere, value) in enumerate(zip(rule.spheres, found, strict=True), 1):
             distance = self._program.let(
@@ -223,7 +276,7 @@ class _Translator:
         past, depths = [], []
         for i, plane in enumerate(rule.planes, 1):
             head, tail = (
-                likeness(self._program, rule.kernel, end, self._space.values())
+                likeness(self._program, rule.kernel, end, self.space.values())
                 for end in self._points([plane.head, plane.tail])
             )
             note = f"Likeness to the head of plane {i}, minus likeness to its tail"
@@ -248,7 +301,7 @@ class _Translator:
         )
 
     def _all(self, conditions: Sequence[Condition]) -> Expr:
-        return all_of(*map(self._space.condition, conditions))
+        return all_of(*map(self.space.condition, conditions))
 
     def _points(self, points: list[tuple[float, ...]]) -> list[list[float]]:
         return self._rule.features.transform(np.array(points)).tolist()
@@ -258,6 +311,7 @@ class _Zones:
     def __init__(self, program: Program, model: Model, said: _Said) -> None:
         self._said = said
         self._rule = model.rule
+        self._origin = chart_of(model.rule, model.schema.columns).origin[0] if said.total else 0
         self._code = program.shared("class code", said.code)
         self._margin = said.margin and program.shared("margin", said.margin)
 
@@ -284,9 +338,9 @@ class _Zones:
     def _inside(self, zone: Zone) -> Expr:
         total, card = self._said.total, self._rule.one_total
         if total is not None and card is not None:
-            least, most = totals_in(zone, card)
-            tests = [Compare(total, ">=", Const(least - card.base[0]))] if least is not None else []
-            tests += [Compare(total, "<=", Const(most - card.base[0]))] if most is not None else []
+            (least, most), origin = totals_in(zone, card), self._origin
+            tests = [Compare(total, ">=", Const(least - origin))] if least is not None else []
+            tests += [Compare(total, "<=", Const(most - origin))] if most is not None else []
             return all_of(*tests) if tests else ALWAYS
         assert self._margin is not None
         tests = [Compare(self._code, "=", Const(zone.label))]

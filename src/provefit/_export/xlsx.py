@@ -15,15 +15,16 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs, xl_rowcol_to_cell
 
 from provefit._base.errors import InputError
-from provefit._export import cells, formulas, lowering
 from provefit._export import expression as tree
-from provefit._export.account import Account, account_of, lowered_limits
+from provefit._export import formulas, lowering
+from provefit._export.account import Account, account_of, gap_usage, lowered_limits
+from provefit._export.cells import ordered_level
 from provefit._export.expression import Definition, Field, Program
 from provefit._export.outcomes import RISKS
 from provefit._export.translate import translate
 from provefit._report.layout import Block, Bullets, Grid, LookUp, Note, Sentences, as_text
 from provefit._store.model import Model
-from provefit._tables import Table
+from provefit._tables import Label, Table
 
 HEADER_ROW = 1
 
@@ -32,7 +33,7 @@ _MOST_OPERANDS, _LONGEST_FORMULA, _MOST_COLUMNS = 30, 8192, 16384
 _MOST_NODES = 240
 _MOST_ROWS, _LEAST_ROWS, _FORMULA_CHARACTERS = 1000, 20, 8_000_000
 _SPARE_COLUMNS = 200
-_CARD_WIDTHS = (56, 16, 16, 16, 19)
+_CARD_WIDTHS = (30, *[12] * 8)
 _RESULTS = "Results. The sheet Card has their guarantee."
 _TOO_FEW = "Your table is longer than the formulas. Copy the last row of formulas down."
 _ROW = "\0"  # stands for a formula's own row
@@ -52,14 +53,16 @@ _STYLES: dict[str, dict[str, Any]] = {
     "result": {"bg_color": "#F4F6F9", "align": "center"},
     "share": {"bg_color": "#F4F6F9", "align": "center", "num_format": "0.00%"},
     "referred": {"bg_color": "#F4F6F9", "align": "center", "num_format": '"TRUE";"TRUE";"FALSE"'},
+    "percent": {"num_format": "0.0#%"},
     "for a person": {"bg_color": "#FFD98A", "italic": True},
     "remark": {"bg_color": "#F4F6F9", "font_color": "#B3261E", "shrink": True},
 }
 
 
-def write(model: Model, rows: Table | None = None) -> bytes:
+def write(model: Model, decide_gaps: bool = False, rows: Table | None = None) -> bytes:
     """With `rows`, the workbook as it is once they are pasted in."""
-    whole, account = translate(model), account_of(model)
+    whole, account = translate(model, (), decide_gaps), account_of(model)
+    whole.outputs = [name for name in whole.outputs if name != "remark"]  # it has its own
     whole.definitions = list(map(_rounded_outward, whole.definitions))
     program = whole.rewritten(lowering.spell_out_exp).rewritten(
         partial(lowering.spell_out_highest, snapping=True)
@@ -110,7 +113,6 @@ class _Rows:
     ) -> None:
         self._sheet, self._lists, self._styles = sheet, lists, styles
         self._program, self._fields = program, program.fields()
-        self._markers = cells.markers_of(model.schema)
         schema = model.schema
         self._headings = [*(schema.reading.layout if schema.reading else ())]
         if not {column.name for column in schema.columns} <= set(self._headings):
@@ -125,7 +127,8 @@ class _Rows:
         self._last = self._first + len(self._headings) + _SPARE_COLUMNS
         if self._last >= _MOST_COLUMNS:
             raise _too_large(f"{self._last:,} columns, and a sheet has {_MOST_COLUMNS:,}")
-        self._texts: dict[str, str] = {}
+        self._listed: list[Label] = []
+        self._places: dict[tuple[Label, ...], str] = {}
         self._formulas = self._all_formulas()
         if (longest := max(map(len, self._formulas.values()))) > _LONGEST_FORMULA * 0.9:
             raise _too_large(f"a formula of {longest:,} characters, near the limit of a cell")
@@ -141,6 +144,9 @@ class _Rows:
         )
         yield f"{self._count:,} rows have formulas. For more, fill columns A to {end} down."
         yield "An empty cell or NA is missing. A row with nothing at all in it gets no prediction."
+        yield from gap_usage(self._program)
+        if any(map(formulas.is_percent, self._fields)):
+            yield "Write a percentage with its sign, as in 85%."
         yield "The folded columns between the results and your table show the working."
 
     def write(self, rows: Table | None) -> None:
@@ -174,7 +180,9 @@ class _Rows:
         for j, heading in enumerate(self._headings, self._first):
             style = "paste heading" if heading in needed else "heading"
             sheet.write_string(HEADER_ROW, j, heading, styles[style])
-            sheet.set_column(j, j, min(max(cell_len(heading) + 2, 11), 40))
+            percent = any(formulas.is_percent(x) for x in self._fields if x.heading == heading)
+            form = styles["percent"] if percent else None
+            sheet.set_column(j, j, min(max(cell_len(heading) + 2, 11), 40), form)
         if "referred" in self._at:
             referred = self._at["referred"].replace(_ROW, str(HEADER_ROW + 2))
             marking = {"type": "formula", "criteria": f"N({referred})=1"}
@@ -196,14 +204,13 @@ class _Rows:
         }
         for i, field in enumerate(self._fields, 1):
             cell = f"INDEX({area},1,Lists!{xl_rowcol_to_cell(i, 1, True, True)})"
-            markers = self._markers.categories if field.kind == "category" else self._markers.values
-            listed = f"Lists!{xl_range_abs(1, 3, len(markers) - 1, 3)}"
-            content = formulas.read(field, cell, listed, self._markers.numbers)
+            content = printer.read(field, cell, field in self._program.needed)
+            content = f"IF(ISNUMBER(Lists!{xl_rowcol_to_cell(i, 1, True, True)}),{content},NA())"
             found[field.name] = f'IF({at["(filled)"]},{content},"")'
         for name, value, *_ in self._program.definitions:
             # The brackets keep Excel from rounding a last small difference to 0.
             found[name] = f'IF({at["(ready)"]},({printer.of(value)}),"")'
-        found["(unread)"], remark = "0", '""'
+        found["(unread)"], remark, read = "0", '""', at["(ready)"]
         if self._fields:
             read = f"{at[self._fields[0].name]}:{at[self._fields[-1].name]}"
             position = f"COLUMN({read})-COLUMN({at['(ready)']})"
@@ -213,27 +220,32 @@ class _Rows:
         if "referred" in at:
             remark = f'IF({at["referred"]},"Leave to a person. ","")&{remark}'
         name, position = (f"INDEX(Lists!${x}:${x},{at['(unread)']}+1)" for x in "AB")
-        trouble = f'IF(ISNUMBER({position}),"Cannot read ","No column ")&{name}'
+        gap = f"ERROR.TYPE(INDEX({read},1,{at['(unread)']}))=2"
+        cause = f'IF({gap},"No decision without ","Cannot read ")'
+        trouble = f'IF(ISNUMBER({position}),{cause},"No column ")&{name}'
         found["remark"] = f'IF({at["(ready)"]},{remark},IF({at["(filled)"]},{trouble},""))'
         return found
 
-    def _stored(self, text: str) -> str:
-        return self._texts.setdefault(text, f"Lists!$F${len(self._texts) + 2}")
+    def _stored(self, values: tuple[Label, ...]) -> str:
+        if values not in self._places:
+            start = len(self._listed) + 1
+            self._listed += values
+            self._places[values] = f"Lists!{xl_range_abs(start, 3, len(self._listed), 3)}"
+        return self._places[values]
 
     def _write_lists(self) -> None:
         lists = self._lists
         headings = f"Rows!{xl_range_abs(HEADER_ROW, self._first, HEADER_ROW, self._last)}"
-        columns = {
+        columns: dict[int, tuple[str, Sequence[Label]]] = {
             0: ("Columns that the model reads", [field.heading for field in self._fields]),
             1: ("Place in your table", []),
-            3: ("Cells that mean missing", self._markers.values[1:]),
-            5: ("Texts that the formulas use", list(self._texts)),
+            3: ("What the formulas look up", self._listed),
         }
         for j, (heading, texts) in columns.items():
             lists.set_column(j, j, 30)
             lists.write_string(0, j, heading, self._styles["heading"])
             for i, text in enumerate(texts, 1):
-                lists.write_string(i, j, text)
+                (lists.write_string if isinstance(text, str) else lists.write_number)(i, j, text)
         for i in range(1, len(self._fields) + 1):
             same, alike = (
                 f"MATCH(TRUE,EXACT({case}(TRIM({headings})),{case}(TRIM(A{i + 1}))),0)"
@@ -254,6 +266,10 @@ class _Rows:
     def _enter(self, i: int, j: int, field: Field, value: float, levels: Sequence[str]) -> None:
         if field.kind == "category":
             self._sheet.write_string(i, j, levels[int(value)])
+        elif field.meaning.ordered:
+            self._sheet.write_string(i, j, ordered_level(field, value))
+        elif formulas.is_percent(field):
+            self._sheet.write_number(i, j, value / 100)
         elif field.kind == "boolean":
             self._sheet.write_boolean(i, j, bool(value))
         elif field.kind == "date":
@@ -294,9 +310,14 @@ class _Card:
             case LookUp(entries):
                 for entry in entries:
                     names, *points = block.rows(entry)
-                    self._cells([" ".join(entry.title), *names], 1, "heading", "right heading")
-                    for numbers in points:
-                        self._cells(["", *numbers], 1, "text", "right")
+                    for start in range(0, len(names), step := len(_CARD_WIDTHS) - 1):
+                        title, part = (
+                            "" if start else " ".join(entry.title),
+                            slice(start, start + step),
+                        )
+                        self._cells([title, *names[part]], 1, "heading", "right heading")
+                        for numbers in points:
+                            self._cells(["", *numbers[part]], 1, "text", "right")
             case Grid():
                 if any(block.header):
                     self._cells(block.header, block.left, "heading", "right heading")

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from provefit._base.arrays import Ints
 from provefit._base.budget import Budget
 from provefit._base.errors import InputError
@@ -34,6 +36,7 @@ from provefit._rules.features import Features, moderate
 from provefit._rules.inputs import fixed_inputs, learn_inputs
 from provefit._tables import Column, Sample
 from provefit._tables.sample import Rows
+from provefit._tables.table import Table
 
 _FAMILY_SHARE = 10
 # Whether any cell is missing is read off all rows, so the two ways that hang on it share delta.
@@ -235,4 +238,12 @@ def design_of(sample: Sample, positions: Ints, goal: Goal) -> Design:
     part, kept, weights = by_horizon(replace(sample, precomputed=False).take(positions), goal)
     if not len(kept):
         raise InputError("no design row was followed to the horizon; choose an earlier one")
-    return Design(part.table, part.labels, positions[kept], part.groups, weights)
+    return Design(_within_limits(part.table), part.labels, positions[kept], part.groups, weights)
+
+
+def _within_limits(table: Table) -> Table:
+    """A learner sees no value beyond a limit such as ">90", so that it puts no cut there."""
+    if not any(column.limits for column in table.columns):
+        return table
+    lows, highs = np.array([column.span for column in table.columns]).T
+    return replace(table, values=np.minimum(np.maximum(table.values, lows), highs))

@@ -98,7 +98,7 @@ class Distiller:
 
     @cached_property
     def chart_problem(self) -> CardProblem:
-        """A chart of two classes is read for its risks too, so it follows the teacher everywhere."""
+        """A chart of two classes is read for its risks too, so it follows the teacher further."""
         return self._problem(_CHART_POWER) if self.settings.n_classes == 2 else self.card_problem
 
     @cached_property

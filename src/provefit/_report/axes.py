@@ -60,6 +60,7 @@ class Axis:
     kind: Literal["number", "boolean", "date", "flag"]
     states: tuple[str, ...] = ()
     scalings: tuple[Scaling, ...] = ()
+    meaning: Column | None = None
 
     @property
     def state(self) -> str:
@@ -108,7 +109,10 @@ class Axis:
 
     def written(self, value: float) -> str:
         """A value of the column, exactly, as a card writes it."""
-        return wording.number(value) if self.kind == "number" else self.show(value)
+        if self.kind != "number":
+            return self.show(value)
+        levels = [level for level, x in (self.meaning.order if self.meaning else ()) if x == value]
+        return printable(levels[0]) if levels else wording.number(value, self.meaning)
 
     def show(self, value: float) -> str:
         """A value of the column, exactly."""
@@ -190,7 +194,7 @@ def _axes_of(source: Input, position: int, columns: Sequence[Column]) -> Iterato
             yield Axis(position + i, source, printable(name), "number")
         return
     column = columns[source.column]
-    name = printable(column.name)
+    name = wording.heading(column)
     if isinstance(source, Level | Levels):
         levels = map(printable, [source.level] if isinstance(source, Level) else source.levels)
         shown = [wording.in_quotes(text) if _MISLEADING.search(text) else text for text in levels]
@@ -198,7 +202,7 @@ def _axes_of(source: Input, position: int, columns: Sequence[Column]) -> Iterato
     elif isinstance(source, Missing) or column.kind == "category":
         yield Axis(position, source, name, "flag", ("missing",))
     else:
-        yield Axis(position, source, name, column.kind)
+        yield Axis(position, source, name, column.kind, meaning=column)
 
 
 class Spread:

@@ -118,6 +118,8 @@ class FeatureText:
             )
         if arithmetic and any(axis.two_valued for axis in self.read):
             notes.append("What is true counts as 1, and what is false as 0.")
+        columns = (axis.meaning for axis in self.read if arithmetic)
+        notes += [wording.numbering(column) for column in columns if column and column.ordered]
         if any(axis.kind == "date" for axis in self.read):
             notes.append("A date is a number of days, and day 0 is 1970-01-01.")
         rooted = any(scaling.roots for axis in self.read for scaling in axis.scalings)
@@ -242,6 +244,12 @@ class Words:
             state = axis.state if on else axis.other_state
             state = state if axis.kind == "flag" else axis.show(on)
             return f"{_subject(axis)} is {state}"
+        if axis.meaning and axis.meaning.binary and on != off:
+            return f"{_subject(axis)} is {'yes' if on else 'no'}"
+        order = axis.meaning.order if axis.meaning else ()
+        if met := [level for level, number in order if _meets(condition, number)]:
+            side, end = ("least", met[0]) if ">" in condition.relation else ("most", met[-1])
+            return f"{_subject(axis)} at {side} {wording.bare(end)}"
         relation = (_DATE_WORDS if axis.kind == "date" else _NUMBER_WORDS)[condition.relation]
         name = axis.term if axis.kind == "flag" else _subject(axis)
         return f"{name} {relation} {axis.written(condition.value)}"

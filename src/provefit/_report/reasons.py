@@ -10,6 +10,8 @@ from provefit._base.arrays import Floats, Ints
 from provefit._report import wording
 from provefit._report.conditions import Words
 from provefit._report.families import view_of
+from provefit._report.families.scorecard import ScorecardView
+from provefit._report.lending import boxes_of
 from provefit._rules.conditions import Condition
 from provefit._rules.inputs import Cell, Level, Levels, Number
 from provefit._rules.scorecard import Scorecard
@@ -36,9 +38,34 @@ def _reasons(model: Model, table: Table) -> Iterable[str]:
     hypothesis = model.rule.hypothesis
     if model.rule.part_labels is not None:
         return _conditions(model, table)
+    if model.rule.one_total and model.rule.on_own_columns:
+        return _boxes(model, table)
     if isinstance(hypothesis, Scorecard):
         return _lines(model, hypothesis, table)
     return _Pulls(model, table).texts()
+
+
+def _boxes(model: Model, table: Table) -> list[str]:
+    """The boxes of a chart that gave a row most points, or spared it most if it has too few."""
+    view, X = ScorecardView(model), model.rule.features(table)
+    blocks, found = view.chart.blocks, []
+    earned = np.column_stack([block.earned(X) for block in blocks])
+    for block, points in zip(blocks, earned.T, strict=True):
+        entry = view.entry(block)
+        places, span = boxes_of(model, block, table) + 1, int(points.max() - points.min()) + 1
+        keys, which = np.unique(places * span + points - points.min(), return_inverse=True)
+        names, title = ["not on the chart", *entry.boxes], " ".join(entry.title)
+        texts = [
+            f"{title}: {names[key // span]} ({key % span + points.min()} of {block.most} points)"
+            for key in keys.tolist()
+        ]
+        found.append(np.array(texts, object)[which])
+    enough = earned.sum(axis=1, keepdims=True) >= view.chart.cut
+    pulls = np.where(enough, earned, [block.most for block in blocks] - earned)
+    order = np.argsort(-pulls, axis=1, kind="stable")[:, :_MOST_FOR]
+    rows = np.take_along_axis(np.column_stack(found), order, axis=1).tolist()
+    counts = (pulls > 0).sum(axis=1).clip(1).tolist()
+    return ["; ".join(row[:count]) for row, count in zip(rows, counts, strict=True)]
 
 
 def _lines(model: Model, card: Scorecard, table: Table) -> Iterator[str]:

@@ -10,6 +10,7 @@ from provefit._report.families import view_of
 from provefit._report.families.scorecard import ScorecardView
 from provefit._report.families.view import Described
 from provefit._report.layout import Block, Grid, Note, as_text
+from provefit._report.lending import scale_blocks
 from provefit._rules.decision import NO_PART
 from provefit._store.model import Model
 
@@ -65,7 +66,13 @@ def with_bands(model: Model, rule: list[Block]) -> list[Block]:
         return [*rule, *bands]
     notes = [block.note for block in bands if isinstance(block, Note)]
     tables = [block for block in bands if not isinstance(block, Note)]
-    return [view.question(), view.look_up(), *tables, Note(" ".join([*view.notes(), *notes]))]
+    return [
+        view.question(),
+        view.look_up(),
+        *tables,
+        Note(" ".join([*view.notes(), *notes])),
+        *scale_blocks(model),
+    ]
 
 
 def model_title(model: Described) -> str:

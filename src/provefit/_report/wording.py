@@ -20,9 +20,11 @@ _MOST_PLACES = 12
 _YEARS = frozenset(range(1900, 2100))
 
 
-def number(value: float) -> str:
+def number(value: float, column: Column | None = None) -> str:
     """`value` exactly, as a card writes it: 1,200 or 0.00005, but the year 1997."""
-    if 1e-4 <= abs(value) < 1000 or value in _YEARS or not 1e-9 < abs(value) < 1e15:
+    usual = column and column.profile and column.profile.extent
+    year = value in _YEARS and (not usual or min(_YEARS) <= usual[0] <= usual[1] <= max(_YEARS))
+    if 1e-4 <= abs(value) < 1000 or year or not 1e-9 < abs(value) < 1e15:
         return exact(value)
     return f"{Decimal(exact(value)):,f}"
 
@@ -130,7 +132,22 @@ def target(schema: Schema) -> str:
 
 def heading(column: Column) -> str:
     """A column as a chart names it."""
-    return printable(column.name)
+    title, unit = column.label or column.name, column.unit
+    return printable(f"{title} ({unit})" if unit and unit not in title else title)
+
+
+def described_target(schema: Schema) -> str:
+    """What the user or the file calls the labels, if anything."""
+    reading = schema.reading
+    return printable(dict(reading.descriptions).get(reading.target or "", "")) if reading else ""
+
+
+def numbering(column: Column) -> str:
+    """How the levels of an ordered column count as numbers."""
+    if column.banded:
+        return f"A band of {heading(column)} counts as its lower end."
+    levels = ", ".join(f"{printable(level)} as {exact(value)}" for level, value in column.order)
+    return f"For {heading(column)}, count {levels}."
 
 
 def is_yes_or_no(classes: Sequence[Label]) -> bool:

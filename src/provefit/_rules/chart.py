@@ -76,6 +76,11 @@ class ChartBlock(NamedTuple):
     demands: tuple[Demand, ...] = ()
     either: bool = False
 
+    @property
+    def most(self) -> int:
+        """With two classes, the most points in any box."""
+        return max(box.points[0] for box in self.boxes)
+
     def earned(self, X: Floats) -> Ints:
         """The points of each row of the rule's features, in a column for each total."""
         return _earned(self.lines, X) + self.offset
@@ -106,7 +111,7 @@ class Chart(NamedTuple):
     @property
     def most(self) -> int:
         """With two classes, a total that no row exceeds."""
-        return sum(max(box.points[0] for box in block.boxes) for block in self.blocks)
+        return sum(block.most for block in self.blocks)
 
     def totals(self, X: Floats) -> Ints:
         """The totals of each row of the rule's features, as a reader adds them up."""

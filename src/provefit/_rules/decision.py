@@ -72,6 +72,10 @@ class BaseHypothesis(Record, frozen=True):
         raise NotImplementedError
 
     @property
+    def has_small_numbers(self) -> bool:
+        return True
+
+    @property
     def by_hand(self) -> bool:
         """Whether its own numbers and arithmetic suit pencil and paper."""
         return False

@@ -12,6 +12,8 @@ from provefit._rules.features import Features
 from provefit._rules.geometry.arithmetic import scores, winners
 from provefit._rules.steps import Matrix, Vector
 
+_SMALL = 100
+
 
 class Linear(BaseHypothesis, frozen=True, tag="linear"):
     """With two classes, one score that is positive for the second; otherwise a score per class."""
@@ -31,6 +33,12 @@ class Linear(BaseHypothesis, frozen=True, tag="linear"):
     def by_hand(self) -> bool:
         # A target moves the intercept, which may carry into further digits.
         return all(map(all_short, self.weights)) and all_short(self.intercepts, spare_digits=2)
+
+    @property
+    def has_small_numbers(self) -> bool:
+        """Whether one score is worked with small weights, and is compared with a cut near zero."""
+        numbers = (*self.weights[0], *self.intercepts)
+        return len(self.weights) > 1 or max(map(abs, numbers)) <= _SMALL
 
     @property
     def constant_label(self) -> int | None:

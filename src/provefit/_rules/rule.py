@@ -66,7 +66,8 @@ class Rule(Record, frozen=True):
 
     @property
     def is_card(self) -> bool:
-        return self.by_hand and self.terms <= CARD_TERMS
+        small = self.constant or self.hypothesis.has_small_numbers
+        return self.by_hand and small and self.terms <= CARD_TERMS
 
     @property
     def constant_label(self) -> int | None:

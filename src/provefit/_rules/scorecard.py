@@ -100,12 +100,14 @@ class Scorecard(BaseHypothesis, frozen=True, tag="scorecard"):
         return totals
 
     def decide(self, X: Floats, features: Features) -> Decision:
-        totals = self.totals(X)
-        labels, ranked = self._labels(totals), np.sort(self._scores(totals), axis=1)
+        return self.decide_at(self.totals(X))
+
+    def decide_at(self, totals: Ints) -> Decision:
+        labels, ranked = self._labels(totals), np.sort(self.scores_at(totals), axis=1)
         return Decision(labels, labels, ranked[:, -1] - ranked[:, -2])
 
     def scores(self, X: Floats, features: Features, n_classes: int) -> Floats:
-        return self._scores(self.totals(X))
+        return self.scores_at(self.totals(X))
 
     def check(self, n_inputs: int, n_features: int, n_classes: int) -> None:
         columns = [self.base, *(line.points for line in self.lines)]
@@ -123,11 +125,11 @@ class Scorecard(BaseHypothesis, frozen=True, tag="scorecard"):
         base = decimal_sum(self.base[0], shift if self.toward == label else -shift)
         return replace(self, base=(int(base),))
 
-    def _scores(self, totals: Ints) -> Floats:
+    def scores_at(self, totals: Ints) -> Floats:
         if len(self.base) > 1:
             return totals.astype(float)
         # The border lies half way between the totals 0 and 1.
         return np.where(np.arange(2) == self.toward, totals - 0.5, 0.0)
 
     def _labels(self, totals: Ints) -> Ints:
-        return self._scores(totals).argmax(axis=1)
+        return self.scores_at(totals).argmax(axis=1)

@@ -55,7 +55,13 @@ def profiled(table: Table) -> tuple[tuple[Column, ...], tuple[Profile, ...]]:
         profiles.append(full := _profile(table, j, filled))
         usual = _usual_range(filled) if full.extent else None
         public = replace(public_profile(full, column.kind), extent=usual)
-        columns.append(replace(column, profile=public))
+        if column.kind == "number" and not column.ordered and len(filled):
+            whole = not (filled % 1).any()
+            binary = whole and (filled[0], filled[-1]) == (0, 1) and not column.unit
+            public = replace(public, whole=whole, binary=bool(binary))
+        named = public.levels if column.kind == "category" else dict(column.order)
+        codes = tuple(pair for pair in column.codes if pair[1] in (named or ()))
+        columns.append(replace(column, profile=public, codes=codes))
     return tuple(columns), tuple(profiles)
 
 

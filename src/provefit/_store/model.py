@@ -138,6 +138,18 @@ class Schema(Record, frozen=True):
         return np.array(self.classes, dtype=self.label_type)
 
 
+class Scale(Record, frozen=True):
+    """A lender's score: at `score` the odds are `odds` to 1, and each `pdo` more doubles them."""
+
+    pdo: float
+    score: float
+    odds: float
+
+    def __post_init__(self) -> None:
+        require(0 < self.pdo < 1e6 and 0 < self.odds < 1e9, "--pdo and the odds must be positive")
+        require(abs(self.score) < 1e9, "the score is too large")
+
+
 class Model(Record, frozen=True):
     """`frontier[row]` is the model itself.
 
@@ -163,6 +175,7 @@ class Model(Record, frozen=True):
     sketch: Sketch | None = None
     origin: Origin | None = None
     validations: tuple[Validation, ...] = ()
+    scale: Scale | None = None
 
     def __post_init__(self) -> None:
         classes = self.schema.classes
@@ -178,6 +191,7 @@ class Model(Record, frozen=True):
         require(0 <= self.goal.positive < len(classes), "the positive class does not exist")
         for certificate in (self.certificate, *(each.certificate for each in self.validations)):
             check_statements(certificate, self.rule)
+        require(self.scale is None or self.rule.one_total, "only a scorecard has a scale")
         require(len(self.order) % 4 == 0, "the order of the rows is cut short")
 
     @property

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 # What `predict` may write beside the columns that it copies.
 _PREDICTED = {
     *("prediction", "referred", "remark", "score", "decided_by", "margin", "reasons"),
-    *("risk_band", "risk", "risk_lower", "risk_upper"),
+    *("risk_band", "risk", "risk_lower", "risk_upper", "reason_1", "reason_2", "reason_3"),
 }
 _STAMP = b"# Once you edit this file, provefit no longer replaces it. Checksum: "
 _LONGEST_HEADER = 1 << 20

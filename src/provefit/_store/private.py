@@ -18,7 +18,8 @@ from provefit._rules.rule import Rule
 from provefit._store.history import Validation
 from provefit._store.model import Model, Schema
 from provefit._store.old.few_rows import without_few_rows
-from provefit._tables.spelling import MISSING, MISSING_VALUE, counted, listed, quoted
+from provefit._tables.spelling import BY_COLUMN, MISSING, MISSING_VALUE, counted, listed, quoted
+from provefit._tables.table import Column
 
 _Part = TypeVar("_Part")
 
@@ -110,11 +111,17 @@ def _public_certificate(certificate: Certificate) -> Certificate:
 
 def _public_schema(schema: Schema, rule: Rule) -> Schema:
     read = set(rule.used_columns(len(schema.columns)))
-    columns = (c if j in read else replace(c, profile=None) for j, c in enumerate(schema.columns))
+    columns = (c if j in read else _unread(c) for j, c in enumerate(schema.columns))
     reading = schema.reading and replace(
         schema.reading, skipped=tuple((number, ()) for number, _ in schema.reading.skipped)
     )
     return replace(schema, columns=tuple(columns), reading=reading, profiles=())
+
+
+def _unread(column: Column) -> Column:
+    """With no more than it takes to read the model's own table again."""
+    codes = () if column.kind == "category" else column.codes
+    return replace(column, profile=None, codes=codes, order=() if column.banded else column.order)
 
 
 def _public_rule(model: Model, schema: Schema) -> Rule:
@@ -177,6 +184,7 @@ def _sayable(schema: Schema, rule: Rule) -> set[str]:
     """The quoted texts that are public anyway: names, labels, markers and the rule's levels."""
     texts: list[Any] = [*schema.classes, schema.target, *schema.left_out, *MISSING, *MISSING_VALUE]
     texts += [column.name for column in schema.columns]
+    texts += [marker for column in schema.columns for marker in column.missing]
     texts += [level for _, level in _named_levels(rule)]
     if reading := schema.reading:
         texts += [*reading.layout, *reading.missing, *",;|\t "]
@@ -189,4 +197,4 @@ def _blanked(notices: Iterable[str], sayable: set[str]) -> tuple[str, ...]:
     def shown(found: re.Match[str]) -> str:
         return found[0] if found[0] in sayable else quoted(_WITHHELD)
 
-    return tuple(_QUOTED.sub(shown, notice) for notice in notices)
+    return tuple(_QUOTED.sub(shown, notice.partition(BY_COLUMN)[0]) for notice in notices)

@@ -12,7 +12,7 @@ from msgspec import structs
 from provefit._base import checks
 from provefit._base.arrays import Floats, Ints
 from provefit._base.errors import DataWarning, InputError
-from provefit._base.limits import require_memory
+from provefit._base.limits import require_room
 from provefit._rules.regions import Planes
 from provefit._store.drift import profiled
 from provefit._store.model import Model, Schema
@@ -33,8 +33,6 @@ from provefit._tables.sample import IN_MEMORY, Sample
 
 _TELLING_VARIETY = 8
 _MOST_SUBGROUP_COLUMNS = 50
-# A fit holds the table, its rows by role, their features, and a search's sorted copy.
-_COPIES = 4
 _ADDED_COLUMNS = (Column("k(x, x)"), Column("position"))
 
 
@@ -48,7 +46,7 @@ def training_sample(
     whole: bool = False,
 ) -> Sample:
     """With `whole`, no column is left out, since the user's transformer chooses among them."""
-    table, labels = as_table(X), training_labels(y)
+    table, labels = as_table(X, literal=precomputed), training_labels(y)
     require_same_length(len(table), labels.codes)
     _require_room(table)
     left_out: dict[str, str] = {}
@@ -149,9 +147,9 @@ def schema_of(sample: Sample) -> Schema:
 
 
 def _require_room(table: Table) -> None:
-    rows, width = table.values.shape
-    held = 8 * rows * width if table.sparse is None else 12 * table.sparse.nnz
-    require_memory(_COPIES * held, f"a fit of {rows:,} rows of {width:,} columns")
+    require_room(
+        len(table), len(table.columns), None if table.sparse is None else 12 * table.sparse.nnz
+    )
 
 
 def _warn_of_running_numbers(table: Table) -> None:
@@ -211,7 +209,7 @@ def new_rows(X: Any, model: Model, owner: str) -> Table:
     if not schema.precomputed:
         table = conform(X, schema.columns, named=schema.named, owner=owner)
         return _with_frame(table, X) if model.rule.features.foreign else table
-    given, n_training = as_table(X), len(schema.columns) - 2
+    given, n_training = as_table(X, literal=True), len(schema.columns) - 2
     with_diagonal = len(given.columns) == n_training + 1
     columns = schema.columns[: n_training + with_diagonal]
     matrix = _complete(conform(given, columns, named=False, owner=owner))
@@ -251,7 +249,7 @@ def _with_positions(table: Table) -> Table:
     matrix = _complete(table)
     if matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"a precomputed matrix must be square, but its shape is {matrix.shape}")
-    columns = tuple(Column(f"x{j}") for j in range(len(matrix))) + _ADDED_COLUMNS
+    columns = tuple(Column(f"x{j}", literal=True) for j in range(len(matrix))) + _ADDED_COLUMNS
     values = np.column_stack([matrix, matrix.diagonal(), np.arange(len(matrix))])
     return Table(columns, values, named=False)
 
@@ -288,7 +286,7 @@ def subgroup_columns(given: Any, X: Any, n_rows: int) -> Table | None:
                 f"X has no column {unknown[0]!r}"
             )
         given = X[list(names)]
-    table = as_table(_as_columns(given))
+    table = as_table(_as_columns(given), literal=True)
     if len(table) != n_rows:
         raise InputError(f"subgroups has {len(table):,} rows, but X has {n_rows:,}")
     if len(table.columns) > _MOST_SUBGROUP_COLUMNS:

@@ -88,16 +88,22 @@ def identifier_codes(
     return found
 
 
-def plain(cells: Cells, place: Place) -> Cells:
+def shortest(singles: Cells) -> Floats:
+    """For each single-precision number, the shortest decimal that gives it: 1.3 is 1.3."""
+    return doubles(singles.cast(pa.string()))
+
+
+def plain(cells: Cells, place: Place, literal: bool = False) -> Cells:
     """Any Arrow array as a plain one."""
     if isinstance(cells, pa.ChunkedArray):
         cells = cells.combine_chunks()
     if pa.types.is_dictionary(kind := cells.type):
-        return plain(cells.dictionary, place).take(cells.indices)
+        return plain(cells.dictionary, place, literal).take(cells.indices)
     if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         return cells
     if pa.types.is_floating(kind) or pa.types.is_null(kind):
-        return pa.array(doubles(cells), from_pandas=True)
+        single = pa.types.is_float32(kind) and not literal
+        return pa.array(shortest(cells) if single else doubles(cells), from_pandas=True)
     if kind in STRINGS:
         return large_text(cells)
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
@@ -112,7 +118,7 @@ def from_numpy(values: np.ndarray, place: Place) -> Cells:
     if (code := values.dtype.kind) == "c":
         raise InputError(f"{place}: Complex data not supported")
     if code == "f":
-        return pa.array(values.astype(np.float64), from_pandas=True)
+        return pa.array(values.astype("f4" if values.itemsize == 4 else "f8"), from_pandas=True)
     if code in "iub":
         return pa.array(values.astype(values.dtype.newbyteorder("=")))
     if code in "mM":
@@ -160,7 +166,9 @@ def from_pandas(series: Any, place: Place) -> Cells:
     if series.dtype.name == "category":
         codes = series.cat.codes.to_numpy()
         levels = from_pandas(series.cat.categories.to_series(), place)
-        return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), levels)
+        return pa.DictionaryArray.from_arrays(
+            pa.array(codes, mask=codes < 0), levels, ordered=series.cat.ordered
+        )
     if series.dtype.name.startswith(("interval", "period")):
         return from_objects([None if is_missing(value) else str(value) for value in series], place)
     if isinstance(series.dtype, np.dtype) or series.dtype.name.startswith("Sparse"):
@@ -189,6 +197,9 @@ def _from_table(table: Table, j: int) -> Cells:
     if kind == "category":
         codes = pa.array(known.astype(np.int64), mask=absent)
         return pa.DictionaryArray.from_arrays(codes, pa.array(table.levels[j], TEXT))
+    if table.columns[j].ordered:
+        names = {number: level for level, number in table.columns[j].order}
+        return pa.array([names.get(x, f"{x:g}+") for x in known.tolist()], TEXT, mask=absent)
     if kind == "date":
         return pa.array(np.rint(known * MICROSECONDS_A_DAY).astype(np.int64), MOMENT, mask=absent)
     return pa.array(known != 0 if kind == "boolean" else known, mask=absent)

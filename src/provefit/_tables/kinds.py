@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from provefit._tables.cells import Cells, among, is_text
 from provefit._tables.dates import readings
-from provefit._tables.numerals import ANY_NUMBER, plain_numbers
+from provefit._tables.numerals import ANY_NUMBER, LIMIT_SIGN, plain_numbers
 from provefit._tables.spelling import MISSING_VALUE, TRUTH, Place, flag, quoted
 from provefit._tables.table import Kind
 
@@ -16,6 +16,8 @@ _SAMPLE = 2_000
 # Up to this many different whole numbers can be the names of categories, as in 1, 2, 3, 4+.
 _FEW = 10
 _NUMBER = re.compile(ANY_NUMBER)
+# As in postcodes and diagnosis codes. Two digits are more often a month or an hour.
+_ZERO_CODE = "^0[0-9]{2}"
 _WITH_UNIT = re.compile(r"(-?[0-9]+(?:[.,][0-9]+)*) ?([^\s0-9]{1,12})")
 
 
@@ -23,7 +25,7 @@ def is_value(cell: str) -> bool:
     return bool(_NUMBER.match(cell) or cell.lower() in TRUTH or readings(cell))
 
 
-def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
+def infer_kind(cells: Cells, place: Place, literal: bool) -> tuple[Kind, str | None]:
     """The kind of plain cells whose missing markers are null, and any doubt about it.
 
     A column that is mostly numbers or dates counts as such, so that parsing refuses the rest.
@@ -36,6 +38,9 @@ def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
         return "number", None
     present = filled.filter(pc.invert(among(filled, MISSING_VALUE)))
     if len(present) and (values := plain_numbers(present)) is not None:
+        if not literal and pc.match_substring_regex(present, _ZERO_CODE).true_count > 1:
+            advice = place.advice(f"if they are amounts, use {place.type_flag('number')}")
+            return "category", f"{place} has leading zeros, and is read as codes{advice}"
         advice = place.advice(f"if they are the same, use {place.type_flag('number')}")
         pair = _one_number(present, values)
         doubt = pair and f"{place} has {pair}, and is read as categories{advice}"
@@ -45,10 +50,13 @@ def infer_kind(cells: Cells, place: Place) -> tuple[Kind, str | None]:
         spaced = (2 * np.arange(_SAMPLE) + 1) * len(present) // (2 * _SAMPLE)
         sample = present.take(pc.sort_indices(present).take(spaced))
     numeric = pc.match_substring_regex(sample, ANY_NUMBER)
+    if not literal and len(sample.filter(numeric).unique()) > _FEW:
+        unsigned = pc.replace_substring_regex(sample, LIMIT_SIGN, "")
+        numeric = pc.match_substring_regex(unsigned, ANY_NUMBER)
     if numeric.true_count and _are_measurements(sample, numeric):
         return "number", None
     texts = sample.to_pylist()
-    dated = {text for text in set(texts) if readings(text)}
+    dated = {text for text in set(texts) if readings(text, short=not literal)}
     if 2 * sum(text in dated for text in texts) > len(texts):
         return "date", None
     if texts and among(pc.utf8_lower(filled), [*TRUTH, *MISSING_VALUE]).false_count == 0:

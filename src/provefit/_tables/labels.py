@@ -14,7 +14,15 @@ import numpy as np
 from provefit._base.arrays import Ints
 from provefit._base.errors import DataWarning, InputError
 from provefit._base.limits import MAX_CLASSES
-from provefit._tables.spelling import TRUTH, level_text, listed, lookalikes, quoted, suggestion
+from provefit._tables.spelling import (
+    TRUTH,
+    YES_NO,
+    level_text,
+    listed,
+    lookalikes,
+    quoted,
+    suggestion,
+)
 from provefit._tables.table import Label
 
 # With a leading zero it is a code, such as 007, and stays text.
@@ -83,6 +91,10 @@ def recode(
     for code, label in enumerate(classes):
         loose[_meaning(label)] = None if _meaning(label) in loose else code
     found = [exact[value] if value in exact else loose.get(_meaning(value)) for value in values]
+    answers = {YES_NO.get(str(label).lower()): code for code, label in enumerate(classes)}
+    if len(classes) == 2 and answers.keys() == {False, True} and _are_words(classes):
+        spelt = (answers.get(YES_NO.get(level_text(value).lower())) for value in values)
+        found = [own if code is None else code for code, own in zip(found, spelt, strict=True)]
     if None in found:
         index = found.index(None)
         near = suggestion(str(values[index]), [c for c in classes if isinstance(c, str)])
@@ -91,6 +103,11 @@ def recode(
             f"one of the model's classes, {listed(classes)}{near}"
         )
     return np.array(found, dtype=np.int64)[codes]
+
+
+def _are_words(classes: Sequence[Label]) -> bool:
+    """Whether these are no and yes in words. N and T may be anything, and so may 0 and 1."""
+    return any(str(label).lower() in ("yes", "no", *TRUTH) for label in classes)
 
 
 def _meaning(label: object) -> Label:

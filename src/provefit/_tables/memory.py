@@ -2,11 +2,13 @@
 
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from provefit._base.errors import DataWarning, InputError
 from provefit._base.sparse import SparseCells, held, is_sparse
@@ -25,14 +27,16 @@ class Frame(NamedTuple):
     named: bool
 
 
-def as_table(X: Any, kinds: Mapping[str, Kind] | None = None) -> Table:
+def as_table(X: Any, kinds: Mapping[str, Kind] | None = None, *, literal: bool = False) -> Table:
     """Every column of `X`, which is never changed. A C-ordered float64 array is not copied."""
     if isinstance(X, Table) and not kinds:
         return X
     X, names, named = as_frame(X)
     check_distinct(names, "X")
     declared = [(kinds or {}).get(name) for name in names]
-    return replace(_build(X, names, list(range(len(names))), names, declared), named=named)
+    columns = X.columns if isinstance(X, Table) else [Column(x, literal=literal) for x in names]
+    chosen = list(range(len(names)))
+    return replace(_build(X, names, chosen, columns, declared, training=True), named=named)
 
 
 def conform(X: Any, columns: tuple[Column, ...], *, named: bool, owner: str = "the model") -> Table:
@@ -45,7 +49,8 @@ def conform(X: Any, columns: tuple[Column, ...], *, named: bool, owner: str = "t
         raise InputError(
             f"X has {len(given)} features, but {owner} is expecting {len(names)} features as input"
         )
-    return replace(_build(X, given, chosen, names, [c.kind for c in columns]), named=named)
+    kinds: list[Kind | None] = [column.kind for column in columns]
+    return replace(_build(X, given, chosen, columns, kinds, training=False), named=named)
 
 
 def _is(value: object, module: str, *types: str) -> bool:
@@ -101,39 +106,64 @@ def _check_shape(shape: tuple[int, ...], dense: bool) -> None:
 
 
 def _build(
-    X: Any, given: list[str], chosen: list[int], names: list[str], kinds: list[Kind | None]
+    X: Any,
+    given: list[str],
+    chosen: list[int],
+    columns: Sequence[Column],
+    kinds: list[Kind | None],
+    training: bool,
 ) -> Table:
-    table = X.select(chosen) if isinstance(X, Table) else _numbers(X, chosen, names)
+    table = X.select(chosen) if isinstance(X, Table) else _numbers(X, chosen, columns)
     found = [] if table is None else [column.kind for column in table.columns]
     fits = all(kind in (None, have) for kind, have in zip(kinds, found, strict=False))
     coded = not isinstance(X, Table | SparseCells) and any(map(names_identifiers, given))
     if table and fits and not coded:
-        return replace(table, columns=tuple(map(Column, names, found)))
+        pairs = zip(columns, found, strict=True)
+        return replace(
+            table, columns=(*(structs.replace(c, kind=k, profile=None) for c, k in pairs),)
+        )
     from provefit._tables.cells import column_of, identifier_codes  # Arrow is slow to load.
-    from provefit._tables.parser import Parser
+    from provefit._tables.parser import Parser, Raw
 
-    parser, places = Parser(in_memory=True), [Place("X", name) for name in names]
-    wanted = zip(chosen, places, kinds, strict=True)
-    table = parser.table((column_of(X, j, at), at, kind) for j, at, kind in wanted)
+    parser = Parser(in_memory=True)
+    places = [Place("X", column.name, training=training) for column in columns]
+    wanted = zip(chosen, places, columns, kinds, strict=True)
+    table = parser.table(Raw(column_of(X, j, at), at, c, kind) for j, at, c, kind in wanted)
     for notice in parser.notices() if None in kinds else ():
         warnings.warn(notice, DataWarning, stacklevel=3)
     return replace(table, identifiers=identifier_codes(given, lambda j, at: column_of(X, j, at)))
 
 
-def _numbers(X: Any, chosen: list[int], names: list[str]) -> Table | None:
-    """The chosen columns, if all are numbers or all booleans. An array is chosen whole."""
+def _numbers(X: Any, chosen: list[int], columns: Sequence[Column]) -> Table | None:
+    """The chosen columns, if all are plain numbers or all booleans. An array is chosen whole."""
     framed = _is(X, "pandas", "DataFrame")
     dtypes = set(X.dtypes.to_numpy()[chosen]) if framed else {getattr(X, "dtype", None)}
     kinds = {_READY.get(dtype.kind) if isinstance(dtype, np.dtype) else None for dtype in dtypes}
     if len(kinds) > 1 or (kind := kinds.pop()) is None:
         return None
+    single = np.dtype("f4") in dtypes and not columns[0].literal
+    if (single and len(dtypes) > 1) or any(
+        c.missing or c.ordered or c.unit == "%" for c in columns
+    ):
+        return None
+    widened = _shortest if single else partial(np.require, dtype=float, requirements=["C", "A"])
     with np.errstate(over="ignore"):
         if sparse := isinstance(X, SparseCells):
-            cells = X.by_row[:, chosen].astype(float)
+            cells = X.by_row[:, chosen]
+            cells.data = widened(cells.data)
         else:
-            cells = np.require(X.iloc[:, chosen].to_numpy() if framed else X, float, ["C", "A"])
+            cells = widened(X.iloc[:, chosen].to_numpy() if framed else X)
     if np.isinf(cells.data if sparse else cells).any():
         row, j = (int(places[0]) for places in (abs(cells) == np.inf).nonzero())
-        raise Place("X", names[j]).infinite(row, str(cells[row, j]))
+        raise Place("X", columns[j].name).infinite(row, str(cells[row, j]))
     values = held(cells, whole=True) if sparse else cells
-    return Table(tuple(Column(name, kind) for name in names), values)
+    return Table(tuple(Column(column.name, kind) for column in columns), values)
+
+
+def _shortest(singles: np.ndarray) -> np.ndarray:
+    import pyarrow as pa
+
+    from provefit._tables.cells import shortest
+
+    blocks = np.array_split(singles.ravel(), 1 + singles.size // (1 << 20))
+    return np.concatenate([shortest(pa.array(block)) for block in blocks]).reshape(singles.shape)

@@ -19,10 +19,11 @@ class Habits(NamedTuple):
     prefer_largest_sheet: bool = True
     durations_in_seconds: bool = True
     exact_parquet: bool = True
+    keep_meanings: bool = True
 
 
 # By the edition that a model's reading options name.
-HABITS = {1: Habits(False, False, False, False), 2: Habits()}
+HABITS = {1: Habits(*[False] * 5), 2: Habits(keep_meanings=False), 3: Habits()}
 
 
 def digest(table: Table, codes: Ints, groups: Ints | None) -> str:

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from provefit._base.errors import InputError
 from provefit._base.record import Record
-from provefit._tables.spelling import listed, quoted
+from provefit._tables.spelling import level_text, listed, quoted
 from provefit._tables.table import Kind, Table
 
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
@@ -41,16 +41,21 @@ class ReadOptions(Record, frozen=True, omit_defaults=True):
     decimal_commas: bool = False
     skip_rows: tuple[int, ...] = ()
     skipped: tuple[tuple[int, tuple[int, ...]], ...] = ()
-    edition: Literal[1, 2] = 1
+    edition: Literal[1, 2, 3] = 1
     by: tuple[str, ...] = ()
     code_page: str | None = None
     versus: str | None = None
     time: str | None = None
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    descriptions: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:
         for _, kind in self.kinds:
             if kind not in get_args(Kind):
                 raise InputError(f"--type takes {listed(get_args(Kind))}, not {quoted(kind)}")
+        for name, levels in self.orders:
+            if len(levels) < 2 or len(set(map(level_text, levels))) < len(levels):
+                raise InputError(f"--order takes two or more different levels of {quoted(name)}")
         if (char := self.separator_character) is not None and (len(char) != 1 or char in '"\r\n\0'):
             raise InputError(f"--separator must be one character, tab or space, not {quoted(char)}")
         try:

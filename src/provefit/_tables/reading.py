@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from provefit._base.arrays import Bools, Ints
 from provefit._base.errors import InputError
 from provefit._base.files import PathLike
+from provefit._base.limits import require_room
 from provefit._tables.cells import Cells, as_text, identifier_codes, plain
 from provefit._tables.identifiers import drop_unusable, left_out_notice
 from provefit._tables.labels import (
@@ -21,15 +22,17 @@ from provefit._tables.labels import (
     recode,
     whole_number,
 )
+from provefit._tables.meanings import check_no_weights
 from provefit._tables.numerals import ANY_NUMBER
 from provefit._tables.options import CODE_PAGES, UNICODE, Batch, ReadOptions
-from provefit._tables.parser import Parser
+from provefit._tables.parser import Parser, Raw
 from provefit._tables.readers import open_source
 from provefit._tables.readers.source import (
     Chunk,
     Expected,
     Source,
     check_no_descriptions,
+    check_one_header,
     data_rows,
     marks,
 )
@@ -39,30 +42,37 @@ from provefit._tables.spelling import (
     MISSING,
     PADDING,
     TRUTH,
+    YES_NO,
     Place,
     check_size,
     clean,
     counted,
+    flag,
     level_text,
     listed,
     lookalikes,
+    markers_for,
     quoted,
 )
-from provefit._tables.table import Column, Label, Table
+from provefit._tables.table import Column, Kind, Label, Table
 
 _MOST_REMEMBERED = 1000
 
 
 def read_training(path: PathLike, options: ReadOptions) -> Sample:
     """The labelled rows of a file, with the kind of each column inferred or as declared."""
-    expected = Expected(replace(options, edition=2), names_in(options))
+    expected = Expected(replace(options, edition=3), names_in(options))
     with open_source(path, expected, whole=True) as source:
+        require_room(source.length or 0, len(source.names))
         whole = _whole(source)
     roles, options = training_roles(in_file := Columns(source, whole), expected.options)
     reader = _Reader(in_file, expected, options, roles)
     chunk = reader.labelled(whole, classes=())
     check_no_descriptions(chunk, source.name)
+    check_one_header(chunk, source)
     table = reader.table(chunk, roles.features)
+    check_no_weights(table, source.name, [*options.keep, *dict(options.kinds)])
+    source.notices += reader.idle_markers(whole)
     try:
         kept, left_out = drop_unusable(table, keep={*options.keep, *dict(options.kinds)})
     except InputError as error:
@@ -71,13 +81,18 @@ def read_training(path: PathLike, options: ReadOptions) -> Sample:
         reader.parser.doubts[name] = left_out_notice(table, name, reason, bool(options.group))
     if unused := [name for name in source.aside if name not in (options.target, options.group)]:
         source.notices.append(f"did not use the arrays {listed(unused)} of {source.name}")
-    labels, notices = infer_labels(*reader.target(chunk), reader.labels_as_is)
+    labels, notices = infer_labels(
+        *reader.target(chunk), dict(options.kinds).get(options.target or "")
+    )
     data = reader.sample(chunk, kept, labels, left_out, notices)
     # Prediction takes the rows that were left out too, but for those that it could not read.
     others = reader.unreadable(whole.where(~np.isin(whole.rows, chunk.rows)), table.columns)
     skipped = [*expected.skips.met.items(), *islice(others, _MOST_REMEMBERED)]
     known, commas = tuple((i, marks(row)) for i, row in skipped), reader.parser.mark == ","
     options = replace(options, decimal_commas=commas, skip_rows=(), skipped=known)
+    if label := reader.declared(roles.target or 0).label:
+        described = dict(options.descriptions) | {data.target: label}
+        options = replace(options, descriptions=tuple(described.items()))
     if source.encoding in UNICODE:
         options = replace(options, encoding=None)
     elif source.encoding in (*CODE_PAGES, "iso8859-1", "iso8859-15"):
@@ -158,17 +173,52 @@ class _Reader:
 
     def __init__(self, file: Columns, expected: Expected, how: ReadOptions, roles: Roles) -> None:
         self.file, self.expected, self.options, self.roles = file, expected, how, roles
-        self.source, self.missing = file.source, [clean(marker) for marker in how.missing]
+        self.source, self.training = file.source, not expected.columns
         self.labels_as_is, self.unlabelled = (how.target, "category") in how.kinds, 0
         usual = None if how.decimal_commas else self.source.usual_decimal
-        self.parser = Parser(self.missing, how.decimal, usual, how.date_order, self.source.mark)
+        self.parser = Parser(
+            how.decimal, usual, how.date_order, self.source.mark, as_declared=dict(how.kinds)
+        )
 
     def notices(self, markers: bool = True) -> list[str]:
         skipped = self.expected.skips.notices(self.source.name)
         return [*self.source.notices, *skipped, *self.parser.notices(markers)]
 
     def column(self, chunk: Chunk, j: int) -> tuple[pa.Array, Place]:
-        return chunk.columns[j], Place(self.source.name, self.source.names[j], chunk.rows)
+        place = Place(self.source.name, self.source.names[j], chunk.rows, self.training)
+        return chunk.columns[j], place
+
+    def markers(self, j: int) -> tuple[str, ...]:
+        return markers_for(self.source.names[j], self.options.missing)
+
+    def declared(self, j: int) -> Column:
+        """What the flags say of a column, or else what its file says."""
+        name, options = self.source.names[j], self.options
+        column = self.source.meanings.get(name, Column(name))
+        order = [
+            (level_text(x), float(i)) for i, x in enumerate(dict(options.orders).get(name, ()), 1)
+        ]
+        return replace(
+            column,
+            label=clean(dict(options.descriptions).get(name, column.label)),
+            order=tuple(order) or column.order,
+            missing=(*column.missing, *self.markers(j)),
+        )
+
+    def idle_markers(self, chunk: Chunk) -> list[str]:
+        """Notices of what --missing names in vain."""
+        met = {name: set(map(level_text, own)) for name, own in self.parser.marked.items()}
+        for j in {self.roles.target, self.roles.group} - {None} if self.options.missing else ():
+            met[self.source.names[j or 0]] = set(
+                map(level_text, _distinct(*self.column(chunk, j or 0))[0])
+            )
+        return [
+            f"{flag('--missing', text)} matches no cell"
+            for text in self.options.missing
+            if not any(
+                level_text(x) in own for name, own in met.items() for x in markers_for(name, [text])
+            )
+        ]
 
     def target(self, chunk: Chunk) -> tuple[pa.Array, Place, str]:
         return *self.column(chunk, self.roles.target or 0), self.parser.mark or "."
@@ -177,34 +227,51 @@ class _Reader:
         chosen, notices = data_rows(chunk, self.source.name)
         cells, place, _ = self.target(chunk := chunk.where(chosen))
         usual = [] if self.labels_as_is else [text for text in MISSING if text not in classes]
-        absent, more = unlabelled_rows(cells, place, [*usual, *self.missing])
+        absent, more = unlabelled_rows(
+            cells, place, [*usual, *self.markers(self.roles.target or 0)]
+        )
         self.source.notices += notices + more
         self.unlabelled = int(absent.sum())
         return chunk.where(~absent)
 
     def table(self, chunk: Chunk, chosen: list[int], columns: Sequence[Column] = ()) -> Table:
         """The chosen columns: as `columns`, or else as declared or inferred."""
-        names, declared = self.source.names, dict(self.options.kinds)
-        kinds = [c.kind for c in columns] if columns else [declared.get(names[j]) for j in chosen]
-        pairs = zip(chosen, kinds, strict=True)
-        table = self.parser.table((*self.column(chunk, j), kind) for j, kind in pairs)
-        columns = tuple(Column(c.name, c.kind) for c in columns or table.columns)
+        names = self.source.names
+        known: Sequence[Column | None] = columns or [None] * len(chosen)
+        table = self.parser.table(
+            self._raw(chunk, *pair) for pair in zip(chosen, known, strict=True)
+        )
         named = not self.expected.headerless if self.expected.columns else self.source.named
         codes = identifier_codes(names, lambda j, _: chunk.columns[j], but=self.roles.target)
-        return Table(columns, table.values, table.levels, named, codes)
+        return Table(table.columns, table.values, table.levels, named, codes)
+
+    def _raw(self, chunk: Chunk, j: int, known: Column | None) -> Raw:
+        cells, place = self.column(chunk, j)
+        if known is None:
+            return Raw(cells, place, self.declared(j), dict(self.options.kinds).get(place.column))
+        column = replace(known, missing=tuple(dict.fromkeys([*known.missing, *self.markers(j)])))
+        return Raw(cells, dataclasses.replace(place, training=False), column, known.kind)
+
+    def _subgroups(self, chunk: Chunk, chosen: list[int]) -> Table:
+        """No model keeps their meaning, so they are read as they stand."""
+        raws = (self._raw(chunk, j, None) for j in chosen)
+        return self.parser.table(
+            raw._replace(column=Column(raw.place.column, missing=self.markers(j), literal=True))
+            for j, raw in zip(chosen, raws, strict=True)
+        )
 
     def sample(
         self, chunk: Chunk, table: Table, labels: Labels, left_out: dict[str, str], more: list[str]
     ) -> Sample:
         notices, j = (*self.notices(), *more), self.roles.group
-        groups = None if j is None else read_groups(*self.column(chunk, j), self.missing)
+        groups = None if j is None else read_groups(*self.column(chunk, j), self.markers(j))
         by = [k for k in map(self.file.find, self.options.by) if k is not None]
         return Sample(
             table,
             labels.codes,
             labels.classes,
             groups,
-            subgroups=self.table(chunk, by) if by else None,
+            subgroups=self._subgroups(chunk, by) if by else None,
             label_type=labels.type_name,
             target=self.source.names[self.roles.target or 0],
             options=self.options,
@@ -225,7 +292,7 @@ class _Reader:
         if name is None or (flag == "--versus" and self.file.find(name) is None):
             return None
         j = self.file.require(name, flag)
-        found = self.table(chunk, [j], [Column(self.source.names[j])])
+        found = self.table(chunk, [j], [Column(self.source.names[j], literal=True)])
         if (absent := np.isnan(found.values[:, 0])).any():
             problem = (
                 f"this is missing, as in {counted(absent.sum(), 'row')}; {flag} needs them all"
@@ -269,8 +336,10 @@ def unlabelled_rows(cells: Cells, place: Place, markers: Sequence[str]) -> tuple
     return absent, [notice] if absent.any() else []
 
 
-def infer_labels(cells: Cells, place: Place, mark: str, as_is: bool) -> tuple[Labels, list[str]]:
-    """Whole numbers, booleans or else text; always text if the labels are to be taken `as_is`."""
+def infer_labels(
+    cells: Cells, place: Place, mark: str, kind: Kind | None
+) -> tuple[Labels, list[str]]:
+    """Whole numbers, booleans or else text; always text if their `kind` is a category."""
     raw, codes = _distinct(cells, place)
     texts = [clean(text) for text in raw]
 
@@ -281,8 +350,14 @@ def infer_labels(cells: Cells, place: Place, mark: str, as_is: bool) -> tuple[La
     found: Sequence[Label] = texts
     numeric = [t for t in texts if re.match(ANY_NUMBER, t) and not _CODE.fullmatch(t)]
     remedy = f"to take the labels as they are, use {place.type_flag('category')}"
-    if as_is:
+    answers = [YES_NO.get(text.lower()) for text in texts]
+    if kind == "category":
         pass
+    elif kind == "boolean":
+        if None in answers:
+            text = texts[answers.index(None)]
+            raise InputError(f"{where(text)}: {quoted(text)} is neither true nor false; {remedy}")
+        found = [bool(answer) for answer in answers]
     elif len(numeric) == len(texts):
         if None in (whole := [whole_number(level_text(text, mark)) for text in texts]):
             text = texts[whole.index(None)]
@@ -291,6 +366,11 @@ def infer_labels(cells: Cells, place: Place, mark: str, as_is: bool) -> tuple[La
         found = [number for number in whole if number is not None]
     elif all(text.lower() in TRUTH for text in texts):
         found = [TRUTH[text.lower()] for text in texts]
+    elif None not in answers and {"yes", "no", *TRUTH} & {text.lower() for text in texts}:
+        # Yes and Y are one class, which goes by its longest spelling.
+        ranked = sorted(zip(texts, answers, strict=True), key=lambda x: (-len(x[0]), x[0]))
+        names = {answer: text for text, answer in reversed(ranked)}
+        found = [names[answer] for answer in answers]
     elif pair := lookalikes(texts):
         raise InputError(
             f"{where(pair[1])}: the labels {quoted(pair[0])} and {quoted(pair[1])} differ only "

@@ -100,6 +100,8 @@ def training_roles(columns: Columns, options: ReadOptions) -> tuple[Roles, ReadO
         for key in ("ignore", "keep", "by")
     }
     lists["kinds"] = tuple((name(column, "--type"), kind) for column, kind in options.kinds)
+    lists["orders"] = tuple((name(column, "--order"), x) for column, x in options.orders)
+    lists["descriptions"] = tuple((name(c, "--describe"), x) for c, x in options.descriptions)
     for key in ("versus", "time"):
         lists[key] = getattr(options, key) and name(getattr(options, key), f"--{key}")
     options = replace(options, target=target, group=group, layout=tuple(columns.main), **lists)

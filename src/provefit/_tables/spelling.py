@@ -8,6 +8,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -21,13 +22,25 @@ PADDING = " \t\r\n\v\f\0\u00a0\u200b\u202f\u3000\ufeff"
 MISSING = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "?", "#N/A", "<NA>", "NaT", "\\N")
 # These can be real categories, so they mean "missing" only among numbers, dates and booleans.
 MISSING_VALUE = ("-", "--", "\u2013", "\u2014", ".", "None", "none", "na", "NAN", "Null")
+SHEET_ERRORS = ("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!")
 
 # Spreadsheets write booleans in the language of their user.
 TRUTH = {
     **dict.fromkeys(("true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"), True),
     **dict.fromkeys(("false", "falsch", "faux", "falso", "onwaar"), False),
 }
+# These mean yes and no only where nothing else in the column says otherwise.
+YES_NO = {
+    **TRUTH,
+    **dict.fromkeys(("1", "1.0", "yes", "y", "t"), True),
+    **dict.fromkeys(("0", "0.0", "no", "n", "f"), False),
+}
+# In a notice, what follows this is for the author alone.
+BY_COLUMN = "; by column: "
+# How a value under the limit of a measurement starts.
+BELOW = ("<", "≤")
 
+_NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"))
 _DECIMAL = {mark: re.compile(rf"(-?(?:0|[1-9][0-9]*))[{mark}]([0-9]+)") for mark in ".,"}
 
 
@@ -58,6 +71,35 @@ def level_text(value: object, decimal: str = ".") -> str:
     if number := _DECIMAL[decimal].fullmatch(text):
         return f"{number[1]}.{number[2]}".rstrip("0").removesuffix(".")
     return text
+
+
+def beyond(text: str, limit: float) -> float:
+    """The number of a cell such as "<5" or "90+": just past its limit, unless it includes it."""
+    if text[0] not in "<>" or text[1] == "=":
+        return limit
+    step = Decimal(1).scaleb(Decimal(repr(limit)).adjusted() - 3)
+    return float(Decimal(repr(limit)) + (step if text[0] == ">" else -step))
+
+
+def markers_for(name: str, declared: Iterable[str]) -> tuple[str, ...]:
+    """Of the texts given to --missing, those for this column: TEXT, or COLUMN=TEXT."""
+    found = []
+    for text in map(clean, declared):
+        column, equals, marker = text.rpartition("=")
+        if equals and column and name_key(column) == name_key(name):
+            found.append(clean(marker))
+        elif not (equals and column and marker):
+            found.append(text)
+    return tuple(dict.fromkeys(found))
+
+
+def truth_codes(levels: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """A database or a frame may hold a column of no and yes as booleans, or as 0 and 1."""
+    ordered = sorted(levels, key=str.lower)
+    if tuple(level.lower() for level in ordered) not in _NO_AND_YES:
+        return ()
+    pairs = zip(("0", "1", "False", "True"), ordered * 2, strict=True)
+    return tuple((code, level) for code, level in pairs if code != level)
 
 
 def lookalikes(texts: Iterable[str]) -> tuple[str, str] | None:
@@ -139,11 +181,15 @@ class CellTypeError(InputError, TypeError):
 
 @dataclass(frozen=True)
 class Place:
-    """A column of a file, with the file's number for each row, or of data in memory."""
+    """A column of a file, with the file's number for each row, or of data in memory.
+
+    It is read for `training`, or else for a model that is there.
+    """
 
     source: str
     column: str
     rows: Ints | None = None
+    training: bool = True
 
     def __str__(self) -> str:
         return f"{self.source}, column {quoted(self.column)}"
@@ -158,6 +204,11 @@ class Place:
         """The end of a message. Flags are of use only to someone who is reading a file."""
         text = for_memory if self.rows is None else for_file
         return f"; {text}" if text else ""
+
+    def remedies(self, *flags: str) -> str:
+        """Those of these flags that the command has, since a model's columns are settled."""
+        usable = [x for x in flags if self.training or not x.startswith(("--type", "--ignore"))]
+        return " or ".join(filter(None, [", ".join(usable[:-1]), *usable[-1:]]))
 
     def refusal(self, index: int, problem: str) -> InputError:
         return InputError(f"{self.cell(index)}: {problem}")

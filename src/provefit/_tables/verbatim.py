@@ -39,11 +39,14 @@ class Verbatim:
         return text.getvalue().encode(errors="backslashreplace")
 
 
-def read_verbatim(path: PathLike, options: ReadOptions) -> Verbatim:
-    """`options` are those that reading the labelled rows returned."""
+def read_verbatim(path: PathLike, options: ReadOptions, *, every_row: bool = False) -> Verbatim:
+    """`options` are those that reading the labelled rows returned.
+
+    Empty rows and totals are left out, unless `every_row` is wanted.
+    """
     with open_source(path, Expected(options, names_in(options)), whole=True) as source:
         chunk = _whole(source)
-    chunk = chunk.where(data_rows(chunk, source.name)[0])
+    chunk = chunk if every_row else chunk.where(data_rows(chunk, source.name)[0])
     columns = [
         as_text(plain(cells, Place(source.name, name, chunk.rows)))
         for name, cells in zip(source.names, chunk.columns, strict=True)

@@ -40,13 +40,13 @@ def model_options(model: Reads, given: Flags) -> ReadOptions:
     stored = model.schema.reading
     if model.schema.time:
         given = {"time": model.schema.time} | given
-    return read_options(given if stored else {"edition": min(model.run.format, 2)} | given, stored)
+    return read_options(given if stored else {"edition": model.run.format} | given, stored)
 
 
 def with_flags(stored: ReadOptions | None, given: Flags) -> Flags:
     """One more --ignore or --by adds to those that are stored, and must not undo them."""
     flags = dict(given)
-    for name in ("ignore", "keep", "kinds", "by"):
+    for name in ("ignore", "keep", "kinds", "by", "orders", "descriptions"):
         if stored and name in given:
             items = (*getattr(stored, name), *given[name])
             flags[name] = tuple({name_key(str(item)): item for item in items}.values())

@@ -108,13 +108,18 @@ def chances(
 
 def probabilities(rule: Rule, certificate: "Certificate", table: Table) -> Floats:
     """As `predict_proba`, at the certificate's prevalence if it has one."""
-    said, risks, n_classes = rule.decide(table), certificate.risks, len(certificate.per_class)
+    said, n_classes = rule.decide(table), len(certificate.per_class)
+    curved = certificate.risks is not None and isinstance(certificate.risks.estimates, Curve)
+    scores = rule.scores(table, n_classes) if curved else said.scores(n_classes)
+    return probabilities_of(said, scores, certificate)
+
+
+def probabilities_of(said: Decision, scores: Floats, certificate: "Certificate") -> Floats:
+    risks, n_classes = certificate.risks, len(certificate.per_class)
     prevalence, positive = certificate.prevalence, certificate.positive
     if risks is None:
         found = _by_prediction(certificate)[said.labels]
     else:
-        by_parts = isinstance(risks.estimates, PartRates)
-        scores = said.scores(n_classes) if by_parts else rule.scores(table, n_classes)
         found = chances(risks.estimates, said, scores, risks.agree and prevalence is None)
     if prevalence is None:
         return found

@@ -47,20 +47,19 @@ function assess(cells) {
   return values;
 }
 
-// Each reader gives a value or a problem, and perhaps a doubt.
+// Each reader gives a value or a problem.
 function readNumber(question, input) {
   const text = input.value.normalize("NFKC").trim().replace("\u2212", "-");
   if (!text) return { value: NaN };
-  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text)) {
-    return { problem: `Write ${text.replace(",", "")} or ${text.replace(",", ".")}.` };
+  const marked = text.match(/^([-+]?[1-9]\d{0,2})([.,])(\d{3})$/);
+  if (marked && (marked[2] === "," || question.thousands)) {
+    return { problem: `Write ${marked[1]}${marked[3]}, or ${marked[1]}.${marked[3]}0 for a fraction.` };
   }
   const value = Number(text.replace(",", "."));
   if (!/^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(text) || !(Math.abs(value) <= 1e150)) {
     return { problem: "Write a plain number, such as 1200.5." };
   }
-  if (model.missingNumbers.includes(value)) return { value: NaN, doubt: "This code means missing." };
-  const [low, high] = question.extent ?? [value, value];
-  return { value, doubt: (value < low || value > high) && `The data run from ${low} to ${high}.` };
+  return question.missing.includes(value) ? { problem: 'This code means missing. Tick "not known".' } : { value };
 }
 
 function readDate(question, input) {
@@ -74,20 +73,32 @@ function readDate(question, input) {
 const READERS = {
   number: readNumber,
   date: readDate,
-  boolean: (question, input) => ({ value: input.value ? Number(input.value) : NaN }),
+  scale: (question, input) => ({ value: input.value ? question.numbers[input.value] : NaN }),
   category: (question, input) => ({ value: input.value ? question.levels[input.value] ?? "" : null }),
 };
 
 function answers() {
   return model.questions.map((question, i) => {
-    const input = element(`q${i}`), hint = element(`q${i}-hint`);
+    const [input, hint, unknown, sure] = ["", "-hint", "-unknown", "-sure"].map((end) => element(`q${i}${end}`));
     const answer = READERS[question.kind](question, input);
-    const usual = question.extent ? `${question.extent.join(" to ")} in the data` : question.kind === "date" ? "The time may stay empty." : "";
-    hint.textContent = answer.problem || answer.doubt || usual;
-    hint.className = answer.problem || answer.doubt ? "doubt" : "";
+    const [low, high] = question.plausible ?? [-Infinity, Infinity];
+    const unusual = answer.value < low || answer.value > high;
+    sure.parentElement.hidden = !unusual;
+    hint.textContent = answer.problem || (unusual ? `${question.hint} Correct this, or confirm it.` : question.hint);
+    hint.className = answer.problem || unusual ? "doubt" : "";
     input.setAttribute("aria-invalid", Boolean(answer.problem));
-    return { ...question, ...answer };
+    return { ...question, ...answer, unusual, unknown: unknown.checked, sure: sure.checked };
   });
+}
+
+// A tick belongs to one field, and to what that field held when it was set.
+function untick({ target }) {
+  const [, id, end] = target.id.match(/^(q\d+)(.*)$/) ?? [];
+  if (end === "-unknown" && target.checked) {
+    for (const field of [element(id), element(`${id}-time`)]) if (field) field.value = "";
+  } else if (end === "" || end === "-time") {
+    element(`${id}-unknown`).checked = element(`${id}-sure`).checked = false;
+  }
 }
 
 function listed(found) {
@@ -95,33 +106,48 @@ function listed(found) {
   return found.length > 3 ? `${labels} and ${found.length - 3} more` : labels;
 }
 
-// There is no result for a form that is half filled in, unless its user says that it is complete.
+// What keeps these answers from a decision, if anything.
+function obstacle(all) {
+  const reasons = [
+    [(x) => x.problem, (names) => `Correct ${names}.`],
+    [(x) => x.unusual && !x.sure, (names) => `Correct or confirm ${names}.`],
+    [(x) => isMissing(x.value) && !x.unknown, (names) => `Still to enter: ${names}.`],
+    [(x) => isMissing(x.value) && x.needed, (names) => `No decision without ${names}: the model never met such a gap.`],
+  ];
+  const [applies, say] = reasons.find(([test]) => all.some(test)) ?? [];
+  return applies ? say(listed(all.filter(applies))) : "";
+}
+
 function update() {
-  const all = answers();
-  const wrong = all.filter((answer) => answer.problem);
-  const empty = all.filter((answer) => isMissing(answer.value));
-  const doubted = all.filter((answer) => answer.doubt && !isMissing(answer.value));
-  const ready = !wrong.length && (!empty.length || element("unknown").checked);
-  const values = ready ? assess(all.map((answer) => [answer.name, answer.value])) : new Map();
-  const remarks = ready
-    ? [
-        values.get("referred") && `The model's guess is ${values.get("prediction")}.`,
-        empty.length && `Counted as missing: ${listed(empty)}.`,
-        doubted.length && `Outside the range of the data: ${listed(doubted)}.`,
-      ]
-    : [wrong.length ? `Correct ${listed(wrong)}.` : `Still to enter: ${listed(empty)}.`];
-  element("remark").textContent = remarks.filter(Boolean).join(" ");
-  show(values);
+  const all = answers(), empty = all.filter((answer) => isMissing(answer.value));
+  const unusual = all.filter((answer) => answer.unusual), stop = obstacle(all);
+  const values = stop ? new Map() : assess(all.map((answer) => [answer.name, answer.value]));
+  const nothing = !stop && all.length > 0 && empty.length === all.length;
+  const remarks = [
+    values.get("referred") && `The model is not sure enough at this result to meet its target. Its guess is ${values.get("prediction")}.`,
+    empty.length && `Counted as missing: ${listed(empty)}.`,
+    unusual.length && `Nothing is guaranteed, since the data had no such value of ${listed(unusual)}.`,
+  ];
+  element("remark").textContent = stop || (nothing ? "No decision: nothing is known." : remarks.filter(Boolean).join(" "));
+  show(nothing ? new Map() : values, !unusual.length);
   return values;
 }
 
-function show(values) {
-  const [referred, points, band] = ["referred", "points", "risk_band"].map((name) => values.get(name));
+function decidedBy(values) {
+  const sphere = model.radii.findIndex((radius, i) => values.get(`distance_${i + 1}`) <= radius);
+  if (values.size && model.radii.length) return sphere < 0 ? "It lies in no sphere." : `Decided by sphere ${sphere + 1}.`;
+  return model.parts[(values.get("leaf") ?? values.get("rule")) - 1];
+}
+
+function show(values, guaranteed) {
+  const [referred, points] = ["referred", "points"].map((name) => values.get(name));
+  const band = guaranteed ? values.get("risk_band") : undefined, part = decidedBy(values);
   element("result").className = referred ? "referred" : values.size ? "decided" : "";
+  element("outcome").textContent = values.size && !referred ? model.outcome : "";
   element("decision").textContent = referred ? "Leave to a person" : values.get("prediction") ?? "";
   element("total").textContent = points === undefined ? "" : `${points} point${points === 1 ? "" : "s"}`;
   element("risk").textContent = model.risks[band] ?? "";
-  const part = model.parts[(values.get("leaf") ?? values.get("rule")) - 1];
+  for (const id of ["promises", "guarantee"]) element(id).hidden = !guaranteed;
   element("part").hidden = !part;
   element("part").textContent = part;
   const table = element("working");
@@ -135,6 +161,7 @@ function show(values) {
   [...bands].forEach((row, i) => row.classList.toggle("marked", i === band));
 }
 
+element("form").addEventListener("input", untick);
 element("form").addEventListener("input", update);
 element("form").addEventListener("focusout", update);
 element("form").addEventListener("submit", (event) => event.preventDefault());

@@ -82,7 +82,7 @@ def _pulled(sums: Floats, weights: Floats, usual: Floats, scale: float) -> Float
 def _ranges(
     column: Binned, sums: Floats, weights: Floats, most: int, scale: float, forced: bool
 ) -> tuple[Floats, int, float]:
-    """Values that only rise or only fall, unless a turn gains clearly more."""
+    """Values that only rise or only fall, unless one turn gains clearly more."""
     means = sums / weights
     if len(sums) > 1:
         return _segmented(column, means, weights, most, forced)
@@ -98,7 +98,8 @@ def _ranges(
         values, count, price = _segmented(column, means, weights, most, forced)
         steps = np.diff(values[0])
         turns = np.count_nonzero(np.diff(np.sign(steps[steps != 0])))
-        found.append((values, count, price + turn_price * turns**2))
+        if turns <= 1:  # a peak or a trough can be explained, and a zigzag cannot
+            found.append((values, count, price + turn_price * turns))
     return min(found, key=lambda f: round((weights * (f[0] - means) ** 2).sum() / 2 + f[2], 6))
 
 

@@ -1,8 +1,9 @@
 """A scorecard as a look-up chart, in words. `_rules/chart.py` has its arithmetic."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from provefit._report import wording
 from provefit._report.families.view import Part, View
@@ -10,6 +11,7 @@ from provefit._report.layout import Block, Bullets, Entry, LookUp, Note
 from provefit._rules.chart import Box, Chart, ChartBlock, Demand, chart_of
 from provefit._rules.scorecard import Scorecard
 from provefit._tables import Column, printable
+from provefit._tables.spelling import BELOW
 
 _NOT_KNOWN = "not known"
 # A category that is called "any other" or "a or b" must not read as the chart's own words.
@@ -69,6 +71,7 @@ class ScorecardView(View[Scorecard]):
         """What to do with a value that fits no box."""
         chart, notes = self.chart, []
         closed = [j for j, box in self._boxes() if box.kind == "other" and box.levels]
+        closed = [j for j in closed if "True" not in dict(chart.columns[j].codes)]  # no or yes
         names = {j: wording.heading(chart.columns[j]) for j in closed}
         if counted := [
             f"{_level(chart.stand_ins[j])} for {name}"
@@ -141,8 +144,15 @@ def box_name(box: Box, column: Column) -> str:
 
 
 def _range(box: Box, column: Column) -> str:
-    dated, low, high = column.kind == "date", box.low, box.high
-    write, ends = (wording.date, _DATE_ENDS) if dated else (wording.number, _NUMBER_ENDS)
+    low, high = box.low, box.high
+    first, after = low.first if low else -math.inf, high.first if high else math.inf
+    if column.binary and (first <= 0 < after) != (first <= 1 < after):
+        return "no" if first <= 0 else "yes"
+    if (low or high) and (levels := column.levels_within(first, after)):
+        return _levels_between(levels, low is None, high is None, column.banded)
+    write, ends = partial(wording.number, column=column), _NUMBER_ENDS
+    if column.kind == "date":
+        write, ends = partial(wording.date), _DATE_ENDS
     if low is None:
         if high is None:
             return "any value"
@@ -151,8 +161,19 @@ def _range(box: Box, column: Column) -> str:
         return ends["over" if low.above else "from"].format(write(low.value))
     if low.value == high.value:
         return write(low.value)
+    if column.profile and column.profile.whole and not (first % 1 or after % 1):
+        return write(first) if after == first + 1 else f"{write(first)} to {write(after - 1)}"
     start = ends["over"].format(write(low.value)) if low.above else write(low.value)
     return f"{start} to {'' if high.above else '<'}{write(high.value)}"
+
+
+def _levels_between(levels: Sequence[str], lowest: bool, highest: bool, banded: bool) -> str:
+    """A run of ordered levels. A column may have bands that the model does not list."""
+    if lowest and (banded or levels[2:]) and not levels[-1].startswith(BELOW):
+        return f"up to {_level(levels[-1])}"
+    if highest and (banded or levels[2:]) and not levels[0].endswith("+"):
+        return f"{_level(levels[0])} or higher"
+    return f"{_level(levels[0])} to {_level(levels[-1])}" if levels[2:] else _listed(levels, "or")
 
 
 def _listed(levels: Sequence[str], word: str) -> str:

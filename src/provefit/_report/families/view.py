@@ -145,7 +145,9 @@ class View(ABC, Generic[H]):
 
     def opening(self, instruction: str, toward: int | None = None) -> str:
         """A card's first line: what it predicts, and how it is worked."""
-        target = wording.target(self.schema)
+        target = wording.described_target(self.schema) or wording.target(self.schema)
+        if target.endswith("?"):
+            return f"{target} {instruction}."
         if toward is None:
             return f"What is {target or 'the label'}? {instruction}."
         if target and wording.is_yes_or_no(self.schema.classes):

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from provefit._store.drift import public_profile
+from provefit._tables.spelling import truth_codes
 from provefit._tables.table import Profile
 
 Json = dict[str, Any]
@@ -59,11 +60,15 @@ def _run(run: Json, version: int) -> Json:
 def _schema(schema: Json, version: int) -> Json:
     """Format 2 kept the full profiles in the columns, and none for a sparse table."""
     full = [msgspec.convert(column.get("profile"), Profile | None) for column in schema["columns"]]
+    schema = schema | {"columns": list(map(_column, schema["columns"], full))}
     if not any(full):
         return schema | {"sparse": version == 2 and not schema.get("precomputed")}
-    columns = [
-        column
-        | {"profile": profile and msgspec.to_builtins(public_profile(profile, column["kind"]))}
-        for column, profile in zip(schema["columns"], full, strict=True)
-    ]
-    return schema | {"columns": columns, "profiles": msgspec.to_builtins(full)}
+    return schema | {"profiles": msgspec.to_builtins(full)}
+
+
+def _column(column: Json, full: Profile | None) -> Json:
+    if full is None:
+        return column | {"literal": True}
+    public = public_profile(full, column["kind"])
+    codes = [pair for pair in truth_codes(full.levels or ()) if pair[1] in (public.levels or ())]
+    return column | {"literal": True, "profile": msgspec.to_builtins(public), "codes": codes}

@@ -64,7 +64,7 @@ def rule_as_toml(
     why = "moves the threshold" if goal.recall else "leaves rows to a person"
     targets = _pairs({key: getattr(goal, key) for key in TARGETS})
     targets = [f"{line}  # certify {why} to meet this" for line in targets]
-    lines = [_OPENING, *_pairs(top), *targets, "", *body]
+    lines = [_OPENING, *_pairs(top), *targets, "", *writer.numberings(), *body]
     if reading:
         lines += ["", "[reading]", *_pairs(reading)]
     return "\n".join(lines) + "\n"
@@ -87,6 +87,13 @@ class _Writer:
             case Tree() as tree:
                 return self._tree(tree, 0, "tree")
         raise InputError(_UNWRITABLE)
+
+    def numberings(self) -> Iterator[str]:
+        """Comments on the numbers that stand for ordered levels."""
+        for j in self.rule.used_columns(len(self.schema.columns)):
+            if (column := self.schema.columns[j]).ordered:
+                numbers = "each band's lower end" if column.banded else _toml(dict(column.order))
+                yield f"# The numbers of {_toml(column.name)}: {numbers}"
 
     def categories_of_truth(self) -> Iterator[tuple[str, str]]:
         """Category columns that a reader of the rule alone would take for true and false."""

@@ -17,15 +17,12 @@ from provefit._base.files import PathLike
 from provefit._base.limits import MAX_TABLE_BYTES
 from provefit._base.text import printable
 from provefit._tables.options import CODE_PAGES, UNICODE
+from provefit._tables.readers.packages import ARFF, PACKAGES, read_arff, read_package
 from provefit._tables.readers.source import Expected, Source, read_as
 from provefit._tables.readers.text import read_delimited
 from provefit._tables.readers.typed import (
-    ARFF,
-    PACKAGES,
-    read_arff,
     read_npy,
     read_npz,
-    read_package,
     read_parquet,
 )
 from provefit._tables.readers.workbook import read_workbook
@@ -92,6 +89,8 @@ def _read(file: Path, name: str, expected: Expected, stack: ExitStack) -> Source
         _check_bytes(name, sum(member.file_size for member in members))
         if all(member.filename.endswith(".npy") for member in members):
             return read_npz(file, name)
+        if not {"[Content_Types].xml", "mimetype"} & {member.filename for member in members}:
+            raise InputError(f"{name} is a zip archive and no workbook; unpack it first")
     if zipped or magic.startswith(b"\xd0\xcf\x11\xe0"):
         return read_workbook(file, name, expected)
     return _read_text(file, name, expected, stack)
@@ -103,7 +102,11 @@ def _read_text(file: Path, name: str, expected: Expected, stack: ExitStack) -> S
     stack.enter_context(_decoding(name, encoding))
     is_arff = ARFF.match(stream.read(1 << 18))
     stream.seek(0)
-    source = read_arff(file, name, encoding) if is_arff else read_delimited(stream, name, expected)
+    source = (
+        read_arff(file, name, encoding, expected)
+        if is_arff
+        else read_delimited(stream, name, expected)
+    )
     source.encoding = codecs.lookup(encoding).name
     if not expected.options.encoding and source.encoding not in UNICODE:
         source.notices.append(f"guessed that {name} is in {encoding}; if not, use --encoding")

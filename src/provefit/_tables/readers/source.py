@@ -57,6 +57,8 @@ class Source:
     usual_decimal: str | None = "."
     separator: str = ","
     encoding: str = "utf-8"
+    # What the format says of its columns beyond their cells.
+    meanings: dict[str, Column] = field(default_factory=dict)
 
 
 def is_empty(cells: Cells) -> Bools:
@@ -154,6 +156,16 @@ def check_no_descriptions(chunk: Chunk, name: str) -> None:
             )
 
 
+def check_one_header(chunk: Chunk, source: Source) -> None:
+    """Files that were joined end to end have their header in the middle too."""
+    repeats = np.ones(len(chunk.rows), dtype=bool)
+    for cells, name in list(zip(chunk.columns, source.names, strict=True))[-3:]:
+        repeats &= is_text(cells) and np.asarray(among(cells, [name]))
+    if rows := chunk.rows[repeats].tolist():
+        advice = f"use --skip-rows {','.join(map(str, rows[:100]))}"
+        raise InputError(f"{source.name}, {_named(rows)}: the header is repeated; {advice}")
+
+
 @dataclass(frozen=True)
 class Expected:
     """What is known of a file before it is opened."""
@@ -172,6 +184,9 @@ class Expected:
     def kind_of(self, name: str) -> Kind | None:
         declared = [*((c.name, c.kind) for c in self.columns), *self.options.kinds]
         return next((kind for other, kind in declared if other.lower() == name.lower()), None)
+
+    def is_ordered(self, name: str) -> bool:
+        return any(c.ordered and c.name.lower() == name.lower() for c in self.columns)
 
     @property
     def habits(self) -> Habits:

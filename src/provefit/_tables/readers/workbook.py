@@ -1,8 +1,11 @@
 """Spreadsheet workbooks."""
 
 import re
+import warnings
 import zipfile
+from collections.abc import Iterator
 from datetime import timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +25,10 @@ from provefit._tables.spelling import (
 )
 
 _BLOCK = 1 << 20
+# A sheet with this many empty cells for each filled one has a stray value far from its table.
+_MOSTLY_EMPTY = 1000
+_STYLES = "xl/styles.xml"
+_AS_WRITTEN = re.compile(r'"[^"]*"|\\.')
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?:\w+:)?[vfi]')
 # What the library reads as an empty cell, in silence.
@@ -42,6 +49,10 @@ def read_workbook(path: Path, name: str, expected: Expected) -> Source:
         values, merged = sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or ()
     habits = expected.habits
     rows = [[_text(value, habits.durations_in_seconds) for value in row] for row in values]
+    if habits.keep_meanings and zipfile.is_zipfile(path):
+        with read_as(name, "a workbook"):
+            for i, j in _percent_cells(path, title):
+                rows[i][j] = f"{Decimal(rows[i][j]).scaleb(2):f}%"
     source, start = find_heading(rows[:SAMPLE_ROWS], name, expected)
     for (top, left), (bottom, right) in merged if habits.fill_merged_cells else ():
         # A cell across the whole table is a remark, and not a value for each column.
@@ -60,22 +71,44 @@ def _text(value: object, seconds: bool) -> str:
     return cell_text(value.total_seconds() if seconds and isinstance(value, timedelta) else value)
 
 
+def _percent_cells(path: Path, title: str) -> Iterator[tuple[int, int]]:
+    """Where a number is shown as a percentage. The faster library does not tell formats."""
+    with zipfile.ZipFile(path) as archive:
+        styles = archive.read(_STYLES) if _STYLES in archive.namelist() else b""
+    if not re.search(rb'formatCode="[^"]*%|<(\w+:)?xf [^>]*numFmtId="(9|10)"', styles):
+        return
+    import openpyxl
+
+    with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+        sheet = openpyxl.load_workbook(stream, read_only=True, data_only=True)[title]
+        sheet.reset_dimensions()
+        for cell in (cell for row in sheet.iter_rows() for cell in row):
+            if type(cell.value) in (int, float) and "%" in _AS_WRITTEN.sub("", cell.number_format):
+                yield cell.row - 1, cell.column - 1
+
+
 def _inspect(path: Path, name: str) -> list[str]:
     """Look in an xlsx file for what the library would choke on or pass over."""
     found = set()
     with zipfile.ZipFile(path) as archive:
         for member in filter(_SHEET.fullmatch, archive.namelist()):
-            block, height, width = b"", 0, 0
+            block, height, width, filled = b"", 0, 0, 0
             with archive.open(member) as sheet:
                 while more := sheet.read(_BLOCK):
                     block = block[-4096:] + more
                     found |= {loss for form, loss in _LOSSES.items() if re.search(form, block)}
                     cells = _FILLED_CELL.findall(block)
+                    filled += len(cells)
                     height = max([height, *(int(row) for _, row in cells)])
                     for word in {letters for letters, _ in cells}:
                         width = max(width, sum((c - 64) * 26**i for i, c in enumerate(word[::-1])))
             # A sheet is loaded as a dense grid, so one value far away would exhaust memory.
             check_size(f"a sheet of {name}", height, width)
+            if height * width > max(_MOSTLY_EMPTY * filled, 1 << 20):
+                raise InputError(
+                    f"a sheet of {name} reaches to row {height:,} and column {width:,}, but is "
+                    "nearly empty; delete the stray cells far from the table"
+                )
     return [f"{name} has {loss}" for loss in sorted(found)]
 
 
