@@ -3,7 +3,7 @@ PYTHON ?= python3
 NEWEST_PYTHON ?= python3.13
 BIN := .venv/bin
 
-.PHONY: demo test test-newest test-lowest lint validity bench
+.PHONY: demo test test-newest test-lowest lint validity bench docs
 
 demo: .venv/installed
 	$(BIN)/provefit demo
@@ -37,6 +37,9 @@ lint: .venv/installed-dev
 bench: .venv/installed-bench
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps fasterrisk==0.1.10
 	$(BIN)/python -m benchmarks $(DATA) $(ONLY)
+
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -72,7 +72,13 @@ def figs(X: np.ndarray, y: np.ndarray, seed: int) -> Predict:
 
 
 def faster_risk(X: np.ndarray, y: np.ndarray, seed: int) -> Predict:
-    """On thresholds at the deciles. Labels are 0 and 1."""
+    """Labels are 0 and 1."""
+    log_odds = faster_risk_odds(X, y)
+    return lambda rows: (log_odds(rows) > 0).astype(int)
+
+
+def faster_risk_odds(X: np.ndarray, y: np.ndarray) -> Predict:
+    """The log odds of a card on thresholds at the deciles."""
     deciles = np.quantile(X, QUANTILES, axis=0, method="lower")
     cuts = [
         (j, cut)
@@ -83,8 +89,8 @@ def faster_risk(X: np.ndarray, y: np.ndarray, seed: int) -> Predict:
     columns, limits = map(np.array, zip(*cuts, strict=True))
     optimizer = _risk_score_optimizer()((X[:, columns] > limits).astype(float), 2.0 * y - 1, TERMS)
     optimizer.optimize()
-    _, intercept, points = optimizer.get_models(0)
-    return lambda rows: ((rows[:, columns] > limits) @ points + intercept > 0).astype(int)
+    multiplier, intercept, points = optimizer.get_models(0)
+    return lambda rows: ((rows[:, columns] > limits) @ points + intercept) / multiplier
 
 
 @cache

@@ -1,8 +1,12 @@
 """Every target, in its real program, against predict: on rows, at borders, and with gaps."""
 
 import json
+import os
+import re
 import sqlite3
+import subprocess
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -10,19 +14,27 @@ import pytest
 
 import provefit
 from provefit._estimators.storage import model_of
-from provefit._export import check, export, running, xlsx
+from provefit._export import as_bytes, check, export, running, xlsx
 from provefit._export.outcomes import RISKS, outcomes
 from provefit._store.document import as_document, read_model
 from provefit._tables import ReadOptions, read_batches
 from tests.export.zoo import zoo
 
 RELEASED = Path(__file__).parents[1] / "modelfile" / "format-1"
+# Beside letting a page print, these keep the browser from calling its maker.
+FIREFOX_SETTINGS = """
+user_pref("browser.dom.window.dump.enabled", true);
+user_pref("network.dns.disabled", true);
+"""
 POSTGRES_TYPES = {"number": "float8", "boolean": "bool", "date": "timestamp", "category": "text"}
 
 
 def disagreements(found):
     """For each model of the zoo that has any, the first rows that differ."""
-    differing = {name: check.differences(*zoo()[name], said)[:3] for name, said in found.items()}
+    differing = {
+        name: check.differences(check.answers(*zoo()[name]), said)[:3]
+        for name, said in found.items()
+    }
     return {name: rows for name, rows in differing.items() if rows}
 
 
@@ -66,6 +78,31 @@ def in_postgresql(psql, model, rows):
     return running.by_column(json.loads(said))
 
 
+def test_in_firefox(firefox, tmp_path):
+    """Playwright cannot drive Debian's build, so the page prints what it finds."""
+    cases, frames = list(few_rows()), []
+    for i, (_, model, rows) in enumerate(cases):
+        entered = json.dumps(running.rows_of(rows, check.fields_of(model))).replace("<", r"\u003c")
+        said = f"encodeURIComponent(JSON.stringify(({running.driver()})({entered})))"
+        script = f'<script>dump("\\nsaid {i} " + {said} + "\\n");</script>'
+        (tmp_path / f"{i}.html").write_bytes(as_bytes(export(model, "html") + script))
+        frames.append(f'<iframe src="{i}.html"></iframe>')
+    (tmp_path / "all.html").write_text("".join(frames))
+    (tmp_path / "user.js").write_text(FIREFOX_SETTINGS)
+    command = [firefox, "--headless", "--profile", tmp_path, "--screenshot", tmp_path / "all.png"]
+    done = subprocess.run(
+        [*command, (tmp_path / "all.html").as_uri()],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"HOME": str(tmp_path)},
+        timeout=240,
+    )
+    found = dict(re.findall(r"^said (\d+) (.*)$", done.stdout, re.MULTILINE))
+    for i, (name, model, rows) in enumerate(cases):
+        said = running.by_column(json.loads(unquote(found[str(i)])))
+        assert not check.differences(check.answers(model, rows), said), name
+
+
 def few_rows():
     """For the slow programs: each model with some of its last rows, which are those at borders."""
     for name, (model, rows) in zoo().items():
@@ -80,9 +117,9 @@ def few_rows():
 
 def test_in_libreoffice(libreoffice):
     cases = list(few_rows())
-    found = running.run_workbooks([xlsx.write(model, rows) for _, model, rows in cases])
+    found = running.run_workbooks([xlsx.write(model, rows=rows) for _, model, rows in cases])
     for (name, model, rows), said in zip(cases, found, strict=True):
-        assert not check.differences(model, rows, said), name
+        assert not check.differences(check.answers(model, rows), said), name
         widened = np.subtract(said["risk_upper"], outcomes(model, rows)["risk_upper"])
         assert ((widened >= 0) & (widened < 1e-4)).all(), name
 
@@ -94,13 +131,13 @@ def test_in_chromium(browser):
         page.set_content(export(model, "html"))
         entered = json.dumps(running.rows_of(rows, check.fields_of(model)))
         said = running.by_column(page.evaluate(f"({running.driver()})({entered})"))
-        assert not check.differences(model, rows, said), name
+        assert not check.differences(check.answers(model, rows), said), name
 
 
 def test_the_rows_at_borders_catch_single_precision_and_rounded_sums():
     model, rows = zoo()["tree"]
     narrowed = type(rows)(rows.columns, rows.values.astype("f4").astype(float), rows.levels)
-    assert check.differences(model, rows, outcomes(model, narrowed))
+    assert check.differences(check.answers(model, rows), outcomes(model, narrowed))
     model, rows = zoo()["short linear"]
     rounded = np.array(check.run(model, "python", rows, "")["score"]) > -0.03
     assert (rounded != model.rule.decide(rows).labels).any()

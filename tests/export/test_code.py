@@ -117,8 +117,10 @@ def test_declared_markers_are_missing_cells(where):
     blank = np.array(row)
     blank[0, 0] = blank[1, 4] = np.nan
     said = check.run(model, "sql" if where in ("sqlite", "duckdb") else where, marked, where)
-    assert not check.differences(model, Table(TABLE.columns, blank, marked.levels), said)
-    assert check.differences(model, marked, said)
+    assert not check.differences(
+        check.answers(model, Table(TABLE.columns, blank, marked.levels)), said
+    )
+    assert check.differences(check.answers(model, marked), said)
 
 
 def test_sql_reads_typed_categories_and_nan():
@@ -157,10 +159,10 @@ def test_sql_copies_columns_whatever_their_names():
     assert said.points[0] == function_of(model)(ROW, details=True)["points"]
 
 
-@pytest.mark.parametrize("dialect", ["mysql", "tsql", "oracle", "bigquery", "snowflake", "spark"])
-def test_other_dialects_give_one_select_and_say_that_it_is_untested(dialect):
+@pytest.mark.parametrize("dialect", ["tsql", "oracle", "bigquery", "snowflake", "spark"])
+def test_other_dialects_say_that_they_are_untested(dialect):
     query = export(zoo()["hostile scorecard"][0], "sql", dialect=dialect)
-    (select,) = sqlglot.parse(query, dialect=dialect)
+    select, _ = sqlglot.parse(query, dialect=dialect)
     assert select.named_selects[0] == "prediction"
     assert QUOTES in {literal.this for literal in select.find_all(sqlglot.exp.Literal)}
     assert f"but not {dialect}" in " ".join(query.replace("\n--", "").split())

@@ -60,14 +60,14 @@ def test_check_runs_the_calculator(run, chromium):
 
 
 def test_check_names_a_row_that_differs(run, monkeypatch):
-    honest = running.run_python
+    honest = running.call_python
 
     def faulty(*arguments):
         said = honest(*arguments)
         said["prediction"][4] = "other"
         return said
 
-    monkeypatch.setattr(running, "run_python", faulty)
+    monkeypatch.setattr(running, "call_python", faulty)
     said = run("export m.json -o m.py --check rows.csv", status=1).stderr
     assert "599 of 600 rows" in said
     assert "Row 5 of the data: prediction is 'other'" in said

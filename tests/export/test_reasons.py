@@ -29,17 +29,15 @@ def first_three(features, hypothesis, classes=("no", "yes")):
     return reasons(models.model_of(ROWS, Rule(features, hypothesis), classes), ROWS)[:3]
 
 
-def test_a_scorecard_gives_its_lines_by_their_points():
+def test_a_scorecard_gives_its_boxes_by_their_points():
     lines = (
         Line((C(2, ">", 0),), (2,)),
         Line((C(0, ">", 60),), (5,)),
         Line((Steps(1, 0, 50, 3),), (-1,)),
     )
-    income = "income, each full 50 up to 150"
-    assert first_three(CELLS, Scorecard(lines, (0,)))[:2] == [
-        f"age above 60 (+5); job is none (+2); despite: {income} (-1)",
-        f"{income} (-3); not met: age above 60 (+5); job is none (+2)",
-    ]
+    high, low = first_three(CELLS, Scorecard(lines, (0,)))[:2]
+    assert high.startswith("age: over 60 (5 of 5 points); ")
+    assert low.startswith("age: up to 60 (0 of 5 points); income: 150 or more (0 of 3 points)")
 
 
 def test_with_more_classes_points_are_set_against_the_runner_up():

@@ -36,7 +36,7 @@ def test_a_pasted_table_is_read_by_its_headings(libreoffice):
         (None, "only a note", None, None): (nan, nan, nan),
         ("#N/A", "", DAY, "#N/A"): (nan, 19052, nan),
     }
-    unreadable = [("red", "", DAY, "12 kg"), ("red", "", "soon", 1), ("red", "", DAY, "#DIV/0!")]
+    unreadable = [("red", "", DAY, "12 kg"), ("red", "", "soon", 1), ("red", "", DAY, "1/2")]
     books = [
         pasted(model, [HEADINGS, *readable, *unreadable]),
         pasted(model, [HEADINGS[:3], ("red", "", DAY)]),

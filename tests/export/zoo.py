@@ -10,7 +10,7 @@ from provefit._certify.statements.estimates import Curve, PartRates
 from provefit._certify.statements.referral import Decided, Referral, Walk
 from provefit._certify.statements.risks import Risks
 from provefit._certify.zones import Zone
-from provefit._export.check import with_probes
+from provefit._export.probes import with_probes
 from provefit._rules import steps
 from provefit._rules.branches import Clause, DyadicTree, Fork, Leaf, RuleList, Tree
 from provefit._rules.conditions import Condition, Steps

@@ -5,10 +5,10 @@ import pytest
 
 from provefit._base.budget import Budget
 from provefit._learners.rounding import best_first, cuts, round_between
+from provefit._learners.scorecards.bins import Binned
+from provefit._learners.scorecards.blocks import _CUT_PRICE, DIGIT_PRICE, _segmented
 from provefit._learners.scorecards.learner import scorecards
-from provefit._learners.scorecards.line_tests import LineTests
-from provefit._learners.scorecards.search import _STEPS_PRICE, _TERM_PRICE, LineFitter, LineSearch
-from provefit._rules.conditions import Condition, Steps
+from provefit._rules.conditions import Condition
 from provefit._rules.inputs import Levels, Missing
 from provefit._tables.table import Column, Table
 from tests.learners.bench import as_table, blobs, card_problem
@@ -77,46 +77,24 @@ def test_ties_go_by_place_whatever_the_last_digits():
     assert best_first(np.array([0.3, 0.1 + 0.2, 0.7, 0.3 - 1e-15])).tolist() == [2, 0, 1, 3]
 
 
-def test_sums_over_bins_are_those_of_the_tests_on_the_rows():
-    table, y = applicants(200)
-    problem = card_problem(table, y)
-    tests, amounts = LineTests.of(problem, problem.columns), np.random.default_rng(0).random(200)
-    cells = problem.rows.table
-    values = np.array([test.values(item.values(cells)[:, None]) for item, test in tests.probes])
-    sums = tests.sums_of_lines @ tests.histograms(amounts[None])
-    assert sums[:, 0] == pytest.approx((values @ amounts / tests.counts)[tests.alone])
-    assert np.array_equal(values[tests.opposites[tests.conditions]], 1 - values[tests.conditions])
-
-
-def test_the_quadratic_model_prices_exchanges_as_refitting_does():
-    rng = np.random.default_rng(0)
-    X = rng.integers(2, size=(4000, 5)).astype(float)
-    y = (X @ [0.3, 0.1, -0.2, 0.25, 0] + rng.logistic(size=4000) > 0).astype(np.int64)
-    fitter = LineFitter(card_problem(as_table(X), y).rows)
-    F, new = np.vstack([np.ones(4000), X.T[:3]]), X.T[3:]
-    fit = fitter.fit(F, fitter.constant())
-    gains, _ = fit.exchanges(fit.residuals @ new.T, fit.curvatures @ new.T, fit.weighted @ new.T)
-    for removed, added in product(range(4), range(2)):
-        kept = [i for i in range(4) if i == 0 or i != removed]
-        refit = fitter.fit(np.vstack([F[kept], new[added]]), fit)
-        assert gains[removed, added] == pytest.approx(fit.loss - refit.loss, rel=0.05, abs=0.1)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_the_search_is_within_a_nat_of_brute_force_over_single_tests(seed):
+@pytest.mark.parametrize("seed", range(8))
+def test_a_columns_ranges_are_those_of_brute_force(seed):
     rng = np.random.default_rng(seed)
-    X = rng.integers(3, size=(150, 4)).astype(float)
-    X[:, 3] = X[:, 0]
-    y = ((X[:, 0] > 0) * 2 - X[:, 1] + rng.logistic(size=150) > 0).astype(np.int64)
-    problem = card_problem(as_table(X), y)
-    tests, fitter = LineTests.of(problem, problem.columns), LineFitter(problem.rows)
-    found = LineSearch(tests, problem.rows, 0 * tests.trends).best_cards(2, Budget())[-1]
+    counts, means = rng.integers(0, 20, 8) + 1, rng.integers(-2, 3, (1, 7)) / 2
+    column = Binned(0, np.arange(7), counts, (1.0, 2.0, 3.0, 4.0, 5.0, 6.0), (), 0, 12)
+    weights = counts[None, :-1] / 4
 
-    def cost(chosen):
-        fit = fitter.fit(np.array([np.ones(150), *map(tests.values, chosen)]), fitter.constant())
-        return fit.loss + sum(_TERM_PRICE + _STEPS_PRICE * (tests.counts[t] > 1) for t in chosen)
+    def cost(edges):
+        parts = np.split(np.arange(7), edges)
+        if min(counts[part].sum() for part in parts) < 12:
+            return np.inf
+        fitted = [np.full(len(x), np.average(means[0, x], weights=weights[0, x])) for x in parts]
+        prices = sum(_CUT_PRICE + DIGIT_PRICE * column.awkwardness[k - 1] for k in edges)
+        return weights[0] @ (np.concatenate(fitted) - means[0]) ** 2 / 2 + prices
 
-    assert found.cost <= min(map(cost, combinations(np.flatnonzero(tests.alone), 2))) + 1
+    values, _, price = _segmented(column, means, weights, 3, forced=False)
+    best = min(cost(edges) for k in range(4) for edges in combinations(range(1, 7), k))
+    assert (weights * (values - means) ** 2).sum() / 2 + price == pytest.approx(best, abs=1e-4)
 
 
 def test_every_kind_of_line_is_found_where_it_belongs():
@@ -124,8 +102,9 @@ def test_every_kind_of_line_is_found_where_it_belongs():
     rule = cards(table, y, max_terms=6)[-1]
     lines = [tests for tests, _ in lines_of(rule)]
     alone = [tests[0] for tests in lines if len(tests) == 1]
-    assert any(item.column == 0 and isinstance(test, Steps) for item, test in alone)
-    assert Levels(2, ("cook", "smith")) in [item for item, _ in alone]
+    assert sum(item.column == 0 for item, _ in alone) > 2
+    named = {level for item, _ in alone if isinstance(item, Levels) for level in item.levels}
+    assert named in ({"cook", "smith"}, {"clerk", "driver", "nurse"})
     assert any(item == Missing(1) or (item.column == 1 and test.missing) for item, test in alone)
     [pair] = [tests for tests in lines if len(tests) == 2]
     assert {(item.column, test.relation, round(test.value, 1)) for item, test in pair} == {
@@ -140,12 +119,12 @@ def test_cards_are_short_and_have_no_idle_or_repeated_line(seed):
     table, y = applicants(300, seed)
     for rule in cards(table, y):
         card, X = rule.hypothesis, rule.features(table)
-        values, totals = [line.values(X) for line in card.lines], card.totals(X)[:, 0]
+        values = [line.values(X) for line in card.lines]
         assert rule.is_card
         assert len({each.tobytes() for each in values}) == len(values)
         for line, earned in zip(card.lines, values, strict=True):
-            assert 1 <= abs(line.points[0]) <= 9
-            assert ((totals - line.points[0] * earned > 0) != (totals > 0)).any()
+            assert line.points[0]
+            assert 10 <= earned.sum() <= len(y) - 10
 
 
 def test_a_sharp_threshold_between_the_quantiles_is_found():

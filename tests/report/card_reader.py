@@ -184,7 +184,11 @@ class Chart:
 
     def __init__(self, text):
         _, chart, *rest = text.split("\n\n")
-        self.tables = [table for table in map(turned, rest) if "total" in table]
+        tables = {}  # a wide table comes in several pieces with the same headings
+        for piece in (piece for piece in map(turned, rest) if "total" in piece):
+            for heading, cells in piece.items():
+                tables.setdefault(tuple(piece), {}).setdefault(heading, []).extend(cells)
+        self.tables = list(tables.values())
         self.prose = " ".join(" ".join(rest).split())
         self.several = "for each class" in " ".join(text.split("\n\n")[0].split())
         self.entries = []

@@ -151,7 +151,7 @@ def test_a_card_worked_by_hand_gives_every_row_its_label(build, classes):
     for _ in range(30):
         rule, table = build(rng, len(classes)), random_table(rng)
         text = printed(rule, classes)
-        assert rule.is_card
+        assert rule.by_hand
         assert "round" not in text
         work = card_reader.read(text)
         found = [work(by_hand.cells_of(table, row)) for row in range(len(table))]

@@ -131,3 +131,13 @@ def test_no_real_table_is_refused(shared):
         usual = "label" if path.parent.name == "everyday" else "last"
         sample = read_training(path, ReadOptions(target=targets.get(path.stem, usual)))
         assert as_separate_draws(sample, independent=False).groups is None, path.name
+
+
+def test_subjects_that_repeat_in_a_rare_class_alone_are_grouped():
+    rng = np.random.default_rng(0)
+    subjects = np.r_[np.arange(3000), 3000 + np.arange(250) // 10]
+    X = pd.DataFrame(rng.normal(size=(3025, 3))[subjects] + rng.normal(0, 0.1, (3250, 3)))
+    X = X.add_prefix("x").assign(patient_id=subjects)
+    with pytest.warns(provefit.DataWarning, match="grouped by it"):
+        fitted = provefit.ScorecardClassifier(n_jobs=1).fit(X, subjects >= 3000)
+    assert fitted.certificate_.groups == 3025

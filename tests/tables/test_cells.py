@@ -28,10 +28,10 @@ def column(read):
         (["1\u00a0234,5", "1 234", "\u22122"], [1234.5, 1234, -2]),
         (["1'234.5", "2"], [1234.5, 2]),
         (["$1,234.50", "-$2", "($3.00)"], [1234.5, -2, -3]),
-        (["7%", "12.3 %"], [0.07, 0.123]),
+        (["7%", "12.3 %"], [7, 12.3]),
         (["1.234", "2.500"], [1.234, 2.5]),
         (["1", "", "NA", "?", "-", "None", "#N/A"], [1] + [np.nan] * 6),
-        (["1.7976931348623157e308", "5e-324"], [1.7976931348623157e308, 5e-324]),
+        (["1e150", "5e-324"], [1e150, 5e-324]),
     ],
 )
 def test_numbers(column, cells, values):
@@ -43,7 +43,10 @@ def test_numbers(column, cells, values):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1.5", "2.5", "oops"], r"data\.csv, row 4, column 'x': 'oops' is not a.*--missing oops"),
+        (
+            ["1.5", "2.5", "oops"],
+            r"data\.csv, row 4, column 'x': 'oops' is not a.*--missing x=oops",
+        ),
         (["1", "2"] * 5 + ["l"], "row 12, column 'x': 'l' is not a number"),
         (["1", "inf"], "row 3, column 'x': 'inf' is infinite"),
         (["1", "1e999"], "row 3, column 'x': '1e999' is infinite or too large"),

@@ -144,7 +144,7 @@ def test_sheets(read):
 
 
 def test_numpy_files(read, save):
-    X, y = np.arange(6, dtype=np.float32).reshape(3, 2) / 3, np.array([1, 0, 1])
+    X, y = np.arange(6, dtype=np.float32).reshape(3, 2) / 4, np.array([1, 0, 1])
     data = read(dumped(np.savez, X=X, y=y, who=np.array(["p", "q", "p"])), None)
     assert_array_equal(data.table.values, X)
     assert (names(data.table), data.table.named, data.options.target) == (["x0", "x1"], False, "y")
@@ -170,7 +170,7 @@ OBJECTS = np.array([[{}, 1]], dtype=object)
         ("y\na\nb\n", "y", "no column to learn from"),
         ("x,y\n1,\n", "y", "holds no labels"),
         ("x,z,y\n1,2,a\n\n3,b\n4,5,a\n", "y", "row 4 has 2 cells"),
-        (CSV + CSV, "y", "row 6, column 'größe': 'größe' is not a number"),
+        (CSV + CSV, "y", "row 6: the header is repeated"),
         ("x,y\n1,5,a\n2,5,b\n", "y", "row 2 has 3 cells"),
         ('x,y\n1,a\n2,"b\n3,a\n', "y", "row 3: a quoted cell is not closed"),
         (bytes(range(32)) * 9, "y", "not a table|no column"),

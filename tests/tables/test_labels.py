@@ -114,8 +114,8 @@ def test_rows_without_a_label_are_counted(read):
 
 
 def test_labels_never_merge_or_split_silently(read):
-    with pytest.raises(InputError, match=r"row 3, column 'y'.*'yes' and 'Yes'.*--type y=category"):
-        read("x,y\n1,yes\n2,Yes\n")
+    with pytest.raises(InputError, match=r"row 3, column 'y'.*'ill' and 'Ill'.*--type y=category"):
+        read("x,y\n1,ill\n2,Ill\n")
     assert read("x,y\n1,a\n2,A\n", kinds=(("y", "category"),)).classes == ("A", "a")
     assert "as the same label" in read("x,y\n1,yes\n2,yes \n").notices[0]
     assert "'unsure' is read as a class" in read("x,y\n1,0\n2,1\n3,unsure\n").notices[0]

@@ -96,8 +96,8 @@ def test_less_common_types():
         }
     )
     table = as_table(frame)
-    assert_array_equal(table.values, [[0.1, 90, 0.5, 0], [np.nan, np.nan, np.nan, 1]])
-    assert table.levels[3] == ("(0, 5]", "(5, 10]")
+    assert_array_equal(table.values, [[0.1, 90, 0.5, 1], [np.nan, np.nan, np.nan, 2]])
+    assert table.columns[3].order == (("(0, 5]", 1), ("(5, 10]", 2))
 
 
 @pytest.mark.parametrize("make", [np.array, pd.DataFrame, sparse.csr_array])

@@ -145,7 +145,7 @@ def test_value_labels_name_categories_and_classes(labelled):
     data = read_training(labelled(SURVEY), ReadOptions(target="y"))
     assert kinds(data.table) == ["category", "number", "category", "date"]
     assert (data.table.levels[0], data.classes) == (("female", "male"), ("ill", "well"))
-    assert_array_equal(data.table.values, VALUES)
+    assert_array_equal(data.table.values, np.where(np.equal(VALUES, 99), np.nan, VALUES))
     assert "'99=refused'" in data.notices[0]
     assert fingerprint(rescored(labelled(SURVEY), data)) == fingerprint(data)
 
@@ -153,7 +153,8 @@ def test_value_labels_name_categories_and_classes(labelled):
 def test_a_model_decides_between_codes_and_labels(labelled):
     data = read_training(labelled(SURVEY), ReadOptions(target="y"))
     (batch,) = batches(labelled(SURVEY.iloc[:2].assign(sex=[1, 3], age=99), "new"), data)
-    assert (batch.table.levels[0], batch.table.values[:, 1].tolist()) == (("3", "male"), [99, 99])
+    assert batch.table.levels[0] == ("3", "male")
+    assert np.isnan(batch.table.values[:, 1]).all()
     options = ReadOptions(target="y", kinds=(("sex", "number"),), missing=("99",))
     values = read_training(labelled(SURVEY), options).table.values
     assert_array_equal(values[:, :2], [[1, 31.5], [2, np.nan], [2, np.nan], [1, 40]])

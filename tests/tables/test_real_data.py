@@ -33,7 +33,7 @@ def test_clean_sets_lose_nothing(shared, name):
     [
         ("raw-penguins.csv", "Species", (344, 13), 6, 0, 3),
         ("raw-penguins.csv", "Sex", (333, 13), 6, 11, 3),
-        ("raw-horse-colic.csv", "24", (300, 27), 0, 0, 0),
+        ("raw-horse-colic.csv", "24", (300, 27), 3, 0, 0),
         ("raw-german-credit.csv", "last", (1000, 20), 13, 0, 0),
         ("sms-embeddings.npz", None, None, 0, 0, 0),
     ],

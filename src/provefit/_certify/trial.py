@@ -82,6 +82,7 @@ class Trial:
         sample = self.sample
         self.design_rows = self.draw.design_rows(self.design_units)
         self.rows = self.draw.other_rows(self.design_units)  # the anchors and the scored rows
+        self._n_tested = len(self.rows)  # censored ones too, since a layout must not depend on them
         truth, self._follow_up = sample.labels, FollowUp.of(sample, self.goal)
         if self._follow_up is not None:
             truth, self._tested = (
@@ -137,7 +138,7 @@ class Trial:
             if layout.ladder is not None:
                 bands = carried_bands(layout, rule, moved, self.goal)
             bands = bands or design_bands(
-                moved, design, len(self.rows), self._n_classes, self.goal.positive
+                moved, design, self._n_tested, self._n_classes, self.goal.positive
             )
             order = (layout.order or design_order(moved, design)) if self._n_classes == 2 else ()
             fixed = structs.replace(layout, bands=bands, order=order)

@@ -95,14 +95,20 @@ def _subject_column(sample: Sample) -> str | None:
     for name, (codes, _) in sample.table.identifiers.items():
         sizes = np.unique(codes[~np.isnan(codes)], return_counts=True)[1]
         rows, subjects = int(sizes.sum()), len(sizes)
-        repeats = max(_REPEATED_SHARE * len(codes), _FEWEST_REPEATS)
-        if subjects < _FEWEST_SUBJECTS or rows - subjects < repeats or 2 * sizes.max() > rows:
+        if subjects < _FEWEST_SUBJECTS or rows == subjects or 2 * sizes.max() > rows:
             continue
         # Under a heading such as `subject`, a few values may well be kinds.
         called = names_subjects(name) and subjects >= 2 * _FEWEST_SUBJECTS
-        if called or _rows_are_alike(sample, name):
+        classes = (codes[sample.labels == k] for k in range(len(sample.classes)))
+        often = any(map(_often_repeated, (codes, *classes)))
+        if (called and (often or rows == len(codes))) or (often and _rows_are_alike(sample, name)):
             found.append((not called, subjects, name))
     return min(found)[2] if found else None
+
+
+def _often_repeated(codes: Floats) -> bool:
+    known = codes[~np.isnan(codes)]
+    return len(known) - len(np.unique(known)) >= max(_REPEATED_SHARE * len(codes), _FEWEST_REPEATS)
 
 
 def _rows_are_alike(sample: Sample, name: str) -> bool:

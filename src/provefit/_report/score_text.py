@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from provefit._certify.certificate import Certificate
 from provefit._certify.statements import Interval
+from provefit._certify.statements.calibration import MOST_GROUPS
 from provefit._report import wording
 from provefit._report.families.view import Described
 from provefit._report.layout import Block, Grid, Note, Sentences
@@ -82,8 +83,10 @@ def benefit_sentence(certificate: Certificate) -> Iterator[str]:
 def calibration_sentences(certificate: Certificate) -> Iterator[str]:
     if (found := certificate.calibration) is None:
         return
+    pooled = f", in {MOST_GROUPS} groups of bands," if len(found.stated) > MOST_GROUPS else ""
     yield (
-        f"The model's own risks are off by at most {at_most(found.upper).removesuffix('%')} points "
+        f"The model's own risks{pooled} are off by at most "
+        f"{at_most(found.upper).removesuffix('%')} points "
         f"on average{wording.scope(certificate)}. It expected {found.expected:.1%} positive, and "
         f"{found.observed:.1%} were."
     )

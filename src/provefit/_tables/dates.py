@@ -80,12 +80,13 @@ def _numbered_day(text: str) -> dict[str, int]:
 
 
 def last_year_for(found: Floats, otherwise: int) -> int:
-    """The end of the hundred years that have these days in their middle."""
+    """The end of a hundred years around the middle decade of these days, if it holds them all."""
     if np.isnan(found).all():
         return otherwise
-    ends = np.array([np.nanmin(found), np.nanmax(found)]).astype("M8[D]").astype("M8[Y]")
-    first, last = (ends.astype(int) + 1970).tolist()
-    return (first + last) // 2 + 50 if last - first < 99 and 100 < last < 9900 else otherwise
+    marks = np.nanquantile(found, [0, 0.5, 1]).astype("M8[D]").astype("M8[Y]")
+    first, middle, last = (marks.astype(int) + 1970).tolist()
+    end = round(middle, -1) + 50
+    return end if 0 < end - 100 < first and last <= end <= 9999 else otherwise
 
 
 def _moment(match: re.Match[str], order: str, last_year: int) -> int | None:

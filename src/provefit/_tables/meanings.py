@@ -1,5 +1,6 @@
 """What the form of a column's training cells says beyond its kind. No label has a say in it."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -28,9 +29,11 @@ _OPEN = {
 _MOST_BANDS = 500
 _HIGH_CODE = re.compile(r"9+[6-9]|99+\.9+|7{3,}|8{3,}")
 _LOW_CODE = re.compile(r"-(?:[6-9]|9+[6-9]|6+|7+|8+|99+\.9+)")
+# A code is saved with the model, so it must not be the value of one or two rows.
 _FEWEST_CODED = 3
 _DATE_WORDS = {"date", "datum", "fecha", "day", "dob", "born", "opened", "closed", "issued"}
 _WEIGHTS = re.compile(r"(sample|sampling|survey|case|freq|frequency) ?(weights?|wt)|[pf]weight")
+_FEWEST_CELLS, _MOST_CLASSES = 8, 5
 _COUNTS = ("freq", "frequency", "count", "counts", "n")
 
 
@@ -77,7 +80,7 @@ def band_order(cells: Cells) -> Order | None:
 
 
 def _grid(texts: Sequence[str]) -> dict[float, str]:
-    """Where bands are of one width: a run of them past both ends, which hides the rare ones."""
+    """Where bands have one width: a run of them past each closed end, to hide the rare ones."""
     found = [x for text in texts if (x := re.fullmatch(r"([1-9]\d*|0)(\D+)(\d+)", text))]
     lows = sorted(int(x[1]) for x in found)
     forms = {(x[2], int(x[3]) - int(x[1])) for x in found}
@@ -86,10 +89,13 @@ def _grid(texts: Sequence[str]) -> dict[float, str]:
     (joint, length), step = forms.pop(), int(np.gcd.reduce(np.diff(lows)))
     if step not in (length, length + 1):
         return {}
-    run = range(lows[0], lows[-1] + 1, step)
-    if len(found) == len(texts):
+    ends = [band[0] for text in texts if (band := band_of(text))]
+    start, stop = lows[0], lows[-1] + 1
+    if min(ends) == lows[0]:
         start = lows[0] // (10 * step) * 10 * step + lows[0] % step
-        run = range(start, (lows[-1] // (10 * step) + 1) * 10 * step, step)
+    if max(ends) == lows[-1]:
+        stop = (lows[-1] // (10 * step) + 1) * 10 * step
+    run = range(start, stop, step)
     return {float(low): f"{low}{joint}{low + length}" for low in run[:_MOST_BANDS]}
 
 
@@ -104,8 +110,7 @@ def special_codes(values: Floats) -> tuple[str, ...]:
         return ()
     low, high = others[0], others[-1]
     far = (distinct > 3 * high) | (distinct < (0 if low >= 0 else 3 * low))
-    found = coded & far
-    return tuple(map(cell_text, distinct[found])) if counts[found].sum() >= _FEWEST_CODED else ()
+    return tuple(map(cell_text, distinct[coded & far & (counts >= _FEWEST_CODED)]))
 
 
 def _is_code(value: float) -> bool:
@@ -142,8 +147,10 @@ def check_no_weights(table: Table, source: str, kept: Sequence[str]) -> None:
 def _is_cross_table(table: Table, j: int) -> bool:
     """Whole counts beside columns of few values, whose combinations are listed once a class."""
     counts, others = table.values[:, j], np.nan_to_num(np.delete(table.values, j, axis=1), nan=-1)
-    if not (counts >= 0).all() or (counts % 1).any():
+    if not others.size or not (counts >= 0).all() or (counts % 1).any():
         return False
-    few = all(len(np.unique(cells)) <= max(len(table) // 4, 2) for cells in others.T)
-    combinations = np.prod([float(len(np.unique(cells))) for cells in others.T])
-    return few and bool(table.columns[j].name == "Freq" or combinations <= 4 * len(table))
+    sizes = [len(np.unique(cells)) for cells in others.T]
+    repeats = np.unique(others, axis=0, return_counts=True)[1]
+    complete = math.prod(sizes) <= 4 * len(table) and len(table) >= _FEWEST_CELLS
+    listed_once = repeats.max() <= _MOST_CLASSES and max(sizes) <= len(table) / 2
+    return listed_once and (complete or table.columns[j].name == "Freq")

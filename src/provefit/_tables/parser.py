@@ -41,6 +41,8 @@ from provefit._tables.spelling import (
 from provefit._tables.table import Column, Kind, Table
 
 _MOST_PROBLEMS = 5
+# The square of a larger number may overflow.
+_LARGEST = 1e150
 
 
 class Raw(NamedTuple):
@@ -197,6 +199,10 @@ class Parser:
         if (infinite := np.isinf(values)).any():
             index = int(infinite.argmax())
             raise raw.place.infinite(index, str(raw.cells[index].as_py()))
+        if not (self.in_memory or column.literal) and (huge := np.abs(values) > _LARGEST).any():
+            problem = f"this is past {_LARGEST:g} in size; correct it, or use --missing"
+            if not np.isin(values[huge], column.missing_numbers).all():
+                raise raw.place.refusal(int(huge.argmax()), problem)
         if raw.learns and not self.in_memory and not column.unit:
             column = self._with_special_codes(values, column, raw.place)
         if column.missing:

@@ -26,7 +26,8 @@ def _ranking(rows: ScoredRows, ranking: Json, level: float) -> None:
     fixed = case.fresh or case.roles.design.any()
     demand(fixed or ranking["paid"] or not ranking["order"], "nothing fixes the order of the parts")
     scores, positive = _scores(rows)
-    demand_close("the AUC", auc["estimate"], _auc(scores, positive))
+    if auc["estimate"] != round(found := _auc(scores, positive), 2):  # as where bands are pooled
+        demand_close("the AUC", auc["estimate"], found)
     if case.ledger.log_growth is None:
         _interval("the AUC", auc, _blocks(scores, positive), 0.0, level - _order_cost(case))
     else:
@@ -44,7 +45,8 @@ def _comparison(rows: ScoredRows, said: Json, level: float) -> None:
     other, gain = given if said["rising"] else -given, said["auc_gain"]
     level += math.log(0.8 if said["rising"] else 0.2)
     demand_close("the other score's AUC", said["other_auc"], _auc(other, positive))
-    demand_close("the AUC gained", gain["estimate"], _auc(scores, positive) - said["other_auc"])
+    own = rows.case.certificate["ranking"]["auc"]["estimate"]
+    demand_close("the AUC gained", gain["estimate"], own - said["other_auc"])
     gains = _blocks(scores, positive) - _blocks(other, positive)
     _interval("the AUC gained", gain, gains, -1.0, level - _order_cost(case))
     if (saved := said["errors_saved"]) is not None:
@@ -183,7 +185,7 @@ def _calibration(rows: ScoredRows, said: Json, level: float) -> None:
         demand(same, "the calibration is of other risks than the model's own")
     events, within = rows.truth == _positive(rows), [rows.inside([zone]) for zone in planned]
     counts = np.array([(band & side).sum() for side in (events, ~events) for band in within])
-    n_groups, ranks = min(len(stated), 7), np.argsort(stated, kind="stable").argsort()
+    n_groups, ranks = min(len(stated), 8), np.argsort(stated, kind="stable").argsort()
     for signs in product((1, -1), repeat=n_groups):
         sign = np.array(signs)[ranks * n_groups // len(stated)]
         values = np.append(sign * (1 - stated), -sign * stated)

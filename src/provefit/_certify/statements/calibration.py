@@ -15,13 +15,14 @@ if TYPE_CHECKING:
     from provefit._certify.certificate import Certificate
 
 # Each group doubles the work, so neighbouring risks share one if there are more.
-_MOST_GROUPS = 7
+MOST_GROUPS = 8
 _NEAREST_TO_CERTAIN = 0.005
 
 
 class Calibration(Record, frozen=True):
     """The mean distance between a band's `stated` risk and its true risk is at most `upper`.
 
+    With over `MOST_GROUPS` bands, that is the distance in so many groups of neighbouring bands.
     `stated` are for the planned bands. The rest are estimates: that mean `error` as observed, the
     share of positives that was `expected` and `observed`, and the `slope` and `intercept` of the
     outcome on the stated log odds, which are 1 and 0 for right risks.
@@ -47,7 +48,7 @@ def state(evidence: Evidence, certificate: "Certificate") -> Calibration | None:
         [np.bincount(bands[side], minlength=len(stated)) for side in (events, ~events)]
     )
     gaps = np.array([1 - stated, -stated])
-    n_groups = min(len(stated), _MOST_GROUPS)
+    n_groups = min(len(stated), MOST_GROUPS)
     groups = np.argsort(np.argsort(stated, kind="stable")) * n_groups // len(stated)
     error = np.abs(np.bincount(groups, (gaps * counts).sum(axis=0))).sum() / len(events)
     # The true signs of the gaps are fixed, so the largest limit over all signs shares no delta.

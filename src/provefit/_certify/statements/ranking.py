@@ -117,12 +117,22 @@ def state(evidence: Evidence, certificate: "Certificate") -> Ranking | None:
     order = order if parts is not None else ()
     scores, positive = _drawn(evidence, order)
     estimate, limits = auc_of(scores, positive), _paying(evidence.limits, order, paid)
+    if _gives_a_band_back(scores, certificate):
+        estimate = round(estimate, 2)
     if limits.price.log_growth is None:
         auc = limits.interval(estimate, block_aucs(scores, positive), 0.0, 1.0)
     else:  # real parameters are covered at the rule's own border only
         first, second = (1 - entry.bound for entry in certificate.per_class)
         auc = Interval(estimate, min(first * second * (1 - 1e-15), estimate), 1.0)
     return Ranking(auc, _ks(scores, positive), order, paid)
+
+
+def _gives_a_band_back(scores: Floats, certificate: "Certificate") -> bool:
+    """With so few scores, the exact AUC would tell the labels in a band that was pooled."""
+    risks = certificate.risks
+    planned = len(risks.planned) if risks else 0
+    hidden = risks is not None and planned > sum(not band.withheld for band in risks.bands)
+    return hidden and len(np.unique(scores)) <= planned + 1
 
 
 def compare(evidence: Evidence, certificate: "Certificate") -> Comparison | None:

@@ -157,8 +157,6 @@ function show(values, guaranteed) {
     row.className = value ? "" : "idle";
     row.cells[1].textContent = Number.isInteger(value) ? value : Number(value.toPrecision(7));
   }
-  const bands = document.querySelector(".with-risks table")?.tBodies[0].rows ?? [];
-  [...bands].forEach((row, i) => row.classList.toggle("marked", i === band));
 }
 
 element("form").addEventListener("input", untick);
