@@ -18,7 +18,7 @@ from provefit._base.version import __version__
 from provefit._cli.options import warn
 
 _COMMANDS = (
-    *("demo", "fit", "show", "predict", "verify", "report", "export"),
+    *("demo", "app", "fit", "show", "predict", "verify", "report", "export"),
     *("split", "draft", "certify", "monitor", "plan", "lab"),
 )
 _INTERRUPTED = 130

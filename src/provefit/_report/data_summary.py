@@ -29,19 +29,24 @@ def class_shares(model: Model, labels: Ints) -> str:
 def columns_grid(model: Model, table: Table) -> Grid:
     """The columns that the rule reads come first. Of a wide table the rest are cut."""
     used = _used(model, table)
-    order = sorted(range(len(table.columns)), key=lambda j: j not in used)[:_MOST_COLUMNS]
+    order = used_first(model, table)[:_MOST_COLUMNS]
     shown = table.select(order)
     columns = profiled(replace(shown, values=np.asarray(shown.values[:, :])))[0]
     rows = [
         (
             wording.heading(model.schema.columns[j]),
             "yes" if j in used else "no",
-            _values(column),
+            usual_values(column),
             missing_cells(table.values[:, j]),
         )
         for j, column in zip(order, columns, strict=True)
     ]
     return Grid(["column", "in the rule", "usual values", "missing"], rows, "column", left=3)
+
+
+def used_first(model: Model, table: Table) -> list[int]:
+    used = _used(model, table)
+    return sorted(range(len(table.columns)), key=lambda j: j not in used)
 
 
 def missing_cells(cells: Floats) -> str:
@@ -63,7 +68,7 @@ def _used(model: Model, table: Table) -> set[int]:
     return set() if model.rule.constant else set(model.rule.used_columns(len(table.columns)))
 
 
-def _values(column: Column) -> str:
+def usual_values(column: Column) -> str:
     """From the profile that may be handed over, so without extremes and rare values."""
     profile = column.profile
     assert profile is not None

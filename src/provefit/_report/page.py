@@ -25,7 +25,12 @@ from provefit._report import (
 )
 from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows, Findings
-from provefit._report.validation_text import setbacks, standing_of, validation_blocks
+from provefit._report.validation_text import (
+    overall_standing,
+    setbacks,
+    unchecked,
+    validation_blocks,
+)
 from provefit._store.model import Model
 from provefit._store.private import published
 from provefit.bounds import binomial_upper
@@ -49,19 +54,19 @@ def render_page(
     `others` are the verdicts on its validations, by their certificates' digests.
     """
     model = published(model)
-    words = ["provefit", "verify", _argument(model_name), _argument(data_name), *flags]
     verdicts = {**(others or {}), model.certificate.digest: verdict}
     return _render(
         "page.html",
         model,
         verdict=verdict,
-        standing=standing_of(verdict),
+        standing=overall_standing(model, verdict, rows.first),
+        unchecked=unchecked(model, verdict, verdicts),
         found=None if verdict.outcome == "fails" else Findings(model, rows),
         validations=list(validation_blocks(model, verdicts)),
         setbacks=list(setbacks(model, verdicts)),
         model_name=model_name,
         data_name=data_name,
-        command=shlex.join([*words, "--replay"] if verdict.replayed else words),
+        command=verify_command(model_name, data_name, flags, verdict),
         version=__version__,
     )
 
@@ -69,6 +74,11 @@ def render_page(
 def render_card(model: Model) -> str:
     """A short view of a model, whose styles touch nothing else in a notebook."""
     return _render("card.html", model)
+
+
+def verify_command(model_name: str, data_name: str, flags: Sequence[str], verdict: Verdict) -> str:
+    words = ["provefit", "verify", _argument(model_name), _argument(data_name), *flags]
+    return shlex.join([*words, "--replay"] if verdict.replayed else words)
 
 
 def _argument(path: str) -> str:

@@ -29,6 +29,8 @@ class Standing(NamedTuple):
 
 
 _CONDITION = "what was learned on design rows used no other row"
+_ABOVE = "Above the bound"
+_OTHER_ROWS = "What is about other rows, and needs those: "
 
 
 def standing_of(verdict: Verdict) -> Standing:
@@ -55,6 +57,39 @@ def standing_of(verdict: Verdict) -> Standing:
     return Standing("holds", word, "The certificate holds.")
 
 
+def overall_standing(model: Model, verdict: Verdict, first: Certificate | None) -> Standing:
+    """Right arithmetic is no pass if a validation broke the bound.
+
+    `first` is the model's first certificate, if the verdict is on a validation.
+    """
+    standing = standing_of(verdict)
+    if standing.style != "holds":
+        return standing
+    if first is not None and _above(first, model.certificate):
+        sentence = (
+            "The arithmetic is right, but an error here is above the first certificate's bound."
+        )
+        return standing._replace(style="doubt", word=_ABOVE, sentence=sentence)
+    if first is None and contradictions(model):
+        sentence = "The arithmetic is right, but a validation contradicts the certificate."
+        return standing._replace(style="doubt", word="Contradicted elsewhere", sentence=sentence)
+    return standing
+
+
+def unchecked(model: Model, verdict: Verdict, verdicts: Mapping[str | None, Verdict]) -> list[str]:
+    """What the verdict leaves open, less the certificates that have verdicts of their own."""
+    checked = [v.name for v in model.validations if v.certificate.digest in verdicts]
+    left = []
+    for text in verdict.unchecked:
+        if text.startswith(_OTHER_ROWS):
+            names = f", {text.removeprefix(_OTHER_ROWS).removesuffix('.')}"
+            for name in checked:
+                names = names.replace(f", the validation {name!r}", "", 1)
+            text = f"{_OTHER_ROWS}{names.removeprefix(', ')}." if names else ""
+        left.append(text)
+    return [text for text in left if text]
+
+
 def validation_blocks(
     model: Model, verdicts: Mapping[str | None, Verdict] | None = None
 ) -> Iterator[Block]:
@@ -70,6 +105,8 @@ def validation_blocks(
         word = standing_of(verdict).word if verdict is not None else "Not checked"
         if contradiction(model.certificate, certificate) and word != "Failed":
             word = "Contradicts the bound"
+        elif word.startswith("Passed") and _above(model.certificate, certificate):
+            word = _ABOVE
         rows.append([*[name, word][: len(header)], *_figures(model, certificate).values()])
         if verdict is not None and certificate is not model.certificate:
             signs = verdict.warnings
@@ -94,14 +131,21 @@ def setbacks(model: Model, verdicts: Mapping[str | None, Verdict]) -> Iterator[s
         verdict = verdicts.get(found.digest)
         if verdict is not None and verdict.outcome == "fails":
             yield f"the validation {name} fails the checks against its rows"
-        limits = {what: bound for what, _, bound in _errors(model.certificate)}
-        above = [
-            f"{what} was {wording.observed(*rate)} (at most {at_most(limits[what])} here)"
-            for what, rate, _ in _errors(found)
-            if rate.events > limits.get(what, 1.0) * rate.rows
-        ]
-        if above and not found.horizon and not contradiction(model.certificate, found):
+        above = _above(model.certificate, found)
+        if above and not contradiction(model.certificate, found):
             yield f"in the validation {name}, {wording.joined(above, 3)}"
+
+
+def _above(first: Certificate, later: Certificate) -> list[str]:
+    """The observed errors that exceed their first bounds, if only by chance."""
+    if later.horizon or later.digest == first.digest:
+        return []
+    limits = {what: bound for what, _, bound in _errors(first)}
+    return [
+        f"{what} was {wording.observed(*rate)} (at most {at_most(limits[what])} here)"
+        for what, rate, _ in _errors(later)
+        if rate.events > limits.get(what, 1.0) * rate.rows
+    ]
 
 
 def contradictions(model: Model) -> list[str]:
