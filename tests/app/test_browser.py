@@ -26,6 +26,7 @@ def test_from_a_table_to_a_downloaded_card(app, page, tmp_path):
     page.get_by_role("button", name="Lock half").click()
 
     page.get_by_label("malignant").check()
+    page.get_by_label("Ask at most").fill("3")
     page.get_by_role("button", name="Draft a card").click()
     page.get_by_role("button", name="Stop").click()
     page.get_by_role("link", name="Go back").click()

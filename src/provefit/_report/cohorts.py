@@ -60,7 +60,7 @@ def _quartiles(column: Column, cells: list[Floats]) -> Iterator[list[str]]:
     def write(value: float) -> str:
         if column.kind == "date":
             return wording.date(int(value))
-        return wording.number(float(f"{value:.5g}"), column)
+        return wording.number(float(f"{value:.4g}"), column)
 
     def summary(known: Floats) -> str:
         if len(known) < 2 * FEWEST_ROWS:

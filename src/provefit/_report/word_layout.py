@@ -18,7 +18,7 @@ from provefit._report.figures import INCHES
 from provefit._report.layout import Block, Bullets, Grid, Lines, LookUp, Note, Outline, Sentences
 
 _WIDTH = 17.0  # centimetres between the margins of A4
-_MOST_CELLS, _MOST_BOXES, _ROWS_ON_A_PAGE = 9, 7, 30
+_MOST_CELLS, _MOST_BOXES, _ROWS_ON_A_PAGE = 6, 7, 30
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _STYLES = {"Normal": 10, "Title": 18, "Heading 1": 13, "Caption": 9.5}
 
@@ -66,6 +66,8 @@ class WordFile:
                     self.paragraph(block)
                 case Grid():
                     self._grid(block)
+                case LookUp(classes=classes) if classes:
+                    self._grid(_by_class(block))
                 case LookUp():
                     self._look_up(block)
                 case Sentences(lines) | Lines(lines):
@@ -104,7 +106,7 @@ class WordFile:
         rows = []
         for entry in chart.entries:
             boxes = [
-                "\n".join([name, *_points(points, chart.classes)])
+                f"{name}\n{points[0]:,}"
                 for name, points in zip(entry.boxes, entry.points, strict=True)
             ]
             for start in range(0, len(boxes), across):
@@ -134,8 +136,13 @@ class WordFile:
         return table
 
 
-def _points(points: Sequence[int], classes: Sequence[str]) -> list[str]:
-    return [f"{name} {n:,}".strip() for name, n in zip(classes or [""], points, strict=True)]
+def _by_class(chart: LookUp) -> Grid:
+    rows = [
+        ["" if k else " ".join(entry.title), name, *(f"{n:,}" for n in entry.points[k])]
+        for entry in chart.entries
+        for k, name in enumerate(entry.boxes)
+    ]
+    return Grid(["", "", *chart.classes], rows, left=2, whole=True)
 
 
 def _fill(cell: Any, text: str, centred: bool, keep: bool) -> None:
