@@ -12,7 +12,7 @@ from provefit._certify.classes import Shape
 from provefit._certify.price import ONE_MODEL
 from provefit._fit.families import cells
 from provefit._fit.families.rules import RuleListFamily
-from provefit._fit.families.tree import TreeFamily, search_on_cells
+from provefit._fit.families.tree import TreeFamily
 from provefit._tables import Column, Table
 from provefit._tables.sample import Rows
 from tests.samples import QUICK
@@ -47,7 +47,7 @@ def search(family, rows):
     """The findings and the true optima for 0 to 3 terms."""
     task = every_split(rows.table), rows.labels, rows.costs
     if family == "tree":
-        return search_on_cells(rows, 4, None, Budget(), every_size=True), fewest_errors(*task, 4)
+        return TreeFamily(4).on_cells(True).search(rows, Budget()), fewest_errors(*task, 4)
     return RuleListFamily(3).on_cells(True).search(rows, Budget()), fewest_list_errors(*task, 3)
 
 

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from provefit._base.version import __version__
@@ -59,14 +60,14 @@ def versions() -> dict[str, str]:
 
 @cache
 def this_platform() -> dict[str, str]:
-    from llvmlite.binding import get_host_cpu_name
-
+    instructions = np.show_config(mode="dicts").get("SIMD Extensions", {})
     blas = libraries().select(user_api="blas").info()
     kernels = {_blas_name(one) for one in blas}
     return {
         # The last digits of exp and log are those of the C library.
         "system": " ".join([platform.system(), *platform.libc_ver()]).strip(),
-        "processor": get_host_cpu_name(),
+        # NumPy picks its loops by these. Kernels give the same digits on every processor.
+        "processor": " ".join(instructions.get("found") or instructions.get("baseline", [])),
         "BLAS": ", ".join(sorted(kernels)),
         "source": _source_digest(),
     }

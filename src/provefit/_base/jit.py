@@ -1,18 +1,14 @@
-"""The one decorator for compiled kernels."""
+"""The one decorator for compiled kernels. Numba is not loaded until it is applied."""
 
 import hashlib
 import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
-
-import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,31 +24,24 @@ def kernel(function: F) -> F:
     A kernel may call kernels of its own folder and of `_rules.geometry`, and read constants of the
     files that hold those kernels. It allocates nothing: its caller brings the arrays.
     """
+    import numba
+
+    from provefit._base.compiling import Cache
+
     # Numba watches only a function's own file, so a caller could keep an outdated callee.
     # It names cache files after the function, so a salted name retires them.
     function.__qualname__ += "_" + _salt(Path(function.__code__.co_filename).parent)
     compiled: Any = numba.njit(function, **_OPTIONS)
     with suppress(RuntimeError):  # no folder is writable
-        compiled._cache = _Cache(function)
+        compiled._cache = Cache(function)
     return cast(F, compiled)
 
 
 def subroutine(function: F) -> F:
     """A part of a kernel. Unless Python calls it, this compiles sooner than a kernel of its own."""
+    from numba.extending import register_jitable
+
     return register_jitable(**_OPTIONS)(function)
-
-
-class _Cache(FunctionCache):
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it can compile, which a finished kernel never needs."""
-        with suppress(OSError):
-            return self._load_overload(signature, context)
-        return None
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        """Numba would let a full disk abort the call whose kernel it has just compiled."""
-        with suppress(OSError):
-            super().save_overload(signature, result)
 
 
 @cache
@@ -62,30 +51,15 @@ def _salt(folder: Path) -> str:
     return hashlib.sha256(b"".join(s for s in sources if _COMPILED.search(s))).hexdigest()[:12]
 
 
-class _Compiler(event.Listener):
-    """Times the compilation of `@kernel` functions, and announces it."""
+@dataclass
+class _Compiler:
+    """The time spent compiling kernels, and whom to tell when that starts."""
 
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        self.announce: Callable[[], None] | None = None
-        self._depth = 0
-        self._started = 0.0
-
-    def on_start(self, _: event.Event) -> None:
-        if self._depth == 0:
-            self._started = time.monotonic()
-            if self.announce:
-                self.announce()
-        self._depth += 1
-
-    def on_end(self, _: event.Event) -> None:
-        self._depth -= 1
-        if self._depth == 0:
-            self.seconds += time.monotonic() - self._started
+    seconds: float = 0.0
+    announce: Callable[[], None] | None = None
 
 
 compiler = _Compiler()
-event.register("numba:compile", compiler)
 
 
 def clock() -> float:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._tables import Sample, Table
@@ -117,6 +116,8 @@ def _pasted(kinds: Ints, labels: Ints) -> bool:
     In a random sample of any population these numbers follow a mixture of Poisson laws, which
     limits the share of the middle one. So this also sees copies in a table of few categories.
     """
+    from scipy import special
+
     labelled = kinds * (labels.max() + 1) + labels
     for part in (labelled, *(kinds[rows] for rows in _classes(labels))):
         having = np.r_[np.bincount(_counts(part)), 0]
@@ -326,6 +327,8 @@ def _clumped(cells: Floats, labels: Ints) -> bool:
 
 def _only_nearest_agree(differs: Bools, usual: float) -> bool:
     """Rows share a label with their nearest neighbour, and hardly with those a little farther."""
+    from scipy import special
+
     nearest, farther = differs[:, 0].mean(), differs[:, 16:32].mean()
     pairs = len(differs) / 2  # Two rows are often each other's nearest.
     beyond_chance = special.pdtr(pairs * nearest, pairs * 0.4 * farther) < 1e-3

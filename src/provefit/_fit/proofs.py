@@ -13,12 +13,15 @@ from provefit._certify.classes import HypothesisClass, LinearClass, PairClass, S
 from provefit._certify.plan import Plan
 from provefit._certify.statements.floor import Floor, floor_of
 from provefit._fit.families import family_module
+from provefit._fit.families.cells import CellSplits
 from provefit._fit.families.family import Finding, equal_costs, narrowed
+from provefit._fit.families.small_trees import fewest_errors
+from provefit._fit.families.tree import tree_class
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Mapped
 from provefit._tables.sample import Draw, Rows, Sample
 
-FLOOR_WORK = 0.1 * WORK_PER_SECOND
+FLOOR_WORK = 0.25 * WORK_PER_SECOND
 
 # The share of delta by the number of leaves. The largest size that is proved in time is stated.
 _SMALL_TREES = {2: 0.1, 3: 0.45, 4: 0.45}
@@ -28,18 +31,15 @@ _MOST_CELLS, _FEWEST_ROWS = 300_000, 100
 
 def small_tree_floor(sample: Sample, draw: Draw, delta: float, budget: Budget) -> Floor | None:
     """Trees are a class that no row has a say in, so design rows count as well as scored ones."""
-    from provefit._fit.families.tree import search_on_cells
-
     affordable = _MOST_CELLS // len(sample.table.columns)
     if affordable < min(_FEWEST_ROWS, draw.n_units):
         return None
     positions = draw.other_rows(max(draw.n_units - affordable, 0))
     rows = sample.rows(positions, equal_costs(len(sample.classes)))
-    findings = search_on_cells(rows, max(_SMALL_TREES), None, budget, every_size=True)
-    sizes = list(_SMALL_TREES)
-    leaves = sizes[_best_proved([findings[size - 1] for size in sizes])]
-    found = findings[leaves - 1]
-    return floor_of(found.among, found.lower_bound, len(positions), delta, _SMALL_TREES[leaves])
+    splits = CellSplits(rows)
+    leaves, errors = fewest_errors(splits.X, rows.labels, max(_SMALL_TREES), budget)[-1]
+    among, errors = tree_class("trees", leaves, None), splits.whole_floor(errors, leaves - 1)
+    return floor_of(among + splits.scope, errors, len(positions), delta, _SMALL_TREES[leaves])
 
 
 def searched_floor(

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import joblib
 import numpy as np
 
 from provefit._base import checks
@@ -139,6 +138,8 @@ class Task:
 
 def task_for(given: Settings, sample: Sample) -> Task:
     """Check the settings against the form of the rows, and let their family say what competes."""
+    import joblib
+
     settings, seed = checked(given), checks.seed(given.random_state)
     if sample.precomputed and settings.preprocess is not None:
         raise InputError("a precomputed matrix has no columns to preprocess")

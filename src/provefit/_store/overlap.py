@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from provefit._base.arrays import Ints
 from provefit._base.errors import InputError
@@ -83,6 +82,8 @@ def refuse_met_rows(
 
 def chance_of_recurring(keys: np.ndarray, sketch: Sketch | None) -> float:
     """About how often another sample has just these rows, by their own shares or a sketch's."""
+    from scipy import special
+
     n, counts = len(keys), np.unique(keys, return_counts=True)[1]
     orders = math.lgamma(n + 1)
     log_chance = orders - special.gammaln(counts + 1).sum() + counts @ np.log(counts / n)
@@ -130,6 +131,8 @@ def _rare_marks_on_both_sides(
 
 def _common_marks_in_proportion(before: Ints, now: Ints, share: float, together: float) -> float:
     """Where all rows repeat, copies make the two tables' counts agree too well."""
+    from scipy import special
+
     total = before + now
     common = total * min(share, 1 - share) >= _LEAST_EXPECTED
     if common.sum() < 2:
@@ -176,6 +179,8 @@ def _too_varied(table: Table, n_met: int) -> bool:
 
 def _at_least(successes: float, trials: float, chance: float) -> float:
     """The binomial tail, also between whole counts."""
+    from scipy import special
+
     return float(special.betainc(successes, trials - successes + 1, chance)) if successes else 1.0
 
 

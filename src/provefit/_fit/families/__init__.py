@@ -1,6 +1,7 @@
 """One module for each family. It joins a search to a rule, and to the class that prices the rule.
 
-A module is imported when a fit first needs it, since it brings its search along. It has:
+A module is imported when a fit first needs it. Those of a default fit import their search later
+still, when it runs, since that loads Numba. A module has:
 
 `enter(task, settings, sample)`
     The task of a fit of this family alone.

@@ -21,7 +21,6 @@ from provefit._rules.features import Features, TooLarge, require_row_by_row
 from provefit._rules.linear import Linear
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Mapped, Polynomial, as_matrix, as_vector
-from provefit._search.hyperplanes import search_linear
 from provefit._tables.sample import Rows, Sample
 from provefit._tables.spelling import counted
 
@@ -92,6 +91,8 @@ def searched(task: Task) -> LinearFamily:
 
 
 def _search(spaces: list[Features], rows: Rows, budget: Budget) -> list[Finding]:
+    from provefit._search.hyperplanes import search_linear
+
     rows = rows.costly()
     findings: list[Finding] = []
     for features, part in budget.shared_among(spaces):
@@ -117,4 +118,6 @@ def among(rule: Rule, rows: Rows) -> str:
 
 
 def lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+    from provefit._search.hyperplanes import search_linear
+
     return search_linear(rule.features(rows.table), rows.labels, rows.costs, budget).lower_bound

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from provefit._rules.branches import Clause, RuleList
 from provefit._rules.features import Features
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
-from provefit._search.rules import DecisionList, search_rules
 from provefit._tables.sample import Rows, Sample
 from provefit._tables.spelling import counted
+
+if TYPE_CHECKING:
+    from provefit._search.rules import DecisionList
 
 # A searched condition costs about ten nats, so beside design rows only a few can repay theirs.
 _TERMS_BESIDE_DESIGN, _MOST_TERMS = 4, 16
@@ -42,6 +45,8 @@ class RuleListFamily:
         return Searcher(searched, partial(self._search, features))
 
     def _search(self, features: Features | None, rows: Rows, budget: Budget) -> list[Finding]:
+        from provefit._search.rules import search_rules
+
         rows = rows.costly()
         splits = splits_of(rows, features)
         by_terms = search_rules(splits.X, rows.labels, rows.costs, self.max_terms, budget)
@@ -57,7 +62,7 @@ class RuleListFamily:
         ]
 
 
-def _rule(splits: Splits, found: DecisionList) -> Rule:
+def _rule(splits: Splits, found: "DecisionList") -> Rule:
     X, inputs, clauses = splits.X, InputList(), []
     left = np.ones(len(X), dtype=bool)
     for comparisons, label in found.clauses:
@@ -90,6 +95,8 @@ def among(rule: Rule, rows: Rows) -> str:
 
 
 def lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+    from provefit._search.rules import search_rules
+
     if (splits := splits_holding(rule, rows)) is None:
         return 0
     if rule.terms > _TERMS_BESIDE_DESIGN:  # no proof is in reach, but equal rows still give a floor

@@ -1,8 +1,11 @@
 """Trees whose splits come from rows."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,9 +21,11 @@ from provefit._rules.branches import Fork, Leaf, Node, Tree
 from provefit._rules.features import Features
 from provefit._rules.inputs import InputList
 from provefit._rules.rule import Rule
-from provefit._search import trees
 from provefit._tables.sample import Rows, Sample
 from provefit._tables.spelling import counted
+
+if TYPE_CHECKING:
+    from provefit._search import trees
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,8 @@ class TreeFamily:
     def _search(
         self, features: Features | None, every_size: bool, rows: Rows, budget: Budget
     ) -> list[Finding]:
+        from provefit._search import trees
+
         rows = rows.costly()
         splits, limits = splits_of(rows, features), (self.max_leaves, self.max_depth)
         task = (splits.X, rows.labels, rows.costs)
@@ -88,13 +95,6 @@ def most_leaves(task: Task, settings: TreeSettings) -> int:
     return int(min(asked, by_depth, by_terms))
 
 
-def search_on_cells(
-    rows: Rows, max_leaves: int, max_depth: int | None, budget: Budget, *, every_size: bool
-) -> list[Finding]:
-    """A finding for each number of leaves from 1, in a class that no row has a say in."""
-    return TreeFamily(max_leaves, max_depth).on_cells(every_size).search(rows, budget)
-
-
 def _rule(splits: Splits, tree: trees.Node) -> Rule:
     inputs = InputList()
     nodes = _nodes(tree, np.arange(len(splits.X)), 0, splits, inputs)
@@ -105,6 +105,8 @@ def _nodes(
     node: trees.Node, reaching: Ints, start: int, splits: Splits, inputs: InputList
 ) -> tuple[Node, ...]:
     """The search leaves no branch without rows. A missing cell that none had goes with most."""
+    from provefit._search import trees
+
     if not isinstance(node, trees.Split):
         return (Leaf(int(node)),)
     assert node.row is not None
@@ -123,6 +125,8 @@ def _nodes(
 
 
 def flattened(node: trees.Node, rows: Rows, start: int = 0) -> tuple[Node, ...]:
+    from provefit._search import trees
+
     if not isinstance(node, trees.Split):
         return (Leaf(int(node)),)
     left = flattened(node.left, rows, start + 1)
@@ -148,6 +152,8 @@ def among(rule: Rule, rows: Rows) -> str:
 
 
 def lower_bound(rule: Rule, rows: Rows, budget: Budget) -> int:
+    from provefit._search import trees
+
     if (splits := splits_holding(rule, rows)) is None:
         return 0
     task = (splits.X, rows.labels, rows.costs)

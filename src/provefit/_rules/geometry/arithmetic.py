@@ -8,6 +8,7 @@ boundary, and the growth function counts only true half-spaces.
 """
 
 import math
+import sys
 from enum import IntEnum
 from fractions import Fraction
 
@@ -19,8 +20,13 @@ from provefit._base.errors import InputError
 _LN2 = 0.6931471805599453
 _SERIES_TERMS = 14
 _BLOCK_CELLS = 1 << 18
+_CACHED_CELLS = 1 << 15
+# What a round of NumPy calls and the loading of Numba cost, in cells that NumPy folds meanwhile.
+_CALL_CELLS, _LOADING_CELLS = 2_000, 200_000_000
 _EPS = np.finfo(float).eps
 _TINY = np.finfo(float).tiny
+
+_numpy_work = 0
 
 
 class Fold(IntEnum):
@@ -34,13 +40,40 @@ class Fold(IntEnum):
 
 def fold(how: Fold, points: Floats, rows: Floats) -> Floats:
     """Combine each of `points` with each of `rows`; the result has shape (points, rows)."""
-    # Numba is slow to load, and a rule without distances predicts without it.
+    out = np.zeros((len(points), len(rows)))
+    if _numpy_is_sooner(out.size, rows.shape[1]):
+        _fold_columns(how, _frozen(points), _frozen(rows), out)
+        return out
     from provefit._rules.geometry.tiles import TILE, fold_tiles
 
-    out = np.zeros((len(points), len(rows)))
     tile = np.empty((rows.shape[1], min(TILE, len(rows))))
     fold_tiles(int(how), _frozen(points), _frozen(rows), tile, out)
     return out
+
+
+def _numpy_is_sooner(pairs: int, columns: int) -> bool:
+    """Both ways give the same bits. Load Numba once NumPy has spent about as long as that takes."""
+    global _numpy_work
+    _numpy_work += (pairs + _CALL_CELLS) * columns
+    return _numpy_work < _LOADING_CELLS and "provefit._search" not in sys.modules
+
+
+def _fold_columns(how: Fold, points: Floats, rows: Floats, out: Floats) -> None:
+    step = max(_CACHED_CELLS // max(len(points), 1), 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for start in range(0, len(rows), step):
+            total = np.zeros_like(out[:, start : start + step])
+            columns = rows[start : start + step].T.copy()
+            for values, column in zip(points.T[:, :, None], columns, strict=True):
+                if how == Fold.PRODUCTS:
+                    total += column * values
+                elif how == Fold.SQUARED_GAPS:
+                    total += np.square(column - values)
+                elif how == Fold.ABSOLUTE_GAPS:
+                    total += np.abs(column - values)
+                else:
+                    np.fmax(total, np.abs(column - values), out=total)
+            out[:, start : start + step] = total
 
 
 def squared_norms(rows: Floats) -> Floats:
