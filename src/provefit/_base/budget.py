@@ -59,7 +59,6 @@ class Budget:
         replayed: Trace | None = None,
     ) -> None:
         self.workers = workers or Threads(1)
-        self.is_brief = False
         self._run = _Run(watch, replayed)
         self._parent: Budget | None = None
         self._stage = "searching"
@@ -104,7 +103,6 @@ class Budget:
         work = fraction * self.work_left
         part = Budget(work, fraction * max(self._deadline - clock(), 0.0), self.workers)
         part._run, part._parent, part._stage = self._run, self, stage or self._stage
-        part.is_brief = self.is_brief
         return part
 
     def shared_among(self, items: Sequence[T]) -> Iterator[tuple[T, "Budget"]]:
@@ -128,15 +126,6 @@ class Budget:
         """A part that runs on this thread, for small searches that are not worth sending out."""
         part = self.part()
         part.workers = Threads(1)
-        return part
-
-    def brief(self) -> "Budget":
-        """A part under which a search ends after its greedy stage.
-
-        The later stages take far longer to compile than a small budget lasts.
-        """
-        part = self.part()
-        part.is_brief = True
         return part
 
     def trace(self) -> Trace:

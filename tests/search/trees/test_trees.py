@@ -169,7 +169,7 @@ def test_alternating_labels_do_not_exhaust_the_stack():
     [
         {"search._MOST_CELLS": 25},
         {"search._MOST_NESTED_CELLS": 25},
-        {"greedy._BRIEF_CELLS": 1, "greedy._BRIEF_ROWS": 8, "search._SAMPLE_RATIO": 2},
+        {"greedy._SAMPLE_CELLS": 1, "greedy._SAMPLE_ROWS": 8, "search._SAMPLE_RATIO": 2},
     ],
 )
 def test_the_routes_for_large_data_stay_valid(monkeypatch, limits):

@@ -290,5 +290,4 @@ def _improve(
         for power, ridge in path:
             if descent.best.errors:
                 weights = descent.run(weights, power, ridge, smooth)
-    best = descent.best if budget.is_brief else polish(sample, descent.best.weights, budget)
-    return logistic, best.weights
+    return logistic, polish(sample, descent.best.weights, budget).weights

@@ -56,8 +56,6 @@ def _search(X: Floats, labels: Ints, costs: Ints, budget: Budget) -> Found[Halfs
             best = Found(halfspaces, errors)
         if not budget.spend(errors=best.errors) or best.errors == 0:
             return best
-    if budget.is_brief:
-        return best
     if len(costs) == 2:
         return prove_two_classes(X, gains, best, budget)
     return replace(best, lower_bound=_floor_of_many(X, labels, costs, best.solution, budget))

@@ -89,7 +89,6 @@ class GramBlocks:
 _CACHE_BYTES = 1 << 18
 _PAIR_WORK_PER_ROW = 0.5
 _UNTIL_DONE = 1 << 62
-_LEADERS = 16
 
 
 class Cut(NamedTuple):
@@ -108,21 +107,6 @@ class Pairing(NamedTuple):
     order: Ints
     sides: Sides
     gains: Ints
-
-
-def try_leading_pairs(
-    pairing: Pairing, best: Found[Cut | None], budget: Budget
-) -> Found[Cut | None]:
-    """The pairs among the first few rows of the order, each by sorting."""
-    kernel, points, order, _, gains = pairing
-    gram: dict[int, Floats] = {}
-    for tail in order[:_LEADERS].tolist():
-        if not budget.spend(gram_work(kernel, points, 1) + len(gram) * SORT_WORK * len(gains)):
-            break
-        (row,) = gram_rows(kernel, points, np.array([tail]))
-        found = [fit_pair(head, tail, gram[head] - row, gains) for head in gram]
-        best, gram[tail] = min([best, *found], key=lambda cut: cut.errors), row
-    return best
 
 
 def try_all_pairs(pairing: Pairing, best: Found[Cut | None], budget: Budget) -> Found[Cut | None]:

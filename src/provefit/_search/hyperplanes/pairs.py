@@ -18,7 +18,6 @@ from provefit._search.hyperplanes.pair_scan import (
     gram_work,
     row_work,
     try_all_pairs,
-    try_leading_pairs,
 )
 from provefit._search.hyperplanes.thresholds import SORT_WORK
 
@@ -50,8 +49,7 @@ def best_cut(
         budget.spend(4 * points.size)
         sides = lay_out(int(counts[1]), int(counts[0]), int(costs[1]), int(costs[0]))
         order = _by_promise(kernel, points, sides.positives, budget)
-        attempt = try_leading_pairs if budget.is_brief else try_all_pairs
-        best = attempt(Pairing(kernel, points, order, sides, gains), best, budget)
+        best = try_all_pairs(Pairing(kernel, points, order, sides, gains), best, budget)
     if best.solution is None:
         return best
     return replace(best, solution=Cut(*subset[list(best.solution)].tolist()))

@@ -15,8 +15,6 @@ from provefit._search.spheres.scene import SLICE_WORK, SORT_WORK, Ball, Scene, e
 Rows: TypeAlias = NDArray[np.int32]
 
 _ENTRY_BYTES = 13
-_BRIEF_CENTRES = 200
-_BRIEF_BYTES = 16 << 20  # a brief search seldom wins, and must not set a large fit's peak memory
 
 
 class Pick(NamedTuple):
@@ -92,9 +90,7 @@ class Chains:
 def gather(scene: Scene, weights: Ints, which: Ints, budget: Budget | None = None) -> Chains:
     """Chains for as many of `which` as the budget and the memory allow, and at least one block."""
     n_rows, rigid = len(scene.rows), scene.radii is not None
-    brief = budget is not None and budget.is_brief
-    allowed = _BRIEF_BYTES if brief else limits.SEARCH_BYTES // 2
-    room = min(len(which) * n_rows, max(allowed // _ENTRY_BYTES, n_rows))
+    room = min(len(which) * n_rows, max(limits.SEARCH_BYTES // 2 // _ENTRY_BYTES, n_rows))
     flat = np.empty(room, np.int32), np.empty(room), np.empty(room, np.bool_)
     bounds, reach = np.zeros(len(which) + 1, np.int64), np.full(len(which), np.inf)
     radii = np.full(len(which), np.inf) if scene.radii is None else scene.radii[which]
@@ -109,7 +105,7 @@ def gather(scene: Scene, weights: Ints, which: Ints, budget: Budget | None = Non
         done += int(count)
         work = scene.work(count) + SORT_WORK * distances.size
         if budget is not None:
-            going = budget.spend(work) and not (brief and done >= _BRIEF_CENTRES)
+            going = budget.spend(work)
     starts, stops, used = bounds[:done], bounds[1 : done + 1], slice(bounds[done])
     entries = flat[0][used], flat[1][used], flat[2][used]
     return Chains(which[:done], starts, stops, reach[:done], *entries, done == len(which), rigid)

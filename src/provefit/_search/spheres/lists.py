@@ -53,10 +53,8 @@ def search_list(
         result.raise_floor(size, class_floor(totals, 1 + min(size, len(scene.centres))))
     if result.proved(max_size):
         return result.entries
-    if max_size > 1 or budget.is_brief:
+    if max_size > 1:
         _search_several(task, result, budget)
-    if budget.is_brief:
-        return result.entries
     blocks = all_centres(scene, scene.block(SORT_WORK))
     found = explore(task, blocks, result[1], budget if max_size > 1 else budget.unmetered())
     result.offer(found.solution, len(found.solution.balls), found.errors)
@@ -105,7 +103,7 @@ def _search_several(task: _ListSearch, result: Ladder[BallList], budget: Budget)
     if lists.chains.complete and budget.spend():
         ladder.raise_floor(1, ladder[1].errors)
         ladder.raise_floor(ladder.max_size, task.scene.conflicts(lists.labels, lists.worth))
-    sizes = range(2, 0 if budget.is_brief else min(max_size, len(lists.chains)) + 1)
+    sizes = range(2, min(max_size, len(lists.chains)) + 1)
     for size in sizes:
         if not ladder.proved(size) and budget.spend():
             editor.polish(ladder[size].solution.picks, size)

@@ -57,7 +57,7 @@ def search_union(
         result.raise_floor(max_size, result[0].errors)
     if result.proved(max_size):
         return result.entries
-    if max_size == 1 and not budget.is_brief:
+    if max_size == 1:
         search_single(scene, inside, costs, result, budget if every_size else budget.unmetered())
         return result.entries
     shared = isinstance(radii, str) and radii == "shared"
@@ -67,12 +67,11 @@ def search_union(
         widest_first = sorted(picks, key=unions.chains.radius, reverse=True)
         return unions.chains.balls(tuple(widest_first), scene, shared)
 
-    if not budget.is_brief:
-        _polish(unions, budget.part(_POLISHING_SHARE))
-        if every_size:
-            unions.ladder.pass_on(result, as_balls)
-            search_single(scene, inside, costs, result, budget)
-        _prove(unions, every_size, budget)
+    _polish(unions, budget.part(_POLISHING_SHARE))
+    if every_size:
+        unions.ladder.pass_on(result, as_balls)
+        search_single(scene, inside, costs, result, budget)
+    _prove(unions, every_size, budget)
     unions.ladder.pass_on(result, as_balls)
     return result.entries
 

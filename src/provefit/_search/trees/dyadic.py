@@ -9,7 +9,7 @@ from provefit._base.budget import Budget
 from provefit._search.driver import Found
 from provefit._search.trees.cells import Box, Graph, Profiles, useful_halvings
 from provefit._search.trees.frontier import Frontier, conflict_costs
-from provefit._search.trees.greedy import brief_step, grow
+from provefit._search.trees.greedy import grow
 from provefit._search.trees.nodes import DEEPEST, Data, Node, Split, reachable_size
 
 # Solving a graph that took less work to build is not worth an early stop.
@@ -40,11 +40,6 @@ def search_dyadic(
     leaves = min(leaves, len(labels) * depth + 1)  # a useful split lies on the path of some row
     frontier = Frontier(data, leaves)
     polynomial = budget.unmetered()
-    if budget.is_brief and axes == "free":
-        seen = Box(data, data.everyone[:: brief_step(data)], box.low, box.high)
-        frontier.offer(grow(seen, 0, 2 * leaves, depth, polynomial), polynomial)
-        budget.spend(polynomial.trace().work)
-        return frontier.listed(max_leaves)
     if leaves > 1:
         frontier.raise_floor(leaves, int(conflict_costs(data, polynomial.part(0.2)).sum()))
     if axes == "cyclic":

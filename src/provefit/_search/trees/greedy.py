@@ -10,7 +10,7 @@ from provefit._base.budget import Budget
 from provefit._search.trees.nodes import DEEPEST, Data, Node, Split
 from provefit._search.trees.rows import SortedRows
 
-_BRIEF_CELLS, _BRIEF_ROWS = 300_000, 2_000
+_SAMPLE_CELLS, _SAMPLE_ROWS = 300_000, 2_000
 
 
 class Region(Protocol):
@@ -23,10 +23,10 @@ class Region(Protocol):
         """One side of a split. Not to be used if the budget has ended."""
 
 
-def brief_step(data: Data) -> int:
+def sample_step(data: Data) -> int:
     """Every so many rows make a sample on which a greedy tree grows in a moment."""
     rows, columns = data.X.shape
-    return max(rows // max(_BRIEF_CELLS // max(columns, 1), _BRIEF_ROWS), 1)
+    return max(rows // max(_SAMPLE_CELLS // max(columns, 1), _SAMPLE_ROWS), 1)
 
 
 def grow(root: Region, seed: Node, leaves: int, depth: int, budget: Budget) -> Node:

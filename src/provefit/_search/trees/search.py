@@ -8,7 +8,7 @@ from provefit._base.limits import SEARCH_BYTES
 from provefit._search.driver import Found, resume
 from provefit._search.trees.exact import Paused, Trees, likely_work
 from provefit._search.trees.frontier import Frontier, conflict_costs
-from provefit._search.trees.greedy import MOST_CART_CELLS, brief_step, cart_trees, grow
+from provefit._search.trees.greedy import MOST_CART_CELLS, cart_trees, grow, sample_step
 from provefit._search.trees.nodes import DEEPEST, Data, Node, Split, count_leaves, reachable_size
 from provefit._search.trees.polish import Polisher, trimmed
 from provefit._search.trees.rows import BYTES_PER_CELL, Shared, SortedRows, sort_rows
@@ -58,10 +58,7 @@ class _TreeSearch:
         data, frontier = self.data, self.frontier
         if frontier.is_complete():
             return frontier
-        step = brief_step(data)
-        if budget.is_brief and step > 1:
-            self._search_sample(step, budget)
-            return frontier
+        step = sample_step(data)
         if step >= _SAMPLE_RATIO:
             self._search_sample(step, budget.part(0.2).at_most(50 * data.X.size))
 
@@ -76,10 +73,7 @@ class _TreeSearch:
                 self._search_sample(-(-data.X.size // _MOST_CELLS), budget.part(0.9))
         elif rows := sort_rows(shared, slice(None), polynomial):
             self._start_greedily(rows, polynomial)
-            going = budget.spend(polynomial.trace().work)
-            if budget.is_brief:
-                return frontier
-            if going and self.leaves > 2:
+            if budget.spend(polynomial.trace().work) and self.leaves > 2:
                 self._improve(rows, budget)
             self._match_cart(rows, budget)
         self._trim(budget.unmetered().at_most(_TRIM_WORK))
