@@ -11,12 +11,14 @@ from typing import NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from provefit._base.errors import InputError
-from provefit._tables.cells import TEXT
+from provefit._tables.cells import TEXT, Cells
 from provefit._tables.kinds import is_value
 from provefit._tables.options import ReadOptions
-from provefit._tables.readers.source import Chunk, Expected, Source
+from provefit._tables.readers.source import Chunk, Expected, Source, numbered
 from provefit._tables.spelling import (
     MISSING,
     MISSING_VALUE,
@@ -223,8 +225,7 @@ def read_delimited(stream: TextIO, name: str, expected: Expected) -> Source:
         source.notices.append(f"{name} is separated by {dialect.separator!r}, not {given!r}")
     remaining = iter(lines)
     list(islice(dialect.split(remaining, strict=False), start))
-    blocks = _blocks(list(remaining), stream, dialect, name, start)
-    source.chunks = (chunk_of(*block, source, expected) for block in blocks)
+    source.chunks = _chunks(list(remaining), stream, dialect, start, source, expected)
     # Semicolons go with decimal commas, so there 1.234 may well be a thousand and more.
     source.usual_decimal = None if dialect.separator == ";" else "."
     source.separator = dialect.separator
@@ -277,26 +278,72 @@ def _quotes_are_paired(lines: list[str]) -> bool:
     return True
 
 
-def _blocks(
-    lines: list[str], stream: TextIO, dialect: _Dialect, name: str, done: int
-) -> Iterator[tuple[int, list[Row]]]:
+def _chunks(
+    lines: list[str],
+    stream: TextIO,
+    dialect: _Dialect,
+    done: int,
+    source: Source,
+    expected: Expected,
+) -> Iterator[Chunk]:
     while lines := lines + stream.readlines(BLOCK_CHARACTERS):
         # End on a line with text, so that only the blank lines that end the file end a block.
         while lines[-1].isspace() and (line := stream.readline()):
             lines.append(line)
-        rows, unread = [], iter(lines)
-        # A quoted cell can run on past the last of these lines.
-        split = dialect.split(chain(unread, stream), strict=True)
-        try:
-            while length_hint(unread):
-                rows.append(next(split))
-        except csv.Error:
-            raise InputError(
-                f"{name}, row {done + len(rows) + 1}: a quoted cell is not closed, "
-                'or has more text after its closing quote; write a quote inside a cell as ""'
-            ) from None
-        yield done, rows
-        lines, done = [], done + len(rows)
+        if columns := _plain_columns(lines, dialect, len(source.names)):
+            yield Chunk(columns, numbered(done, len(lines)))
+            done += len(lines)
+        else:
+            rows = _rows(lines, stream, dialect, source.name, done)
+            yield chunk_of(done, rows, source, expected)
+            done += len(rows)
+        lines = []
+
+
+def _plain_columns(lines: list[str], dialect: _Dialect, width: int) -> list[Cells] | None:
+    """By pyarrow's far faster reader, if each line is a full row that both readers split alike."""
+    text, separator = "".join(lines), dialect.separator
+    if width < 2 or separator not in _SEPARATORS or len(text) > MAX_LINE:
+        return None
+    if text.startswith("\ufeff") or "\0" in text:
+        return None
+    if '"' in text or " " in text:
+        # No cell starts with a space, and quotes close at the end of their cell and on their line.
+        cell = rf'(?:"(?:[^"\r\n]|"")*"|[^ "{separator}\r\n][^{separator}\r\n]*|)'
+        if not dialect.quotes:
+            cell = rf"(?:[^ {separator}\r\n][^{separator}\r\n]*|)"
+        pattern = rf"\A{cell}(?:[{separator}\r\n]{cell})*\z"
+        if not pc.match_substring_regex(pa.array([text], TEXT), pattern).true_count:
+            return None
+    names, data = [str(j) for j in range(width)], text.encode()
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=dialect.quotes and '"'),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+        )
+    except pa.ArrowInvalid:  # a row of another width
+        return None
+    return [cells.combine_chunks() for cells in table.columns] if len(table) == len(lines) else None
+
+
+def _rows(lines: list[str], stream: TextIO, dialect: _Dialect, name: str, done: int) -> list[Row]:
+    rows: list[Row] = []
+    unread = iter(lines)
+    # A quoted cell can run on past the last of these lines.
+    split = dialect.split(chain(unread, stream), strict=True)
+    try:
+        while length_hint(unread):
+            rows.append(next(split))
+    except csv.Error:
+        raise InputError(
+            f"{name}, row {done + len(rows) + 1}: a quoted cell is not closed, "
+            'or has more text after its closing quote; write a quote inside a cell as ""'
+        ) from None
+    return rows
 
 
 def chunk_of(start: int, rows: list[Row], source: Source, expected: Expected) -> Chunk:
