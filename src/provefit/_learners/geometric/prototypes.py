@@ -152,7 +152,14 @@ def _gradient(parts: Sequence[Floats], Z: Floats, targets: Floats) -> Sequence[F
     exponents -= squares @ metric
     exponents *= gammas
     closeness = np.exp(np.maximum(exponents, _LEAST_EXPONENT, out=exponents))
-    residuals = (softmax((weights @ closeness).T + intercepts).T - targets) / len(Z)
+    # A softmax in place: with many classes, each further pass over it shows in the whole fit.
+    residuals = weights @ closeness
+    residuals += intercepts[:, None]
+    residuals -= residuals.max(axis=0)
+    np.exp(residuals, out=residuals)
+    residuals /= residuals.sum(axis=0)
+    residuals -= targets
+    residuals /= len(Z)
     by_exponent = weights.T @ residuals
     by_exponent *= closeness
     moments = gammas * (by_exponent @ Z)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dtrmm
 from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
 
 from provefit._base.arrays import Floats, Ints
@@ -69,15 +70,19 @@ def best_ridge(F: Floats, sample: DesignSample, budget: Budget) -> Regression:
     U, targets = F @ vectors, sample.targets - sample.class_shares
     moments = U.T @ (targets * sample.weights[:, None])
     budget.spend(F.shape[1] ** 2 * (3 * WORK_PER_PRODUCT * len(F) + 100))
+    squares = U * U if sample.n_units == len(F) else None
     fits: list[Regression] = []
     for penalty in _penalties(values[:-1].max() / 4 + 1):
         inverse = 1 / (np.maximum(values, 0) + penalty)
         solution = inverse[:, None] * moments
         scores = U @ solution
         residuals = (scores - targets) * sample.weights[:, None]
-        for rows in _blocks(sample.units, F.shape[1]):
-            curvatures = sample.weights[rows][:, :, None] * np.eye(rows.shape[1])
-            scores[rows] += _without(U[rows] * np.sqrt(inverse), curvatures, residuals[rows])
+        if squares is not None:
+            scores += _without_row(squares @ inverse, sample.weights, residuals)
+        else:
+            for rows in _blocks(sample.units, F.shape[1]):
+                curvatures = sample.weights[rows][:, :, None] * np.eye(rows.shape[1])
+                scores[rows] += _without(U[rows] * np.sqrt(inverse), curvatures, residuals[rows])
         fits.append(_calibrated(vectors @ solution, scores, sample))
         if not budget.spend(3e5 + 4 * F.size + 100 * targets.size) or _past_the_best(fits):
             break
@@ -93,6 +98,8 @@ class Logistic:
         self.coefficients = np.zeros((F.shape[1], targets.shape[1]))
         unknowns = self.coefficients[:, self._free].size
         self._factor = np.eye(unknowns)
+        # At `coefficients` and without the penalty, so that the next penalty starts from it.
+        self._hessian: Floats | None = None
         products = unknowns**2 * (len(F) + unknowns / 2)
         self.step_work = 8e4 + len(F) * (4 * unknowns + 40) + WORK_PER_PRODUCT * products
 
@@ -108,7 +115,10 @@ class Logistic:
         for _ in range(_MAX_NEWTON_STEPS):
             residuals = (probabilities - self._targets) * self._weights[:, None]
             gradient = self._F.T @ residuals + penalties[:, None] * self.coefficients
-            self._factor = self._cholesky(probabilities[:, self._free], penalties)
+            if self._hessian is None:
+                self._hessian = self._curvature(probabilities[:, self._free])
+            diagonal = np.diag(np.resize(penalties, len(self._hessian)))
+            self._factor = dpotrf(self._hessian + diagonal, lower=1)[0]
             step = np.zeros_like(gradient)
             solved = dpotrs(self._factor, gradient[:, self._free].T.ravel(), lower=1)[0]
             step[:, self._free] = solved.reshape(-1, len(step)).T
@@ -122,7 +132,7 @@ class Logistic:
                     break
             else:
                 break
-            self.coefficients, loss = moved, new_loss
+            self.coefficients, loss, self._hessian = moved, new_loss, None
             if not budget.spend(self.step_work):
                 break
 
@@ -134,6 +144,12 @@ class Logistic:
         p, n_free = probabilities[:, self._free], residuals.shape[1]
         whitener = dtrtri(self._factor, lower=1)[0].T.reshape(n_free, self._F.shape[1], -1)
         whitener = np.concatenate(whitener, axis=1)
+        if n_free == 1 and units[-1] + 1 == len(units):
+            # A triangular product takes half the time, and the rows need no gathering.
+            whitened = dtrmm(1.0, whitener, self._F.T, trans_a=1)
+            leverages = np.einsum("ji,ji->i", whitened, whitened)
+            scores[:, 1:] += _without_row(leverages, self._weights * (p * (1 - p))[:, 0], residuals)
+            return scores
         for rows in _blocks(units, whitener.shape[1] + n_free**2):
             count, size = len(rows), rows.shape[1] * n_free
             spread = p[rows][..., None] * (np.eye(n_free) - p[rows][:, :, None])
@@ -153,7 +169,7 @@ class Logistic:
         nats = -(self._weights @ (self._targets * np.log(probabilities + 1e-300))).sum()
         return nats + (penalties @ coefficients**2).sum() / 2, probabilities
 
-    def _cholesky(self, p: Floats, penalties: Floats) -> Floats:
+    def _curvature(self, p: Floats) -> Floats:
         F, width = self._F, self._F.shape[1]
         hessian = np.zeros((len(self._factor),) * 2)
         if p.shape[1] > 1:
@@ -162,8 +178,8 @@ class Logistic:
             hessian -= mixed.T @ mixed
         for k, deviations in enumerate(np.sqrt(self._weights * (p * (1 - p)).T)):
             scaled, block = F * deviations[:, None], slice(k * width, (k + 1) * width)
-            hessian[block, block] = scaled.T @ scaled + np.diag(penalties)
-        return np.asarray(dpotrf(hessian, lower=1)[0])
+            hessian[block, block] = scaled.T @ scaled
+        return hessian
 
 
 def _main_directions(F: Floats, budget: Budget) -> Floats:
@@ -199,10 +215,15 @@ def _blocks(units: Ints, cells_per_row: int) -> Iterator[Ints]:
 def _without(whitened: Floats, curvatures: Floats, residuals: Floats) -> Floats:
     """How each unit's scores move when it leaves the fit, by the Woodbury identity."""
     leverages = whitened @ whitened.transpose(0, 2, 1)
-    remainder = (1 + 1e-6) * np.eye(leverages.shape[1]) - curvatures @ leverages
     if leverages.shape[1] == 1:
-        return leverages * residuals / np.maximum(remainder, 1e-6)
+        return _without_row(leverages.ravel(), curvatures.ravel(), residuals[:, 0])[:, None]
+    remainder = (1 + 1e-6) * np.eye(leverages.shape[1]) - curvatures @ leverages
     return leverages @ np.linalg.solve(remainder, residuals)
+
+
+def _without_row(leverages: Floats, curvatures: Floats, residuals: Floats) -> Floats:
+    """The same for units of one row, which need no matrices."""
+    return (leverages / np.maximum(1 + 1e-6 - curvatures * leverages, 1e-6))[:, None] * residuals
 
 
 def _calibrated(coefficients: Floats, scores: Floats, sample: DesignSample) -> Regression:

@@ -144,8 +144,9 @@ class Average:
 def network_experts(
     view: View, sample: DesignSample, rng: np.random.Generator, budget: Budget
 ) -> list[Expert]:
-    """One expert, or none if the rows or the budget are too few."""
-    if sample.n_units < _FEWEST_ROWS:
+    """One expert, or none if the rows or the budget are too few, or the classes too many."""
+    # With less than a prototype for each class, it is slow and far behind the others.
+    if sample.n_units < _FEWEST_ROWS or sample.n_classes > _PROTOTYPES:
         return []
     networks: list[Scorer] = []
     held_out = np.empty_like(sample.targets)

@@ -85,6 +85,15 @@ def squared_norms(rows: Floats) -> Floats:
 
 def exp_minus(t: Floats) -> Floats:
     """exp(-t) for t >= 0 from basic operations, since libraries differ in the last bit."""
+    out = np.empty(t.size)
+    cells = t.ravel()
+    # Each cell is passed over thirty times, so a block should stay in the cache.
+    for start in range(0, len(cells), _CACHED_CELLS):
+        out[start : start + _CACHED_CELLS] = _exp_minus(cells[start : start + _CACHED_CELLS])
+    return out.reshape(t.shape)
+
+
+def _exp_minus(t: Floats) -> Floats:
     t = np.minimum(t, 800.0)
     halvings = np.floor(t / _LN2 + 0.5)
     rest = halvings * _LN2 - t
