@@ -18,6 +18,7 @@ nav:
   - index.md
   - Guide:
       - guide/tutorial.md
+      - guide/app.md
       - guide/cards.md
       - guide/decisions.md
       - guide/evidence.md

@@ -80,7 +80,7 @@ def learn(X, y, groups=None, budget=None, draw=None, **changes):
     )
     source = source_for(table, y, draw)
     proposals = propose(source, settings, budget or Budget(40e9))
-    for rule, weight in proposals:
+    for rule, weight, _ in proposals:
         rule.check(table.columns, settings.n_classes)
         assert rule.family in settings.families
         assert isinstance(weight, int)

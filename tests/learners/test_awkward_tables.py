@@ -14,13 +14,13 @@ FAMILIES = [ALL, ("spheres",), ("linear",), ("tree",)]
 def test_tiny_designs(families, size, n_classes):
     result = learn(*blobs(40, n_classes), families=families, design_size=size)
     assert result.taken == size
-    assert any(rule.constant for rule, _ in result.proposals)
+    assert any(rule.constant for rule, *_ in result.proposals)
 
 
 @pytest.mark.parametrize("families", FAMILIES)
 def test_constant_columns_leave_the_commonest_class(families):
     result = learn(np.ones((60, 3)), np.arange(60) % 10 > 0, families=families)
-    [(rule, _)] = result.proposals
+    [(rule, *_)] = result.proposals
     assert rule.decide(result.table).labels.all()
 
 
@@ -36,7 +36,7 @@ def test_extreme_scales(scale):
     X, y = noisy_plane(100, 3)
     result = learn(X * scale, y)
     assert result.error(result.favourite) < 0.25
-    assert max(result.error(rule) for rule, _ in result.proposals) < 0.7
+    assert max(result.error(rule) for rule, *_ in result.proposals) < 0.7
 
 
 def test_random_tables_of_ties_outliers_and_conflicts():
@@ -52,7 +52,7 @@ def test_random_tables_of_ties_outliers_and_conflicts():
 def test_classes_absent_from_the_design_are_never_predicted():
     X, y = blobs(100, 2)
     result = learn(X, 1 + 2 * y, n_classes=5)
-    for rule, _ in result.proposals:
+    for rule, *_ in result.proposals:
         assert set(rule.decide(result.table).labels) <= {1, 3}
     assert result.error(result.favourite) < 0.1
 

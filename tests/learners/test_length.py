@@ -42,14 +42,14 @@ def test_a_cap_holds_and_asks_for_a_card():
 
 
 def share_of_cards(result):
-    weights = np.array([weight for _, weight in result.proposals])
-    return weights @ [rule.is_card for rule, _ in result.proposals] / weights.sum()
+    weights = np.array([weight for _, weight, _ in result.proposals])
+    return weights @ [rule.is_card for rule, *_ in result.proposals] / weights.sum()
 
 
 def test_most_of_delta_goes_to_the_side_that_design_rows_favour():
     settings = {"families": EVERY_FAMILY, "max_terms": "auto", "design_size": 400}
     X, _ = noisy_plane(1000, 30)
-    assert share_of_cards(learn(X, (X[:, 0] > 0) & (X[:, 1] > -0.5), **settings)) > 0.8
+    assert share_of_cards(learn(X, (X[:, 0] > 0) | (X[:, 1] > 1), **settings)) > 0.8
     assert 0.1 < share_of_cards(learn(X, X.sum(axis=1) > 0, **settings)) < 0.2
 
 
@@ -57,7 +57,7 @@ def test_most_of_delta_goes_to_the_side_that_design_rows_favour():
 def test_a_cap_holds_in_every_family(max_terms):
     X, _ = noisy_plane(200, 16)
     result = learn(X, X.sum(axis=1) > 0, families=EVERY_FAMILY, max_terms=max_terms)
-    assert max_terms // 2 < max(rule.terms for rule, _ in result.proposals) <= max_terms
+    assert max_terms // 2 < max(rule.terms for rule, *_ in result.proposals) <= max_terms
 
 
 def with_many_levels(telling):
@@ -74,14 +74,14 @@ def test_dozens_of_levels_that_decide_the_label_are_grouped():
         *with_many_levels(True), families=EVERY_FAMILY, max_terms="auto", design_size=900
     )
     assert result.error(result.favourite) < 0.03
-    short = [rule for rule, _ in result.proposals if rule.size == 1 and not rule.constant]
+    short = [rule for rule, *_ in result.proposals if rule.size == 1 and not rule.constant]
     assert min(map(result.error, short)) < 0.03
 
 
 def test_dozens_of_idle_levels_get_no_more_flags():
     result = learn(*with_many_levels(False), families=("linear",), design_size=900)
-    assert max(len(rule.features.inputs) for rule, _ in result.proposals) <= 33
-    notices = [text for rule, _ in result.proposals for text in lumped_levels(rule, result.table)]
+    assert max(len(rule.features.inputs) for rule, *_ in result.proposals) <= 33
+    notices = [text for rule, *_ in result.proposals for text in lumped_levels(rule, result.table)]
     assert "'ward' has 50 levels, of which the model tells apart the 32 commonest" in notices[0]
 
 

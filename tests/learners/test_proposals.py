@@ -29,11 +29,11 @@ def test_a_stopped_run_replays():
 
 def test_one_favourite_and_a_ladder_in_every_family():
     result = learn(*noisy_plane(300, 6))
-    weights = [weight for _, weight in result.proposals]
+    weights = [weight for _, weight, _ in result.proposals]
     assert len(weights) <= 30
     assert max(weights) > sum(weights) / 3
     assert result.error(result.favourite) < 0.12
-    sizes = {(rule.family, rule.size) for rule, _ in result.proposals}
+    sizes = {(rule.family, rule.size) for rule, *_ in result.proposals}
     assert sizes >= {("tree", 1), ("tree", 2), ("linear", 1), ("linear", 2)}
 
 
@@ -47,7 +47,7 @@ def test_an_easy_problem_takes_fewer_rows_than_a_hard_one():
 @pytest.mark.parametrize("max_size", [1, 3])
 def test_max_size_holds_for_every_rule(max_size):
     result = learn(*noisy_plane(100, 6), max_size=max_size, one_weight_per_column=False)
-    assert max(rule.size for rule, _ in result.proposals) == max_size
+    assert max(rule.size for rule, *_ in result.proposals) == max_size
 
 
 def test_a_plain_linear_rule_is_in_the_users_units():
@@ -64,14 +64,14 @@ def test_without_prototypes_a_polynomial_finds_a_product():
     y = X[:, 2] * X[:, 9] > 0
     result = learn(X, y, families=("linear",), prototypes=False, design_size=250)
     assert result.error(result.favourite) < 0.15
-    steps = [step for rule, _ in result.proposals for step in rule.features.steps]
+    steps = [step for rule, *_ in result.proposals for step in rule.features.steps]
     assert not any(isinstance(step, Prototypes) for step in steps)
 
 
 def test_trees_keep_their_depth_and_use_short_thresholds():
     X = np.random.default_rng(0).integers(10, size=(300, 3))
     result = learn(X, (X[:, 0] > 3) & (X[:, 2] <= 6), families=("tree",), max_depth=2)
-    assert max(rule.size for rule, _ in result.proposals) <= 4
+    assert max(rule.size for rule, *_ in result.proposals) <= 4
     forks = [node for node in result.favourite.hypothesis.nodes if isinstance(node, Fork)]
     assert {(fork.feature, fork.threshold, fork.row) for fork in forks} == {
         (0, 3.5, None),
@@ -84,7 +84,7 @@ def test_spheres_are_a_union_around_design_rows(inside):
     X, y = noisy_plane(120, 3)
     result = learn(X, y, families=("spheres",), inside=inside)
     assert result.error(result.favourite) < 0.25
-    for rule, _ in result.proposals:
+    for rule, *_ in result.proposals:
         assert rule.hypothesis.default == 1 - inside
         for sphere in rule.hypothesis.spheres:
             assert sphere.label == inside

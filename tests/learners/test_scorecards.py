@@ -157,8 +157,11 @@ def test_a_monotonic_column_never_pulls_the_other_way(positive, direction):
 
 def test_either_class_may_earn_the_points():
     table, y = applicants(300)
-    for first, second in zip(cards(table, y, positive=0), cards(table, y), strict=True):
-        assert np.array_equal(first.decide(table).labels, second.decide(table).labels)
+    first, second = cards(table, y, positive=0), cards(table, y)
+    assert (first[0].hypothesis.toward, second[0].hypothesis.toward) == (0, 1)
+    assert np.array_equal(first[0].decide(table).labels, second[0].decide(table).labels)
+    # Longer cards may differ, since a pair must read well for the class that earns its points.
+    assert np.mean(first[-1].decide(table).labels == second[-1].decide(table).labels) > 0.9
 
 
 def test_several_classes_get_a_column_each_and_an_absent_one_never_wins():

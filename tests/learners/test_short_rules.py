@@ -84,7 +84,7 @@ def test_cards_are_short_and_each_beats_the_one_before(learner):
     problem = noisy_problem()
     rules, (table, targets, weights) = list(learner(problem, Budget())), problem.rows
     assert rules
-    assert all(rule.is_card and not rule.constant for rule in rules)
+    assert all(rule.by_hand and rule.terms <= 10 and not rule.constant for rule in rules)
     if learner is not sphere_cards:  # which sees only some of the rows
         right = [weights @ targets[np.arange(len(table)), r.decide(table).labels] for r in rules]
         assert all(first < second for first, second in pairwise(right))

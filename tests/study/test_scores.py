@@ -61,9 +61,10 @@ def test_the_auc_is_that_of_the_decision_function_and_verifies(name, positive):
     X, more = rows[["a", "b"]], {} if name == "linear" else {"versus": rows.old}
     model = MAKERS[name](pos_label=positive).fit(X, rows.y, **more)
     scored, auc = scored_rows(model, len(X)), model.certificate_.auc
-    assert auc.estimate == pytest.approx(
-        roc_auc_score(rows.y[scored], model.decision_function(X)[scored])
-    )
+    exact = roc_auc_score(rows.y[scored], model.decision_function(X)[scored])
+    risks = model.certificate_.risks
+    pooled = len(risks.planned) > len(risks.bands)  # the exact AUC could give such a band back
+    assert auc.estimate == pytest.approx(exact) or (pooled and auc.estimate == round(exact, 2))
     assert auc.lower < auc.estimate < auc.upper
     rows = rows.sample(frac=1, random_state=0)
     more = dict.fromkeys(more, rows.old)

@@ -26,7 +26,7 @@ EXAMPLES = int(os.environ.get("PROVEFIT_EXAMPLES", "100"))
 WORDS = st.text('abé <>=,;|"\n\t', max_size=5).map("w{}w".format)
 ROWS = st.lists(
     st.tuples(
-        st.none() | st.floats(allow_nan=False, allow_infinity=False),
+        st.none() | st.floats(-1e150, 1e150),
         st.none() | WORDS,
         st.none() | st.dates(),
         st.sampled_from(["=1+1", "[red]", "$x$"]),

@@ -1,7 +1,7 @@
 """The guarantee, with everything that it was computed from."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta
@@ -33,7 +33,6 @@ from provefit._certify.statements.referral import Referral
 from provefit._certify.statements.risks import Risks
 from provefit._certify.statements.thresholds import Threshold
 from provefit._rules.rule import Rule
-from provefit._tables.spelling import quoted
 from provefit._tables.table import Label
 
 
@@ -390,61 +389,6 @@ def check_arithmetic(certificate: Certificate) -> None:
             stated.append((said.upper, loosest.upper(said.events, said.rows)))
     follow = all(claimed >= least - 1e-9 for claimed, least in stated)
     require(follow, "a bound is lower than its own counts allow")
-
-
-def assumptions(certificate: Certificate, given: Sequence[str], foreign: bool) -> tuple[str, ...]:
-    route, grouped = certificate.route, certificate.groups is not None
-    if grouped:
-        named = f" (by {quoted(certificate.group_column)})" if certificate.group_column else ""
-        sampling = (
-            f"The {certificate.groups:,} groups{named} are drawn independently from the population "
-            "in which the model is used. The bound covers a random row of a new group, not the "
-            "error per row."
-        )
-    else:
-        sampling = (
-            "The rows are drawn independently from the population in which the model is used: "
-            "none was repeated, dropped or added because of what it holds or of a result."
-        )
-    found = [sampling, *declarations(certificate)]
-    found.append("The columns, their types and the set of labels count as declared.")
-    if certificate.horizon is not None:
-        found.append(
-            "Within a risk band, the end of follow-up tells nothing of when the event would have "
-            "come. A competing event counts as an end of follow-up, so the risks are those of a "
-            "world without it, which are higher than the real ones."
-        )
-    if foreign:
-        found.append("The user's code treats each row by itself, whatever rows come with it.")
-    if route == "fresh":
-        found.append("These rows played no part in fitting or choosing the model.")
-        return tuple(found)
-    found.append(
-        "Nothing was fitted to these rows beforehand, and the settings and the seed were not "
-        "chosen by trying others on them."
-    )
-    if given:
-        found.append(f"Chosen without seeing any row but design rows: the {', the '.join(given)}.")
-    if route != "all":
-        learned = "The model was" if route == "design" else "The features were"
-        found.append(f"{learned} learned from the design rows alone.")
-    if route != "all" or grouped:
-        found.append("The probability is over the sample and over the draw of the rows' roles.")
-    return tuple(found)
-
-
-def declarations(certificate: Certificate) -> Iterator[str]:
-    """The checks that were not made for this certificate, which its reviewer must hear of."""
-    if certificate.independent:
-        yield (
-            "The author declared that rows which look alike are independent, so copies and "
-            "repeated subjects were not checked for."
-        )
-    if not certificate.overlap_checked:
-        yield (
-            "Overlap with the rows that the model met before was not checked, since its private "
-            "file was not at hand."
-        )
 
 
 def _floored(value: float, places: int) -> float:

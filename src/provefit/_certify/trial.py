@@ -11,7 +11,8 @@ from msgspec import structs
 
 from provefit import bounds
 from provefit._base.arrays import Ints
-from provefit._certify.certificate import KINDS, Certificate, ClassBound, LedgerEntry, assumptions
+from provefit._certify.assumptions import assumptions
+from provefit._certify.certificate import KINDS, Certificate, ClassBound, LedgerEntry
 from provefit._certify.follow_up import FollowUp
 from provefit._certify.goal import Goal
 from provefit._certify.layout import (

@@ -85,8 +85,8 @@ def _usage(program: Program, dialect: str) -> Iterator[str]:
     kinds = {field.kind for field in program.fields()}
     yield f"The query is written for {dialect}. NULL is a missing cell."
     if dialect == "sqlite" and kinds & {"number", "date"}:
-        dates = ", or a date in ISO form (2024-03-01 14:30, to the millisecond)" * ("date" in kinds)
-        yield f"So is text that is not a plain number (1200.5){dates}."
+        dates = ", or a date in ISO form (2024-03-01 14:30, to the millisecond)"
+        yield f"So is text that is not a plain number (1200.5){dates if 'date' in kinds else ''}."
     if "boolean" in kinds:
         yield "So is a yes-or-no cell that holds anything but true, false, yes, no, 1 or 0."
     if any(field.meaning.unit == "%" for field in program.fields()):

@@ -100,7 +100,8 @@ def log_as_data(log: Log, model: Model) -> dict[str, Any]:
 def _batch_name(log: Log, place: int) -> str:
     """Each month's export may have the same name."""
     names = [batch.name for batch in log.batches]
-    return printable(names[place]) + f" (batch {place + 1})" * (names.count(names[place]) > 1)
+    name = printable(names[place])
+    return f"{name} (batch {place + 1})" if names.count(names[place]) > 1 else name
 
 
 def _row(course: Course, model: Model) -> list[str]:

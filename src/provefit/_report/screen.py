@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from provefit._certify.certificate import declarations
+from provefit._certify.assumptions import declarations
 from provefit._report import (
     frontier_text,
     goal,

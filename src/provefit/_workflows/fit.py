@@ -167,7 +167,7 @@ def _shortfalls(candidate: Candidate, task: Task) -> Iterator[str]:
     ranks = bool(task.learned) and len(candidate.rows.costs) == 2 and not task.goal.has_targets
     if candidate.one_label and (candidate.finding.rule.constant or not (task.goal.errors or ranks)):
         advice = "the data support no better rule"
-        if ranks:
+        if ranks and "scorecard" in task.learned:  # other families rank only where labels change
             advice = "these rows show nothing: no rule is certified to do better, or to rank them"
         elif task.class_weights is None and task.goal.recall is None:
             advice = (

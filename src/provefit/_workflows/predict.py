@@ -47,7 +47,10 @@ def answers(
         if gaps:
             added = withheld(added, remarks := gap_remarks(model, batch.table))
             undecided += int(np.count_nonzero(remarks))
-        copied = {name + " (input)" * (name in added): cells for name, cells in batch.kept.items()}
+        copied = {
+            f"{name} (input)" if name in added else name: cells
+            for name, cells in batch.kept.items()
+        }
         yield copied | added
     for notice in drift.notices():
         warn(notice)

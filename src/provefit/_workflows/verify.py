@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from provefit._base.arrays import Ints
 from provefit._base.errors import InputError
 from provefit._base.files import PathLike
-from provefit._certify.certificate import Certificate, assumptions, declarations
+from provefit._certify.assumptions import assumptions, declarations
+from provefit._certify.certificate import Certificate
 from provefit._fit.settings import settings_of, supplied
 from provefit._fit.signs import signs_for, warning_signs
 from provefit._fit.subjects import dependence_signs, grouped_by

@@ -42,8 +42,8 @@ class Compared(NamedTuple):
     missing: bool
 
     def __str__(self) -> str:
-        value = _written(self.value, self.kind)
-        return f"{_name(self.column)} {self.relation} {value}" + " or missing" * self.missing
+        text = f"{_name(self.column)} {self.relation} {_written(self.value, self.kind)}"
+        return f"{text} or missing" if self.missing else text
 
 
 class Among(NamedTuple):
@@ -73,7 +73,7 @@ class Stepped(NamedTuple):
             for k in (0, self.steps, self.missing)
         )
         text = f"{_name(self.column)} from {start} to {end} by {exact(self.width)}"
-        return text + f", missing as {missing}" * bool(self.missing)
+        return f"{text}, missing as {missing}" if self.missing else text
 
 
 Phrase: TypeAlias = Compared | Among | Stepped
