@@ -4,6 +4,7 @@ The balls of a union are taken in falling order of the inside rows they add. Cov
 submodular, so the balls to come add no more inside rows than the sum of what each adds now.
 """
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +78,13 @@ class MarginalSearch:
         rest = _remains(branch, lists, ends[: depth + 1], errors)
         spent = 2 * CALL_WORK + count + looked * ball_work
         return Step(spent, better if errors < incumbent else None, rest)
+
+
+def first_balls_left(waiting: Collection[Extensions], incumbent: int) -> int:
+    """How many balls may still be the first of a better union. It falls as the search goes on."""
+    untried = (branch.listed[_FLOOR, branch.first :] for branch in waiting if not branch.chosen)
+    begun = {branch.chosen[0] for branch in waiting if branch.chosen}
+    return len(begun) + sum(int(np.count_nonzero(floors < incumbent)) for floors in untried)
 
 
 def _remains(branch: Extensions, lists: Ints, ends: Ints, incumbent: int) -> list[Extensions]:

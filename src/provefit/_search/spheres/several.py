@@ -14,11 +14,15 @@ from provefit._search.spheres.chains import Chains, Picks
 from provefit._search.spheres.cover import Candidates, Chosen, candidates
 from provefit._search.spheres.groups import GroupSearch
 from provefit._search.spheres.local import KICKS_PER_BALL, WorkingUnion, descend, grow, kick
-from provefit._search.spheres.marginal import MarginalSearch
+from provefit._search.spheres.marginal import MarginalSearch, first_balls_left
 from provefit._search.spheres.scene import SLICE_WORK, Ladder, empty_errors
 
 _OUTSIDER_SHARE = 0.1
 _SHORT_TURN = 5e7
+# Nothing tells how far the group search has to go, so take it to be this many times its past.
+_GROUPS_AHEAD = 8
+# Its pace can mislead by a factor of three, so the group search keeps this much of a turn.
+_DOUBTED_SHARE = 0.5
 
 
 class Form:
@@ -35,6 +39,9 @@ class Race:
         self._runners: dict[str, tuple[Problem[Any, Chosen], deque[Any]]] = {
             "marginal": (marginal, deque([marginal.root()]))
         }
+        self._spent = {"groups": 0, "marginal": 0}
+        # By the ceiling: the marginal search's work and its first balls left, when first seen.
+        self._marks: dict[int, tuple[int, int]] = {}
 
     def turn(self, ceiling: int, enough: int, work: float, budget: Budget) -> Found[Chosen]:
         """Look for fewer errors than `ceiling`, stopping early at `enough` or fewer.
@@ -46,19 +53,31 @@ class Race:
             return Found((), ceiling, ceiling)
         # Short turns are equal, so that small sizes show which search suits the data.
         shares = work, max(min(work, _SHORT_TURN), _OUTSIDER_SHARE * work)
-        for name, share in zip(list(self._form.order), shares, strict=True):
+        order = list(self._form.order)
+        if self._marginal_work_left(ceiling) < _GROUPS_AHEAD * self._spent["groups"]:
+            order, shares = ["marginal", "groups"], (work, _DOUBTED_SHARE * work)
+        for name, share in zip(order, shares, strict=True):
             if best.errors <= enough or not self._ready(name, budget):
                 break
             problem, waiting = self._runners[name]
             worth_sending = share > 2 * budget.workers.pace.slice_work
             turn = (budget if worth_sending else budget.local()).at_most(share)
             found = resume(problem, waiting, best, turn, quiet=True)
+            self._spent[name] += turn.trace().work
             best = Found(found.solution, found.errors, enough)
             floor = max(floor, min([best.errors, *(branch.floor for branch in waiting)]))
             if floor >= best.errors:
                 self._form.order.sort(key=name.__ne__)
                 break
         return Found(best.solution, best.errors, floor)
+
+    def _marginal_work_left(self, ceiling: int) -> float:
+        """At its pace so far. It often loses at small sizes, and yet wins at the next."""
+        if not (spent := self._spent["marginal"]):
+            return math.inf
+        left = first_balls_left(self._runners["marginal"][1], ceiling)
+        spent_then, left_then = self._marks.setdefault(ceiling, (spent, left))
+        return (spent - spent_then) * left / (left_then - left) if left < left_then else math.inf
 
     def _ready(self, name: str, budget: Budget) -> bool:
         if name not in self._runners:
