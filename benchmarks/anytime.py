@@ -16,6 +16,7 @@ DEPTH, SECONDS = 5, 10.0
 SETS = (
     *("banknote", "haberman", "wisconsin", "wdbc", "ionosphere", "sonar", "pima", "raisin"),
     *("rice", "wilt", "phoneme", "banana", "segment", "spambase", "htru", "magic"),
+    *("vehicle", "yeast3"),
 )
 
 
@@ -32,5 +33,7 @@ def run(data: Path) -> None:
 
 
 def pytrees_errors(X: np.ndarray, y: np.ndarray) -> int:
-    model = ConTreeClassifier(max_depth=DEPTH, use_lds=True, max_time=SECONDS).fit(X, y)
+    model = ConTreeClassifier(
+        max_depth=DEPTH, use_lds=True, sort_by_heuristic=True, max_time=SECONDS
+    ).fit(X, y)
     return int(np.count_nonzero(model.predict(X) != y))
