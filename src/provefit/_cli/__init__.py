@@ -1,5 +1,7 @@
 """The command line. A command imports its heavy modules when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -23,6 +25,7 @@ _COMMANDS = (
 )
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 class _BadInput(click.ClickException):
@@ -37,6 +40,10 @@ class _Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Most objects belong to the libraries and live to the end. Looking through them for
+        # garbage, while importing and again at exit, takes a tenth of a short command.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

@@ -59,8 +59,7 @@ def leak_signs(sample: Sample) -> list[str]:
         f"{which} gives the answer away: the label follows from it alone; if it is not known at "
         "the time of prediction, the guarantee says nothing of new rows, so leave it out "
         f"({flag('--ignore', leaks[0])})"
-        + ", or give it as groups (--group) if it names subjects"
-        * many
+        + (", or give it as groups (--group) if it names subjects" if many else "")
     ]
 
 
@@ -76,7 +75,7 @@ def _suspects(sample: Sample, allowed: int) -> Iterator[int]:
     some = slice(None, None, _SIEVE if allowed > _SIEVE else 1)
     for j in range(len(table.columns)):
         values, places = np.unique(table.values[some, j], return_inverse=True)
-        by_value = _ROWS_PER_VALUE * len(values) <= len(labels)
+        by_value = _ROWS_PER_VALUE * len(np.unique(table.values[:, j])) <= len(labels)
         if (by_value and _errors_by_value(places, labels[some]) <= allowed) or (
             _errors_by_range(values, places, labels[some], j in table.levels) <= allowed
         ):

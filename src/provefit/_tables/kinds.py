@@ -38,7 +38,8 @@ def infer_kind(cells: Cells, place: Place, literal: bool) -> tuple[Kind, str | N
         return "number", None
     present = filled.filter(pc.invert(among(filled, MISSING_VALUE)))
     if len(present) and (values := plain_numbers(present)) is not None:
-        if not literal and pc.match_substring_regex(present, _ZERO_CODE).true_count > 1:
+        padded = present.filter(pc.starts_with(present, "0"))  # far quicker than the pattern
+        if not literal and pc.match_substring_regex(padded, _ZERO_CODE).true_count > 1:
             advice = place.advice(f"if they are amounts, use {place.type_flag('number')}")
             return "category", f"{place} has leading zeros, and is read as codes{advice}"
         advice = place.advice(f"if they are the same, use {place.type_flag('number')}")

@@ -40,6 +40,8 @@ class BoundForecast(NamedTuple):
 _FEW_UNITS, _FRACTION_OF_FEW = 150, 0.5
 _FIRST_FRACTION, _LARGEST_FRACTION = 0.14, 0.62
 _LARGEST_FIRST = 2000
+# The scored rows hardly miss so few, so a learning curve has nothing to weigh.
+_UNMISSED_FRACTION = 0.1
 _FRACTION_TO_RANK, _ROOTS_TO_RANK = 0.65, 40
 _LEAST_GROWTH, _MOST_GROWTH = 1.1, 2.25
 # The error that more rows can remove is taken to fall as this power of their number.
@@ -75,10 +77,11 @@ def grow_design(
             row_limit(design.table, sample.features, settings.n_classes) * size / len(sample)
         )
         largest = int(min(_LARGEST_FRACTION * n_units, affordable))
-        wanted = _best_size(before, now, size, largest, n_units, settings)
+        unmissed = largest <= _UNMISSED_FRACTION * n_units
+        wanted = largest if unmissed else _best_size(before, now, size, largest, n_units, settings)
         if wanted < _LEAST_GROWTH * size:
             return now
-        last = wanted <= _MOST_GROWTH * size and before is not None
+        last = unmissed or (wanted <= _MOST_GROWTH * size and before is not None)
         size, before = wanted if last else min(2 * size, wanted), now
 
 

@@ -24,6 +24,8 @@ _LEAST_SCALE, _NATS_PER_SCALE = 0.15, 700
 # Growth goes on past the limit, since a block may pay only beside another.
 _SPARE_TERMS, _ROUNDS = 2, 2
 _NEW_COLUMNS, _TRIES, _STEPS_PER_SCREEN = 4, 2, 3
+# A pair singles out one corner, which tells little among many classes and is slow to judge.
+_MOST_CLASSES_FOR_PAIRS = 20
 _RIDGE, _LEAST_HEIGHT = 0.1, 1e-3
 # A row's curvature is raised by this part of the mean, or a step could overshoot on sure rows.
 _DAMPING = 0.05
@@ -180,7 +182,7 @@ class ChartSearch:
                     yield new, old
 
     def _pair_offers(self, chart: Chart, max_terms: int) -> Iterator[tuple[Block, None]]:
-        if max_terms < 2:
+        if max_terms < 2 or len(self._targets) > _MOST_CLASSES_FOR_PAIRS:
             return
         if self._steps % _STEPS_PER_SCREEN == 0:
             self._pairs = list(self._finder.shortlist(chart.residuals, chart.curvatures))
