@@ -3,10 +3,13 @@ PYTHON ?= python3
 NEWEST_PYTHON ?= python3.13
 BIN := .venv/bin
 
-.PHONY: demo test test-newest test-lowest lint validity bench docs
+.PHONY: demo app test test-newest test-lowest lint validity bench docs
 
 demo: .venv/installed
 	$(BIN)/provefit demo
+
+app: .venv/installed
+	$(BIN)/provefit app
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -q -n auto

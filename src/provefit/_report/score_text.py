@@ -32,7 +32,8 @@ def with_range(found: Interval) -> str:
 def auc_headline(certificate: Certificate) -> str:
     assert certificate.auc is not None
     known = " among rows whose outcome is known," if certificate.horizon else ""
-    return f"AUC at least {down(certificate.auc.lower)}{known}{wording.assurance(certificate)}"
+    figures = f"{down(certificate.auc.lower)} (estimate {certificate.auc.estimate:.3f})"
+    return f"AUC at least {figures}{known}{wording.assurance(certificate)}"
 
 
 def auc_sentence(certificate: Certificate) -> Iterator[str]:
@@ -90,9 +91,10 @@ def calibration_sentences(certificate: Certificate) -> Iterator[str]:
         f"on average{wording.scope(certificate)}. It expected {found.expected:.1%} positive, and "
         f"{found.observed:.1%} were."
     )
-    named = {"slope": found.slope, "intercept": found.intercept}
-    if estimates := [f"{name} {value:.2f}" for name, value in named.items() if value is not None]:
-        yield f"Estimated calibration {wording.joined(estimates)}; right risks have 1 and 0."
+    figures = ("slope", found.slope, 1), ("intercept", found.intercept, 0)
+    estimates = [f"{name} {x:.2f} (ideally {best})" for name, x, best in figures if x is not None]
+    if estimates:
+        yield f"Estimated calibration {wording.joined(estimates)}."
 
 
 def horizon_sentence(certificate: Certificate) -> Iterator[str]:

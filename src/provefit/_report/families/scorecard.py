@@ -30,6 +30,9 @@ class ScorecardView(View[Scorecard]):
     def chart(self) -> Chart:
         return chart_of(self.rule, self.schema.columns)
 
+    def title(self) -> str:
+        return "a scorecard"  # its lines are not on the chart, so their number would puzzle
+
     def blocks(self, digits: int | None) -> Iterator[Block]:
         yield self.question()
         yield self.look_up()

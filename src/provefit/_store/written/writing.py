@@ -110,6 +110,7 @@ class _Writer:
             yield from _pairs({"start": self._points(card.base)})
             return
         yield f"predict = {_toml(self.schema.classes[card.toward])}"
+        yield "# The chart starts each column at 0, which shifts its totals from these."
         yield f"at = {1 - card.base[0]}  # points or more"
         firsts = (totals_in(zone, card)[0] for zone in bands)
         if starts := sorted(first - card.base[0] for first in firsts if first is not None):
