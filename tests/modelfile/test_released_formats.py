@@ -8,6 +8,7 @@ import csv
 import json
 import pickle
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,19 @@ def test_a_pickled_estimator_opens_predicts_and_verifies(path, tmp_path):
     assert model.describe()
     provefit.save(model, tmp_path / "m.json")
     assert provefit.verify(tmp_path / "m.json", X, y).ok
+
+
+@pytest.mark.parametrize("folder", sorted(HERE.glob("format-*/study")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize("saved", ["draft.json", "rule.toml"])
+def test_a_saved_study_goes_on(folder, saved, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "study"))
+    run("certify", saved, "locked.csv", "-o", "again.json")
+    then, now = (provefit.load(name).certificate_ for name in ("model.json", "again.json"))
+    assert (now.errors, now.bound) == (then.errors, then.bound)
+    assert json.loads(Path("split.json").read_text())["split"]["certified"]
+    assert "200 rows in 2 batches" in run(
+        "monitor", "model.json", "june.csv", "--log", "watch.json"
+    )
 
 
 @pytest.mark.parametrize(
