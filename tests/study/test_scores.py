@@ -227,3 +227,12 @@ def test_a_rule_file_keeps_its_goal_and_takes_fractions(run):
     refitted = run("draft t.csv --rule index.toml --refit -o again.toml").stdout
     assert "85" not in Path("again.toml").read_text().partition("[scorecard]")[2].split("#")[0]
     assert "AUC" in refitted
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_card_chosen_for_its_auc_has_most_of_delta(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(800, 8))
+    y = X @ 0.6 ** np.arange(8) + rng.logistic(size=800) > 0
+    model = provefit.AutoClassifier(criterion="auc", families=["scorecard", "linear"]).fit(X, y)
+    assert sum(entry.log_cost for entry in model.certificate_.ledger) < np.log(2)

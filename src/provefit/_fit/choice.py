@@ -11,7 +11,7 @@ from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._fit.contest import Candidate, Outcome, shape_of
 from provefit._fit.task import Task
-from provefit._learners.allocation.delta import ABOUT_AS_GOOD, ABOUT_AS_WELL
+from provefit._learners.allocation.delta import ABOUT_AS_GOOD
 from provefit._learners.allocation.ranking import ranking_handicaps
 from provefit._rules.rule import CARD_TERMS, Rule
 
@@ -25,10 +25,11 @@ def choose(outcome: Outcome, task: Task, labels: Ints) -> int:
     two_classes = len(candidates[0].certificate.per_class) == 2
     if not task.learned or task.goal.has_targets or not two_classes:
         return shortest_good(rules, losses, task.max_terms)
-    aucs = np.array([each.auc for each in candidates])
     if task.goal.ranks or task.goal.horizon:
-        winner = shortest_good(rules, (1 - aucs).tolist(), task.max_terms, ABOUT_AS_WELL)
+        # The design rows have chosen, and any other rule would have a sliver of delta.
+        winner = min(range(len(candidates)), key=lambda i: _price(candidates[i].certificate))
     else:
+        aucs = np.array([each.auc for each in candidates])
         # A searched rule has no forecast, and goes by its bound. So does any, if no card is wanted.
         learned = [
             each.certificate.route == "design" and task.max_terms is not None for each in candidates
@@ -39,6 +40,10 @@ def choose(outcome: Outcome, task: Task, labels: Ints) -> int:
     if constants and not task.include and not _shows_anything(candidates[winner]):
         return min(constants, key=lambda i: candidates[i].certificate.bound)
     return winner
+
+
+def _price(certificate: Certificate) -> tuple[bool, float]:
+    return certificate.route != "design", sum(entry.log_cost for entry in certificate.ledger)
 
 
 def _shows_anything(candidate: Candidate) -> bool:
@@ -106,12 +111,11 @@ def shortest_good(
     rules: Sequence[Rule],
     bounds: Sequence[float],
     max_terms: int | Literal["auto"] | None,
-    room: float = ABOUT_AS_GOOD,
 ) -> int:
     """The place of the rule to hand over, given the bound of each.
 
-    With "auto" that is a card unless a longer model is better by more than `room`. Otherwise it
-    has the lowest bound within `max_terms`, and a cap of a card's length asks for a card.
+    With "auto" that is a card unless a longer model is clearly better. Otherwise it has the
+    lowest bound within `max_terms`, and a cap of a card's length asks for a card.
     """
     places = [
         i
@@ -131,7 +135,7 @@ def shortest_good(
     if max_terms != "auto":
         asked = max_terms <= CARD_TERMS and not all(rules[i].constant for i in cards)
         return card if asked else best
-    bar = (1 + room) * bounds[best]
+    bar = (1 + ABOUT_AS_GOOD) * bounds[best]
     if bounds[card] > bar:
         return best
     # A rule that says nothing is no shorter form of one that says something.

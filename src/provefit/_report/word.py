@@ -106,7 +106,8 @@ def _participants(file: WordFile, model: Model, groups: Sequence[Cohort]) -> Non
         size = wording.count(len(cohort.labels), "row")
         file.caption(f"Table 1{part}. {wording.bare(cohort.name)} ({size}), by outcome.")
         file.add([cohorts.cohort_grid(model, cohort)])
-    file.add([Note(cohorts.NOTE)])
+    censored = " Rows censored before the horizon stand with those free of the event."
+    file.add([Note(cohorts.NOTE + (censored if model.certificate.horizon else ""))])
 
 
 def _performance(file: WordFile, found: Findings) -> None:

@@ -114,7 +114,7 @@ def best_shares(
 # A card is about as good as a longer model if its bound is at most this much higher.
 ABOUT_AS_GOOD = 0.07
 # And it ranks about as well if it gets at most this many more pairs of rows wrong.
-ABOUT_AS_WELL = 0.25
+_ABOUT_AS_WELL = 0.25
 _FAVOURED_SHARE = 0.85
 # A target is met or missed, so it rewards a large share of delta more steeply.
 _FAVOURED_SHARE_FOR_TARGETS = 0.95
@@ -160,7 +160,7 @@ def by_ranking(contenders: list[Contender], aucs: Floats, settings: LearnerSetti
     def shares_among(kept: Ints) -> Floats:
         return 1.0 * (np.arange(len(aucs)) == kept[aucs[kept].argmax()])
 
-    good = 1 - aucs <= (1 + ABOUT_AS_WELL) * (1 - aucs.max())
+    good = 1 - aucs <= (1 + _ABOUT_AS_WELL) * (1 - aucs.max())
     return _entries(contenders, 1 - aucs, shares_among, good, settings)
 
 
