@@ -1,6 +1,7 @@
 """The guards, and edits of a card, without a browser."""
 
 import io
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -125,3 +126,14 @@ def test_columns_of_every_kind_come_and_go(study, edit):
     for place, name in [(1, "job"), (2, "arrears"), (3, "opened")]:
         assert edit(do="add", place=place).status_code == 303
         assert name in chart(study)
+
+
+def test_calling_an_outcome_missing_shows_no_values_of_the_other(client, loans):
+    table = io.BytesIO(loans.to_csv(index=False).encode()), "loans.csv"
+    client.post("/token/table", data={"table": table})
+
+    def shares(**choices):
+        client.post("/token/table/read", data={"target": "job", **choices})
+        return re.findall(r"(?:bad|good) \d+%", client.get("/token/table").text)
+
+    assert shares() == shares(**{"missing:job": "none"}) != []

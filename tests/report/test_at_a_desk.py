@@ -67,3 +67,9 @@ def test_coin_flips_get_the_constant_rule():
             X, np.random.default_rng(2).random(len(X)) < 0.5
         )
     assert fitted.terms_ == 0
+
+
+def test_columns_that_cannot_be_included_are_not_dropped_in_silence():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 3)), columns=list("abc"))
+    with pytest.raises(provefit.InputError, match="columns to include"):
+        provefit.AutoClassifier(include=["b", "c"], max_size=1).fit(X, X.a > 0)

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from scipy.stats import binomtest
 from sklearn.metrics import class_likelihood_ratios, confusion_matrix, roc_auc_score
 
+import provefit
+from provefit._estimators.storage import model_of
 from provefit._report import charts, wording
 from provefit._report.performance import Confusion, Rate
 from tests.report import models
@@ -73,3 +75,11 @@ def test_the_roc_curve_counts_ties_as_half():
     assert series.name == f"yes: area {roc_auc_score(TRUTH, SCORES):.3f}"
     assert (series.line[0], series.line[-1]) == ((0, 0), (1, 1))
     assert series.dots[0][:2] in series.line
+
+
+def test_a_class_that_is_predicted_for_a_few_rows_shares_a_column():
+    model = model_of(provefit.TreeClassifier(3).fit(SCORES[:, None], np.arange(300) % 3))
+    predicted = np.append(2, PREDICTED[1:])
+    *_, totals = Confusion(model, TRUTH, predicted).table().rows
+    assert sorted(map(int, totals[1:])) == [np.sum(predicted > 0), np.sum(predicted == 0), 300]
+    assert rates(model, TRUTH, predicted)['Predictive value of "2"'][0] == "withheld"

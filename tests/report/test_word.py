@@ -7,6 +7,7 @@ from pathlib import Path
 
 import docx
 import numpy as np
+import pandas as pd
 import pytest
 
 from tests.report.test_command import cohort, report, run
@@ -87,3 +88,33 @@ def test_a_validation_above_the_bound_has_not_passed_and_was_checked():
     assert "later" in report("m.json locked.csv")["verification"]
     assert "Passed" not in report("m.json later.csv")["front"]
     assert page["front"].index("Find each value") < page["front"].index("Before you rely")
+
+
+def table_1(frame, rule, flags=""):
+    """Its rows by their heading, for a rule that is certified on all of `frame`."""
+    Path("own").mkdir()
+    frame.to_csv("own/d.csv", index=False)
+    Path("own/r.toml").write_text(f'target = "state"\n[scorecard]\n{rule}\npredict = "yes"\nat = 5')
+    run(f"certify own/r.toml own/d.csv -o own/m.json {flags}")
+    run("report own/m.json own/d.csv -o own/p.docx")
+    table = next(t for t in docx.Document("own/p.docx").tables if "(n = " in t.cell(0, 1).text)
+    return {row.cells[0].text.strip(): [cell.text for cell in row.cells[1:]] for row in table.rows}
+
+
+@pytest.mark.parametrize(
+    ("test", "flags", "shown"),
+    [("site is south", "", False), ("bmi > 25", "--by site", False), ("bmi > 25", "", True)],
+)
+def test_no_subtraction_from_table_1_gives_a_rare_row(test, flags, shown):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "site": ["isle", *rng.choice(["north", "north", "south"], 599)],
+            "bmi": [np.nan, *rng.normal(25, 4, 599)],
+            "state": rng.choice(["yes", "no"], 600),
+        }
+    )
+    others = '{ if = "site is north and bmi > 30", points = 1 }'
+    rows = table_1(frame, f'lines = [{{ if = "{test}", points = 5 }}, {others}]', flags)
+    assert ("north" in rows) == shown
+    assert rows["not known"] == ["withheld", "withheld"]

@@ -33,13 +33,18 @@ class Found(NamedTuple):
 def show() -> Any:
     study = current().study
     name, choices = study.notes.get("table"), study.notes.get("choices", {})
-    names, sample, problem = [], None, None
+    names, sample, found, problem = [], None, {}, None
     if name and study.split is None:
         try:
             how = ReadOptions(**_given(choices, _FILE), skip_rows=_skipped(choices))
             names = column_names(study.path(name), how, [])
             if choices.get("target"):
-                sample = read_training(study.path(name), _options(choices))
+                sample = whole = read_training(study.path(name), _options(choices))
+                # With one outcome called missing, the usual values would be those of the other.
+                if choices.get(code := f"missing:{choices['target']}"):
+                    kept = {key: value for key, value in choices.items() if key != code}
+                    whole = read_training(study.path(name), _options(kept))
+                found = _found(whole) | {sample.target: _outcome(sample)}
         except InputError as error:
             problem = study.plain(error)
     return render_template(
@@ -49,7 +54,7 @@ def show() -> Any:
         names=names,
         choices=choices,
         sample=sample,
-        found=_found(sample) if sample else {},
+        found=found,
         problem=problem,
     )
 
@@ -76,7 +81,10 @@ def choose() -> Any:
 def _require_unlocked() -> None:
     require_idle()
     if current().study.split is not None:
-        raise InputError("this study's rows are locked; start the app in another folder")
+        raise InputError(
+            "this study's rows are locked; for another table, start the app in another folder. "
+            "Locking the same table again would void both guarantees"
+        )
 
 
 def declared(choices: Mapping[str, str]) -> list[str]:
@@ -138,4 +146,8 @@ def _found(sample: Sample) -> dict[str, Found]:
         kind = "ordered" if column.ordered else column.kind.replace("boolean", "yes or no")
         cells = sample.table.values[:, j]
         found[column.name] = Found(kind, usual_values(column), missing_cells(cells))
-    return found | {sample.target: Found("the outcome", ", ".join(map(str, sample.classes[:10])))}
+    return found
+
+
+def _outcome(sample: Sample) -> Found:
+    return Found("the outcome", ", ".join(map(str, sample.classes[:10])))

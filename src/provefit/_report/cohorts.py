@@ -7,6 +7,7 @@ import numpy as np
 
 from provefit._base.arrays import Bools, Floats, Ints
 from provefit._base.limits import FEWEST_ROWS
+from provefit._certify.zones import positions
 from provefit._report import wording
 from provefit._report.data_summary import missing_cells, used_first
 from provefit._report.layout import Grid
@@ -37,23 +38,56 @@ def cohort_grid(model: Model, cohort: Cohort) -> Grid:
     # A rare outcome has no column, and no column of all rows gives it away by subtraction.
     groups = {name: rows for name, rows in members.items() if rows.sum() >= FEWEST_ROWS}
     rows: list[list[str]] = []
+    by = {each.subgroup.column.name for each in model.certificate.subgroups if each.subgroup}
+    parts = _counted_parts(model, cohort.table)
     for j in used_first(model, cohort.table)[:_MOST_COLUMNS]:
         cells = [np.asarray(cohort.table.values[:, j])[own] for own in groups.values()]
         column = model.schema.columns[j]
-        if column.kind == "category":
-            rows += _counts(column, dict(enumerate(cohort.table.levels[j])), cells)
-        elif column.order:
-            rows += _counts(column, {number: level for level, number in column.order}, cells)
-        elif column.kind == "boolean" or _is_binary(np.asarray(cohort.table.values[:, j])):
-            rows += _counts(column, {0: "no", 1: "yes"}, cells)
-        else:
+        if (levels := _levels(column, cohort.table, j)) is None:
             rows += _quartiles(column, cells)
+        elif _given_back(np.asarray(cohort.table.values[:, j]), column.name in by, parts):
+            rows.append([wording.heading(column), *[_WITHHELD] * len(cells)])
+        else:
+            rows += _counts(column, levels, cells)
     header = [f"{name} (n = {own.sum():,})" for name, own in groups.items()]
     return Grid(["", *header], rows)
 
 
-def _is_binary(cells: Floats) -> bool:
-    return bool(np.isin(cells[~np.isnan(cells)], (0, 1)).all())
+def _levels(column: Column, table: Table, j: int) -> dict[float, str] | None:
+    """The name of each value, or None for a column of measurements."""
+    if column.kind == "category":
+        return dict(enumerate(table.levels[j]))
+    if column.order:
+        return {number: level for level, number in column.order}
+    cells = np.asarray(table.values[:, j])
+    return {0: "no", 1: "yes"} if np.isin(cells[~np.isnan(cells)], (0, 1)).all() else None
+
+
+def _counted_parts(model: Model, table: Table) -> list[Bools]:
+    """The sets of rows whose outcomes are counted elsewhere: by prediction, and by risk band."""
+    said, risks = model.rule.place(table), model.certificate.risks
+    parts = [said.labels == label for label in np.unique(said.labels)]
+    if risks is not None:
+        bands = positions(risks.zones, said)
+        parts += [side for k in np.unique(bands) for side in (bands == k, bands <= k)]
+    return parts
+
+
+def _given_back(cells: Floats, has_subgroups: bool, parts: list[Bools]) -> bool:
+    """Whether another table counts nearly the same rows, so that the difference is a few."""
+    _, places, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+    rare = sizes < FEWEST_ROWS
+    if has_subgroups and rare.any():
+        return True
+    for part in parts:
+        within = np.bincount(places[part], minlength=len(sizes))
+        if len(np.unique((2 * within > sizes)[~rare])) < 2:
+            continue  # no set of levels is like this part
+        apart = np.minimum(within, sizes - within)[~rare].sum()
+        # Rare levels are printed with some other level, which may lie on either side.
+        if _few(apart + np.array([within[rare].sum(), (sizes - within)[rare].sum()])):
+            return True
+    return False
 
 
 def _quartiles(column: Column, cells: list[Floats]) -> Iterator[list[str]]:
@@ -69,8 +103,10 @@ def _quartiles(column: Column, cells: list[Floats]) -> Iterator[list[str]]:
         return f"{middle} ({low} to {high})" if len(known) >= 4 * FEWEST_ROWS else middle
 
     yield [wording.heading(column), *(summary(own[~np.isnan(own)]) for own in cells)]
-    if any(np.isnan(own).any() for own in cells):
-        yield [f"{_INDENT}not known", *map(missing_cells, cells)]
+    if (gaps := np.array([np.isnan(own).sum() for own in cells])).any():
+        # A 0 beside "under 10" would tell the outcome of the few.
+        said = [_WITHHELD] * len(cells) if _few(gaps) else map(missing_cells, cells)
+        yield [f"{_INDENT}not known", *said]
 
 
 def _counts(column: Column, levels: dict[float, str], cells: list[Floats]) -> Iterator[list[str]]:

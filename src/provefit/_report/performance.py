@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from provefit._base.arrays import Ints
+from provefit._base.limits import FEWEST_ROWS
 from provefit._report import wording
 from provefit._report.layout import Grid
 from provefit._report.wording import at_least, at_most
@@ -38,13 +40,29 @@ class Confusion:
 
     def table(self) -> Grid:
         names = [wording.bare(label) for label in self._model.schema.classes]
+        columns = [[code] for code in range(len(names)) if code not in self._pooled]
+        columns += [self._pooled] if self._pooled else []
+        counts = np.column_stack([self.counts[:, codes].sum(axis=1) for codes in columns])
         rows = [
-            (name, *(f"{n:,}" for n in (*counts, sum(counts))))
-            for name, counts in zip(
-                [*names, "all"], [*self.counts.tolist(), self.counts.sum(0).tolist()], strict=True
-            )
+            (name, *(f"{n:,}" for n in (*own, sum(own))))
+            for name, own in zip([*names, "all"], [*counts, counts.sum(0)], strict=True)
         ]
-        return Grid(["true class", *(f"predicted {name}" for name in names), "all"], rows)
+        said = (" or ".join(names[code] for code in codes) for codes in columns)
+        return Grid(["true class", *(f"predicted {name}" for name in said), "all"], rows)
+
+    @cached_property
+    def _pooled(self) -> list[int]:
+        """Predictions that share a column, so as not to tell the labels of a few rows.
+
+        Of two classes, the certificate's own counts give the whole table.
+        """
+        sizes = self.counts.sum(axis=0)
+        pooled = np.flatnonzero((sizes > 0) & (sizes < FEWEST_ROWS))
+        if len(sizes) == 2 or not len(pooled):
+            return []
+        if sizes[pooled].sum() < FEWEST_ROWS and len(large := np.flatnonzero(sizes >= FEWEST_ROWS)):
+            pooled = np.append(pooled, large[sizes[large].argmin()])
+        return sorted(pooled.tolist())
 
     def rates(self) -> Grid:
         certificate = self._model.certificate
@@ -72,7 +90,11 @@ class Confusion:
         for code, entry in enumerate(self._model.certificate.per_class):
             name, certified = wording.named(entry.label), f"at least {at_least(1 - entry.bound)}"
             yield self._row(f"Sensitivity for {name}", self._found(code), certified)
-            yield self._row(f"Predictive value of {name}", self._right(code), self._precision(code))
+            title, limit = f"Predictive value of {name}", self._precision(code)
+            if code in self._pooled:
+                yield [title, "withheld", "", "", limit]
+            else:
+                yield self._row(title, self._right(code), limit)
 
     def _precision(self, code: int) -> str:
         limits = self._model.certificate.precisions
