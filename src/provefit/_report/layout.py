@@ -45,6 +45,8 @@ class Grid(NamedTuple):
             if needed > _GRID_WIDTH and len(groups[-1]) > 1:
                 groups.append([0])
             groups[-1].append(j)
+        while self.totals and len(groups) > 1 and len(groups[-1]) + 1 < len(groups[-2]):
+            groups[-1].insert(1, groups[-2].pop())  # a band should not stand alone
         return [self._only(group) for group in groups]
 
     def without_blanks(self) -> "Grid":
