@@ -126,8 +126,9 @@ class Polisher:
         if random.random() < 0.4:
             splits = _splits(self.frontier[2 * leaves].solution) + _splits(tree)
             return Split(*splits[random.integers(len(splits))][:3], 0, 0)
-        column = int(random.integers(self.data.X.shape[1]))
-        return self.data.split_at(column, _purest_cut(self.data, column, members))
+        return (
+            self.rows.purest_split_of(int(random.integers(self.data.X.shape[1])), members) or tree
+        )
 
     def _refit(self, rows: SortedRows, tree: Node, depth: int, budget: Budget) -> Node:
         """Move each split to its best place for the subtrees it has, from the root down.
@@ -204,15 +205,3 @@ def trimmed(data: Data, tree: Node, members: Ints, budget: Budget) -> Node:
 
 def _splits(tree: Node) -> list[Split]:
     return [tree, *_splits(tree.left), *_splits(tree.right)] if isinstance(tree, Split) else []
-
-
-def _purest_cut(data: Data, column: int, members: Ints) -> int:
-    """The row at whose value in `column` a cut leaves the least Gini impurity."""
-    order = members[np.argsort(data.X[members, column], kind="stable")]
-    values, labels, weights = data.X[order, column], data.labels[order], data.weights[order]
-    purity, sizes = np.zeros(len(order)), weights.cumsum()
-    for label in np.unique(labels):
-        left = (weights * (labels == label)).cumsum().astype(float)
-        purity += left**2 / np.maximum(sizes, 1)
-        purity += (left[-1] - left) ** 2 / np.maximum(sizes[-1] - sizes, 1)
-    return int(order[np.argmax(purity * np.append(values[:-1] < values[1:], False))])

@@ -75,6 +75,14 @@ class SortedRows:
         tally = np.empty_like(totals)
         return self._best(scans.purest_cut, (self.shared.labels, costs, totals, tally), budget)
 
+    def purest_split_of(self, column: int, members: Ints) -> Split | None:
+        """The greedy split of some of the rows, by one column."""
+        alone = SortedRows(self.shared, self.order[[column]], self.ends[[column]]).keep(members)
+        found = alone.greedy_split(Budget())
+        if found is None or found[1].row is None:
+            return None
+        return self.data.split_at(column, found[1].row)
+
     def heaviest_left(self, gains: Ints, budget: Budget) -> tuple[float, Split] | None:
         """The split whose left side has the greatest sum of gains, if that is positive."""
         return self._best(scans.heaviest_prefix, (gains,), budget)
