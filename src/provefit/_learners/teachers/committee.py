@@ -13,13 +13,14 @@ from provefit._learners.geometric.sums import significant_columns
 from provefit._learners.models import Expert, softmax
 from provefit._learners.rounding import best_first
 from provefit._learners.sample import DesignSample
-from provefit._learners.teachers.ensembles import Forest, boosted_experts, forest_expert
+from provefit._learners.teachers.ensembles import Boosted, Forest, boosted_experts, forest_expert
 from provefit._learners.teachers.linear import View, linear_expert, polynomial_experts
 from provefit._learners.teachers.smooth import (
     KernelRidge,
     additive_experts,
     finer_kernel_experts,
     kernel_expert,
+    network_experts,
 )
 from provefit._learners.trees.long import TreeGrower, TreeModel, tree_experts
 
@@ -33,6 +34,7 @@ _STANDARD_ERRORS = 2.0
 # Pulls the blend toward equal parts, with the strength of this much squared loss.
 _SHRINKAGE = 3.0
 _LEAST_PART = 0.03
+_NETWORK_BUDGET = 0.5
 # A problem is curved if the loss is below this part of that of a weight for each column.
 _CURVED = 0.93
 # An expert with more than this multiple of the least loss is not worth refining.
@@ -156,8 +158,13 @@ def with_slow_experts(
             kinds[place] = [forest_expert(view, _MANY_ROUNDS, sample, rng, budget)[0]]
         if isinstance(scorer, KernelRidge) and quick.loss < bar and budget.spend():
             kinds[place] = [quick, *finer_kernel_experts(scorer, sample, rng, budget)]
-    trees_lead = "tree" in settings.families and "linear" not in settings.families
-    if settings.long_models and trees_lead and budget.spend():
+    committee = replace(committee, kinds=[kind for kind in kinds if kind])
+    if not settings.long_models:
+        return committee
+    sharp = isinstance(_best(kinds).scorer, Boosted)
+    if committee.curved and not sharp and budget.spend():
+        kinds.append(network_experts(view, sample, rng, budget.part(_NETWORK_BUDGET)))
+    if "tree" in settings.families and "linear" not in settings.families and budget.spend():
         kinds.append(tree_experts(TreeGrower(sample, ranked, settings), sample, rng, budget))
     return replace(committee, kinds=[kind for kind in kinds if kind])
 

@@ -1,4 +1,4 @@
-"""Teachers for effects that bend: soft steps in each column, and a Gaussian kernel."""
+"""Teachers for effects that bend: soft steps in each column, a Gaussian kernel, and a network."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,8 @@ from scipy.linalg.lapack import dtrtri
 
 from provefit._base.arrays import Floats, Ints
 from provefit._base.budget import Budget
-from provefit._learners.models import Expert, squared_distances
+from provefit._learners.geometric.prototypes import BATCH, prototype_models
+from provefit._learners.models import Expert, Scorer, SoftRows, softmax, squared_distances
 from provefit._learners.sample import DesignSample
 from provefit._learners.teachers.linear import View
 from provefit._learners.teachers.regression import WORK_PER_PRODUCT, best_fit, best_ridge, with_ones
@@ -123,3 +124,48 @@ def _best_width(
     if may_widen and best is first and budget.spend():
         return min(best, fit(_WIDENING * gamma), key=lambda expert: expert.loss)
     return best
+
+
+# The network does nothing for cards, but lowers the bound of a large, curved table by up to a
+# sixth. On fewer rows than these it learns them by heart, and the kernel does better.
+_FEWEST_ROWS = 500
+_NETWORK_FOLDS = 3
+_PROTOTYPES = 32
+_PASSES, _MIN_STEPS, _MAX_STEPS = 16, 100, 400
+
+
+@dataclass(frozen=True)
+class Average:
+    scorers: list[Scorer]
+
+    def scores(self, X: Floats) -> Floats:
+        return np.mean([scorer.scores(X) for scorer in self.scorers], axis=0)
+
+
+def network_experts(
+    view: View, sample: DesignSample, rng: np.random.Generator, budget: Budget
+) -> list[Expert]:
+    """One expert, or none if the rows or the budget are too few, or the classes too many."""
+    # With less than a prototype for each class, it is slow and far behind the others.
+    if sample.n_units < _FEWEST_ROWS or sample.n_classes > _PROTOTYPES:
+        return []
+    networks: list[Scorer] = []
+    held_out = np.empty_like(sample.targets)
+    steps = min(max(_PASSES * sample.n_units // BATCH, _MIN_STEPS), _MAX_STEPS)
+    for fold in range(_NETWORK_FOLDS):
+        if not budget.spend():
+            return []
+        out = sample.units % _NETWORK_FOLDS == fold
+        rows = _in_proportion(np.where(out, 0, sample.weights), rng)
+        training = SoftRows(sample.X[rows], sample.targets[rows])
+        *_, network = prototype_models(view, _PROTOTYPES, steps, training, rng, budget)
+        networks.append(network)
+        held_out[out] = softmax(network.scores(sample.X[out]))
+    return [Expert.of(Average(networks), held_out, sample)]
+
+
+def _in_proportion(weights: Floats, rng: np.random.Generator) -> Ints:
+    """Rows in random order, each as often as its weight says; with equal weights, once."""
+    count = np.count_nonzero(weights)
+    marks = (np.arange(count) + 0.5) * weights.sum() / count
+    return rng.permutation(np.cumsum(weights).searchsorted(marks))
