@@ -20,6 +20,8 @@ import pandas as pd
 import provefit
 from benchmarks.harness import geometric_mean, print_header, print_row, timed
 from benchmarks.scale import curved, peak_megabytes
+from provefit._tables.options import ReadOptions
+from provefit._tables.reading import read_training
 
 ROOT = Path(__file__).parent.parent
 
@@ -85,8 +87,14 @@ def run(data: Path) -> None:
         row("`provefit verify`", lambda v: v.command("verify", "m.json", credit), 3)
         many = each[0].folder / "many.csv"
         pd.read_csv(credit).sample(50_000, replace=True, random_state=0).to_csv(many, index=False)
-        explain = ["predict", "m.json", many, "--explain", "-o", "-"]
-        row("`provefit predict --explain`, 50,000 rows", lambda v: v.command(*explain), 2)
+        for version in each:
+            version.command(*fit, "--family", "linear", "--terms", "any", "-o", "linear.json")
+        for title, model in (("a card", "m.json"), ("a long linear model", "linear.json")):
+            words = ["predict", model, many, "--explain"]
+            row(f"`predict --explain`, 50,000 rows, {title}", lambda v, w=words: v.command(*w), 2)
+        X, y = curved(500_000, 20)
+        pd.DataFrame(X.round(4)).add_prefix("x").assign(label=y).to_csv(many, index=False)
+        row("reading 500,000 x 20 from CSV", lambda v: v.call(reading, str(many)))
         paths = list(map(str, tables))
         row("a default fit of an everyday table", lambda v: v.call(everyday_fits, paths))
         for classes in (2, 200):
@@ -94,6 +102,11 @@ def run(data: Path) -> None:
         large = {version: version.call(large_fit, 1_000_000) for version in each}
         row("1,000,000 x 20", lambda v: large[v][0])
         row("its peak memory, MB", lambda v: large[v][1])
+
+
+def reading(path: str) -> float:
+    options = ReadOptions(target="label")
+    return timed(lambda: read_training(path, options), patience=5, clock=time.process_time)[0]
 
 
 def fit_seconds(X: Any, y: Any) -> float:

@@ -20,7 +20,7 @@ from provefit._search.spheres.scene import SLICE_WORK, Ladder, empty_errors
 _OUTSIDER_SHARE = 0.1
 _SHORT_TURN = 5e7
 # Nothing tells how far the group search has to go, so take it to be this many times its past.
-_GROUPS_AHEAD = 8
+_GROUPS_AHEAD = 4
 # Its pace can mislead by a factor of three, so the group search keeps this much of a turn.
 _DOUBTED_SHARE = 0.5
 
