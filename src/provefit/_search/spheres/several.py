@@ -21,8 +21,6 @@ _OUTSIDER_SHARE = 0.1
 _SHORT_TURN = 5e7
 # Nothing tells how far the group search has to go, so take it to be this many times its past.
 _GROUPS_AHEAD = 4
-# Its pace can mislead by a factor of three, so the group search keeps this much of a turn.
-_DOUBTED_SHARE = 0.5
 
 
 class Form:
@@ -54,8 +52,10 @@ class Race:
         # Short turns are equal, so that small sizes show which search suits the data.
         shares = work, max(min(work, _SHORT_TURN), _OUTSIDER_SHARE * work)
         order = list(self._form.order)
-        if self._marginal_work_left(ceiling) < _GROUPS_AHEAD * self._spent["groups"]:
-            order, shares = ["marginal", "groups"], (work, _DOUBTED_SHARE * work)
+        promising = self._marginal_work_left(ceiling) < _GROUPS_AHEAD * self._spent["groups"]
+        if promising and order[0] == "groups":
+            # Its pace can mislead by a factor of three, so the group search goes on too.
+            order, shares = ["marginal", "groups"], (work, work / 2)
         for name, share in zip(order, shares, strict=True):
             if best.errors <= enough or not self._ready(name, budget):
                 break
