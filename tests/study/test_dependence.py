@@ -141,3 +141,10 @@ def test_subjects_that_repeat_in_a_rare_class_alone_are_grouped():
     with pytest.warns(provefit.DataWarning, match="grouped by it"):
         fitted = provefit.ScorecardClassifier(n_jobs=1).fit(X, subjects >= 3000)
     assert fitted.certificate_.groups == 3025
+
+
+def test_a_score_called_index_names_no_subjects():
+    X, y = xy(plain(600))
+    X = X.assign(index=(X.a + X.b).round(1))
+    assert as_separate_draws(training_sample(X, y), False).groups is None
+    assert not training_sample(X, y).table.identifiers

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from provefit._base.arrays import Floats
 from provefit._base.errors import InputError
 from provefit._base.sparse import SparseCells
-from provefit._tables.identifiers import names_identifiers
+from provefit._tables.identifiers import is_score_called_index, names_identifiers
 from provefit._tables.labels import is_missing
 from provefit._tables.spelling import MISSING, PADDING, CellTypeError, Place, cell_text
 from provefit._tables.table import Identifier, Table
@@ -84,7 +84,8 @@ def identifier_codes(
             if is_text(cells := plain(column(j, place := Place("", names[j])), place)):
                 cells = blank_out(cells := trimmed(cells), among(cells, ["", *MISSING]))
             coded = cells.dictionary_encode()
-            found[names[j]] = Identifier(doubles(coded.indices), coded.dictionary.to_pylist())
+            if not is_score_called_index(names[j], values := coded.dictionary.to_pylist()):
+                found[names[j]] = Identifier(doubles(coded.indices), values)
     return found
 
 

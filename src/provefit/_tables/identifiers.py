@@ -25,6 +25,7 @@ _SUBJECT = re.compile(
     rf"(.* )?({_PERSON}|account|animal|client|customer|device|employee|member|student|user) ?"
     rf"(id|number|num|no|nr|code|#)|{_PERSON}|mrn|pid|u?subjid"
 )
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]")
 _REMARK = re.compile(r"(.* )?(comments?|notes?|remarks?|description|text)")
 # A column with no more values than this is a usable category, whatever it is called.
 _FEW = 20
@@ -69,6 +70,11 @@ def names_subjects(heading: str) -> bool:
 
 def names_identifiers(heading: str) -> bool:
     return names_subjects(heading) or bool(_IDENTIFIER.fullmatch(words(heading)))
+
+
+def is_score_called_index(heading: str, values: Collection[object]) -> bool:
+    """A column called "index" numbers rows, unless it has fractions: then it is a score."""
+    return words(heading) == "index" and any(_FRACTION.fullmatch(str(value)) for value in values)
 
 
 def subject_cells(sample: Sample) -> np.ndarray | None:
