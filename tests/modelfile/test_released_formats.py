@@ -20,7 +20,7 @@ from provefit._store.document import FORMAT
 from tests.samples import QUICK, blobs
 
 HERE = Path(__file__).parent
-SAMPLES = sorted(HERE.glob("format-*/*.json"))
+SAMPLES = sorted(path for path in HERE.glob("format-*/*.json") if ".private" not in path.name)
 
 
 def run(*arguments):
@@ -29,9 +29,9 @@ def run(*arguments):
     return result.stdout
 
 
-def test_every_earlier_format_has_samples():
+def test_every_format_has_samples():
     formats = {json.loads(sample.read_text())["format"] for sample in SAMPLES}
-    assert formats == set(range(1, FORMAT))
+    assert formats == set(range(1, FORMAT + 1))
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.stem}")
