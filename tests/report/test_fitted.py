@@ -9,6 +9,7 @@ from sklearn.metrics import pairwise_distances
 import provefit
 from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_page
+from provefit._report.report import Report
 from provefit._report.rule_text import describe_rule
 from provefit._report.screen import screen
 from provefit._store.rows import new_rows
@@ -58,7 +59,9 @@ def test_other_distances_have_a_page(settings, rows, expected):
     model = provefit.SphereClassifier(n_spheres=1, **settings).fit(rows, Y)._model
     table, labels = new_rows(rows, model, "test"), np.unique(Y, return_inverse=True)[1]
     names = {"model_name": "m.json", "data_name": "d.csv"}
-    assert expected in render_page(model, CertifiedRows(table, labels), models.VERDICT, **names)
+    assert expected in render_page(
+        Report(model, CertifiedRows(table, labels), models.VERDICT, **names)
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from provefit._report.families import view_of
 from provefit._report.findings import CertifiedRows
 from provefit._report.page import render_card, render_page, slack_shares
 from provefit._report.reaches import sphere_reaches
+from provefit._report.report import Report
 from provefit._rules.branches import Leaf, Tree
 from provefit._rules.rule import Rule
 from provefit._rules.steps import Project, Prototypes, Root
@@ -54,7 +55,7 @@ class Parsed(HTMLParser):
 def page(model, table=TABLE, verdict=models.VERDICT, prevalence=None, **changes):
     rows = CertifiedRows(table, models.noisy_labels(table, model.rule))
     names = {"model_name": "m.json", "data_name": "d.csv"}
-    return render_page(model.restated(prevalence), rows, verdict, **names | changes)
+    return render_page(Report(model.restated(prevalence), rows, verdict, **names | changes))
 
 
 @pytest.mark.parametrize("build", FAMILIES)

@@ -15,8 +15,9 @@ from provefit._cli.reading import as_flags, reading_labelled_rows
 from provefit._cli.verify import exit_by, replay_flag
 
 if TYPE_CHECKING:
+    from provefit._base.arrays import Ints
     from provefit._report.cohorts import Cohort
-    from provefit._report.findings import CertifiedRows
+    from provefit._report.findings import Findings
     from provefit._store.model import Model
     from provefit._tables import Sample
     from provefit._verify import Verdict
@@ -61,6 +62,7 @@ def command(
     """
     from provefit._report.findings import CertifiedRows
     from provefit._report.page import render_page
+    from provefit._report.report import Report
     from provefit._store.outputs import over_report
     from provefit._workflows.verify import verify_file
 
@@ -72,28 +74,29 @@ def command(
         raise InputError(f"{figures} is a file; name a folder for the figures")
     model, rows, verdict, scored, first = verify_file(model_path, data, reading, replay)
     notices(rows.notices)
-    labels = _cohort("", model, rows).labels
+    labels = _outcomes(model, rows)
     certified = CertifiedRows(rows.table, labels, rows.groups, rows.subgroups, scored, first)
     others = {path: _validated(model_path, path, reading) for path in validations}
-    about: dict[str, Any] = {
-        "model_name": Path(model_path).name,
-        "data_name": Path(data).name,
-        "flags": as_flags(reading),
-        "others": {found.sample.content.digest: found.verdict for found in others.values()},
-    }
-    stated = model.restated(prevalence)
+    report = Report(
+        model.restated(prevalence),
+        certified,
+        verdict,
+        model_name=Path(model_path).name,
+        data_name=Path(data).name,
+        flags=as_flags(reading),
+        others={found.sample.content.digest: found.verdict for found in others.values()},
+    )
     if ending == ".docx":
         from provefit._report.word import render_word
 
-        groups = _cohorts(model, rows, data, others)
-        content = render_word(stated, certified, verdict, groups=groups, **about)
+        content = render_word(report, _cohorts(model, rows, data, others))
     else:
-        content = render_page(stated, certified, verdict, **about).encode(errors="backslashreplace")
+        content = render_page(report).encode(errors="backslashreplace")
     with replacing(output) as stream:
         stream.write(content)
     note(f"Wrote {output}")
-    if figures is not None and verdict.outcome != "fails":
-        _save_figures(stated, certified, Path(figures), figure_format, force)
+    if figures is not None and report.found is not None:
+        _save_figures(report.found, Path(figures), figure_format, force)
     verdicts = [verdict, *(found.verdict for found in others.values())]
     for found in verdicts:
         _say(found)
@@ -111,19 +114,19 @@ def _validated(model_path: str, data: str, reading: dict[str, Any]) -> "Verified
     return found
 
 
-def _cohort(name: str, model: "Model", rows: "Sample") -> "Cohort":
+def _outcomes(model: "Model", rows: "Sample") -> "Ints":
+    """The labels, by the horizon if the model has one."""
     from provefit._certify.follow_up import FollowUp
-    from provefit._report.cohorts import Cohort
 
     follow_up = FollowUp.of(rows, model.goal)
-    labels = rows.labels if follow_up is None else follow_up.labels(model.goal.positive)
-    return Cohort(name, rows.table, labels)
+    return rows.labels if follow_up is None else follow_up.labels(model.goal.positive)
 
 
 def _cohorts(
     model: "Model", rows: "Sample", data: str, others: "dict[str, Verified]"
 ) -> "list[Cohort]":
     """A split's design rows come first, if they are those that the model was made from."""
+    from provefit._report.cohorts import Cohort
     from provefit._workflows.reading import read_labelled
     from provefit._workflows.split import DESIGN, LOCKED, split_beside
 
@@ -136,19 +139,15 @@ def _cohorts(
     for path, found in others.items():
         name = found.model.origin.certified_on if found.model.origin else Path(path).name
         tables[f"The cohort {name}"] = found.sample
-    return [_cohort(name, model, sample) for name, sample in tables.items()]
+    return [Cohort(name, sample.table, _outcomes(model, sample)) for name, sample in tables.items()]
 
 
-def _save_figures(
-    model: "Model", rows: "CertifiedRows", folder: Path, kind: str, force: bool
-) -> None:
+def _save_figures(found: "Findings", folder: Path, kind: str, force: bool) -> None:
     from provefit._base.plots import check_plot, save_figure
     from provefit._report.figures import DPI, figure_of
-    from provefit._report.findings import Findings
-    from provefit._store.private import published
 
     folder.mkdir(parents=True, exist_ok=True)
-    for title, chart, _ in Findings(published(model), rows).charts:
+    for title, chart, _ in found.charts:
         path = folder / f"{title.lower().replace(' ', '-')}.{kind}"
         check_plot(path, force=force)
         save_figure(figure_of(chart), path, DPI)

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-import shlex
-from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -24,65 +22,18 @@ from provefit._report import (
     wording,
 )
 from provefit._report.families import view_of
-from provefit._report.findings import CertifiedRows, Findings
-from provefit._report.validation_text import (
-    overall_standing,
-    setbacks,
-    unchecked,
-    validation_blocks,
-)
+from provefit._report.report import Report
 from provefit._store.model import Model
-from provefit._store.private import published
 from provefit.bounds import binomial_upper
 
-if TYPE_CHECKING:
-    from provefit._verify import Verdict
 
-
-def render_page(
-    model: Model,
-    rows: CertifiedRows,
-    verdict: Verdict,
-    *,
-    model_name: str,
-    data_name: str,
-    flags: Sequence[str] = (),
-    others: Mapping[str | None, Verdict] | None = None,
-) -> str:
-    """The report on a model and the rows of its certificate, which were read with `flags`.
-
-    `others` are the verdicts on its validations, by their certificates' digests.
-    """
-    model = published(model)
-    verdicts = {**(others or {}), model.certificate.digest: verdict}
-    return _render(
-        "page.html",
-        model,
-        verdict=verdict,
-        standing=overall_standing(model, verdict, rows.first),
-        unchecked=unchecked(model, verdict, verdicts),
-        found=None if verdict.outcome == "fails" else Findings(model, rows),
-        validations=list(validation_blocks(model, verdicts)),
-        setbacks=list(setbacks(model, verdicts)),
-        model_name=model_name,
-        data_name=data_name,
-        command=verify_command(model_name, data_name, flags, verdict),
-        version=__version__,
-    )
+def render_page(report: Report) -> str:
+    return _render("page.html", version=__version__, **vars(report))
 
 
 def render_card(model: Model) -> str:
     """A short view of a model, whose styles touch nothing else in a notebook."""
     return _render("card.html", model)
-
-
-def verify_command(model_name: str, data_name: str, flags: Sequence[str], verdict: Verdict) -> str:
-    words = ["provefit", "verify", _argument(model_name), _argument(data_name), *flags]
-    return shlex.join([*words, "--replay"] if verdict.replayed else words)
-
-
-def _argument(path: str) -> str:
-    return f"./{path}" if path.startswith("-") and path != "-" else path
 
 
 def _render(template: str, model: Model, **context: Any) -> str:

@@ -2,60 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
 from provefit._report import cohorts, goal, guarantee_text, methods, rule_text, score_text, wording
 from provefit._report.cohorts import Cohort
 from provefit._report.figures import as_png
-from provefit._report.findings import CertifiedRows, Findings
+from provefit._report.findings import Findings
 from provefit._report.layout import Block, Bullets, Grid, Note
-from provefit._report.page import verify_command
-from provefit._report.validation_text import (
-    overall_standing,
-    setbacks,
-    unchecked,
-    validation_blocks,
-)
+from provefit._report.report import Report
 from provefit._report.word_layout import WordFile
 from provefit._store.model import Model
-from provefit._store.private import published
 
 if TYPE_CHECKING:
     from provefit._verify import Verdict
 
 
-def render_word(
-    model: Model,
-    rows: CertifiedRows,
-    verdict: Verdict,
-    *,
-    model_name: str,
-    data_name: str,
-    flags: Sequence[str] = (),
-    others: Mapping[str | None, Verdict] | None = None,
-    groups: Sequence[Cohort] = (),
-) -> bytes:
-    """As `render_page`. Table 1 has a part for each of `groups`."""
-    model = published(model)
-    verdicts = {**(others or {}), model.certificate.digest: verdict}
-    standing = overall_standing(model, verdict, rows.first)
-    if verdict.outcome == "fails":  # these may be other rows, so nothing is computed from them
+def render_word(report: Report, groups: Sequence[Cohort] = ()) -> bytes:
+    """Table 1 has a part for each of `groups`."""
+    model, verdict, found = report.model, report.verdict, report.found
+    if found is None:
         file = WordFile("This model's guarantee did not pass verification")
         file.paragraph("The model file fails the checks against these data. Rely on none of it.")
     else:
         file = WordFile(f"Predicting {wording.target(model.schema) or 'the label'}")
-        found = Findings(model, rows)
         groups = () if model.schema.precomputed else groups
-        _summary(file, found, verdict, [*found.cautions, *setbacks(model, verdicts)])
+        _summary(file, found, verdict, [*found.cautions, *report.setbacks])
         file.heading("Methods")
         file.paragraph(methods.methods(model))
         _participants(file, model, groups)
         _performance(file, found)
         sections: dict[str, Sequence[Block]] = {
             "Subgroups": found.subgroups,
-            "Validations": list(validation_blocks(model, verdicts)),
+            "Validations": report.validations,
             "What the guarantee assumes": [Bullets(wording.sentences(verdict.assumptions))],
             "TRIPOD+AI items": [methods.tripod_grid(model, len(groups)), methods.LEFT_TO_AUTHORS],
         }
@@ -64,16 +44,17 @@ def render_word(
                 file.heading(title)
                 file.add(blocks)
     file.heading("Verification")
-    file.paragraph(f"A second program checked the model against the data. {standing.sentence}")
+    file.paragraph(
+        f"A second program checked the model against the data. {report.standing.sentence}"
+    )
     checks = [
         ("passed" if passed else "not passed", wording.bare(name), wording.bare(detail))
         for name, passed, detail in verdict.checks
     ]
     file.add([Grid(["result", "check", "detail"], checks, left=3)])
-    if left := unchecked(model, verdict, verdicts):
-        file.add(["It did not check:", Bullets(wording.sentences(left))])
-    command = verify_command(model_name, data_name, flags, verdict)
-    file.paragraph(f"To check it yourself: {wording.bare(command)}")
+    if report.unchecked:
+        file.add(["It did not check:", Bullets(wording.sentences(report.unchecked))])
+    file.paragraph(f"To check it yourself: {wording.bare(report.command)}")
     return file.content()
 
 
