@@ -58,9 +58,8 @@ def _goal_flags(goal: Mapping[str, str]) -> list[str]:
 def edit(name: str, problem: str | None = None) -> Any:
     card = Card(current().study, name)
     draft, view = card.draft, view_of(card.draft)
-    editable = isinstance(view, ScorecardView) and draft.rule.one_total and _is_open()
     rows, used = [], set()
-    if editable and isinstance(view, ScorecardView):
+    if isinstance(view, ScorecardView) and draft.rule.one_total and _is_open():
         rows, used = rows_of(view), {block.column for block in view.chart.blocks}
     return render_template(
         "edit.html",

@@ -1,18 +1,15 @@
 """A draft's file: what to expect of it, and its earlier states."""
 
 import hashlib
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 from msgspec import structs
 
 from provefit._app.study import Study
 from provefit._base.errors import InputError
 from provefit._certify.certificate import Certificate
 from provefit._certify.layout import Layout
-from provefit._certify.trial import Trial
 from provefit._report import wording
 from provefit._report.bands import band_blocks
 from provefit._report.layout import Grid
@@ -21,15 +18,13 @@ from provefit._store.outputs import stamped
 from provefit._store.written.reading import read_written
 from provefit._store.written.writing import rule_as_toml
 from provefit._tables import Sample
-from provefit._tables.sample import Draw
 from provefit._workflows.certify import read_source
-from provefit._workflows.drafting import Shuffled
+from provefit._workflows.drafting import Rehearsal, Shuffled
 from provefit._workflows.drafts import Draft, Estimate, with_split_classes
 from provefit._workflows.split import DESIGN
 from provefit._workflows.written import draft_of, read_for
 
 _DELTA = 0.05
-_MOST_REHEARSED = 50_000
 
 
 class Card:
@@ -67,10 +62,9 @@ class Card:
         if not self.study.has(twin := str(Path(self.name).with_suffix(".json"))):
             return None
         draft = read_source(self.study.path(twin))
-        same = isinstance(draft, Draft) and self.text == stamped(
-            _toml(draft, draft.rule, draft.layout)
-        )
-        return draft if same and isinstance(draft, Draft) else None
+        if not isinstance(draft, Draft):
+            return None
+        return draft if self.text == stamped(_toml(draft, draft.rule, draft.layout)) else None
 
     @property
     def source(self) -> str:
@@ -91,14 +85,10 @@ class Card:
 
     @cached_property
     def _rehearsed(self) -> tuple[Rule, Certificate]:
-        """As `Rehearsal.certify`, but with every statement, since the risks are one."""
+        """With every statement, since the risks are one."""
         draft, rows = self.draft, Shuffled.of(self._sample, 0).spokesmen
-        places = np.arange(min(self._split.locked, _MOST_REHEARSED))
-        again = replace(rows, groups=None, subgroups=None, versus=None).take(
-            places % len(rows.labels)
-        )
-        trial = Trial(again, Draw(0, b"", places, None), draft.goal, _DELTA)
-        certified = trial.certify(draft.rule, layout=draft.layout)
+        rehearsal = Rehearsal(draft.goal, _DELTA, self._split.locked)
+        certified = rehearsal.certify(draft.rule, draft.layout, rows)
         return certified.rule, certified.completed()
 
     @property

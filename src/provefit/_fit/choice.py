@@ -37,7 +37,7 @@ def choose(outcome: Outcome, task: Task, labels: Ints) -> int:
         handicaps = np.where(learned, ranking_handicaps(aucs, rules), 1.0)
         winner = shortest_good(rules, (handicaps * losses).tolist(), task.max_terms)
     constants = [i for i, rule in enumerate(rules) if rule.constant]
-    if task.include and rules[winner].constant and len(constants) == len(rules):
+    if task.include and len(constants) == len(rules):
         raise InputError("no scorecard within these limits of size holds the columns to include")
     if constants and not task.include and not _shows_anything(candidates[winner]):
         return min(constants, key=lambda i: candidates[i].certificate.bound)

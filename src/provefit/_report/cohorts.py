@@ -41,11 +41,11 @@ def cohort_grid(model: Model, cohort: Cohort) -> Grid:
     by = {each.subgroup.column.name for each in model.certificate.subgroups if each.subgroup}
     parts = _counted_parts(model, cohort.table)
     for j in used_first(model, cohort.table)[:_MOST_COLUMNS]:
-        cells = [np.asarray(cohort.table.values[:, j])[own] for own in groups.values()]
-        column = model.schema.columns[j]
+        column, values = model.schema.columns[j], np.asarray(cohort.table.values[:, j])
+        cells = [values[own] for own in groups.values()]
         if (levels := _levels(column, cohort.table, j)) is None:
             rows += _quartiles(column, cells)
-        elif _given_back(np.asarray(cohort.table.values[:, j]), column.name in by, parts):
+        elif _given_back(values, column.name in by, parts):
             rows.append([wording.heading(column), *[_WITHHELD] * len(cells)])
         else:
             rows += _counts(column, levels, cells)

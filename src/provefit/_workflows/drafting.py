@@ -22,7 +22,7 @@ from provefit._certify.goal import Goal
 from provefit._certify.layout import Layout, design_bands, lay_out
 from provefit._certify.statements.ranking import auc_of, ranking_scores
 from provefit._certify.statements.subgroups import Subgroups
-from provefit._certify.trial import Trial
+from provefit._certify.trial import Certified, Trial
 from provefit._fit.choice import shortest_good
 from provefit._fit.contest import default_work
 from provefit._fit.design_stage import DesignStage, class_costs, design_of
@@ -65,19 +65,18 @@ class Rehearsal:
         bands = design_bands(rule, design, self.locked, n_classes, self.goal.positive)
         return structs.replace(found, bands=bands)
 
-    def certify(self, rule: Rule, layout: Layout, rows: Sample) -> tuple[Rule, Certificate]:
+    def certify(self, rule: Rule, layout: Layout, rows: Sample) -> Certified:
         """`rows` are in random order, one for each unit, and are repeated as often as needed."""
         count = min(self.locked, _MOST_REHEARSED)
         again = np.resize(np.arange(len(rows.labels)), count)
         draw = Draw(0, b"", np.arange(count), None)
         repeated = replace(rows, groups=None, subgroups=None, versus=None).take(again)
-        certified = Trial(repeated, draw, self.goal, self.delta).certify(rule, layout=layout)
-        return certified.rule, certified.certificate
+        return Trial(repeated, draw, self.goal, self.delta).certify(rule, layout=layout)
 
     def estimate(self, trials: Sequence[tuple[Rule, Layout, Sample]], folds: int) -> Estimate:
         certificates, truths, mistakes, aucs = [], [], [], []
         for rule, layout, rows in trials:
-            moved, certificate = self.certify(rule, layout, rows)
+            moved, certificate, *_ = self.certify(rule, layout, rows)
             certificates.append(certificate)
             rows = by_horizon(rows, self.goal)[0]
             truths.append(rows.labels)
@@ -146,7 +145,7 @@ def learn_draft(
     rule = finalists[chosen]
     layout = rehearsal.lay_out(rule, rows.sample, n_classes)
     if layout.ladder is not None:  # show the threshold that the locked rows are likely to set
-        rule = rehearsal.certify(rule, layout, rows.spokesmen)[0]
+        rule = rehearsal.certify(rule, layout, rows.spokesmen).rule
         layout = rehearsal.lay_out(rule, rows.sample, n_classes)
     return Draft(
         rule,
